@@ -1,0 +1,90 @@
+"""Local similarity: the unit-vector RMS distance (URMS) of every window of one trace to every one of another.
+
+The best rotation of a window onto another is never built. What it achieves depends only on three
+invariants of their covariance, and by the Cauchy-Binet formula each is the dot product of a vector that
+belongs to one window with a vector that belongs to the other. All pairs then take three matrix products.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .rotation import best_overlap
+
+WINDOW = 7  # unit vectors (Ortiz et al. 2002)
+RANDOM_URMS = (2 - 2.84 / WINDOW**0.5) ** 0.5  # expected of two random windows (Chew et al. 1999)
+MAX_SIMILARITY = 10.0  # of identical windows (Ortiz et al. 2002)
+BLOCK_CELLS = 32_768  # window pairs at a time, so that temporaries stay in the processor's cache
+
+# An orthonormal basis of the seven-term sequences that sum to zero. Projecting a window on it subtracts
+# the mean vector and leaves six vectors that behave like the centred seven under any rotation.
+_RANK = WINDOW - 1
+_CENTRE = np.linalg.qr(np.eye(WINDOW, _RANK) - 1 / WINDOW)[0].T.astype(np.float32)
+_PAIRS = list(combinations(range(_RANK), 2))
+_FIRST, _SECOND = np.array(_PAIRS).T
+_BASE, _APEX = np.array([(_PAIRS.index((i, j)), k) for i, j, k in combinations(range(_RANK), 3)]).T
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """What a rotation leaves unchanged in each window, one window per column."""
+
+    squares: Floats  # summed squared lengths of the centred vectors
+    dots: Floats  # their dot products
+    cross_dots: Floats  # the dot products of their cross products
+    volumes: Floats  # their triple products
+
+    def __getitem__(self, which: slice | Ints) -> Windows:
+        return Windows(
+            self.squares[which], self.dots[:, which], self.cross_dots[:, which], self.volumes[:, which]
+        )
+
+
+def unit_vectors(trace: Floats) -> Floats:
+    """The (n - 1, 3) directions from each Cα to the next; zero where two coincide."""
+    steps = trace[1:] - trace[:-1]
+    return steps / np.maximum(np.sqrt(np.einsum("ij,ij->i", steps, steps)), 1e-9)[:, None]
+
+
+def windows(trace: Floats) -> Windows:
+    """The n - 7 windows of an (n, 3) trace."""
+    directions = unit_vectors(trace).T.astype(np.float32)
+    vectors = _CENTRE @ directions[:, np.arange(WINDOW)[:, None] + np.arange(len(trace) - WINDOW)]
+    ahead, behind = vectors[[1, 2, 0]], vectors[[2, 0, 1]]
+    crosses = ahead[:, _FIRST] * behind[:, _SECOND] - behind[:, _FIRST] * ahead[:, _SECOND]
+    return Windows(
+        squares=np.einsum("xiw,xiw->w", vectors, vectors),
+        dots=_all_dots(vectors),
+        cross_dots=_all_dots(crosses),
+        volumes=np.einsum("xiw,xiw->iw", crosses[:, _BASE], vectors[:, _APEX]),
+    )
+
+
+def _all_dots(vectors: Floats) -> Floats:
+    return np.einsum("xiw,xjw->ijw", vectors, vectors).reshape(-1, vectors.shape[-1])
+
+
+def urms(a: Windows, b: Windows) -> Floats:
+    """URMS after the best proper rotation, with a row per window of `a` and a column per window of `b`."""
+    overlap = best_overlap(a.dots.T @ b.dots, a.cross_dots.T @ b.cross_dots, a.volumes.T @ b.volumes)
+    return np.sqrt(np.abs(a.squares[:, None] + b.squares - 2 * overlap) / WINDOW)
+
+
+def similarity(distance: Floats) -> Floats:
+    """S, from 0 for a URMS no better than chance to 10 for identical windows (equation 2)."""
+    return np.maximum(MAX_SIMILARITY - MAX_SIMILARITY / RANDOM_URMS * distance, 0)
+
+
+def similarity_matrix(trace_a: Floats, trace_b: Floats) -> Floats:
+    """S of every window of `trace_a` (rows) with every window of `trace_b` (columns)."""
+    a, b = windows(trace_a), windows(trace_b)
+    scores = np.empty((len(a.squares), len(b.squares)), dtype=np.float32)
+    height = max(1, BLOCK_CELLS // scores.shape[1])
+    for top in range(0, len(scores), height):
+        rows = slice(top, top + height)
+        scores[rows] = similarity(urms(a[rows], b))
+    return scores
