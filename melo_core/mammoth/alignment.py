@@ -41,12 +41,13 @@ def _totals(scores: Floats) -> Ints:
     With that offset a gap costs the same whatever its length, so the best cell to jump from is a running
     maximum. It also admits a jump in both chains at once, which never wins, since no score is negative.
     """
-    totals = np.empty(scores.shape, dtype=np.int32)
+    height, width = scores.shape
+    totals = np.empty((height, width), dtype=np.int32)
     np.multiply(scores, _TICKS, out=totals, casting="unsafe")
-    totals[0] += _EXTEND * np.arange(totals.shape[1], dtype=np.int32)
-    totals[1:, 0] += _EXTEND * np.arange(1, len(totals), dtype=np.int32)
+    totals[0] += _EXTEND * np.arange(width, dtype=np.int32)
+    totals[1:, 0] += _EXTEND * np.arange(1, height, dtype=np.int32)
     totals[1:, 1:] += 2 * _EXTEND
-    opening = np.full(totals.shape[1] - 1, _OPEN, dtype=np.int32)
+    opening = np.full(width - 1, _OPEN, dtype=np.int32)
     jump, work = -opening, np.empty_like(opening)
     for above, row in zip(totals[:-1, :-1], totals[1:, 1:], strict=True):
         np.maximum(jump, np.subtract(above, opening, work), out=work)

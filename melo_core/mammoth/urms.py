@@ -8,6 +8,7 @@ belongs to one window with a vector that belongs to the other. All pairs then ta
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -38,7 +39,7 @@ class Windows:
     cross_dots: Floats  # the dot products of their cross products
     volumes: Floats  # their triple products
 
-    def __getitem__(self, which: slice | Ints) -> Windows:
+    def __getitem__(self, which: slice) -> Windows:
         return Windows(
             self.squares[which], self.dots[:, which], self.cross_dots[:, which], self.volumes[:, which]
         )
@@ -53,19 +54,29 @@ def unit_vectors(trace: Floats) -> Floats:
 def windows(trace: Floats) -> Windows:
     """The n - 7 windows of an (n, 3) trace."""
     directions = unit_vectors(trace).T.astype(np.float32)
-    vectors = _CENTRE @ directions[:, np.arange(WINDOW)[:, None] + np.arange(len(trace) - WINDOW)]
-    ahead, behind = vectors[[1, 2, 0]], vectors[[2, 0, 1]]
-    crosses = ahead[:, _FIRST] * behind[:, _SECOND] - behind[:, _FIRST] * ahead[:, _SECOND]
+    vectors = _CENTRE @ directions.take(np.arange(WINDOW)[:, None] + np.arange(len(trace) - WINDOW), axis=1)
+    cyclic = np.concatenate([vectors[1:], vectors[:2]])  # y, z, x, y
+    first, second = cyclic.take(_FIRST, axis=1), cyclic.take(_SECOND, axis=1)
+    crosses = first[:3] * second[1:] - first[1:] * second[:3]
     return Windows(
         squares=np.einsum("xiw,xiw->w", vectors, vectors),
         dots=_all_dots(vectors),
         cross_dots=_all_dots(crosses),
-        volumes=np.einsum("xiw,xiw->iw", crosses[:, _BASE], vectors[:, _APEX]),
+        volumes=np.einsum("xiw,xiw->iw", crosses.take(_BASE, axis=1), vectors.take(_APEX, axis=1)),
     )
 
 
 def _all_dots(vectors: Floats) -> Floats:
-    return np.einsum("xiw,xjw->ijw", vectors, vectors).reshape(-1, vectors.shape[-1])
+    """The dot products of (3, k, w) vectors, each pair once, scaled so that it still counts twice."""
+    _, count, width = vectors.shape
+    upper, weights = _upper_triangle(count)
+    return np.einsum("xiw,xjw->ijw", vectors, vectors).reshape(-1, width)[upper] * weights
+
+
+@cache
+def _upper_triangle(size: int) -> tuple[Ints, Floats]:
+    rows, columns = np.triu_indices(size)
+    return rows * size + columns, np.where(rows == columns, 1, 2**0.5).astype(np.float32)[:, None]
 
 
 def urms(a: Windows, b: Windows) -> Floats:
@@ -81,7 +92,9 @@ def similarity(distance: Floats) -> Floats:
 
 def similarity_matrix(trace_a: Floats, trace_b: Floats) -> Floats:
     """S of every window of `trace_a` (rows) with every window of `trace_b` (columns)."""
-    a, b = windows(trace_a), windows(trace_b)
+    # One call for both is quicker; the windows that span the join are dropped.
+    both = windows(np.concatenate([trace_a, trace_b]))
+    a, b = both[: len(trace_a) - WINDOW], both[len(trace_a) :]
     scores = np.empty((len(a.squares), len(b.squares)), dtype=np.float32)
     height = max(1, BLOCK_CELLS // scores.shape[1])
     for top in range(0, len(scores), height):
