@@ -3,46 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..arrays import Bools, Ints, runs
 from ..geometry import Transform, distances, superpose
+from .assignment import FLEXIBLE
 from .axis import screw_axis
-from .partition import FLEXIBLE
+from .pairs import Pairs
 from .segment import Kind, Segment
 
 
-@dataclass(frozen=True, eq=False)
-class Pairs:
-    """The paired residues; `joined` is true where the chain runs on from the pair before."""
-
-    ca_a: Floats
-    ca_b: Floats
-    joined: Bools
-    labels: Sequence[str]
-
-
-def describe(pairs: Pairs, body: Ints) -> tuple[Segment, ...]:
+def describe(pairs: Pairs, labels: Sequence[str], body: Ints) -> tuple[Segment, ...]:
     """The core, then the rigid parts, then the flexible stretches."""
     bodies = [np.flatnonzero(body == label) for label in np.unique(body[body != FLEXIBLE])]
     bodies.sort(key=lambda indices: (-len(indices), indices[0]))
-    stretches = [np.array(run) for run in runs(body, np.cumsum(~pairs.joined)) if body[run[0]] == FLEXIBLE]
-    core = _core(pairs, bodies[0])
-    rigid = [_moving(pairs, indices, "rigid", core.fit) for indices in bodies[1:]]
-    flexible = [_moving(pairs, indices, "flexible", core.fit) for indices in stretches]
+    stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
+    core = _core(pairs, labels, bodies[0])
+    rigid = [_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]]
+    flexible = [_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches]
     return (core, *_ranked(rigid, "S"), *_ranked(flexible, "F"))
 
 
-def _core(pairs: Pairs, indices: Ints) -> Segment:
+def _core(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
     a, b = pairs.ca_a[indices], pairs.ca_b[indices]
     fit = superpose(a, b)
     return Segment(
         name="core",
         kind="core",
         indices=indices,
-        residues=_named(pairs, indices),
+        residues=_named(labels, indices),
         rotation_deg=0.0,
         shift=0.0,
         rmsd=float(np.sqrt(np.mean(distances(fit.apply(a), b) ** 2))),
@@ -53,9 +44,9 @@ def _core(pairs: Pairs, indices: Ints) -> Segment:
     )
 
 
-def _moving(pairs: Pairs, indices: Ints, kind: Kind, core_fit: Transform) -> Segment:
+def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core_fit: Transform) -> Segment:
     """A segment measured against the core, still to be named."""
-    alone = _core(pairs, indices)
+    alone = _core(pairs, labels, indices)
     start = core_fit.apply(pairs.ca_a[indices])
     motion = core_fit.inverse().then(alone.fit)
     hinges = _hinges(indices, pairs.joined)
@@ -64,7 +55,7 @@ def _moving(pairs: Pairs, indices: Ints, kind: Kind, core_fit: Transform) -> Seg
         kind=kind,
         rotation_deg=motion.angle_deg if kind == "rigid" else None,
         shift=float(distances(start, pairs.ca_b[indices]).mean()),
-        hinges=_named(pairs, hinges),
+        hinges=_named(labels, hinges),
         hinge_indices=hinges,
         axis=screw_axis(motion, start.mean(axis=0)) if kind == "rigid" else None,
     )
@@ -83,5 +74,5 @@ def _ranked(segments: list[Segment], prefix: str) -> list[Segment]:
     return [replace(segment, name=f"{prefix}{rank}") for rank, segment in enumerate(ranked, 1)]
 
 
-def _named(pairs: Pairs, indices: Ints) -> tuple[str, ...]:
-    return tuple(str(pairs.labels[index]) for index in indices.tolist())
+def _named(labels: Sequence[str], indices: Ints) -> tuple[str, ...]:
+    return tuple(str(labels[index]) for index in indices.tolist())

@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from ..arrays import Bools, Floats, Ints, run_starts
-from .describe import Pairs, describe
+from ..arrays import Floats, Ints
+from .describe import describe
+from .pairs import Pairs
 from .partition import partition
 from .segment import Segment
-
-# Across more missing residues than this, the next resolved residue does not locate a hinge.
-MAX_BRIDGED_RESIDUES = 4
 
 
 def find_segments(
@@ -41,6 +37,7 @@ def find_segments(
     --------
     The last 30 residues of a random coil turn by 90° about a line through residue 50:
 
+    >>> import numpy as np
     >>> steps = np.random.default_rng(0).normal(size=(80, 3))
     >>> a = np.cumsum(3.8 * steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)
     >>> b = a.copy()
@@ -50,11 +47,5 @@ def find_segments(
     >>> arm.name, arm.residues[-1], round(arm.rotation_deg)
     ('S1', 'A:80', 90)
     """
-    ca_a, ca_b = np.asarray(ca_a, dtype=float), np.asarray(ca_b, dtype=float)
-    joined = _joined(chain, place)
-    return describe(Pairs(ca_a, ca_b, joined, labels), partition(ca_a, ca_b, chain, joined))
-
-
-def _joined(chain: Ints, place: Ints) -> Bools:
-    """True where a residue continues the chain of the one before, with at most a short gap."""
-    return ~run_starts(chain) & (np.diff(place, prepend=place[0]) <= MAX_BRIDGED_RESIDUES + 1)
+    pairs = Pairs.of(ca_a, ca_b, chain, place)
+    return describe(pairs, labels, partition(pairs))

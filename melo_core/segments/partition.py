@@ -1,34 +1,44 @@
-"""Assign each residue pair to a rigid body."""
+"""The search: propose bodies, then assign residues, refit and merge until nothing changes."""
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, runs
-from .fits import best_fits, mean_squares, pair_terms, squared_deviations
-from .smoothing import cheapest_labels
+from ..arrays import Floats, Ints
+from .assignment import FLEXIBLE, assign
+from .candidates import blocks, noise, propose, seeds
+from .merging import merge
+from .pairs import Pairs
+from .tolerance import Tolerance
 
-FLEXIBLE = -1
+# The search settles in a few rounds; this only ends one that alternates between two answers.
+MAX_ROUNDS = 12
 
 
-def partition(ca_a: Floats, ca_b: Floats, chain: Ints, joined: Bools) -> Ints:
-    """The body of each residue pair, or FLEXIBLE."""
-    terms, both = pair_terms(ca_a, ca_b), np.hstack([ca_a, ca_b])
-    n = len(terms)
-    sums = terms[cKDTree(both).query(both[:: max(6, n // 200)], min(n, 16))[1]].sum(axis=1)
-    fits = best_fits(sums)
-    scale = np.clip(4 * np.median(mean_squares(fits, sums)), 0.5, 2.0)
-    for _ in range(4):
-        fits = best_fits((1 + squared_deviations(fits, terms) / scale) ** -2 @ terms)
-    costs = np.log1p(squared_deviations(fits, terms) / scale)
-    loose = np.log1p(9 / scale)
-    current, chosen = np.full(n, loose), []
-    while True:
-        gains = np.maximum(current - costs, 0).sum(axis=1)
-        if chosen and gains.max() < 25:
+def partition(pairs: Pairs) -> Ints:
+    """The body of each residue pair, or FLEXIBLE. There is at least one body."""
+    seeded = [(block, seeds(pairs, block)) for block in blocks(pairs.chain)]
+    tolerance = Tolerance.for_noise(noise(np.vstack([sums for _, sums in seeded])))
+    sums = np.vstack([propose(pairs.terms[block], sums, tolerance) for block, sums in seeded])
+    body = np.full(len(pairs), FLEXIBLE)
+    for round_ in range(MAX_ROUNDS):
+        previous, body = body, assign(pairs, sums, tolerance)
+        if body.max() == FLEXIBLE:
+            return np.zeros_like(body)
+        sums = _sums(pairs, body)
+        # Proposals overlap, so their first boundaries are too rough to judge them by.
+        if round_:
+            sums = merge(sums, _crossings(pairs, body), tolerance)
+        if len(sums) > body.max() and np.array_equal(body, previous):
             break
-        chosen.append(gains.argmax())
-        current = np.minimum(current, costs[chosen[-1]])
-    costs = np.vstack([np.full(n, loose), costs[chosen]])
-    switch = np.where(joined, 4.0, 2.0)
-    body = np.concatenate([cheapest_labels(costs[:, r], switch[r]) for r in runs(chain)]) - 1
-    return body if body.max() >= 0 else body + 1
+    return body
+
+
+def _sums(pairs: Pairs, body: Ints) -> Floats:
+    """The summed terms of each body."""
+    return np.column_stack([np.bincount(body - FLEXIBLE, term)[1:] for term in pairs.terms.T])
+
+
+def _crossings(pairs: Pairs, body: Ints) -> Ints:
+    """A row (body, body) wherever a chain passes from one to another, across any flexible residues."""
+    chain, body = pairs.chain[body != FLEXIBLE], body[body != FLEXIBLE]
+    at = np.flatnonzero((body[1:] != body[:-1]) & (chain[1:] == chain[:-1]))
+    return np.column_stack([body[at], body[at + 1]])

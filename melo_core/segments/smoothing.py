@@ -1,8 +1,25 @@
 """The cheapest labelling of a chain when every change of label has a price."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ..arrays import Floats, Ints
+
+# Long inputs are labelled a window at a time, so that only the labels that matter there are weighed.
+WINDOW_RESIDUES = 700
+# Context on either side of a window; far more than the few residues that pay for a change of label.
+MARGIN_RESIDUES = 50
+
+
+def by_windows(label: Callable[[slice], Ints], n: int) -> Ints:
+    """Labels for n residues, pieced together from the labels of overlapping windows."""
+    pieces = []
+    for start in range(0, n, WINDOW_RESIDUES):
+        lead = min(start, MARGIN_RESIDUES)
+        labels = label(slice(start - lead, start + WINDOW_RESIDUES + MARGIN_RESIDUES))
+        pieces.append(labels[lead : lead + WINDOW_RESIDUES])
+    return np.concatenate(pieces)
 
 
 def cheapest_labels(costs: Floats, switch: Floats) -> Ints:
