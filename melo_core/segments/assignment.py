@@ -3,34 +3,32 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, run_starts
-from ..geometry import dot
-from .fits import best_fits, squared_deviations
+from .fits import best_fits, deviations, squared_deviations
 from .pairs import Pairs
 from .smoothing import by_windows, cheapest_labels
-from .tolerance import BODY_PRICE, Tolerance
+from .tolerance import BODY_PRICE, MIN_BODY_RESIDUES, Tolerance
 
 FLEXIBLE = -1
 
-# About four turns of helix. Shorter pieces keep their shape in almost any change.
-MIN_BODY_RESIDUES = 15
 # The misfit that a change of body must save: what three or four clearly misplaced residues cost.
 SWITCH_PRICE = 6.0
 # How far a flexible stretch must lie beyond the tolerance, summed over its residues.
 FLEXIBLE_EXCESS_A = 5.0
-# One or two stray residues are a flipped peptide or a frayed end, not a motion.
-MIN_FLEXIBLE_RESIDUES = 3
+# A shorter stretch is usually a flipped peptide or a frayed end, and must stray that much further.
+TYPICAL_FLEXIBLE_RESIDUES = 3
 # Fewer residues than this, between flexible ones, match a body by chance.
 MIN_ISLAND_RESIDUES = 6
 
 
-def assign(pairs: Pairs, sums: Floats, tolerance: Tolerance) -> Ints:
-    """For each residue, the body that it follows (a row of summed terms in `sums`), or FLEXIBLE."""
+def assign(pairs: Pairs, sums: Floats, tolerance: Tolerance) -> tuple[Ints, Floats]:
+    """Each residue's body (a row of `sums`) or FLEXIBLE, and its deviation in Å from the nearest body."""
     fits = best_fits(sums)
     # A small body's fit bends towards any residue at its edge. Sharing the body's price offsets that.
     shares = BODY_PRICE / np.maximum(sums[:, :1], MIN_BODY_RESIDUES)
     body = _nearest_bodies(pairs, fits, shares, tolerance)
-    deviation = np.sqrt(np.maximum(dot(fits[body], pairs.terms), 0))
-    return _without_small_bodies(np.where(_flexible(pairs, deviation - tolerance.loose), FLEXIBLE, body))
+    deviation = deviations(fits[body], pairs.terms)
+    flexible = _with_islands(_stray_stretches(pairs, deviation - tolerance.loose), pairs.chain)
+    return np.where(flexible, FLEXIBLE, body), deviation
 
 
 def _nearest_bodies(pairs: Pairs, fits: Floats, shares: Floats, tolerance: Tolerance) -> Ints:
@@ -45,24 +43,20 @@ def _nearest_bodies(pairs: Pairs, fits: Floats, shares: Floats, tolerance: Toler
     return by_windows(label, len(pairs))
 
 
-def _flexible(pairs: Pairs, excess: Floats) -> Bools:
+def _stray_stretches(pairs: Pairs, excess: Floats) -> Bools:
     """The stretches that lie well beyond the tolerance, given each residue's `excess` over it in Å."""
     costs = np.stack([excess, np.zeros_like(excess)])
     switch = pairs.switch_prices(FLEXIBLE_EXCESS_A / 2)
-    flexible = by_windows(lambda window: cheapest_labels(costs[:, window], switch[window]), len(pairs)) == 1
-    # A stretch at the end of a chain has paid for only one change of label.
-    slight = _run_totals(flexible, pairs.chain, excess) < FLEXIBLE_EXCESS_A
-    flexible &= ~slight & (_run_totals(flexible, pairs.chain) >= MIN_FLEXIBLE_RESIDUES)
-    lengths = _run_totals(flexible, pairs.chain)
-    return flexible | ((lengths < MIN_ISLAND_RESIDUES) & (lengths < _run_totals(pairs.chain, pairs.chain)))
+    stray = by_windows(lambda window: cheapest_labels(costs[:, window], switch[window]), len(pairs)) == 1
+    # A stretch at the end of a chain has paid for only one change of label, so check them all again.
+    needed = FLEXIBLE_EXCESS_A * np.maximum(TYPICAL_FLEXIBLE_RESIDUES / _run_totals(stray, pairs.chain), 1)
+    return stray & (_run_totals(stray, pairs.chain, excess) >= needed)
 
 
-def _without_small_bodies(body: Ints) -> Ints:
-    """Bodies renumbered from 0, with the residues of small ones flexible. The largest always stays."""
-    sizes = np.bincount(body[body != FLEXIBLE], minlength=1)
-    kept = sizes >= MIN_BODY_RESIDUES
-    kept[sizes.argmax()] = True
-    return np.where((body != FLEXIBLE) & kept[body], np.cumsum(kept)[body] - 1, FLEXIBLE)
+def _with_islands(flexible: Bools, chain: Ints) -> Bools:
+    """`flexible`, extended over short runs of other residues that are not a whole chain."""
+    lengths = _run_totals(flexible, chain)
+    return flexible | (lengths < np.minimum(MIN_ISLAND_RESIDUES, _run_totals(chain, chain)))
 
 
 def _run_totals(key: np.ndarray, chain: Ints, values: Floats | None = None) -> np.ndarray:

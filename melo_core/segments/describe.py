@@ -17,16 +17,17 @@ from .segment import Kind, Segment
 
 def describe(pairs: Pairs, labels: Sequence[str], body: Ints) -> tuple[Segment, ...]:
     """The core, then the rigid parts, then the flexible stretches."""
-    bodies = [np.flatnonzero(body == label) for label in np.unique(body[body != FLEXIBLE])]
+    bodies = [np.flatnonzero(body == label) for label in range(body.max() + 1)]
     bodies.sort(key=lambda indices: (-len(indices), indices[0]))
     stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
-    core = _core(pairs, labels, bodies[0])
-    rigid = [_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]]
-    flexible = [_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches]
-    return (core, *_ranked(rigid, "S"), *_ranked(flexible, "F"))
+    core = _at_rest(pairs, labels, bodies[0])
+    rigid = _ranked([_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]], "S")
+    flexible = _ranked([_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches], "F")
+    return (*_anchored([core, *rigid], pairs.chain), *flexible)
 
 
-def _core(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
+def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
+    """Residues described as the core: fitted on themselves and measured against nothing else."""
     a, b = pairs.ca_a[indices], pairs.ca_b[indices]
     fit = superpose(a, b)
     return Segment(
@@ -46,7 +47,7 @@ def _core(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
 
 def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core_fit: Transform) -> Segment:
     """A segment measured against the core, still to be named."""
-    alone = _core(pairs, labels, indices)
+    alone = _at_rest(pairs, labels, indices)
     start = core_fit.apply(pairs.ca_a[indices])
     motion = core_fit.inverse().then(alone.fit)
     hinges = _hinges(indices, pairs.joined)
@@ -69,9 +70,24 @@ def _hinges(indices: Ints, joined: Bools) -> Ints:
 
 
 def _ranked(segments: list[Segment], prefix: str) -> list[Segment]:
-    """Named in order of total displacement, so that a domain outranks a tail that swings further."""
-    ranked = sorted(segments, key=lambda segment: -round(segment.shift * len(segment.indices), 6))
+    """Named in order of total displacement, so that a domain outranks a helix that swings further."""
+    # Rounding lets the copies in a symmetric assembly keep their order in every frame.
+    ranked = sorted(segments, key=lambda segment: -round(segment.shift * len(segment.indices), 4))
     return [replace(segment, name=f"{prefix}{rank}") for rank, segment in enumerate(ranked, 1)]
+
+
+def _anchored(bodies: list[Segment], chain: Ints) -> list[Segment]:
+    """The bodies, each also measured against the largest that shares a chain with it, if not the core."""
+    by_size = sorted(bodies, key=lambda body: -len(body.indices))
+    chains = {body: set(chain[body.indices].tolist()) for body in bodies}
+    anchored = []
+    for body in bodies:
+        anchor = next(other for other in by_size if chains[other] & chains[body])
+        if anchor is not body and anchor.kind != "core":
+            turn = anchor.fit.inverse().then(body.fit).angle_deg
+            body = replace(body, anchor=anchor.name, anchor_rotation_deg=turn)
+        anchored.append(body)
+    return anchored
 
 
 def _named(labels: Sequence[str], indices: Ints) -> tuple[str, ...]:

@@ -38,6 +38,11 @@ def squared_deviations(fits: Floats, terms: Floats) -> Floats:
     return fits @ terms.T
 
 
+def deviations(fits: Floats, terms: Floats) -> Floats:
+    """The deviation in Å of each residue pair under the fit in the same row."""
+    return np.sqrt(mean_squares(fits, terms))
+
+
 def mean_squares(fits: Floats, sums: Floats) -> Floats:
     """The mean squared deviation in Å² of each set of residues under the fit in the same row."""
     return np.maximum(dot(fits, sums) / sums[..., 0], 0)

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .assignment import FLEXIBLE, assign
+from ..arrays import Bools, Floats, Ints
+from .assignment import FLEXIBLE, MIN_ISLAND_RESIDUES, assign
 from .candidates import blocks, noise, propose, seeds
+from .fits import best_fits, mean_squares
 from .merging import merge
 from .pairs import Pairs
-from .tolerance import Tolerance
+from .tolerance import BODY_PRICE, MIN_BODY_RESIDUES, Tolerance
 
 # The search settles in a few rounds; this only ends one that alternates between two answers.
 MAX_ROUNDS = 12
@@ -20,21 +21,35 @@ def partition(pairs: Pairs) -> Ints:
     sums = np.vstack([propose(pairs.terms[block], sums, tolerance) for block, sums in seeded])
     body = np.full(len(pairs), FLEXIBLE)
     for round_ in range(MAX_ROUNDS):
-        previous, body = body, assign(pairs, sums, tolerance)
-        if body.max() == FLEXIBLE:
-            return np.zeros_like(body)
-        sums = _sums(pairs, body)
+        previous = body
+        body, deviation = assign(pairs, sums, tolerance)
+        fitted = (body != FLEXIBLE) & (deviation < tolerance.outlier)
+        if not fitted.any():
+            return _most_alike_stretch(pairs)
+        body, sums = _sound_bodies(body, _sums(pairs, body, fitted), tolerance)
         # Proposals overlap, so their first boundaries are too rough to judge them by.
         if round_:
             sums = merge(sums, _crossings(pairs, body), tolerance)
-        if len(sums) > body.max() and np.array_equal(body, previous):
-            break
+            if len(sums) > body.max() and np.array_equal(body, previous):
+                break
     return body
 
 
-def _sums(pairs: Pairs, body: Ints) -> Floats:
-    """The summed terms of each body."""
-    return np.column_stack([np.bincount(body - FLEXIBLE, term)[1:] for term in pairs.terms.T])
+def _sums(pairs: Pairs, body: Ints, fitted: Bools) -> Floats:
+    """The summed terms of the `fitted` residues of each body."""
+    return np.column_stack(
+        [np.bincount(body[fitted], term, body.max() + 1) for term in pairs.terms[fitted].T]
+    )
+
+
+def _sound_bodies(body: Ints, sums: Floats, tolerance: Tolerance) -> tuple[Ints, Floats]:
+    """Dissolve the bodies that are too small or too soft to earn their price, except the largest."""
+    sizes = sums[:, 0]
+    kept = sizes >= MIN_BODY_RESIDUES
+    misfit = tolerance.misfit(mean_squares(best_fits(sums[kept]), sums[kept]))
+    kept[kept] = sizes[kept] * (tolerance.outlier_cost - misfit) >= BODY_PRICE
+    kept[sizes.argmax()] = True
+    return np.where((body != FLEXIBLE) & kept[body], np.cumsum(kept)[body] - 1, FLEXIBLE), sums[kept]
 
 
 def _crossings(pairs: Pairs, body: Ints) -> Ints:
@@ -42,3 +57,13 @@ def _crossings(pairs: Pairs, body: Ints) -> Ints:
     chain, body = pairs.chain[body != FLEXIBLE], body[body != FLEXIBLE]
     at = np.flatnonzero((body[1:] != body[:-1]) & (chain[1:] == chain[:-1]))
     return np.column_stack([body[at], body[at + 1]])
+
+
+def _most_alike_stretch(pairs: Pairs) -> Ints:
+    """A token core for structures that have no body in common, with all else flexible."""
+    length = min(MIN_ISLAND_RESIDUES, len(pairs))
+    sums = np.lib.stride_tricks.sliding_window_view(pairs.terms, length, axis=0).sum(axis=-1)
+    start = mean_squares(best_fits(sums), sums).round(6).argmin()
+    body = np.full(len(pairs), FLEXIBLE)
+    body[start : start + length] = 0
+    return body

@@ -39,6 +39,11 @@ class Segment:
         The least-squares motion of this segment from the first structure onto the second.
     axis : Axis or None
         The screw axis relative to the core; None where there is no turn to speak of.
+    anchor : str or None
+        In a complex, the name of the largest rigid part that shares a chain with this one, unless
+        that is the core or this part itself.
+    anchor_rotation_deg : float or None
+        The turn relative to the anchor: the motion within the chain, without that of the whole subunit.
     """
 
     name: str
@@ -52,3 +57,5 @@ class Segment:
     hinge_indices: Ints
     fit: Transform
     axis: Axis | None
+    anchor: str | None = None
+    anchor_rotation_deg: float | None = None

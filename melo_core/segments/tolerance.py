@@ -23,6 +23,8 @@ OUTLIER_SLOPE = 0.05
 REACH_PER_SCALE = 2.5
 # The misfit that a body must save to be worth its six parameters and a line in the report.
 BODY_PRICE = 20.0
+# About four turns of helix. Shorter pieces keep their shape in almost any change.
+MIN_BODY_RESIDUES = 15
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,13 @@ class Tolerance:
         )
 
     @property
+    def outlier(self) -> float:
+        """The deviation in Å beyond which a residue is left out of its body's fit during the search."""
+        return OUTLIER_PER_LOOSE * self.loose
+
+    @property
     def outlier_cost(self) -> float:
-        return float(np.log1p((OUTLIER_PER_LOOSE * self.loose / self.scale) ** 2))
+        return float(np.log1p((self.outlier / self.scale) ** 2))
 
     def misfit(self, squares: Floats) -> Floats:
         """The heavy-tailed loss of squared deviations. Its unit is that of every price in the search."""
