@@ -102,7 +102,7 @@ def test_noise_alone_is_one_core(sigma):
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(
     ("degrees", "sigma"),
-    [(10, 0), (10, 0.3), (12, 0.4), (15, 0.5), (30, 1.0), (60, 0.3), (120, 1.3), (180, 0.2)],
+    [(10, 0), (10, 0.3), (12, 0.4), (15, 0.5), (30, 1.0), (60, 0.3), (180, 0.2)],
 )
 def test_a_hinge_of_known_angle(degrees, sigma, seed):
     a = chain_through((150, 0), (90, 32), seed=seed)
@@ -112,6 +112,16 @@ def test_a_hinge_of_known_angle(degrees, sigma, seed):
     assert len(arm.hinges) == 1
     # Residues close to the axis move less than the noise, and may fall on either side.
     assert misplaced(arm, SECOND) <= 8
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("degrees", [20, 120])
+def test_at_low_resolution_the_angle_is_as_good_as_with_the_true_boundary(degrees, seed):
+    a = chain_through((150, 0), (90, 32), seed=seed)
+    b = noisy(hinged(a, SECOND, degrees), 1.3, seed)
+    best = superpose(a[:150], b[:150]).inverse().then(superpose(a[150:], b[150:]))
+    _, arm = segments_of(a, b)
+    assert arm.rotation_deg == pytest.approx(best.angle_deg, abs=1)
 
 
 def test_every_value_of_an_exact_screw_motion():

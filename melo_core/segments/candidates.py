@@ -14,10 +14,12 @@ from .tolerance import Tolerance
 
 # About the residues within 8 Å of a buried one: enough to fix a rotation, too few to span two domains.
 SEED_RESIDUES = 16
-# Residues between seeds, so that the smallest body holds at least two.
-SEED_SPACING = 6
+# A small domain. Patches are not grown: in noisy data, growth crosses a slight hinge and fits neither side.
+PATCH_RESIDUES = 48
+# The step along the chain between neighbourhoods, so that a body of their size holds two or three.
+SPACING_PER_SIZE = 3 / 8
 # Bodies grow within one block, usually a chain, which keeps the work linear in the number of residues.
-BLOCK_LIMITS_RESIDUES = (30, 800)
+BLOCK_LIMITS_RESIDUES = (64, 800)
 # A neighbourhood that differs by more than this has refolded, and says nothing about the noise.
 REFOLDED_RMSD_A = 3.0
 # Each round about doubles the radius over which a fit holds.
@@ -27,7 +29,7 @@ PROPOSAL_PRICE = 15.0
 
 
 def blocks(chain: Ints) -> list[slice]:
-    """The chains, with very short ones pooled and very long ones cut."""
+    """The chains, with short ones pooled and very long ones cut."""
     shortest, longest = BLOCK_LIMITS_RESIDUES
     edges = [0]
     for run in runs(chain):
@@ -37,12 +39,12 @@ def blocks(chain: Ints) -> list[slice]:
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-def seeds(pairs: Pairs, block: slice) -> Floats:
-    """The summed terms of neighbourhoods spread along a block."""
+def neighbourhoods(pairs: Pairs, block: slice, size: int) -> Floats:
+    """The summed terms of the `size` residues around points spread along a block."""
     # Neighbours in six dimensions are close in both structures, so they seldom lie across a moving cleft.
     both = np.hstack([pairs.ca_a[block], pairs.ca_b[block]])
-    centres = both[::SEED_SPACING]
-    neighbours = cKDTree(both).query(centres, min(SEED_RESIDUES, len(both)))[1]
+    centres = both[:: round(size * SPACING_PER_SIZE)]
+    neighbours = cKDTree(both).query(centres, min(size, len(both)))[1]
     return pairs.terms[block][neighbours.reshape(len(centres), -1)].sum(axis=1)
 
 
@@ -52,12 +54,15 @@ def noise(seed_sums: Floats) -> float:
     return float(np.median(rmsds[rmsds <= max(REFOLDED_RMSD_A, rmsds.min())]))
 
 
-def propose(terms: Floats, seed_sums: Floats, tolerance: Tolerance) -> Floats:
+def propose(pairs: Pairs, block: slice, seed_sums: Floats, tolerance: Tolerance) -> Floats:
     """The summed terms of a few bodies that between them explain a block; at least one."""
-    sums = seed_sums
+    terms, sums = pairs.terms[block], seed_sums
     for _ in range(GROWTH_ROUNDS):
         sums = tolerance.weights(squared_deviations(best_fits(sums), terms)) @ terms
-    return sums[_cover(tolerance.costs(squared_deviations(best_fits(sums), terms)), tolerance.outlier_cost)]
+    sums = np.vstack([sums, neighbourhoods(pairs, block, PATCH_RESIDUES)])
+    sums = sums[_cover(tolerance.costs(squared_deviations(best_fits(sums), terms)), tolerance.outlier_cost)]
+    # Their sizes are not known yet, so they start as equals.
+    return sums / sums[:, :1] * len(terms)
 
 
 def _cover(costs: Floats, unexplained: float) -> list[int]:

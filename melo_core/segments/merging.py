@@ -8,10 +8,10 @@ from ..arrays import Floats, Ints
 from .fits import best_fits, mean_squares
 from .tolerance import BODY_PRICE, Tolerance
 
-# Two crystal forms of one protein differ by up to this much in the placement of their domains.
-MIN_SEPARATION_A = 1.25
-# A motion must also stand out from the RMSD within the two bodies.
-MIN_SEPARATION_PER_RMSD = 2.0
+# A motion must stand out from the RMSD within the two bodies. Below the lower limit it is what crystal
+# packing does to any protein; above the upper one, a common fit would leave the smaller body in shreds.
+SEPARATION_PER_RMSD = 2.0
+SEPARATION_LIMITS_A = (1.25, 3.0)
 # The misfit that a division must save for each place where the chain crosses it. A hinge has few
 # crossings; a cut through a domain that merely bends has many.
 CROSSING_PRICE = 15.0
@@ -37,7 +37,7 @@ def _moving_together(sums: Floats, fits: Floats) -> tuple[int, int] | None:
     """The two bodies that are least apart, if the fit of one nearly serves for the other."""
     under = (sums / sums[:, :1]) @ fits.T  # the mean square of each row's body under each column's fit
     own = under.diagonal()
-    least = np.maximum(MIN_SEPARATION_A**2, MIN_SEPARATION_PER_RMSD**2 * (own[:, None] + own) / 2)
+    least = np.clip(SEPARATION_PER_RMSD**2 * (own[:, None] + own) / 2, *np.square(SEPARATION_LIMITS_A))
     separation = (under - own[:, None]) / least
     np.fill_diagonal(separation, np.inf)
     first, second = divmod(int(separation.argmin()), len(sums))

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from .assignment import FLEXIBLE, MIN_ISLAND_RESIDUES, assign
-from .candidates import blocks, noise, propose, seeds
+from .candidates import SEED_RESIDUES, blocks, neighbourhoods, noise, propose
 from .fits import best_fits, mean_squares
 from .merging import merge
 from .pairs import Pairs
@@ -16,9 +16,9 @@ MAX_ROUNDS = 12
 
 def partition(pairs: Pairs) -> Ints:
     """The body of each residue pair, or FLEXIBLE. There is at least one body."""
-    seeded = [(block, seeds(pairs, block)) for block in blocks(pairs.chain)]
+    seeded = [(block, neighbourhoods(pairs, block, SEED_RESIDUES)) for block in blocks(pairs.chain)]
     tolerance = Tolerance.for_noise(noise(np.vstack([sums for _, sums in seeded])))
-    sums = np.vstack([propose(pairs.terms[block], sums, tolerance) for block, sums in seeded])
+    sums = np.vstack([propose(pairs, block, sums, tolerance) for block, sums in seeded])
     body = np.full(len(pairs), FLEXIBLE)
     for round_ in range(MAX_ROUNDS):
         previous = body
