@@ -2,6 +2,7 @@
 
 from .method import align
 from .result import MammothResult
+from .significance import CALIBRATED_LENGTHS
 from .trace import MIN_RESIDUES
 
-__all__ = ["MIN_RESIDUES", "MammothResult", "align"]
+__all__ = ["CALIBRATED_LENGTHS", "MIN_RESIDUES", "MammothResult", "align"]

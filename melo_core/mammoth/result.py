@@ -6,7 +6,7 @@ from typing import Any
 
 from ..arrays import Ints
 from ..geometry import Transform
-from .significance import BORDERLINE, PUBLISHED, SIGNIFICANT, percent_matched
+from .significance import BORDERLINE, CALIBRATED_LENGTHS, PUBLISHED, REFITTED, SIGNIFICANT, percent_matched
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,17 +44,32 @@ class MammothResult:
     @property
     def z(self) -> float:
         """Standard deviations by which `psi` exceeds that of unrelated chains of this length."""
-        return PUBLISHED.z(self.psi, self.shorter)
+        return REFITTED.z(self.psi, self.shorter)
 
     @property
     def minus_ln_p(self) -> float:
         """-ln `p`, which stays exact where `p` is too small for a float."""
-        return PUBLISHED.minus_ln_p(self.z)
+        return REFITTED.minus_ln_p(self.z)
 
     @property
     def p(self) -> float:
         """The chance that chains of different folds match as well."""
         return math.exp(-self.minus_ln_p)
+
+    @property
+    def z_published(self) -> float:
+        """`z` with the MAMMOTH program's constants."""
+        return PUBLISHED.z(self.psi, self.shorter)
+
+    @property
+    def minus_ln_p_published(self) -> float:
+        """`minus_ln_p` with the MAMMOTH program's constants."""
+        return PUBLISHED.minus_ln_p(self.z_published)
+
+    @property
+    def p_published(self) -> float:
+        """`p` with the MAMMOTH program's constants."""
+        return math.exp(-self.minus_ln_p_published)
 
     @property
     def significant(self) -> bool:
@@ -69,7 +84,7 @@ class MammothResult:
     @property
     def calibrated(self) -> bool:
         """Whether `shorter` is among the lengths on which the statistics were fitted."""
-        return self.shorter in PUBLISHED.lengths
+        return self.shorter in CALIBRATED_LENGTHS
 
     def to_dict(self) -> dict[str, Any]:
         """The numbers and verdicts, as plain Python values."""
@@ -82,6 +97,9 @@ _REPORTED = (
     "z",
     "p",
     "minus_ln_p",
+    "z_published",
+    "p_published",
+    "minus_ln_p_published",
     "shorter",
     "rmsd",
     "significant",

@@ -39,7 +39,7 @@ def best_overlap(squares: Floats, cofactor_squares: Floats, determinant: Floats)
 
 
 def best_rotations(covariance: Floats) -> Floats:
-    """The proper rotations (3, 3, k) that turn centred x onto y, given k covariances Σ y xᵀ (Markley 1993)."""
+    """The proper rotations (3, 3, k) that turn centred x onto y, given k covariances Σ y xᵀ (Markley)."""
     flat = covariance.reshape(9, -1)
     p, q, r, s = flat.take(_MINORS, axis=0)
     cofactors = p * q - r * s
@@ -51,8 +51,8 @@ def best_rotations(covariance: Floats) -> Floats:
     cubed = np.einsum("ijk,jlk->ilk", np.einsum("ijk,ljk->ilk", covariance, covariance), covariance)
     rotations = (kappa + squares) * covariance + overlap * cofactors.reshape(3, 3, -1) - cubed
     rotations /= np.maximum(denominator, _TINY)
-    # Points nearly on a line, or a mirror image with an axis of symmetry, have no one best rotation.
-    (unsure,) = (denominator <= _ILL_CONDITIONED * squares**1.5 + _TINY).nonzero()
+    # Points nearly on one line or spot, or a symmetric mirror image, have no one best rotation.
+    (unsure,) = (denominator <= _ILL_CONDITIONED * (squares + 1) ** 1.5).nonzero()
     if len(unsure):
         rotations[:, :, unsure] = best_rotation(covariance[:, :, unsure].T).transpose(1, 2, 0)
     return rotations

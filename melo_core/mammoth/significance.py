@@ -19,7 +19,6 @@ class Background:
     sd_factor: float
     sd_power: float
     tail: float  # scales the Gumbel variate; below 1, high scores are more common than the moments imply
-    lengths: range  # of the shorter chain, over which the constants were fitted
 
     def z(self, psi: float, shorter: int) -> float:
         """Standard deviations by which `psi` exceeds that of unrelated chains."""
@@ -31,7 +30,10 @@ class Background:
         return gumbel_minus_ln_p(self.tail * (GUMBEL_SD * z + GUMBEL_MEAN))
 
 
-PUBLISHED = Background(747.29, -0.7971, 124.99, -0.6882, 0.730, range(71, 401))  # the MAMMOTH program
+PUBLISHED = Background(747.29, -0.7971, 124.99, -0.6882, 0.730)  # the MAMMOTH program
+# Fitted by benchmarks/validation/mammoth.py. The published constants flatter chains above 200 residues.
+REFITTED = Background(854.20, -0.7849, 68.37, -0.5025, 1.0)
+CALIBRATED_LENGTHS = range(40, 583)  # residues in the shorter chain, among the pairs of that fit
 
 
 def percent_matched(matched: int, shorter: int) -> float:

@@ -15,8 +15,10 @@ def checked_trace(coordinates: ArrayLike, which: str) -> Floats:
     """`coordinates` as an (n, 3) array, or a MeloError about the `which` ("first", "second") structure."""
     subject = f"The {which} structure"
     try:
-        trace = np.asarray(coordinates).astype(np.float64, casting="same_kind")
-    except (TypeError, ValueError):
+        given = np.asarray(coordinates)
+        # A table with other columns yields objects; text and complex numbers are refused.
+        trace = given.astype(np.float64, casting="unsafe" if given.dtype == object else "same_kind")
+    except (TypeError, ValueError, OverflowError):
         raise MeloError(
             f"{subject} is not an array of real numbers: give its Cα coordinates as an (n, 3) array."
         ) from None
