@@ -32,9 +32,7 @@ def chain_through(*stretches, seed=0):
         radius = 3.2 * sum(size for size, other in stretches if other == x) ** (1 / 3)
         for _ in range(length):
             inward = np.array([x, 0, 0]) - trace[-1]
-            step = unit(
-                step + 0.5 * rng.normal(size=3) + 2 * unit(inward + 1e-9) * (inward @ inward > radius**2)
-            )
+            step = unit(step + 0.5 * rng.normal(size=3) + 2 * unit(inward + 1e-9) * (inward @ inward > radius**2))
             trace.append(trace[-1] + 3.8 * step)
     return np.array(trace[1:])
 
@@ -239,9 +237,7 @@ def test_a_tiny_peptide_without_motion_is_one_core(n):
     assert names(segments_of(TWO_DOMAINS[:n], elsewhere(noisy(TWO_DOMAINS[:n], 0.2), 0))) == ["core"]
 
 
-@pytest.mark.parametrize(
-    "points", [np.zeros((40, 3)), np.outer(np.arange(40), 3.8 * Z)], ids=["point", "line"]
-)
+@pytest.mark.parametrize("points", [np.zeros((40, 3)), np.outer(np.arange(40), 3.8 * Z)], ids=["point", "line"])
 def test_degenerate_coordinates_are_one_core(points):
     (core,) = segments_of(points, elsewhere(points, 0))
     assert core.rmsd == pytest.approx(0, abs=1e-6)

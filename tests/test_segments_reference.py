@@ -106,9 +106,7 @@ def test_a_closing_loop_is_flexible(a, b, tip):
     assert len(loop.residues) <= 15
 
 
-@pytest.mark.parametrize(
-    ("a", "b", "chains"), [("1mbn", "1mbo", "A"), ("1aki", "1dpx", "A"), ("4hhb", "1hho", "A,B")]
-)
+@pytest.mark.parametrize(("a", "b", "chains"), [("1mbn", "1mbo", "A"), ("1aki", "1dpx", "A"), ("4hhb", "1hho", "A,B")])
 def test_other_crystals_of_a_rigid_protein_are_one_core(a, b, chains):
     assert len(segments_of(a, b, chains)) == 1
 

@@ -9,9 +9,7 @@ from .partition import partition
 from .segment import Segment
 
 
-def find_segments(
-    ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str]
-) -> tuple[Segment, ...]:
+def find_segments(ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str]) -> tuple[Segment, ...]:
     """Divide paired residues into a core, rigid parts that move against it, and flexible stretches.
 
     Parameters

@@ -37,9 +37,7 @@ def partition(pairs: Pairs) -> Ints:
 
 def _sums(pairs: Pairs, body: Ints, fitted: Bools) -> Floats:
     """The summed terms of the `fitted` residues of each body."""
-    return np.column_stack(
-        [np.bincount(body[fitted], term, body.max() + 1) for term in pairs.terms[fitted].T]
-    )
+    return np.column_stack([np.bincount(body[fitted], term, body.max() + 1) for term in pairs.terms[fitted].T])
 
 
 def _sound_bodies(body: Ints, sums: Floats, tolerance: Tolerance) -> tuple[Ints, Floats]:

@@ -1,0 +1,51 @@
+"""What residue and atom names mean."""
+
+from functools import cache
+
+from Bio.Data.PDBData import protein_letters_3to1, protein_letters_3to1_extended
+
+# Protonation and bonding states in CHARMM, Amber and GROMACS, and names that Biopython lacks.
+_VARIANTS = {
+    "C": "CYX CYM CYN CYS1 CYS2 CYSH SEC CSE",
+    "D": "ASH ASPP ASPH",
+    "E": "GLH GLUP GLUH",
+    "H": "HSD HSE HSP HID HIE HIP HISA HISB HISD HISE HISH HISP HIS1",
+    "K": "LYN LSN LYP LYSH LYSN PYL",
+    "R": "ARN ARGN",
+    "Y": "TYM",
+    "X": "UNK ASX GLX XAA",
+}
+_LETTERS: dict[str, str] = {
+    **{name.strip(): letter for name, letter in protein_letters_3to1_extended.items()},
+    **{name: letter for letter, names in _VARIANTS.items() for name in names.split()},
+}
+# These fill column 21 of a PDB line, which other files use for a two-letter chain.
+FOUR_LETTER_NAMES = frozenset(
+    [name for name in _LETTERS if len(name) == 4]
+    + [end + name for end in "NC" for name in [*protein_letters_3to1, "HID", "HIE", "HIP", "CYX"]]
+)
+STANDARD_NAMES: dict[str, str] = {letter: name for name, letter in protein_letters_3to1.items()}
+
+SIDE_CHAIN_ATOMS = dict(
+    zip("GASCPTVDILMNEKQHFRYW", [0, 1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 4, 5, 5, 5, 6, 7, 7, 8, 10], strict=True)
+)
+
+BACKBONE = ("N", "CA", "C", "O")
+# Force fields name both oxygens of the last residue in their own way.
+TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT", "OT": "OXT"}
+
+
+@cache
+def parent_letter(residue_name: str) -> str | None:
+    """The one-letter code of an amino acid or its parent; None for a name that is not known as one."""
+    name = residue_name.upper()
+    if len(name) == 4 and name not in _LETTERS:
+        # Amber marks termini with a leading N or C; PyMOL appends the first half of a two-letter chain.
+        is_terminus = name[0] in "NC" and name[:3] not in protein_letters_3to1
+        name = name[1:] if is_terminus else name[:3]
+    return _LETTERS.get(name)
+
+
+def is_heavy(atom_name: str) -> bool:
+    """False for an amino acid's hydrogens (1HB, HT1), deuteriums, NMR pseudo-atoms and virtual sites."""
+    return not atom_name.lstrip("0123456789").startswith(("H", "D", "Q", "M", "LP"))
