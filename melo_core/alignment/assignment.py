@@ -1,0 +1,166 @@
+"""Among identical chains, finds the assignment that best keeps the complex's geometry.
+
+One anchor chain is tried on each of its possible partners. Each try superposes the complexes, and the other
+chains then go to their nearest partners. A 60-mer takes 60 tries, not 60 factorial.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats, Ints
+from ..geometry import Transform, superpose
+from ..protein import Chain
+from .kinds import Correspondence
+from .sequence import align_sequences
+
+LANDMARKS = 48  # residues that stand for a chain
+ELSEWHERE = 15.0  # Å; chains much farther apart are equally out of place, so packing decides little
+INCOMPLETE_COST = 0.5  # for leaving a chain's residues unpaired, against 1 for a chain out of place
+FORBIDDEN = 1e6
+REFITS = 3
+CLEARLY_BETTER = 0.9  # of the cost; nearer ties, which symmetry makes, go to the like-named or earlier chain
+
+
+@dataclass(frozen=True, eq=False)
+class ChainPair:
+    a: Chain
+    b: Chain
+    kind: Correspondence
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """The landmarks (chains, points, 3) of one correspondence, and its place in the cost matrix."""
+
+    kind: Correspondence
+    rows: Ints
+    columns: Ints
+    marks_a: Floats
+    marks_b: Floats
+    base_cost: Floats
+
+
+class Assigner:
+    """Assigns the chains of the given correspondences."""
+
+    def __init__(self, kinds: list[Correspondence]) -> None:
+        self._a = sorted({chain for kind in kinds for chain in kind.chains_a}, key=lambda chain: chain.index)
+        self._b = sorted({chain for kind in kinds for chain in kind.chains_b}, key=lambda chain: chain.index)
+        self._blocks = [self._block(kind) for kind in kinds]
+
+    def best(self, taken: list[ChainPair]) -> list[ChainPair]:
+        """The best assignment of the chains that are not `taken`, with the anchor's pair first."""
+        free = np.outer(
+            [all(pair.a is not chain for pair in taken) for chain in self._a],
+            [all(pair.b is not chain for pair in taken) for chain in self._b],
+        )
+        best: list[tuple[_Block, int, int]] = []
+        lowest = np.inf
+        for anchor in sorted(self._anchors(free), key=_labels_differ):
+            cost, pairs = self._grown(anchor, free)
+            if cost < CLEARLY_BETTER * lowest:
+                lowest, best = cost, pairs
+        return self._named(best)
+
+    def nearest(self, fit: Transform) -> list[ChainPair]:
+        """The best assignment with the first structure moved by `fit`."""
+        return self._named(self._assigned(fit, np.ones((len(self._a), len(self._b)), dtype=bool))[1])
+
+    def _named(self, pairs: list[tuple[_Block, int, int]]) -> list[ChainPair]:
+        return [ChainPair(block.kind.chains_a[i], block.kind.chains_b[j], block.kind) for block, i, j in pairs]
+
+    def _block(self, kind: Correspondence) -> _Block:
+        marks_a, marks_b = _landmarks(kind)
+        lengths = np.minimum.outer([len(chain) for chain in kind.chains_a], [len(chain) for chain in kind.chains_b])
+        return _Block(
+            kind,
+            rows=np.array([self._a.index(chain) for chain in kind.chains_a]),
+            columns=np.array([self._b.index(chain) for chain in kind.chains_b]),
+            marks_a=marks_a,
+            marks_b=marks_b,
+            base_cost=INCOMPLETE_COST * np.maximum(0.9 - lengths / lengths.max(), 0),
+        )
+
+    def _anchors(self, free: np.ndarray) -> list[tuple[_Block, int, int]]:
+        """One chain of the largest protein, from the side where all get a partner, with each candidate."""
+        for block in sorted(self._blocks, key=lambda block: -len(block.kind.match)):
+            open_pairs = free[np.ix_(block.rows, block.columns)]
+            rows, columns = (
+                sorted(np.flatnonzero(open_pairs.any(axis=axis)).tolist(), key=order.__getitem__)
+                for axis, order in ((1, block.rows), (0, block.columns))
+            )
+            if rows and len(rows) <= len(columns):
+                return [(block, rows[0], column) for column in columns]
+            if columns:
+                return [(block, row, columns[0]) for row in rows]
+        return []
+
+    def _grown(self, anchor: tuple[_Block, int, int], free: np.ndarray) -> tuple[float, list]:
+        anchor_block, row, column = anchor
+        others = free.copy()
+        others[anchor_block.rows[row]] = others[:, anchor_block.columns[column]] = False
+        others[anchor_block.rows[row], anchor_block.columns[column]] = True
+        placed = [anchor]
+        for _ in range(REFITS):
+            fit = superpose(
+                np.concatenate([block.marks_a[i] for block, i, _ in placed]),
+                np.concatenate([block.marks_b[j] for block, _, j in placed]),
+            )
+            costs, pairs = self._assigned(fit, others)
+            near = [
+                anchor,
+                *(pair for pair, cost in zip(pairs, costs, strict=True) if cost < 0.5 and pair != anchor),
+            ]
+            if near == placed:
+                break
+            placed = near
+        return float(costs.sum()), [anchor, *(pair for pair in pairs if pair != anchor)]
+
+    def _assigned(self, fit: Transform, free: np.ndarray) -> tuple[Floats, list[tuple[_Block, int, int]]]:
+        cost = np.full(free.shape, FORBIDDEN)
+        preference = np.zeros(free.shape)
+        owner = np.zeros(free.shape, dtype=int)
+        for index, block in enumerate(self._blocks):
+            moved, fixed = (marks.reshape(len(marks), -1) for marks in (fit.apply(block.marks_a), block.marks_b))
+            deviation = cdist(moved, fixed) / np.sqrt(block.marks_a.shape[1])
+            cells = np.ix_(block.rows, block.columns)
+            cost[cells] = deviation / (deviation + ELSEWHERE) + block.base_cost
+            preference[cells] = block.kind.match.score  # a closer sequence outweighs geometry
+            owner[cells] = index
+        cost[~free] = FORBIDDEN
+        rows, columns = linear_sum_assignment(cost - preference * free)
+        allowed = cost[rows, columns] < FORBIDDEN
+        rows, columns = rows[allowed], columns[allowed]
+        pairs = []
+        for row, column in zip(rows.tolist(), columns.tolist(), strict=True):
+            block = self._blocks[owner[row, column]]
+            pairs.append((block, block.rows.tolist().index(row), block.columns.tolist().index(column)))
+        return cost[rows, columns], pairs
+
+
+def _labels_differ(pair: tuple[_Block, int, int]) -> bool:
+    block, row, column = pair
+    return block.kind.chains_a[row].name != block.kind.chains_b[column].name
+
+
+def _landmarks(kind: Correspondence) -> tuple[Floats, Floats]:
+    """Cα positions of equivalent residues in every chain; where possible, ones that all chains resolve."""
+    sides = [(kind.chains_a, kind.match.rows_a), (kind.chains_b, kind.match.rows_b)]
+    copies = [[align_sequences(chains[0], chain) for chain in chains] for chains, _ in sides]
+    everywhere = np.logical_and.reduce(
+        [np.isin(rows, copy.rows_a) for (_, rows), side in zip(sides, copies, strict=True) for copy in side]
+    )
+    usable = np.flatnonzero(everywhere) if everywhere.sum() >= LANDMARKS / 4 else np.arange(len(kind.match))
+    chosen = usable[np.linspace(0, len(usable) - 1, min(LANDMARKS, len(usable))).astype(int)]
+    marks_a, marks_b = (
+        np.array([copy.b.ca[_nearest_rows(rows[chosen], copy.rows_a, copy.rows_b)] for copy in side])
+        for (_, rows), side in zip(sides, copies, strict=True)
+    )
+    return marks_a, marks_b
+
+
+def _nearest_rows(wanted: Ints, known: Ints, partners: Ints) -> Ints:
+    return np.interp(wanted, known, partners).round().astype(int) if len(known) else np.zeros_like(wanted)

@@ -1,0 +1,86 @@
+"""The sentences that say what the numbers mean."""
+
+import math
+import sys
+from collections import Counter
+
+from ..comparison import Comparison, Stretch
+from ..comparison.notes import is_wrap_artefact
+from ..mammoth import MammothResult
+from ..scores import THRESHOLD
+from ..segments import Segment
+
+NEGLIGIBLE_TURN = 3.0  # degrees
+_STRUCTURE_WORDS = {"H": "helix", "G": "helix", "I": "helix", "E": "strand", "B": "strand", "?": "unknown"}
+
+
+def score(value: float | None) -> str:
+    return "unavailable" if value is None else f"{value:.3f}"
+
+
+def headline(result: Comparison) -> str:
+    if not result.unrelated:
+        return f"MELO-score {result.melo:.3f}: {verdict(result)}."
+    evidence = f" (-ln P {result.mammoth.minus_ln_p:.1f})" if result.mammoth else ""
+    finding = f"MAMMOTH finds no significant similarity{evidence}" if result.mammoth else "they are too short to test"
+    return (
+        f"Unrelated folds: the sequences do not match, and {finding}. "
+        f"The MELO-score of {result.melo:.3f} measures their difference, not a change of one protein."
+    )
+
+
+def verdict(result: Comparison) -> str:
+    """The quadrant in words. A low score never reads "unchanged", since the threshold misses real motions."""
+    if result.unrelated:
+        return "unrelated folds"
+    if result.melo < THRESHOLD:
+        parts = sum(segment.kind == "rigid" for segment in result.segments)
+        moved = f", yet {parts} rigid part{'s' * (parts > 1)} moved" if parts else ""
+        return f"below the threshold of {THRESHOLD} ({result.quadrant or 'SPS only'}){moved}"
+    if is_wrap_artefact(result):
+        cause = "VSS is high only through angles that wrap at ±180°"
+        if result.sps < THRESHOLD:
+            return f"above the threshold (Q4), but {cause}"
+        return f"structural change (Q3): segments shifted; {cause}"
+    finding = {
+        None: "segments shifted",
+        "Q2": "segments shifted, with little variation in secondary structure",
+        "Q3": "segments shifted and secondary structure changed",
+        "Q4": "secondary structure changed, with little shift of segments",
+    }[result.quadrant]
+    return f"structural change ({result.quadrant or 'SPS only'}): {finding}"
+
+
+def p_value(minus_ln_p: float) -> str:
+    """P, also where it is too small for a float."""
+    if minus_ln_p < -math.log(sys.float_info.min):
+        return f"{math.exp(-minus_ln_p):.2g}"
+    return f"1e-{minus_ln_p / math.log(10):.0f}"
+
+
+def similarity(mammoth: MammothResult) -> str:
+    if mammoth.borderline:
+        return "significant, borderline" if mammoth.significant else "borderline"
+    return "significant" if mammoth.significant else "not significant"
+
+
+def length(angstroms: float) -> str:
+    return f"{angstroms:.0f} Å" if angstroms >= 9.95 else f"{angstroms:.1f} Å"
+
+
+def motion(segment: Segment) -> str:
+    if segment.rotation_deg is None:
+        return f"changes shape and moves {length(segment.shift)}"
+    if segment.rotation_deg < NEGLIGIBLE_TURN:
+        return f"slides {length(segment.shift)}"
+    against = f" ({segment.anchor_rotation_deg:.0f}° against {segment.anchor})" if segment.anchor else ""
+    return f"turns {segment.rotation_deg:.0f}°{against} and moves {length(segment.shift)}"
+
+
+def local_change(stretch: Stretch) -> str:
+    before, after = (
+        Counter(_STRUCTURE_WORDS.get(letter, "loop") for letter in letters).most_common(1)[0][0]
+        for letters in (stretch.before, stretch.after)
+    )
+    change = f"{before} reshaped" if before == after else f"{before} to {after}"
+    return f"{change} ({stretch.before} to {stretch.after}), c_i up to {stretch.peak_c:.2f}"
