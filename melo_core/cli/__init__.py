@@ -1,0 +1,5 @@
+"""The `melo` command."""
+
+from .entry import main
+
+__all__ = ["main"]
