@@ -1,0 +1,138 @@
+"""Reads a list of pairs, as people, spreadsheets and the MELO authors' package write it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+
+from ..errors import MeloError
+
+DELIMITERS = ",;\t| "
+HEADER_SEARCH_LINES = 100
+_COLUMN_NAMES = {
+    "a": re.compile(r"a|(protein|structure|pdb)[1a]"),
+    "b": re.compile(r"b|(protein|structure|pdb)[2b]"),
+    "chains_a": re.compile(r"chains?(id)?[1a]"),
+    "chains_b": re.compile(r"chains?(id)?[2b]"),
+}
+
+Lines = Iterator[tuple[int, str]]
+
+
+@dataclass(frozen=True)
+class Listed:
+    """One row of the list. All of it is text: 1e10 is a PDB entry."""
+
+    a: str
+    b: str
+    chains_a: tuple[str, ...]
+    chains_b: tuple[str, ...]
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Header:
+    delimiter: str
+    cells: list[str]
+    positions: dict[str, int]
+
+
+def read_pair_list(path: Path) -> Iterator[Listed]:
+    """The rows one by one, so that a list of any length fits in memory."""
+    found = False
+    with path.open(encoding="utf-8-sig", errors="replace") as stream:
+        lines = enumerate(stream, start=1)
+        header = _find_header(lines, path)
+        for number, line in lines:
+            if line.startswith("# "):
+                continue
+            try:
+                cells = _cells(line, _row_delimiter(line, header), lines)
+            except csv.Error as error:
+                raise MeloError(f"Cannot read line {number} of {path} ({error}); check its quotation marks.") from None
+            if any(cells) and cells != header.cells:  # joined lists repeat their header
+                found = True
+                yield _listed(cells, header, number)
+    if not found:
+        raise MeloError(f"{path} has a header but no pairs.")
+
+
+def _find_header(lines: Lines, path: Path) -> Header:
+    for _, line in islice(lines, HEADER_SEARCH_LINES):
+        for delimiter in DELIMITERS:
+            cells = _loose_cells(line, delimiter)
+            words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+            found = {
+                column: [place for place, word in enumerate(words) if pattern.fullmatch(word)]
+                for column, pattern in _COLUMN_NAMES.items()
+            }
+            # A title such as "Pairs of protein1 and protein2" is no header.
+            is_prose = delimiter == " " and sum(map(len, found.values())) < len(words)
+            if found["a"] and found["b"] and not is_prose:
+                return Header(delimiter, cells, _positions(found, cells, path))
+    raise MeloError(
+        f"{path} has no header with the columns protein1 and protein2 (or a and b); "
+        "add one, and save the list as CSV in UTF-8."
+    )
+
+
+def _positions(found: dict[str, list[int]], cells: list[str], path: Path) -> dict[str, int]:
+    for places in found.values():
+        if len(places) > 1:
+            names = " and ".join(cells[place] for place in places)
+            raise MeloError(f"The columns {names} of {path} mean the same; rename or remove one.")
+    known = {places[0] for places in found.values() if places}
+    for place, cell in enumerate(cells):
+        # Passing over such a column would silently compare whole files.
+        if place not in known and re.fullmatch(r"chains?", cell, re.IGNORECASE):
+            raise MeloError(f"The column {cell} of {path} does not say whose chains it holds; use chain1 and chain2.")
+    return {column: places[0] for column, places in found.items() if places}
+
+
+def _row_delimiter(line: str, header: Header) -> str:
+    """The header's, except that the authors' lists have rows with commas under a header with semicolons."""
+    if header.delimiter != ";":
+        return header.delimiter
+    needed = max(header.positions["a"], header.positions["b"]) + 1
+    leading = _loose_cells(line, ",")[:needed]
+    return "," if ";" not in line or (len(leading) == needed and ";" not in "".join(leading)) else ";"
+
+
+def _cells(line: str, delimiter: str, following: Lines) -> list[str]:
+    """One record; a quoted cell may run on into the `following` lines."""
+    text = (_without_padding(part) for part in chain([line], (part for _, part in following)))
+    return _trimmed(next(csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)))
+
+
+def _without_padding(line: str) -> str:
+    """Spaces after a closing quotation mark are harmless, but a strict reader refuses them."""
+    return re.sub(r'" +(?=[,;\t|]|$)', '"', line) if '"' in line else line
+
+
+def _loose_cells(line: str, delimiter: str) -> list[str]:
+    try:
+        return _trimmed(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+    except csv.Error:
+        return []
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = [cell.replace("\ufeff", "").replace("\u200b", "").strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _listed(cells: list[str], header: Header, line: int) -> Listed:
+    given = {column: cells[place] for column, place in header.positions.items() if place < len(cells)}
+    a, b = given.get("a", ""), given.get("b", "")
+    chains_a, chains_b = (tuple(re.findall(r"[^\s,;+]+", given.get(key, ""))) for key in ("chains_a", "chains_b"))
+    error = ""
+    if len(cells) > len(header.cells):
+        joined = '"A;B", in quotation marks' if header.delimiter == ";" else "A;B"
+        error = f"Line {line} of the list has more cells than the header; write several chains as {joined}."
+    elif not (a and b):
+        error = f"Line {line} of the list does not name two structures."
+    return Listed(a, b, chains_a, chains_b, error)
