@@ -56,6 +56,11 @@ def structure_files(folder: Path) -> list[Path]:
     return sorted(path for path in files if not path.is_dir())
 
 
+def printable(text: str) -> str:
+    """A file name may hold bytes that are no text, which tables and figures cannot take."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def _expanded(paths: Iterable[Path]) -> Iterator[Path]:
     for path in paths:
         files = structure_files(path) if path.is_dir() else [path]
@@ -74,7 +79,7 @@ def _distinct_names(files: Sequence[Path]) -> list[str]:
 def _names_for(file: Path) -> list[str]:
     folders = Path(os.path.normpath(file.absolute())).parts[:-1]
     return [
-        Path(*folders[len(folders) - depth :], last).as_posix()
+        printable(Path(*folders[len(folders) - depth :], last).as_posix())
         for depth in range(len(folders) + 1)
         for last in (structure_name(file), file.name)
     ]
