@@ -1,6 +1,6 @@
 """Compares many structures, such as the frames of a trajectory, with one reference."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from . import progress
 from .arrays import Floats
-from .comparison import compare
+from .comparison import Comparison, compare
 from .comparison.notes import is_wrap_artefact
 from .errors import MeloError
 from .options import Options
@@ -55,7 +55,12 @@ class Series:
         return cls(record["reference"], tuple(Frame(**frame) for frame in record["frames"]), *means)
 
 
-def compare_series(structures: Sequence[Candidate], reference: Protein, options: Options) -> Series:
+def compare_series(
+    structures: Sequence[Candidate],
+    reference: Protein,
+    options: Options,
+    on_result: Callable[[int, Comparison], None] | None = None,
+) -> Series:
     """Score each structure against `reference`. A bad one becomes a frame with its error."""
     frames = []
     sums, counts = np.zeros((2, 2, len(reference)))
@@ -67,6 +72,8 @@ def compare_series(structures: Sequence[Candidate], reference: Protein, options:
         except MeloError as error:
             frames.append(Frame(name, error=str(error)))
             continue
+        if on_result:
+            on_result(number, result)
         remark = (result.quadrant or "-") + (" (VSS high through ±180° only)" if is_wrap_artefact(result) else "")
         scores = (result.melo, result.vss, result.sps, result.vss_unwrapped, result.rmsd)
         frames.append(Frame(name, *scores, result.quadrant, remark))

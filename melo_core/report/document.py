@@ -40,7 +40,7 @@ def plain(cell: Cell) -> str:
 
 
 def as_text(report: Report) -> str:
-    lines = [report.title, *textwrap.wrap(report.headline, TEXT_WIDTH)]
+    lines = [text for text in (report.title, report.headline) if text]
     for table in report.tables:
         if table.rows:
             lines += [*([table.title] if table.title else []), *_text_rows(table)]
@@ -69,7 +69,8 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
         attributes = f'align="left" valign="top" colspan="{span}" style="padding: 1px 8px 1px 0"'
         return "<tr>" + "".join(f"<{tag} {attributes}>{cell}</{tag}>" for cell in cells) + "</tr>"
 
-    blocks = [f"<p>{html.escape(report.title)}<br><b>{html.escape(report.headline)}</b></p>"]
+    title = f"{html.escape(report.title)}<br>" if report.title else ""
+    blocks = [f"<p>{title}<b>{html.escape(report.headline)}</b></p>"]
     for table in report.tables:
         if table.rows:
             rows = [row_html([table.title], "th", len(table.rows[0]))] if table.title else []

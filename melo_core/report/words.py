@@ -7,6 +7,7 @@ from collections import Counter
 from ..comparison import Comparison, Stretch
 from ..comparison.notes import is_wrap_artefact
 from ..mammoth import MammothResult
+from ..protein import Protein
 from ..scores import THRESHOLD
 from ..segments import Segment
 
@@ -84,3 +85,25 @@ def local_change(stretch: Stretch) -> str:
     )
     change = f"{before} reshaped" if before == after else f"{before} to {after}"
     return f"{change} ({stretch.before} to {stretch.after}), c_i up to {stretch.peak_c:.2f}"
+
+
+def residue(protein: Protein, index: int) -> str:
+    return f"{protein.keys[index].name.capitalize()} {protein.labels[index]}"
+
+
+def paired_residue(result: Comparison, pair: int) -> str:
+    """The residue of the first structure, and its partner where that differs in name or number."""
+    names = (residue(result.a, result.pairing.index_a[pair]), residue(result.b, result.pairing.index_b[pair]))
+    return "/".join(dict.fromkeys(names))
+
+
+def residue_pair(result: Comparison, row: int, column: int) -> str:
+    """What a cell of the heatmap stands for, in two lines."""
+    in_a, in_b = (math.dist(ca[row], ca[column]) for ca in (result.ca_a, result.ca_b))
+    places = (
+        f"{paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name})" for pair in (row, column)
+    )
+    change = abs(in_a - in_b) / (max(in_a, in_b) or 1)
+    return (
+        f"{' and '.join(places)}\n{in_a:.1f} Å in {result.a.name}, {in_b:.1f} Å in {result.b.name}; change {change:.2f}"
+    )

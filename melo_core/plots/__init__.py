@@ -1,0 +1,1 @@
+"""Matplotlib figures of results. None of them uses pyplot, whose state belongs to the user."""
