@@ -1,0 +1,82 @@
+"""Runs a job's work off the GUI thread, with a progress bar and a Cancel button."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from qtpy.QtCore import QTimer
+from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QWidget
+
+from .. import progress
+
+POLL_MS = 15
+
+
+@dataclass(eq=False)
+class _Run:
+    outcome: Future[Any]
+    when_done: Callable[[Future[Any]], None]
+    text: str = "Starting"
+    done: float = 0.0
+    cancelled: bool = False
+
+    def hear(self, text: str, done: float | None) -> None:
+        if self.cancelled:
+            raise progress.Cancelled
+        self.text, self.done = text, max(self.done, done or 0.0)
+
+    def work(self, work: Callable[[], Any]) -> None:
+        try:
+            with progress.reported_to(self.hear):
+                self.outcome.set_result(work())
+        except Exception as error:  # raised again on the GUI thread
+            self.outcome.set_exception(error)
+
+
+class Runner(QWidget):
+    """The worker never touches Qt: a timer looks at it, so closing the panel under it is harmless."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._run: _Run | None = None
+        self.bar, self.cancel_button = QProgressBar(), QPushButton("Cancel")
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.bar)
+        layout.addWidget(self.cancel_button)
+        self.cancel_button.clicked.connect(self.cancel)
+        self._timer = QTimer(self)
+        self._timer.timeout.connect(self._poll)
+        self.hide()
+
+    @property
+    def is_busy(self) -> bool:
+        return self._run is not None
+
+    def start(self, work: Callable[[], Any], when_done: Callable[[Future[Any]], None]) -> None:
+        """Start `work`, in place of any that is still running."""
+        self.cancel()
+        self._run = _Run(Future(), when_done)
+        self._poll()
+        self.show()
+        self._timer.start(POLL_MS)
+        threading.Thread(target=self._run.work, args=(work,), daemon=True).start()
+
+    def cancel(self) -> None:
+        """The work stops at its next step, and its outcome is dropped."""
+        if self._run:
+            self._run.cancelled = True
+        self._run = None
+        self._timer.stop()
+        self.hide()
+
+    def _poll(self) -> None:
+        if (run := self._run) is None:
+            return
+        self.bar.setFormat(run.text.replace("%", "％"))
+        self.bar.setValue(round(100 * run.done))
+        if run.outcome.done():
+            self.cancel()
+            run.when_done(run.outcome)

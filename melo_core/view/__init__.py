@@ -1,0 +1,1 @@
+"""What happens in a 3D viewer, decided without knowing which one."""
