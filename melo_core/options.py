@@ -50,10 +50,10 @@ def choice(option: str, value: object, allowed: Sequence[str]) -> str:
 
 def _chain_map(given: ChainMapLike) -> ChainMap:
     if isinstance(given, str):
-        words = re.findall(r"[^\s,;+]+", re.sub(r"\s*:\s*", ":", given))
-        pairs = [tuple(word.split(":")) for word in words]
+        entries: Iterable[Sequence[str]] = re.findall(r"[^\s,;+]+", re.sub(r"\s*:\s*", ":", given))
     else:
-        pairs = [tuple(pair) for pair in (given.items() if isinstance(given, Mapping) else given or ())]
+        entries = given.items() if isinstance(given, Mapping) else given or ()
+    pairs = [entry.split(":") if isinstance(entry, str) else entry for entry in entries]
     if any(len(pair) != 2 for pair in pairs):
         raise MeloError(f"Cannot read the chain map {given!r}; write pairs of chains, as in A:C B:D.")
     return tuple((str(first), str(second)) for first, second in pairs)

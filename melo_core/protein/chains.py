@@ -8,13 +8,18 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry import distances
-from .names import parent_letter
+from .names import parent_letter, words
 from .residues import ResidueKey
 
 PEPTIDE_BOND_LIMIT = 2.5  # Å from C to N; DSSP's limit for a chain break
 CA_STEP_LIMIT = 4.3  # Å between successive Cα atoms, used where C or N is missing
 CA_STEP = 3.8  # Å; the farthest that one residue reaches
 ROUGH_STEP_LIMIT = 5.5  # Å; successive Cα atoms of a poor model, still not a free amino acid
+ROUGH_BOND_LIMIT = 3.0  # Å from C to N, likewise
+SKIP_STEP = 4.9  # Å; Cα atoms with one residue between them are never closer
+ROUGH_SHARE = 0.1  # of a chain's bonds; no structure has that many missing loops
+LONGEST_LINKER = 60  # unresolved residues between two repeats of one chain
+REPEAT_WORDS, REPEAT_SHARE = 10, 0.8  # a fragment with as many words, and that share of them known, is a repeat
 BLANK_CHAIN = "_"
 
 
@@ -26,30 +31,35 @@ class Thread:
     fragments: list[list[int]] = field(default_factory=list)
     segments: set[str] = field(default_factory=set)
     numbers: set[tuple[int, str]] = field(default_factory=set)
+    words: set[str] = field(default_factory=set)
 
     @property
     def residues(self) -> list[int]:
         return [residue for fragment in self.fragments for residue in fragment]
 
 
-def are_bonded(before: Floats, after: Floats) -> Bools:
+def are_bonded(
+    before: Floats, after: Floats, bond_limit: float = PEPTIDE_BOND_LIMIT, step_limit: float = CA_STEP_LIMIT
+) -> Bools:
     """Whether a peptide bond joins each pair of (n, 4, 3) backbones."""
     bond = distances(before[:, 2], after[:, 0])
-    return np.where(np.isnan(bond), distances(before[:, 1], after[:, 1]) <= CA_STEP_LIMIT, bond <= PEPTIDE_BOND_LIMIT)
+    return np.where(np.isnan(bond), distances(before[:, 1], after[:, 1]) <= step_limit, bond <= bond_limit)
 
 
 def thread_chains(keys: list[ResidueKey], backbone: Floats, has_oxt: Bools) -> list[Thread]:
     """The protein chains, in file order. Ions named CA and free amino acids are in none of them."""
     has_backbone = np.isfinite(backbone[:, :3, 0].sum(axis=1))
+    bonded = are_bonded(backbone[:-1], backbone[1:])
+    is_linked = np.append(False, bonded) & np.append(bonded, False)
     by_label = defaultdict(list)
-    for index, (key, complete) in enumerate(zip(keys, has_backbone.tolist(), strict=True)):
-        if complete or parent_letter(key.name):
+    for index, (key, fits) in enumerate(zip(keys, (has_backbone | is_linked)[: len(keys)].tolist(), strict=True)):
+        if fits or parent_letter(key.name):
             by_label[key.chain].append(index)
 
     threads: list[Thread] = []
     for label, residues in by_label.items():
         fragments = _rejoined(_bonded_runs(np.array(residues), backbone), backbone)
-        threads += _gathered(label, _without_ligands(fragments, keys, backbone), keys, has_oxt)
+        threads += _gathered(label, _without_ligands(fragments, keys, backbone), keys, backbone[:, 1], has_oxt)
     return sorted(threads, key=lambda thread: min(thread.residues))
 
 
@@ -92,7 +102,8 @@ def _without_ligands(fragments: list[list[int]], keys: list[ResidueKey], backbon
             return False
         before = [fragments[position - 1][-1]] if position else []
         after = [fragment[0] for fragment in fragments[position + 1 : position + 2]]
-        if np.any(distances(backbone[before + after, 1], backbone[residue, 1]) <= ROUGH_STEP_LIMIT):
+        stretch = backbone[[*before, residue, *after]]
+        if are_bonded(stretch[:-1], stretch[1:], ROUGH_BOND_LIMIT, ROUGH_STEP_LIMIT).any():
             return True
         return (
             bool(before and after)
@@ -104,7 +115,9 @@ def _without_ligands(fragments: list[list[int]], keys: list[ResidueKey], backbon
     return [fragment for position, fragment in enumerate(fragments) if len(fragment) > 1 or belongs(position)]
 
 
-def _gathered(label: str, fragments: list[list[int]], keys: list[ResidueKey], has_oxt: Bools) -> list[Thread]:
+def _gathered(
+    label: str, fragments: list[list[int]], keys: list[ResidueKey], ca: Floats, has_oxt: Bools
+) -> list[Thread]:
     """Split the fragments of one chain label into molecules."""
     threads: list[Thread] = []
     for fragment in fragments:
@@ -113,16 +126,22 @@ def _gathered(label: str, fragments: list[list[int]], keys: list[ResidueKey], ha
         same_segment = [thread for thread in threads if thread.segments & segments]
         thread = (same_segment or threads or [Thread(label)])[-1]
         starts_molecule = not threads or not numbers.isdisjoint(thread.numbers)
-        if not label and not starts_molecule:
+        sequence = words("".join(parent_letter(keys[residue].name) or "X" for residue in fragment))
+        if not starts_molecule:
             end = thread.fragments[-1][-1]
+            step = keys[fragment[0]].number - keys[end].number
+            has_linker = 1 < step <= LONGEST_LINKER and distances(ca[end], ca[fragment[0]]) <= CA_STEP * step
+            repeats = len(sequence) >= REPEAT_WORDS and len(sequence & thread.words) >= REPEAT_SHARE * len(sequence)
             other_segment = not same_segment and "" not in segments | thread.segments
-            starts_molecule = other_segment or (has_oxt[end] and keys[fragment[0]].number == keys[end].number + 1)
+            is_unlabelled_end = not label and (other_segment or (has_oxt[end] and step == 1))
+            starts_molecule = is_unlabelled_end or (repeats and not has_linker)
         if starts_molecule:
             thread = Thread(label)
             threads.append(thread)
         thread.fragments.append(fragment)
         thread.segments |= segments
         thread.numbers |= numbers
+        thread.words |= sequence
     for thread in threads:
         if len(thread.segments) > 1:  # viewers save atoms sorted by segment, which shuffles such a chain
             thread.fragments.sort(key=lambda fragment: keys[fragment[0]].number)
@@ -148,8 +167,12 @@ def sequence_places(number: Ints, ca: Floats, bonded: Bools) -> Ints:
     """Positions of one chain's residues in its full sequence, with room for the unresolved ones.
 
     `bonded[i]` says whether residue i follows residue i - 1. At a break the numbering tells how many
-    residues are missing, unless the distance proves that there are more.
+    residues are missing, unless the distance proves that there are more. In a rough model it proves nothing.
     """
-    needed = np.ceil(distances(ca[1:], ca[:-1]) / (CA_STEP + 0.5) - 0.3).astype(int)
-    steps = np.where(bonded[1:], 1, np.maximum(np.maximum(np.diff(number), needed), 1))
+    steps = np.where(bonded[1:], 1, np.maximum(np.diff(number), 1))
+    is_rough = np.sum(~bonded[1:] & (steps == 1)) > max(ROUGH_SHARE * len(steps), 3)
+    if not is_rough:
+        apart = distances(ca[1:], ca[:-1])
+        needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 1 + (apart > SKIP_STEP))
+        steps = np.where(bonded[1:], 1, np.maximum(steps, needed))
     return np.concatenate([[0], np.cumsum(steps)])

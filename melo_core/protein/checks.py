@@ -1,28 +1,57 @@
 """Refuses coordinates that would give a wrong score, or crash or hang a library."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import MeloError
-from ..geometry import distances
+from ..geometry import distances, dot
+from .chains import CA_STEP_LIMIT
+from .names import parent_letter
 from .residues import HeavyAtoms, ResidueKey
 
 COORDINATE_LIMIT = 1e5  # Å; viewers' 32-bit coordinates lose their precision beyond
 RESIDUE_REACH = 35.0  # Å from Cα; a lysine that carries a cofactor stays within it
 GAP_LIMIT = 1000.0  # Å between successive residues of a chain, however many are unresolved
 MIN_CA_STEP = 2.0  # Å; a cis peptide has 2.9
+MAX_CA_STEP = 6.0  # Å, for most steps of a chain
+SMALLEST_BOX = 30.0  # Å; the edge of a simulation's periodic box
 
 
 def check_finite(name: str, heavy: HeavyAtoms, keys: Sequence[ResidueKey]) -> None:
     """Runs before chains are threaded, which needs distances."""
-    broken = np.flatnonzero(~(np.abs(heavy.xyz) < COORDINATE_LIMIT).all(axis=1))
-    if len(broken):
-        key, xyz = keys[heavy.residue[broken[0]]], heavy.xyz[broken[0]]
+    for row in np.flatnonzero(~(np.abs(heavy.xyz) < COORDINATE_LIMIT).all(axis=1)):
+        key, xyz = keys[heavy.residue[row]], heavy.xyz[row]
+        if not parent_letter(key.name) and np.sum(heavy.residue == heavy.residue[row]) == 1:
+            continue  # a calcium ion
         fault = "absurd coordinates" if np.isfinite(xyz).all() else "a coordinate that is not a number (NaN or inf)"
         residue = f"{key.chain}:{key.number}{key.insertion}".lstrip(":")
-        raise MeloError(f"{name}: atom {heavy.name[broken[0]]} of residue {residue} has {fault}; fix or remove it.")
+        raise MeloError(f"{name}: atom {heavy.name[row]} of residue {residue} has {fault}; fix or remove it.")
+
+
+def check_scale(name: str, ca: Floats, keys: Sequence[ResidueKey]) -> None:
+    """Coordinates in another unit would pass as a chain of clashes, or as free amino acids."""
+    steps = distances(ca[1:], ca[:-1])[np.diff([key.number for key in keys]) == 1]
+    step = np.median(steps) if len(steps) >= 10 else np.nan
+    if (0 < step < MIN_CA_STEP or step > MAX_CA_STEP) and parent_letter(keys[len(keys) // 2].name):
+        raise MeloError(
+            f"{name}: absurd coordinates: successive Cα atoms lie {step:.2f} Å apart, not 3.8; "
+            "convert the coordinates to Å."
+        )
+
+
+def check_periodic_jumps(name: str, ca: Floats, chain: Ints, number: Ints, labels: Sequence[str]) -> None:
+    """A chain that leaves a periodic box and comes back makes two opposite jumps, with no residue missing."""
+    steps = np.diff(ca, axis=0)
+    far = np.flatnonzero((np.diff(chain) == 0) & (np.diff(number) == 1) & (dot(steps, steps) > SMALLEST_BOX**2))
+    for out, back in pairwise(far.tolist()):
+        if chain[out] == chain[back] and distances(steps[out], -steps[back]) < 2 * CA_STEP_LIMIT:
+            raise MeloError(
+                f"{name}: the chain jumps {distances(ca[out], ca[out + 1]):.0f} Å after residue {labels[out]} and back "
+                f"after {labels[back]}; make the simulation frame whole across its periodic box."
+            )
 
 
 def check_geometry(name: str, heavy: HeavyAtoms, ca: Floats, chain: Ints, labels: Sequence[str]) -> None:
@@ -49,9 +78,4 @@ def check_geometry(name: str, heavy: HeavyAtoms, ca: Floats, chain: Ints, labels
         raise MeloError(
             f"{name}: {atom(order[same[0]])} and {atom(order[same[0] + 1])} are coincident (same coordinates); "
             "remove duplicate or unplaced atoms."
-        )
-    if np.mean(steps < MIN_CA_STEP) > 0.5:
-        raise MeloError(
-            f"{name}: absurd coordinates: successive Cα atoms lie {np.nanmedian(steps):.2f} Å apart, "
-            "not 3.8; convert the coordinates to Å."
         )

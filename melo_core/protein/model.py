@@ -14,7 +14,7 @@ from ..errors import MeloError
 from ..lazy import lazy
 from .atoms import AtomTable
 from .chains import BLANK_CHAIN, are_bonded, chain_names, sequence_places, thread_chains
-from .checks import check_finite, check_geometry
+from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale
 from .names import BACKBONE, SIDE_CHAIN_ATOMS, parent_letter
 from .residues import HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 
@@ -76,6 +76,7 @@ class Protein:
         heavy = heavy_atoms(atoms, grouping.residue_of_atom)
         check_finite(name, heavy, grouping.keys)
         backbone = heavy.backbone(count)
+        check_scale(name, backbone[:, 1], grouping.keys)
         threads = thread_chains(grouping.keys, backbone, np.isin(np.arange(count), heavy.residue[heavy.name == "OXT"]))
         if not threads:
             raise MeloError(f"{name} contains no protein; MELO compares chains of amino acids.")
@@ -88,7 +89,9 @@ class Protein:
         names = chain_names(threads)
         labels = _unique_labels(keys, chain, names)
         heavy, backbone = heavy.reindexed(new_index), backbone[order]
+        number = np.array([key.number for key in keys])
         check_geometry(name, heavy, backbone[:, 1], chain, labels)
+        check_periodic_jumps(name, backbone[:, 1], chain, number, labels)
 
         residue_of_atom = new_index[grouping.residue_of_atom]
         selected = np.isin(np.arange(len(order)), residue_of_atom[atoms.selected])
@@ -104,7 +107,7 @@ class Protein:
             labels=np.array(labels),
             letters=np.array([parent_letter(key.name) or "X" for key in keys]),
             chain=chain,
-            place=_places(keys, chain, backbone),
+            place=_places(number, chain, backbone),
             backbone=backbone,
             selected=selected,
             was_rebuilt=np.zeros(len(order), dtype=bool),
@@ -156,13 +159,11 @@ class Protein:
         return tuple(part for part in parts if len(part))
 
     def find_chains(self, name: str) -> list[int]:
-        """Indices of the chains that have this name, this chain label or, for want of one, this segment ID."""
+        """Indices of the chains that have this name or chain label or, failing that, this segment ID."""
         wanted = name.strip() or BLANK_CHAIN
-        found = []
-        for chain in self.chains:
-            key = self.keys[chain.residues[0]]
-            if wanted in (chain.name, key.chain or BLANK_CHAIN, key.chain or key.segment):
-                found.append(chain.index)
+        firsts = [(chain, self.keys[chain.residues[0]]) for chain in self.chains]
+        found = [chain.index for chain, key in firsts if wanted in (chain.name, key.chain or BLANK_CHAIN)]
+        found = found or [chain.index for chain, key in firsts if wanted == key.segment]
         if not found:
             raise MeloError(
                 f"{self.name} has no protein chain {wanted!r}; its chains are {', '.join(self.chain_names)}."
@@ -188,7 +189,6 @@ def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, 
     return labels
 
 
-def _places(keys: tuple[ResidueKey, ...], chain: Ints, backbone: Floats) -> Ints:
-    number = np.array([key.number for key in keys])
+def _places(number: Ints, chain: Ints, backbone: Floats) -> Ints:
     bonded = np.concatenate([[False], are_bonded(backbone[:-1], backbone[1:])])
     return np.concatenate([sequence_places(number[rows], backbone[rows, 1], bonded[rows]) for rows in runs(chain)])

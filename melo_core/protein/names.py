@@ -46,6 +46,11 @@ def parent_letter(residue_name: str) -> str | None:
     return _LETTERS.get(name)
 
 
+def words(sequence: str) -> set[str]:
+    """Every stretch of four letters. Copies of a protein share most, other proteins next to none."""
+    return {sequence[start : start + 4] for start in range(max(len(sequence) - 3, 1))}
+
+
 def is_heavy(atom_name: str) -> bool:
     """False for an amino acid's hydrogens (1HB, HT1), deuteriums, NMR pseudo-atoms and virtual sites."""
     return not atom_name.lstrip("0123456789").startswith(("H", "D", "Q", "M", "LP"))

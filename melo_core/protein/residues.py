@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Strings, run_starts
+from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from ..geometry import distances
 from .atoms import AtomTable
 from .names import BACKBONE, TERMINAL_OXYGENS, is_heavy
 
 SAME_SITE_DISTANCE = 2.5  # Å; two Cα atoms of different residues never come this close
+MOST_ATOMS = 60  # rows of one residue, with hydrogens and a second location
 
 
 class ResidueKey(NamedTuple):
@@ -58,7 +60,7 @@ class HeavyAtoms:
 
 def group_atoms(atoms: AtomTable) -> Grouping:
     """Assign atoms to residues, also where a residue's rows are scattered or its number is used twice."""
-    columns = (atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.residue_name)
+    columns = (atoms.chain, _segment_of_residue(atoms), atoms.number, atoms.insertion, atoms.residue_name)
     starts = run_starts(*columns)
     group_of: dict[tuple, int] = {}
     run_groups = [
@@ -72,10 +74,10 @@ def group_atoms(atoms: AtomTable) -> Grouping:
     residue_of_group = np.full(len(identities), -1)
     residue_of_group[group[anchors]] = np.arange(len(anchors))
     residue_of_atom = residue_of_group[group]
-    for repeated in np.flatnonzero(np.bincount(group[anchors]) > 1):
-        rows, residues = np.flatnonzero(group == repeated), np.flatnonzero(group[anchors] == repeated)
-        halfway = (anchors[residues[1:]] + anchors[residues[:-1]]) / 2
-        residue_of_atom[rows] = residues[np.searchsorted(halfway, rows)]
+    copies = np.bincount(group[anchors], minlength=len(identities))
+    for rows in _rows_by_group(group, copies > 1):
+        residues = np.flatnonzero(group[anchors] == group[rows[0]])
+        residue_of_atom[rows] = residues[_copy_of(rows, atoms.name[rows], anchors[residues])]
 
     seen: Counter[int] = Counter()
     keys = []
@@ -85,9 +87,41 @@ def group_atoms(atoms: AtomTable) -> Grouping:
     return Grouping(keys, residue_of_atom)
 
 
+def _segment_of_residue(atoms: AtomTable) -> Strings:
+    """Segment IDs, with that of its CA for a residue whose atoms disagree."""
+    starts = run_starts(atoms.chain, atoms.number, atoms.insertion, atoms.residue_name)
+    if not np.any(run_starts(atoms.segment) & ~starts):
+        return atoms.segment
+    run, ca_rows = np.cumsum(starts), np.flatnonzero(atoms.name == "CA")
+    ca_of_run = np.zeros(run[-1] + 1, dtype=int)
+    ca_of_run[run[ca_rows]] = ca_rows
+    has_one_ca = np.bincount(run[ca_rows], minlength=len(ca_of_run)) == 1
+    return np.where(has_one_ca[run], atoms.segment[ca_of_run[run]], atoms.segment)
+
+
+def _rows_by_group(group: Ints, wanted: Bools) -> list[Ints]:
+    rows = np.flatnonzero(wanted[group])
+    rows = rows[np.argsort(group[rows], kind="stable")]
+    return [rows[run] for run in runs(group[rows])]
+
+
+def _copy_of(rows: Ints, names: Strings, anchors: Ints) -> Ints:
+    """Which of several like-named residues, whose CA rows are `anchors`, each atom belongs to."""
+    copy = np.searchsorted((anchors[1:] + anchors[:-1]) / 2, rows)
+    # The nearest CA row misleads where such residues are neighbours, so count the atoms that all of them have.
+    _, spelling, counts = np.unique(names, return_inverse=True, return_counts=True)
+    for common in np.flatnonzero(counts == len(anchors)):
+        found = spelling == common
+        if np.all(np.abs(rows[found] - anchors) < MOST_ATOMS):
+            copy[found] = np.arange(len(anchors))
+    return copy
+
+
 def _first_ca_rows(atoms: AtomTable, group: Ints, identities: list[tuple]) -> Ints:
     """Rows of the CA atoms, without later alternate locations, even those of another amino acid."""
     rows = np.flatnonzero(atoms.name == "CA")
+    again = np.flatnonzero(~run_starts(group[rows], atoms.altloc[rows]))  # a program dropped the locations' labels
+    rows = np.delete(rows, again[distances(atoms.xyz[rows[again]], atoms.xyz[rows[again - 1]]) < SAME_SITE_DISTANCE])
     if not np.any(atoms.altloc[rows] != ""):
         return rows
     rows_at = defaultdict(list)
