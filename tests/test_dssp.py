@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from melo_core.dssp import describe
+from melo_core.dssp.surface import freesasa_areas
 from tests.reference import cases, protein, shared
 
 ENTRIES = cases(lambda: sorted(path.name[:4] for path in shared("reference/dssp").iterdir()))
@@ -54,6 +55,13 @@ def test_values_agree_with_mkdssp(entry):
     assert min(share[kind] for kind in ("partners", "energies", "angles", "tco")) >= 0.995, share
     assert share["letters"] >= 0.99
     assert share["area_error"] < 1.5
+
+
+def test_a_sphere_that_touches_no_other_is_wholly_exposed():
+    centres, radii = np.random.default_rng(0).uniform(0, 500, (300, 3)), np.full(300, 3.0)
+    litter = [np.full(size, 2**30, np.int32) for size in range(16, 400)]  # what FreeSASA would take for neighbours
+    del litter
+    np.testing.assert_allclose(freesasa_areas(centres, radii), 4 * np.pi * radii**2)
 
 
 def test_areas_of_one_chain_equal_those_from_the_whole_complex_within_sampling_error():

@@ -23,9 +23,18 @@ def freesasa_areas(centres: Floats, radii: Floats) -> Floats:
     """Exposed area of each sphere, by FreeSASA's Shrake-Rupley method."""
     import freesasa  # ChimeraX has no FreeSASA, and never calls this
 
+    count = len(radii)
+    centres, radii = _with_companions(centres, radii)
     method = {"algorithm": freesasa.ShrakeRupley, "n-points": SPHERE_POINTS, "probe-radius": 0.0}
     result = freesasa.calcCoord(centres.ravel().tolist(), radii.tolist(), freesasa.Parameters(method))
-    return np.array([result.atomArea(atom) for atom in range(len(radii))])
+    return np.array([result.atomArea(atom) for atom in range(count)])
+
+
+def _with_companions(centres: Floats, radii: Floats) -> tuple[Floats, Floats]:
+    """FreeSASA can crash on a sphere that touches no other, so each one in doubt gets a small one inside it."""
+    touches_next = distances(centres[1:], centres[:-1]) < 0.9 * (radii[1:] + radii[:-1])
+    doubtful = ~(np.append(touches_next, False) | np.append(False, touches_next))
+    return np.concatenate([centres, centres[doubtful] + 0.1]), np.concatenate([radii, radii[doubtful] / 2])
 
 
 _area_function: AreaFunction = freesasa_areas
@@ -49,6 +58,7 @@ def accessible_areas(xyz: Floats, names: Strings, wanted: Bools) -> Floats:
     xyz = _in_own_frame(xyz, xyz[rows])
     for slab in np.array_split(rows[np.argsort(xyz[rows, 0])], -(-len(rows) // ATOMS_PER_CALL)):
         progress.step("Measuring the surface")
+        slab.sort()
         atoms = np.concatenate([slab, _neighbours(xyz, slab)])
         areas[slab] = _area_function(_without_voids(xyz[atoms]), radii[atoms])[: len(slab)]
     return areas
@@ -61,6 +71,8 @@ def _in_own_frame(xyz: Floats, body: Floats) -> Floats:
     axes = []
     for _ in range(2):
         longest = arms[np.argmax(dot(arms, arms))]
+        if dot(longest, longest) < 1e-6:  # atoms on one line span no frame
+            return xyz
         axes.append(longest / np.linalg.norm(longest))
         arms = arms - np.outer(arms @ axes[-1], axes[-1])
     return (xyz - centre) @ np.array([*axes, np.cross(*axes)]).T
