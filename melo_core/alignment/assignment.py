@@ -13,8 +13,8 @@ from scipy.spatial.distance import cdist
 from ..arrays import Floats, Ints
 from ..geometry import Transform, superpose
 from ..protein import Chain
+from .hybrid import pair_residues
 from .kinds import Correspondence
-from .sequence import align_sequences
 
 LANDMARKS = 48  # residues that stand for a chain
 ELSEWHERE = 15.0  # Å; chains much farther apart are equally out of place, so packing decides little
@@ -149,7 +149,7 @@ def _labels_differ(pair: tuple[_Block, int, int]) -> bool:
 def _landmarks(kind: Correspondence) -> tuple[Floats, Floats]:
     """Cα positions of equivalent residues in every chain; where possible, ones that all chains resolve."""
     sides = [(kind.chains_a, kind.match.rows_a), (kind.chains_b, kind.match.rows_b)]
-    copies = [[align_sequences(chains[0], chain) for chain in chains] for chains, _ in sides]
+    copies = [[pair_residues(chains[0], chain) for chain in chains] for chains, _ in sides]
     everywhere = np.logical_and.reduce(
         [np.isin(rows, copy.rows_a) for (_, rows), side in zip(sides, copies, strict=True) for copy in side]
     )

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from ..protein import Chain
+from ..protein.names import words
 from .match import Match
-from .sequence import align_sequences, is_same_family, may_be_related
+from .sequence import align_sequences, are_related, is_same_family
 from .structure import align_structures
 
-WORD = 4  # residues
 SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
 SAME_FOLD = 0.5  # TM-score (Xu and Zhang 2010)
 SHORTEST_DOMAIN = 30  # residues; any two helices reach that TM-score
@@ -30,10 +30,10 @@ def sort_into_kinds(chains: Sequence[Chain]) -> list[list[Chain]]:
     """Chains of near-identical sequence, each kind with its longest chain first."""
     kinds: list[tuple[set[str], list[Chain]]] = []
     for chain in sorted(chains, key=len, reverse=True):
-        words = {chain.sequence[start : start + WORD] for start in range(max(len(chain) - WORD + 1, 1))}
-        members = next((kind for known, kind in kinds if len(words & known) >= SHARED_WORDS * len(words)), None)
+        own = words(chain.sequence)
+        members = next((kind for known, kind in kinds if len(own & known) >= SHARED_WORDS * len(own)), None)
         if members is None:
-            kinds.append((words, [chain]))
+            kinds.append((own, [chain]))
         else:
             members.append(chain)
     return [members for _, members in kinds]
@@ -42,12 +42,8 @@ def sort_into_kinds(chains: Sequence[Chain]) -> list[list[Chain]]:
 def by_sequence(chains_a: Sequence[Chain], chains_b: Sequence[Chain]) -> list[Correspondence]:
     """Kinds whose sequences are alike beyond chance, so that the total score is highest."""
     kinds_a, kinds_b = sort_into_kinds(chains_a), sort_into_kinds(chains_b)
-    several = len(kinds_a) * len(kinds_b) > 1
     candidates = [
-        Correspondence(a, b, match)
-        for a in kinds_a
-        for b in kinds_b
-        if (not several or may_be_related(a[0], b[0])) and (match := align_sequences(a[0], b[0])).related
+        Correspondence(a, b, align_sequences(a[0], b[0])) for a in kinds_a for b in kinds_b if are_related(a[0], b[0])
     ]
     return _best(candidates)
 

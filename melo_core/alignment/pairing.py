@@ -12,11 +12,10 @@ from ..options import ChainMap
 from ..protein import Chain, Protein
 from .assignment import Assigner, ChainPair
 from .copies import independent_copies
+from .hybrid import pair_residues
 from .kinds import Correspondence, by_sequence, by_structure, sort_into_kinds
 from .match import Match
 from .pieces import add_pieces
-from .sequence import align_sequences, is_same_family
-from .structure import align_structures
 
 MIN_PAIRS = 3  # fewer define no superposition
 
@@ -58,7 +57,7 @@ def pair_proteins(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> li
         groups = [[pair_residues(chains_a[0], chains_b[0], align)]]
     else:
         groups = _automatic(chains_a, chains_b, align)
-    groups = [sorted((match for match in group if len(match)), key=lambda match: match.a.index) for group in groups]
+    groups = [sorted((match for match in group if len(match)), key=_position_in_a) for group in groups]
     found = max((sum(map(len, group)) for group in groups), default=0)
     if found < MIN_PAIRS:
         raise MeloError(
@@ -71,12 +70,8 @@ def pair_proteins(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> li
     return [Pairing(tuple(group)) for group in usable]
 
 
-def pair_residues(a: Chain, b: Chain, align: str) -> Match:
-    """Smith-Waterman above 30% identity, else TM-align; or the one that `align` names."""
-    match = align_sequences(a, b)
-    if align == "sequence" or (align == "auto" and (is_same_family(match) or a.sequence == b.sequence)):
-        return match
-    return align_structures(a, b, match.related)
+def _position_in_a(match: Match) -> tuple[int, int]:
+    return match.a.index, int(match.rows_a[0])
 
 
 def _mapped(a: Protein, b: Protein, chain_map: ChainMap, align: str) -> list[Match]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry import rmsd
 from ..protein import Chain
 from .match import Match
-from .sequence import align_sequences, is_same_family, may_be_related
+from .sequence import align_sequences, are_related, is_same_family
 
 MIN_COVERAGE = 0.8  # of a piece, by residues of the whole chain that are still unpaired
 
@@ -32,7 +32,7 @@ def _places(piece: Chain, matches: list[Match]) -> list[tuple[float, Match]]:
     for whole in dict.fromkeys(match.b for match in matches):
         siblings = [match for match in matches if match.b is whole]
         free = np.setdiff1d(np.arange(len(whole)), np.concatenate([match.rows_b for match in siblings]))
-        if len(free) < MIN_COVERAGE * len(piece) or not may_be_related(piece, whole.take(free)):
+        if len(free) < MIN_COVERAGE * len(piece) or not are_related(piece, whole.take(free)):
             continue
         found = align_sequences(piece, whole.take(free))
         if is_same_family(found) and len(found) >= MIN_COVERAGE * len(piece):

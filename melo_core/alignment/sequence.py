@@ -7,19 +7,20 @@ from typing import Any
 import numpy as np
 from Bio.Align import PairwiseAligner, substitution_matrices
 
-from ..arrays import Ints, runs
+from ..arrays import Ints
 from ..protein import Chain
+from .fragments import UNRESOLVED, settle_fragments
 from .match import Match
 
 GAP_OPEN, GAP_EXTEND = 10.0, 0.5
-UNRESOLVED = "*"  # scores 0 against everything
 IDENTITY_LIMIT = 0.30  # above it, the sequence alignment is trusted
-# Karlin-Altschul constants for these gap costs, set on the scores of domains of different folds.
-LAMBDA, K = 0.19, 0.01
-DRIFT = 0.04  # score per residue that long unrelated chains gain, because extending a gap is so cheap
+# With gaps as cheap as MELO's, the score of unrelated chains grows with their length. So chance is judged
+# with BLAST's gap costs, 11 + 1 per residue, and their Karlin-Altschul constants.
+BLAST_GAPS, LAMBDA, K = (12.0, 1.0), 0.267, 0.041
+UNGAPPED_LAMBDA = 0.3176  # solves Σ p q exp(λ s) = 1 for the usual composition
 CHANCE_LIMIT = 1e-3  # expected number of equally good alignments between random sequences
+MONOTONY = 0.8  # share of one letter from which a sequence says nothing, as in a poly-Ala model
 PEPTIDE_IDENTITY = 0.75  # for peptides too short to score beyond chance
-LOOSE_END = 3  # mismatched residues at the end of a fragment that still stay paired
 LONG_GAP = 30  # unresolved residues; a larger jump in numbering may be a fusion partner's offset
 
 
@@ -30,7 +31,7 @@ def align_sequences(a: Chain, b: Chain) -> Match:
         closer = _aligned(_spaced(a, LONG_GAP // 3), _spaced(b, LONG_GAP // 3))
         if closer[2] > score:
             rows_a, rows_b, score = closer
-    return Match(a, b, rows_a, rows_b, "sequence", _beyond_chance(a.sequence, b.sequence, score), score)
+    return Match(a, b, rows_a, rows_b, "sequence", are_related(a, b), score)
 
 
 def is_same_family(match: Match) -> bool:
@@ -38,22 +39,35 @@ def is_same_family(match: Match) -> bool:
     return match.related and match.identity > IDENTITY_LIMIT
 
 
-def may_be_related(a: Chain, b: Chain) -> bool:
-    """A test by score alone, several times quicker than aligning."""
-    first, second = _spaced(a, LONG_GAP // 3), _spaced(b, LONG_GAP // 3)
-    return first == second or _beyond_chance(a.sequence, b.sequence, _aligner().score(first, second))
+def are_related(a: Chain, b: Chain) -> bool:
+    """Whether the sequences are alike beyond chance; several times quicker than aligning them."""
+    return _beyond_chance(a.sequence, b.sequence)
 
 
-def _beyond_chance(a: str, b: str, score: float) -> bool:
-    cells = len(a) * len(b)
-    if math.log(K * cells) - LAMBDA * (score - DRIFT * math.sqrt(cells)) < math.log(CHANCE_LIMIT):
+def is_monotonous(sequence: str) -> bool:
+    return max(map(sequence.count, set(sequence))) >= MONOTONY * len(sequence)
+
+
+@lru_cache(maxsize=256)
+def _beyond_chance(a: str, b: str) -> bool:
+    if is_monotonous(a) or is_monotonous(b):
+        return False
+    if a == b or _expected_by_chance(a, b) < CHANCE_LIMIT:
         return True
     short, long = sorted((a, b), key=len)
-    if "X" in short:
-        return False
     if len(short) == len(long):
         return sum(map(str.__eq__, a, b)) >= PEPTIDE_IDENTITY * len(a)
     return len(short) >= 5 and short in long
+
+
+def _expected_by_chance(a: str, b: str) -> float:
+    """BLAST's E-value. Chains rich in the same letters score higher by chance, which lowers λ."""
+    matrix = _aligner().substitution_matrix
+    shares = np.outer(*([sequence.count(letter) / len(sequence) for letter in matrix.alphabet] for sequence in (a, b)))
+    scales = np.linspace(1, 0.4, 31)  # the floor is for peptides, whose composition means little
+    growth = (shares * np.exp(UNGAPPED_LAMBDA * scales[:, None, None] * np.asarray(matrix))).sum(axis=(1, 2))
+    scale = scales[growth <= 1].max(initial=scales[-1])
+    return K * len(a) * len(b) * math.exp(-LAMBDA * scale * _aligner(*BLAST_GAPS).score(a, b))
 
 
 def _spaced(chain: Chain, longest_gap: int) -> str:
@@ -65,11 +79,11 @@ def _spaced(chain: Chain, longest_gap: int) -> str:
 
 
 @cache
-def _aligner() -> Any:
+def _aligner(gap_open: float = GAP_OPEN, gap_extend: float = GAP_EXTEND) -> Any:
     matrix = substitution_matrices.load("BLOSUM62")
     for letter in matrix.alphabet:
         matrix[UNRESOLVED, letter] = matrix[letter, UNRESOLVED] = 0
-    aligner = PairwiseAligner(mode="local", open_gap_score=-GAP_OPEN, extend_gap_score=-GAP_EXTEND)
+    aligner = PairwiseAligner(mode="local", open_gap_score=-gap_open, extend_gap_score=-gap_extend)
     aligner.substitution_matrix = matrix
     return aligner
 
@@ -91,44 +105,11 @@ def _aligned(a: str, b: str) -> tuple[Ints, Ints, float]:
         partner[start_a:stop_a] = np.arange(start_b, stop_b)
     resolved_a, resolved_b = (np.array(list(sequence)) != UNRESOLVED for sequence in (a, b))
     partner[~resolved_a | ~resolved_b[partner]] = -1
-    _settle_ends(partner, a, b)
+    settle_fragments(partner, a, b, _similarity)
     paired = np.flatnonzero(partner >= 0)
     return np.cumsum(resolved_a)[paired] - 1, np.cumsum(resolved_b)[partner[paired]] - 1, float(best.score)
 
 
+@cache
 def _similarity(first: str, second: str) -> float:
     return float(_aligner().substitution_matrix[first][second])
-
-
-def _settle_ends(partner: Ints, a: str, b: str) -> None:
-    """Run each long ungapped block on to a nearby end of its fragment.
-
-    A local alignment drops a mutated last residue. And where numbering understates a missing loop, the
-    residue beside it may be paired across the loop, with a like letter and at no loss of score.
-    """
-    paired = np.flatnonzero(partner >= 0)
-    blocks = [paired[run] for run in runs(partner[paired] - paired, paired - np.arange(len(paired)))]
-    for block in sorted(blocks, key=len, reverse=True):
-        if len(block) <= LOOSE_END:
-            break
-        for last, step in ((int(block[0]), -1), (int(block[-1]), 1)):
-            if partner[last] >= 0:
-                _extend(partner, a, b, last, step)
-
-
-def _extend(partner: Ints, a: str, b: str, last: int, step: int) -> None:
-    def room(sequence: str, position: int) -> int:
-        ahead = sequence[position + 1 :] if step > 0 else sequence[:position][::-1]
-        return len(ahead.partition(UNRESOLVED)[0])
-
-    reach = min(room(a, last), room(b, int(partner[last])))
-    if not 0 < reach <= LOOSE_END:
-        return
-    offsets = step * np.arange(1, reach + 1)
-    new_a, new_b = last + offsets, partner[last] + offsets
-    displaced = np.union1d(new_a[partner[new_a] >= 0], np.flatnonzero(np.isin(partner, new_b)))
-    gained = sum(_similarity(a[i], b[j]) for i, j in zip(new_a, new_b, strict=True))
-    if len(displaced) and gained < sum(_similarity(a[i], b[partner[i]]) for i in displaced):
-        return
-    partner[displaced] = -1
-    partner[new_a] = new_b
