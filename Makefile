@@ -1,0 +1,58 @@
+# Everything installs into .venv. To choose the interpreter: make demo PYTHON=python3.12
+# Paths stay relative, so that the folder's name may hold spaces.
+VENV_PYTHON := .venv/bin/python
+PYTHON ?= $(shell $(VENV_PYTHON) -c "" 2>/dev/null && echo $(VENV_PYTHON) || echo python3)
+PREPARE = "$(PYTHON)" packaging/prepare_venv.py
+CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
+EVERY_EXTRA := pymol repair cluster dev
+
+.PHONY: help demo test lint bundle plugin validation benchmarks clean
+.NOTPARALLEL:
+
+help:
+	@echo "make demo        open PyMOL on the example or, with no display, write it to melo_demo/"
+	@echo "make test        run the tests"
+	@echo "make lint        run ruff and mypy"
+	@echo "make bundle      build the ChimeraX wheel in dist/"
+	@echo "make plugin      build the zip for PyMOL's Plugin Manager in dist/"
+	@echo "make validation  rebuild the page of evidence from ../shared"
+	@echo "make benchmarks  measure speed"
+	@echo "make clean       remove what these made, except .venv"
+
+demo:
+	@$(PREPARE) --extras pymol
+	@$(CHECK_LIBRARIES) demo
+	$(VENV_PYTHON) -m melo_pymol.demo
+
+# Doctests run apart: --doctest-modules would import the scripts in tests/ that belong inside a viewer.
+test:
+	@$(PREPARE) --extras $(EVERY_EXTRA)
+	@$(CHECK_LIBRARIES) test
+	$(VENV_PYTHON) -m pytest -q --doctest-modules melo_core --ignore=melo_core/panel
+	$(VENV_PYTHON) -m pytest
+
+lint:
+	@$(PREPARE) --extras dev
+	$(VENV_PYTHON) -m ruff check .
+	$(VENV_PYTHON) -m ruff format --check .
+	$(VENV_PYTHON) -m mypy
+
+bundle:
+	@$(PREPARE) --tools build
+	$(VENV_PYTHON) -m build --wheel --outdir dist chimerax_bundle
+
+plugin:
+	"$(PYTHON)" packaging/build_plugin.py dist
+
+validation:
+	@$(PREPARE) --extras $(EVERY_EXTRA)
+	$(VENV_PYTHON) -m benchmarks.validation
+
+benchmarks:
+	@$(PREPARE) --extras $(EVERY_EXTRA)
+	$(VENV_PYTHON) -m benchmarks
+
+clean:
+	rm -rf build dist melo_demo *.egg-info chimerax_bundle/build chimerax_bundle/*.egg-info
+	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
+	find . -name '.venv*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
