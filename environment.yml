@@ -1,0 +1,22 @@
+# PyMOL and MELO from binaries, with no compiler. In the project's folder:
+#   conda env create -f environment.yml
+name: melo
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.10
+  - pymol-open-source=3.1
+  - pyqt=5
+  - biopython>=1.80
+  - freesasa>=2.2
+  - gemmi>=0.7.5
+  - matplotlib-base>=3.7
+  - numpy>=1.26
+  - qtpy>=2.3
+  - scipy>=1.11
+  - tmtools>=0.2
+  - tqdm>=4.60
+  - pip
+  - pip:
+      - .
