@@ -29,8 +29,16 @@ class Frame:
     vss_unwrapped: float | None = None
     rmsd: float | None = None
     quadrant: str | None = None
-    remark: str = ""  # the quadrant as it is shown, with any caveat
     error: str = ""
+
+    @property
+    def is_wrap_artefact(self) -> bool:
+        return is_wrap_artefact(self)  # type: ignore[arg-type]
+
+    @property
+    def remark(self) -> str:
+        """The quadrant as it is shown."""
+        return (self.quadrant or "-") + " (VSS high by ±180°)" * self.is_wrap_artefact
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,9 +82,8 @@ def compare_series(
             continue
         if on_result:
             on_result(number, result)
-        remark = (result.quadrant or "-") + (" (VSS high through ±180° only)" if is_wrap_artefact(result) else "")
         scores = (result.melo, result.vss, result.sps, result.vss_unwrapped, result.rmsd)
-        frames.append(Frame(name, *scores, result.quadrant, remark))
+        frames.append(Frame(name, *scores, result.quadrant))
         # The reference among its own frames would only dilute the means.
         if protein.name != reference.name or len(structures) == 1:
             for part in (result, *result.copies):

@@ -114,6 +114,8 @@ def read_atoms(cmd: Any, name: str, state: int, selection: str = "all") -> Atoms
 
 
 def _file_order(rank: Ints) -> Ints:
-    """Atoms that were added later have no rank, and go beside the atom before them."""
-    last_ranked = np.maximum.accumulate(np.where(rank >= 0, np.arange(len(rank)), 0))
-    return rank[last_ranked]
+    """A key that sorts atoms as their file did. Atoms added later have no rank, and follow the atom before."""
+    position = np.arange(len(rank))
+    if len(np.unique(rank[rank >= 0])) < np.sum(rank >= 0):  # merged from several files: only PyMOL's order holds
+        return position
+    return rank[np.maximum.accumulate(np.where(rank >= 0, position, 0))]

@@ -1,6 +1,7 @@
 """The objects and selections that MELO adds to the scene: the legend, marks and named selections."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -18,33 +19,38 @@ class Scenery:
         self.names: dict[str, list[str]] = {}
 
     def select(self, group: str, selections: Mapping[str, str]) -> None:
-        for name, selection in zip(self._claim(group, selections), selections.values(), strict=True):
-            self._cmd.select(name, selection, enable=0)
+        with self._replacing(group, selections) as names:
+            for name, selection in zip(names, selections.values(), strict=True):
+                self._cmd.select(name, selection, enable=0)
 
     def show_legend(self, legend: Legend | None) -> None:
         is_gradient = legend is not None and legend.maximum is not None
-        names = self._claim("legend", ["melo_legend"] * is_gradient)
-        if legend and legend.maximum is not None:
-            levels = np.linspace(0, legend.maximum, len(legend.colors)).tolist()
-            view = self._cmd.get_view()
-            self._cmd.ramp_new(names[0], "none", levels, (palette.channels(legend.colors) / 255).tolist(), quiet=1)
-            self._cmd.set_view(view)
-        elif legend:  # a ramp can only show numbers
-            colors = (palette.SEGMENT_COLOR_NAMES[color] for color in legend.colors)
-            print(f" {legend.title}: {', '.join(map('{} {}'.format, legend.labels, colors))}")
+        with self._replacing("legend", ["melo_legend"] * is_gradient) as names:
+            if legend and legend.maximum is not None:
+                levels = np.linspace(0, legend.maximum, len(legend.colors)).tolist()
+                self._cmd.ramp_new(names[0], "none", levels, (palette.channels(legend.colors) / 255).tolist(), quiet=1)
+            elif legend:  # a ramp can only show numbers
+                colors = (palette.SEGMENT_COLOR_NAMES[color] for color in legend.colors)
+                print(f" {legend.title}: {', '.join(map('{} {}'.format, legend.labels, colors))}")
 
     def draw(self, shapes: Sequence[Shape]) -> None:
-        for name in self._claim("marks", ["melo_marks"] * bool(shapes)):
-            self._cmd.load_cgo([value for shape in shapes for value in _graphics(shape)], name, state=1, zoom=0)
+        with self._replacing("marks", ["melo_marks"] * bool(shapes)) as names:
+            for name in names:
+                self._cmd.load_cgo([value for shape in shapes for value in _graphics(shape)], name, state=1, zoom=0)
 
-    def _claim(self, group: str, wanted: Iterable[str]) -> list[str]:
-        """Delete the group's earlier objects, and find free names for its new ones."""
-        existing = set(self._cmd.get_names("all"))
+    @contextmanager
+    def _replacing(self, group: str, wanted: Iterable[str]) -> Iterator[list[str]]:
+        """Delete the group's earlier objects, and give free names for its new ones."""
+        cmd = self._cmd
+        existing = set(cmd.get_names("all"))
         for name in self.names.get(group, []):
-            if name in existing and self._cmd.get_type(name) != "object:molecule":
-                self._cmd.delete(name)
-        self.names[group] = [self._cmd.get_unused_name(name, 0) for name in wanted]
-        return self.names[group]
+            if name in existing and cmd.get_type(name) != "object:molecule":
+                cmd.delete(name)
+        active = cmd.get_names("selections", enabled_only=1)
+        self.names[group] = [cmd.get_unused_name(name, 0) for name in wanted]
+        yield self.names[group]
+        for name in active:  # any new object or selection switches off the user's
+            cmd.enable(name)
 
 
 def _graphics(shape: Shape) -> list[float]:

@@ -1,5 +1,6 @@
 """The Viewer protocol in PyMOL's terms."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -14,10 +15,12 @@ from melo_core.report import Report, as_text
 from melo_core.view.viewer import Action, Attributes, Colors, Entry, Legend, Placed, Residues, Shape, Source
 
 from . import commands
+from .host import main_window
 from .reading import exactly, read_atoms, selected_objects, state_of
 from .scenery import Scenery
 from .tracked import HIGHLIGHT, PAINT, Tracked
 
+CONSOLE_WIDTH = 70  # characters
 PROTEIN = "name CA and (polymer.protein or not (inorganic or solvent))"
 
 
@@ -137,7 +140,10 @@ class PymolViewer:
                 cmd.set("state", state, name)
 
     def show_report(self, report: Report) -> None:
-        print("\n".join(f" {line}" for line in as_text(report).splitlines()))
+        text = as_text(report)
+        if main_window() and report.tables:  # its console is narrow, and shows only the last few lines
+            text = f"{as_text(report, CONSOLE_WIDTH)}\n{textwrap.fill(report.headline, CONSOLE_WIDTH)}"
+        print(textwrap.indent(text, " "))
 
     def run(self, action: Action) -> None:
         self.log(action)

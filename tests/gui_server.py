@@ -24,7 +24,7 @@ class Mailbox:
         """Screen coordinates of a point in a widget, by default its centre."""
         point = widget.rect().center() if point is None else point
         corner = widget.mapToGlobal(widget.rect().topLeft())
-        return [corner.x() + round(point.x()), corner.y() + round(point.y())]
+        return [corner.x() + int(point.x()), corner.y() + int(point.y())]
 
     def answer(self):
         request = self.folder / f"request{self.number}"

@@ -77,7 +77,7 @@ def _write_comparison(result: Comparison, folder: Path, b_factor: str, style: Ma
 def _write_series(series: Series, folder: Path) -> None:
     rows = []
     for frame in series.frames:
-        scores = {key: value for key, value in asdict(frame).items() if key not in ("name", "remark")}
+        scores = {key: value for key, value in asdict(frame).items() if key != "name"}
         rows.append({"a": frame.name, "b": series.reference, **scores, "format": SERIES_FORMAT})
     write_records(folder / "states.csv", rows)
     save_figure(series_figure(series), folder / "states")

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from qtpy.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPalette, QPen
+from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QPalette, QPen, QWheelEvent
 from qtpy.QtWidgets import QSizePolicy, QWidget
 
 from ..plots.style import DARK, LIGHT, Theme
@@ -17,10 +17,6 @@ PIXELS_PER_INCH = 100
 def theme_of(widget: QWidget) -> Theme:
     background = widget.palette().color(QPalette.ColorRole.Base)
     return replace(DARK if background.lightness() < 128 else LIGHT, background=background.name())
-
-
-def position(event: QMouseEvent) -> QPointF:
-    return QPointF(event.position())
 
 
 def pen(color: int, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
@@ -63,6 +59,10 @@ class Canvas(QWidget):
             self.figure.set_size_inches(self.width() / PIXELS_PER_INCH, self.height() / PIXELS_PER_INCH)
             self._image = self._rendered(ratio) if self.plot(theme) else QImage()
         return not self._image.isNull()
+
+    def under(self, event: QMouseEvent | QWheelEvent) -> QPointF:
+        """The centre of the pixel under the mouse, which matters where a cell is one pixel wide."""
+        return QPointF(event.position()) + QPointF(0.5, 0.5) / self.devicePixelRatioF()
 
     def point(self, axes: Axes, x: float, y: float) -> QPointF:
         """Data coordinates to this widget's."""

@@ -17,7 +17,7 @@ from ..report.words import residue_pair
 from ..view.controller import Controller
 from ..view.highlight import Highlight
 from ..view.viewer import Action
-from .canvas import Canvas, pen, position
+from .canvas import Canvas, pen
 
 DRAG_DISTANCE = 4  # pixels; a shorter move is a click
 ZOOM_PER_NOTCH = 1.25
@@ -101,14 +101,14 @@ class MapView(Canvas):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.is_plotted():
             return
-        self._press, self._drag = position(event), None
+        self._press, self._drag = self.under(event), None
         pans = event.button() != Qt.MouseButton.LeftButton or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
         self._panned_from = (self._plotted().rows, self._plotted().columns) if pans else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not (self.is_plotted() and self._result):
             return
-        here = position(event)
+        here = self.under(event)
         self.hovered.emit(residue_pair(self._result, *self._cell(here)) if self._is_on_map(here) else "")
         if self._press is None or (self._drag is None and (here - self._press).manhattanLength() < DRAG_DISTANCE):
             return
@@ -126,7 +126,7 @@ class MapView(Canvas):
         if start is None or self._panned_from or not (self.is_plotted() and (result := self._result)):
             return
         if end is not None:
-            sides = zip(self._cell(start), self._cell(position(event)), strict=True)
+            sides = zip(self._cell(start), self._cell(self.under(event)), strict=True)
             texts = tuple(ranges_text(result, np.arange(min(ends), max(ends) + 1), "+") for ends in sides)
             self.requested.emit(Action("highlight", texts))
         elif self._is_on_map(start):
@@ -141,7 +141,7 @@ class MapView(Canvas):
             return
         shift_map = self._plotted()
         factor = ZOOM_PER_NOTCH ** (-event.angleDelta().y() / 120)
-        x, y = self.data_at(shift_map.axes, position(event))
+        x, y = self.data_at(shift_map.axes, self.under(event))
         rows, columns = (
             (pivot + (low - pivot) * factor, pivot + (high - pivot) * factor)
             for pivot, (low, high) in ((y, shift_map.rows), (x, shift_map.columns))

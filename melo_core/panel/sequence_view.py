@@ -17,7 +17,7 @@ from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..report.ranges import ranges_text
 from ..view.controller import Controller
 from ..view.viewer import Action
-from .canvas import Canvas, pen, position
+from .canvas import Canvas, pen
 
 
 class SequenceView(Canvas):
@@ -118,7 +118,7 @@ class SequenceView(Canvas):
     def _column_at(self, event: QMouseEvent) -> tuple[Columns, int] | None:
         if not (self.is_plotted() and self._plot):
             return None
-        return self._plot.column_at(*self.data_at(self._plot.axes, position(event)))
+        return self._plot.column_at(*self.data_at(self._plot.axes, self.under(event)))
 
     def _pair_at(self, event: QMouseEvent) -> int:
         found = self._column_at(event)

@@ -11,7 +11,7 @@ from ..plots.series import SeriesPlot
 from ..plots.style import Theme
 from ..report.words import score
 from ..view.controller import Controller
-from .canvas import Canvas, pen, position
+from .canvas import Canvas, pen
 
 REACH = 12  # pixels from a point that still count as on it
 
@@ -55,7 +55,7 @@ class SeriesView(Canvas):
     def _frame_at(self, event: QMouseEvent) -> int | None:
         if not (self.is_plotted() and self._plot):
             return None
-        here, ratio = position(event), self.devicePixelRatioF()
+        here, ratio = self.under(event), self.devicePixelRatioF()
         mouse = np.array([here.x(), self.height() - here.y()])
         gaps = np.array(
             [np.hypot(*(axes.transData.transform(xy) / ratio - mouse).T) for axes, xy in self._plot.points()]

@@ -16,7 +16,7 @@ from .series_view import SeriesView
 MAP_TAB, SEQUENCE_TAB, SERIES_TAB, REPORT_TAB = range(4)
 HINTS = {
     MAP_TAB: "Click a cell or drag a box to see it in 3D.\nScroll to zoom; right-drag to pan.",
-    SEQUENCE_TAB: "Click a residue, or drag along several, to see them in 3D.",
+    SEQUENCE_TAB: "Click a residue, or drag along several,\nto see them in 3D.",
     SERIES_TAB: "Click a point to open that structure's comparison.",
     REPORT_TAB: "Click a residue range to see it in 3D.",
 }
@@ -42,7 +42,7 @@ class ResultTabs(QTabWidget):
         splitter.addWidget(self.segments)
         splitter.setCollapsible(0, False)
         splitter.setStretchFactor(0, 1)
-        splitter.setSizes([440, 5 * self.segments.verticalHeader().defaultSectionSize() + 8])
+        splitter.setSizes([440, 5 * self.segments.verticalHeader().defaultSectionSize() + 4])
         self.addTab(_page(QVBoxLayout(), self.map_controls, splitter), "Shift map")
         self.addTab(_page(QHBoxLayout(), self.sequence, self.sequence.scrollbar), "VSS plot")
         self.addTab(self.series, "States")

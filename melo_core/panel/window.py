@@ -22,7 +22,7 @@ from .runner import Runner
 from .tabs import ResultTabs
 from .text import plain_label
 
-WIDTH = 430  # pixels
+WIDTH, HEIGHT = 430, 860  # pixels
 POLL_MS = 200
 WELCOME = "Pick two structures and press Compare. The first moves onto the second."
 
@@ -61,7 +61,7 @@ class Panel(QWidget):
         self._follow(RESULT)
 
     def sizeHint(self) -> QSize:
-        return QSize(WIDTH, 800)
+        return QSize(WIDTH, HEIGHT)
 
     def detach(self) -> None:
         """Call before the host destroys the panel."""
@@ -85,6 +85,13 @@ class Panel(QWidget):
             )
         else:
             self._start(Action("compare", selections, states), lambda: self._comparison(mobile, target))
+
+    def compare_entries(self, first: Entry, second: Entry) -> None:
+        """Compare two whole objects, whatever the pickers showed."""
+        self._offer_entries()
+        for picker, entry in ((self.first, first), (self.second, second)):
+            picker.choose(entry.name, set(), 1)
+        self.compare_picked()
 
     def _comparison(self, mobile: Source, target: Source) -> Job[Any]:
         if mobile == target:
@@ -142,7 +149,7 @@ class Panel(QWidget):
         shown, series = self._controller.shown, self._controller.series
         if shown:
             result = shown.result
-            score = f"MELO-score {result.melo:.3f}    VSS {words.score(result.vss)}    SPS {result.sps:.3f}"
+            score = "MELO-score {}    VSS {}    SPS {}".format(*map(words.score, (result.melo, result.vss, result.sps)))
             verdict = words.verdict(result)
             verdict = f"{verdict[0].upper()}{verdict[1:]}."
         elif series:
@@ -164,7 +171,9 @@ class Panel(QWidget):
 
     def _show_status(self, text: str) -> None:
         self.status.setText(text or self.tabs.hint)
-        self.status.setEnabled(bool(text))
+        font = self.status.font()
+        font.setItalic(not text)
+        self.status.setFont(font)
 
     def _poll(self) -> None:
         if not self.isVisible():

@@ -25,7 +25,7 @@ COLUMN, LEFT, RIGHT, HEADER, LINE = 0.098, 0.78, 0.1, 0.5, 1.08
 NUMBERS, LETTERS, STRUCTURE, BAND = 0.385, 0.265, 0.138, 0.065  # distances from the middle of a line
 LETTER_SIZE = 0.125
 NAME_LENGTH = 10
-PRINTED_COLUMNS, MOST_PRINTED_LINES = 60, 40
+PRINTED_COLUMNS, SHORTEST_PRINTED_LINE, MOST_PRINTED_LINES = 60, 25, 40
 
 Polygon = list[tuple[float, float]]
 
@@ -44,15 +44,17 @@ class Line:
 
 
 def wrap(chains: Sequence[Columns], width: int) -> list[Line]:
-    return [
-        Line(columns, start, min(start + width, len(columns.pair)))
-        for columns in chains
-        for start in range(0, len(columns.pair), width)
-    ]
+    """Lines of at most `width` columns, evened out within a chain so that none is a stub."""
+    lines = []
+    for columns in chains:
+        count = len(columns.pair)
+        even = math.ceil(count / math.ceil(count / width))
+        lines += [Line(columns, start, min(start + even, count)) for start in range(0, count, even)]
+    return lines
 
 
 def columns_that_fit(inches: float) -> int:
-    return max(int((inches - LEFT - RIGHT) / COLUMN) // 5 * 5, 5)
+    return max(int((inches - LEFT - RIGHT) / COLUMN), 5)
 
 
 class SequencePlot:
@@ -83,7 +85,7 @@ class SequencePlot:
                 facecolors=colors,
                 linewidths=0,
             )
-            glyphs.set_transform(figure.dpi_scale_trans)
+            glyphs.set(transform=figure.dpi_scale_trans, snap=False)
             self.axes.add_collection(glyphs, autolim=False)
 
     def column_at(self, x: float, y: float) -> tuple[Columns, int] | None:
@@ -109,16 +111,21 @@ class SequencePlot:
         self.axes.text(x, y, text, color=color, ha=align, va="center_baseline", fontsize=size)
 
     def _header(self) -> None:
-        theme, x, y = self._theme, LEFT, 0.14
+        theme, x, y = self._theme, 0.42, 0.14
         self._text(x - 0.06, y, "$c_i$  0", theme.text, "right")
         for step, color in enumerate(palette.change_colors(np.linspace(0, 1, 30), 1)):
-            self._shapes.append((_box(x + step * 0.03, x + (step + 1) * 0.03, y, 0.05), palette.css(color)))
-        self._text(x + 0.95, y, f"{self._maximum:g}", theme.text)
-        self._text(x + 1.35, y, "mutated", theme.alert)
-        self._text(x + 1.92, y, "unresolved or unpaired", theme.muted)
-        for offset, letter, name in ((0, "H", "helix"), (0.75, "E", "strand"), (1.6, "T", "turn"), (2.3, "-", "loop")):
-            self._structure(letter, x + offset, x + offset + 0.28, y + 0.22)
-            self._text(x + offset + 0.33, y + 0.22, name, theme.text)
+            self._shapes.append((_box(x + step * 0.02, x + (step + 1) * 0.02, y, 0.05), palette.css(color)))
+        self._text(x + 0.65, y, f"{self._maximum:g}", theme.text)
+        self._text(x + 0.98, y, "mutated", theme.alert)
+        self._text(x + 1.52, y, "unresolved, unpaired", theme.muted)
+        for left, letter, name in (
+            (0.1, "H", "helix"),
+            (0.82, "E", "strand"),
+            (1.64, "T", "turn"),
+            (2.32, "-", "loop"),
+        ):
+            self._structure(letter, left, left + 0.28, y + 0.22)
+            self._text(left + 0.33, y + 0.22, name, theme.text)
 
     def _line(self, line: Line, middle: float) -> None:
         result, theme, columns = self._result, self._theme, line.columns
@@ -187,6 +194,7 @@ def sequence_figure(result: Comparison, maximum: float = palette.RESIDUE_MAXIMUM
     # Very large complexes get longer lines, so that the page keeps a printable shape.
     width = max(PRINTED_COLUMNS, 10 * math.ceil(min(total / MOST_PRINTED_LINES, max(len(c.pair) for c in chains)) / 10))
     lines = wrap(chains, width)
-    figure = Figure(figsize=(LEFT + width * COLUMN + RIGHT, HEADER + len(lines) * LINE))
+    longest = max(SHORTEST_PRINTED_LINE, *(line.stop - line.start for line in lines))
+    figure = Figure(figsize=(LEFT + longest * COLUMN + RIGHT, HEADER + len(lines) * LINE))
     SequencePlot(figure, result, lines, maximum, LIGHT)
     return figure

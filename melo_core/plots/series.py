@@ -28,6 +28,9 @@ class SeriesPlot:
         marker = "o" if len(series.frames) <= MOST_MARKERS else ""
         for name, values, color in (("SPS", self._sps, POINT_COLOR), ("VSS", self._vss, theme.strand)):
             self.trace.plot(self._numbers, values, marker=marker, markersize=3.5, linewidth=1, color=color, label=name)
+        if any(frame.is_wrap_artefact for frame in series.frames):
+            unwrapped = np.array([frame.vss_unwrapped for frame in series.frames], dtype=float)
+            self.trace.plot(self._numbers, unwrapped, ":", linewidth=1.2, color=theme.strand, label="VSS on the circle")
         self.trace.axhline(THRESHOLD, color=theme.muted, linewidth=0.7, linestyle="--")
         self.trace.set(ylim=(-0.03, 1.03), xlim=(0.5, len(series.frames) + 0.5), ylabel="Score")
         self.trace.set_xlabel(f"Structure, against {literal(shortened(series.reference, 30))}")
@@ -36,7 +39,8 @@ class SeriesPlot:
             loc="lower right",
             bbox_to_anchor=(1, 1),
             borderaxespad=0,
-            ncols=2,
+            ncols=3,
+            columnspacing=1,
             frameon=False,
             fontsize=FONT_SIZE,
             labelcolor=theme.text,

@@ -129,9 +129,11 @@ def series_report(series: Series) -> Report:
         if frame.melo is not None
     ]
     above = sum((frame.melo or 0) >= THRESHOLD for frame in scored)
+    wrapped = sum(frame.is_wrap_artefact and (frame.sps or 0) < THRESHOLD for frame in scored)
+    caveat = f", {wrapped} of them only through angles that wrap at ±180°" if wrapped else ""
     return Report(
         f"MELO: {len(series.frames)} structures against {series.reference}",
-        f"{above} of {len(scored)} reach the threshold of {THRESHOLD}; "
+        f"{above} of {len(scored)} reach the threshold of {THRESHOLD}{caveat}; "
         f"the highest MELO-score is {score(highest[0].melo)} ({highest[0].name}).",
         [
             Table(

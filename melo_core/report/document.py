@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..arrays import Ints
 
-TEXT_WIDTH = 100
+TEXT_WIDTH, NARROWEST_TEXT = 100, 30  # characters
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,20 +39,21 @@ def plain(cell: Cell) -> str:
     return "".join(part if isinstance(part, str) else part.text for part in _parts(cell))
 
 
-def as_text(report: Report) -> str:
+def as_text(report: Report, width: int = TEXT_WIDTH) -> str:
     lines = [text for text in (report.title, report.headline) if text]
     for table in report.tables:
         if table.rows:
-            lines += [*([table.title] if table.title else []), *_text_rows(table)]
+            lines += [*([table.title] if table.title else []), *_text_rows(table, width)]
     return "\n".join(lines)
 
 
-def _text_rows(table: Table) -> Iterator[str]:
+def _text_rows(table: Table, width: int) -> Iterator[str]:
     rows = [[plain(cell) for cell in row] for row in [*([table.header] if table.header else []), *table.rows]]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for *leading, last in rows:
-        start = "  " + "".join(cell.ljust(width + 2) for cell, width in zip(leading, widths, strict=False))
-        wrapped = textwrap.wrap(last, max(TEXT_WIDTH - len(start), 50), break_on_hyphens=False) or [""]
+        start = "  " + "".join(cell.ljust(size + 2) for cell, size in zip(leading, sizes, strict=False))
+        room = max(width - len(start), NARROWEST_TEXT)
+        wrapped = textwrap.wrap(last, room, break_on_hyphens=False, break_long_words=False) or [""]
         yield (start + f"\n{' ' * len(start)}".join(wrapped)).rstrip()
 
 
@@ -62,21 +63,24 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
     def part_html(part: str | Link) -> str:
         if isinstance(part, Link) and address:
             return f'<a href="{html.escape(address(part))}">{html.escape(part.text)}</a>'
-        return html.escape(plain([part]))
+        return html.escape(plain([part])).replace(" Å", "&nbsp;Å")
 
-    def row_html(row: Sequence[Cell], tag: str, span: int = 1) -> str:
-        cells = ("".join(map(part_html, _parts(cell))) for cell in row)
-        attributes = f'align="left" valign="top" colspan="{span}" style="padding: 1px 8px 1px 0"'
-        return "<tr>" + "".join(f"<{tag} {attributes}>{cell}</{tag}>" for cell in cells) + "</tr>"
+    def row_html(row: Sequence[Cell], tag: str) -> str:
+        cells = []
+        for column, cell in enumerate(row, start=1):
+            style = "padding: 1px 6px 1px 0" + "; white-space: nowrap" * (column < len(row) or tag == "th")
+            content = "".join(map(part_html, _parts(cell)))
+            cells.append(f'<{tag} align="left" valign="top" style="{style}">{content}</{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
 
     title = f"{html.escape(report.title)}<br>" if report.title else ""
-    blocks = [f"<p>{title}<b>{html.escape(report.headline)}</b></p>"]
+    blocks = [f'<p style="margin: 4px 0">{title}<b>{html.escape(report.headline)}</b></p>']
     for table in report.tables:
         if table.rows:
-            rows = [row_html([table.title], "th", len(table.rows[0]))] if table.title else []
-            rows += [row_html(table.header, "th")] if table.header else []
+            rows = [row_html(table.header, "th")] if table.header else []
             rows += [row_html(row, "td") for row in table.rows]
-            blocks.append(f'<table cellspacing="0" style="margin-bottom: 6px">{"".join(rows)}</table>')
+            heading = f'<p style="margin: 8px 0 0 0"><b>{html.escape(table.title)}</b></p>' if table.title else ""
+            blocks.append(f'{heading}<table cellspacing="0">{"".join(rows)}</table>')
     return "".join(blocks)
 
 

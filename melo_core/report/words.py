@@ -16,17 +16,20 @@ _STRUCTURE_WORDS = {"H": "helix", "G": "helix", "I": "helix", "E": "strand", "B"
 
 
 def score(value: float | None) -> str:
-    return "unavailable" if value is None else f"{value:.3f}"
+    """Three decimals, never rounded up to the threshold from below."""
+    if value is None:
+        return "unavailable"
+    return f"{min(value, THRESHOLD - 0.001) if value < THRESHOLD else value:.3f}"
 
 
 def headline(result: Comparison) -> str:
     if not result.unrelated:
-        return f"MELO-score {result.melo:.3f}: {verdict(result)}."
+        return f"MELO-score {score(result.melo)}: {verdict(result)}."
     evidence = f" (-ln P {result.mammoth.minus_ln_p:.1f})" if result.mammoth else ""
     finding = f"MAMMOTH finds no significant similarity{evidence}" if result.mammoth else "they are too short to test"
     return (
         f"Unrelated folds: the sequences do not match, and {finding}. "
-        f"The MELO-score of {result.melo:.3f} measures their difference, not a change of one protein."
+        f"The MELO-score of {score(result.melo)} measures their difference, not a change of one protein."
     )
 
 
@@ -35,9 +38,7 @@ def verdict(result: Comparison) -> str:
     if result.unrelated:
         return "unrelated folds"
     if result.melo < THRESHOLD:
-        parts = sum(segment.kind == "rigid" for segment in result.segments)
-        moved = f", yet {parts} rigid part{'s' * (parts > 1)} moved" if parts else ""
-        return f"below the threshold of {THRESHOLD} ({result.quadrant or 'SPS only'}){moved}"
+        return f"below the threshold of {THRESHOLD} ({result.quadrant or 'SPS only'}){_yet_moved(result)}"
     if is_wrap_artefact(result):
         cause = "VSS is high only through angles that wrap at ±180°"
         if result.sps < THRESHOLD:
@@ -50,6 +51,13 @@ def verdict(result: Comparison) -> str:
         "Q4": "secondary structure changed, with little shift of segments",
     }[result.quadrant]
     return f"structural change ({result.quadrant or 'SPS only'}): {finding}"
+
+
+def _yet_moved(result: Comparison) -> str:
+    rigid, flexible = (sum(segment.kind == kind for segment in result.segments) for kind in ("rigid", "flexible"))
+    if rigid:
+        return f", yet {rigid} rigid part{'s' * (rigid > 1)} moved"
+    return f", yet {flexible} stretch{'es' * (flexible > 1)} changed shape" if flexible else ""
 
 
 def p_value(minus_ln_p: float) -> str:
@@ -84,7 +92,8 @@ def local_change(stretch: Stretch) -> str:
         for letters in (stretch.before, stretch.after)
     )
     change = f"{before} reshaped" if before == after else f"{before} to {after}"
-    return f"{change} ({stretch.before} to {stretch.after}), c_i up to {stretch.peak_c:.2f}"
+    letters = " to ".join(dict.fromkeys([stretch.before, stretch.after]))
+    return f"{change} (DSSP {letters}{' in both' * (stretch.before == stretch.after)}), c_i up to {stretch.peak_c:.2f}"
 
 
 def residue(protein: Protein, index: int) -> str:

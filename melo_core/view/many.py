@@ -63,13 +63,14 @@ def states(
         own = zip(selected_keys(target), np.flatnonzero(target.protein.selected).tolist(), strict=True)
         members.setdefault(target.handle, {}).update(own)
         sources = tuple(frame for _, frame in frames)
-        controller.highlight()
-        controller.series = ShownSeries(series, sources, replace(source, state=target.state), options, members)
-        controller.shown = controller.frame = None
-        viewer.name_selections("segments", {})
-        controller.announce(RESULT)
-        if color != "none":
-            controller.color(color)
+        with viewer.undoable("melo states"):
+            controller.highlight()
+            controller.series = ShownSeries(series, sources, replace(source, state=target.state), options, members)
+            controller.shown = controller.frame = None
+            viewer.name_selections("segments", {})
+            controller.announce(RESULT)
+            if color != "none":
+                controller.color(color)
         if not quiet:
             viewer.show_report(series_report(series))
         controller.announce(SERIES)
@@ -98,7 +99,11 @@ def frame(controller: Controller, number: int, quiet: bool = False) -> Job[Compa
     shown, viewer = controller.required_series(), controller.viewer
     if not 1 <= number <= len(shown.frames):
         raise MeloError(f"The series has no structure {number}; it has 1 to {len(shown.frames)}.")
+    if error := shown.series.frames[number - 1].error:
+        raise MeloError(error)
     a, b = viewer.read(shown.frames[number - 1]), viewer.read(shown.reference)
+    if not {a.handle, b.handle} <= shown.members.keys():  # another object has taken its name
+        raise MeloError("A structure of the series has been deleted or replaced; compare the states again.")
     before = controller.coloring
     coloring = before if before.by in ("sps", "segments", "none") else Coloring("sps")
     if before.by == "c" and shown.series.frames[number - 1].vss is not None:
@@ -107,9 +112,10 @@ def frame(controller: Controller, number: int, quiet: bool = False) -> Job[Compa
     job = controller.comparing(a, b, shown.options, coloring, transform=a.handle != b.handle, quiet=quiet)
 
     def present(result: Comparison) -> None:
-        viewer.show_state(a.handle, a.state)
-        job.present(result)
-        controller.frame = number - 1
+        with viewer.undoable("melo frame"):
+            viewer.show_state(a.handle, a.state)
+            job.present(result)
+            controller.frame = number - 1
         controller.announce(SERIES)
 
     return Job(job.work, present)
