@@ -239,6 +239,18 @@ def test_a_ring_merged_into_one_chain(chain):
     assert_whole_and_unchanged(compared(labelled(subunits), merged), 330)
 
 
+def test_haemoglobin_merged_into_one_chain_stays_one_tetramer():
+    whole = protein("4hhb")
+    merged = edited(renumbered(whole.atoms.take(whole.residue_of_atom >= 0)), chain="A")
+    assert_whole_and_unchanged(compared(merged, whole), 574)
+
+
+def test_the_spike_as_a_simulation_program_writes_it():
+    a, b = protein("6vxx"), protein("6vyb")
+    stripped = [edited(renumbered(side.atoms.take(side.residue_of_atom >= 0)), chain="") for side in (a, b)]
+    assert_same_scores(compared(*stripped), compared(a, b))
+
+
 @pytest.mark.parametrize("sequence", ["distant", "unknown"])
 def test_oligomers_without_a_sequence_match_pair_by_structure(sequence):
     names = np.random.default_rng(0).permutation(residue_names(TRACE)) if sequence == "distant" else ["UNK"] * 214
@@ -274,10 +286,8 @@ def test_20000_residues_fit_in_a_gigabyte():
     script = """
 import pathlib, re
 from tests.models import adk, compared, labelled, moved
-a, b = (
-    labelled([moved(adk(state), shift=(k % 5 * 40, k // 5 % 5 * 45, k // 25 * 45)) for k in range(94)], map(str, range(94)))
-    for state in ("open", "closed")
-)
+shifts = [(k % 5 * 40, k // 5 % 5 * 45, k // 25 * 45) for k in range(94)]
+a, b = (labelled([moved(adk(state), shift=s) for s in shifts], map(str, range(94))) for state in ("open", "closed"))
 result = compared(a, b, chain_map=[(k, k) for k in range(94)])
 assert result.pairs > 20000 and result.vss and result.sps and result.lddt and result.tm_score
 print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])

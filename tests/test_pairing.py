@@ -107,6 +107,10 @@ def test_numbering_that_restarts_at_a_break():
     assert_pairs_itself(edited(gapped, gapped.number > 100, number=gapped.number - 105), TRACE, 208)
 
 
+def test_two_constructs_that_overlap_by_little():
+    assert_pairs_itself(part(TRACE, 1, 122), part(TRACE, 91, 214), 32)
+
+
 def test_separate_residue_ranges():
     chosen = edited(TRACE, selected=within(TRACE, 1, 29) | within(TRACE, 68, 117) | within(TRACE, 205, 214))
     assert_pairs_itself(chosen, TRACE, 89)

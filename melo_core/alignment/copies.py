@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 from ..geometry import distances
 from .match import Match
 
@@ -21,8 +21,7 @@ def independent_copies(matches: Sequence[Match], kinds: Sequence[Hashable]) -> l
     if len(set(kinds)) == len(kinds):
         return [list(range(len(matches)))]
     in_a, in_b, shared = _contacts(matches)
-    conserved = (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
-    count, component = connected_components(conserved, directed=False)
+    count, component = connected_components(_is_conserved(in_a, in_b, shared), directed=False)
     groups = [np.flatnonzero(component == label).tolist() for label in range(count)]
     if count == 1:
         return groups
@@ -42,6 +41,18 @@ def independent_copies(matches: Sequence[Match], kinds: Sequence[Hashable]) -> l
             one += other
             group_of.update(dict.fromkeys(other, one))
     return sorted({id(group): sorted(group) for group in group_of.values()}.values())
+
+
+def rejoined(groups: list[list[Match]]) -> list[list[Match]]:
+    """Merge the groups that a conserved interface joins, as one between pieces that were added later can."""
+    owner = np.repeat(np.eye(len(groups), dtype=int), [len(group) for group in groups], axis=0)
+    conserved = _is_conserved(*_contacts([match for group in groups for match in group]))
+    count, component = connected_components(owner.T @ conserved @ owner, directed=False)
+    return [[match for k in np.flatnonzero(component == label) for match in groups[k]] for label in range(count)]
+
+
+def _is_conserved(in_a: Ints, in_b: Ints, shared: Ints) -> Bools:
+    return (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
 
 
 def _contacts(matches: Sequence[Match]) -> tuple[Ints, Ints, Ints]:

@@ -11,7 +11,7 @@ from ..lazy import lazy
 from ..options import ChainMap
 from ..protein import Chain, Protein
 from .assignment import Assigner, ChainPair
-from .copies import independent_copies
+from .copies import independent_copies, rejoined
 from .hybrid import pair_residues
 from .kinds import Correspondence, by_sequence, by_structure, sort_into_kinds
 from .match import Match
@@ -107,6 +107,8 @@ def _automatic(chains_a: Sequence[Chain], chains_b: Sequence[Chain], align: str)
     if align != "structure":
         paired = [match for group in groups for match in group]
         add_pieces(groups, _without(chains_a, (m.a for m in paired)), _without(chains_b, (m.b for m in paired)))
+        if len(groups) > 1 and sum(map(len, groups)) > len(paired):
+            return rejoined(groups)
     return groups
 
 

@@ -9,11 +9,12 @@ from Bio.Align import PairwiseAligner, substitution_matrices
 
 from ..arrays import Ints
 from ..protein import Chain
-from .fragments import UNRESOLVED, settle_fragments
+from .fragments import SAME_PROTEIN, UNRESOLVED, settle_fragments
 from .match import Match
 
 GAP_OPEN, GAP_EXTEND = 10.0, 0.5
 IDENTITY_LIMIT = 0.30  # above it, the sequence alignment is trusted
+SHORTEST_OVERLAP = 30  # residues that two constructs of one protein share; a purification tag has fewer
 # With gaps as cheap as MELO's, the score of unrelated chains grows with their length. So chance is judged
 # with BLAST's gap costs, 11 + 1 per residue, and their Karlin-Altschul constants.
 BLAST_GAPS, LAMBDA, K = (12.0, 1.0), 0.267, 0.041
@@ -36,7 +37,8 @@ def align_sequences(a: Chain, b: Chain) -> Match:
 
 def is_same_family(match: Match) -> bool:
     """The hybrid rule: whether this sequence alignment is to be preferred to a structural one."""
-    return match.related and match.identity > IDENTITY_LIMIT
+    overlaps = len(match) >= SHORTEST_OVERLAP and match.identical >= SAME_PROTEIN * len(match)
+    return match.related and (match.identity > IDENTITY_LIMIT or overlaps)
 
 
 def are_related(a: Chain, b: Chain) -> bool:
@@ -63,7 +65,8 @@ def _beyond_chance(a: str, b: str) -> bool:
 def _expected_by_chance(a: str, b: str) -> float:
     """BLAST's E-value. Chains rich in the same letters score higher by chance, which lowers λ."""
     matrix = _aligner().substitution_matrix
-    shares = np.outer(*([sequence.count(letter) / len(sequence) for letter in matrix.alphabet] for sequence in (a, b)))
+    counts_a, counts_b = ([sequence.count(letter) for letter in matrix.alphabet] for sequence in (a, b))
+    shares = np.outer(counts_a, counts_b) / (len(a) * len(b))
     scales = np.linspace(1, 0.4, 31)  # the floor is for peptides, whose composition means little
     growth = (shares * np.exp(UNGAPPED_LAMBDA * scales[:, None, None] * np.asarray(matrix))).sum(axis=(1, 2))
     scale = scales[growth <= 1].max(initial=scales[-1])
