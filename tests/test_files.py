@@ -155,8 +155,9 @@ def test_mmcif_with_a_latin_1_title(tmp_path):
         "{atoms}\nEND\n",
         "{atoms}\nENDMDL\n",
         "MODEL 1\n{atoms}\nENDMDL\nEND\n",
-    ]
-    + ["MODEL {n}\n{atoms}\n", "TITLE frame\nMODEL        1\n{atoms}\nENDMDL\n"],
+        "MODEL {n}\n{atoms}\n",
+        "TITLE frame\nMODEL        1\n{atoms}\nENDMDL\n",
+    ],
     ids=["wwPDB", "VMD", "ENDMDL alone", "concatenated", "MODEL alone", "GROMACS"],
 )
 def test_frames_of_a_trajectory_are_models(frame, tmp_path):

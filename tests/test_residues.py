@@ -181,6 +181,12 @@ def test_a_ca_model_keeps_residues_of_unknown_name():
     assert len(built(only(renamed(TYR="9ZZ"), "CA"))) == 214
 
 
+def test_a_ca_model_with_its_selenomethionines_listed_last():
+    trace = only(renamed(MET="MSE"), "CA")
+    found = built(trace.take(np.argsort(trace.residue_name == "MSE", kind="stable")))
+    assert found.labels.tolist() == clean().labels_a.tolist()
+
+
 def test_a_rough_ca_model_keeps_every_residue():
     trace = only(OPEN, "CA")
     noise = np.random.default_rng(0).normal(0, 0.8, trace.xyz.shape)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, SupportsInt
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _on_missing_atoms(protein: Protein, paired: Ints) -> Iterator[str]:
         only = "has only Cα atoms" if np.all(protein.heavy.name == "CA") else "lacks backbone atoms"
         yield f"VSS is unavailable: {protein.name} {only}, and VSS needs N, CA, C and O. The MELO-score is SPS alone."
     elif not has_backbone.all():
-        yield f"{protein.name} lacks backbone atoms in {_count(np.count_nonzero(~has_backbone), 'residue')}, left out of VSS."
+        yield f"{protein.name} lacks backbone atoms in {_count(np.sum(~has_backbone), 'residue')}, left out of VSS."
     if incomplete and protein.side_chain_atoms[paired].max() == 0:
         yield (
             f"{protein.name} is backbone-only: {_count(incomplete, 'missing side chain')} raise its surface area, "
@@ -86,5 +86,5 @@ def _on_mammoth(result: Comparison) -> Iterator[str]:
         )
 
 
-def _count(number: int | np.integer, noun: str) -> str:
+def _count(number: SupportsInt, noun: str) -> str:
     return f"{number} {noun}{'s' * (int(number) != 1)}"

@@ -12,6 +12,7 @@ from .names import parent_letter, words
 from .residues import ResidueKey
 
 PEPTIDE_BOND_LIMIT = 2.5  # Å from C to N; DSSP's limit for a chain break
+STRICT_BOND_LIMIT = 2.0  # Å, for a bond that the order of the file does not vouch for
 CA_STEP_LIMIT = 4.3  # Å between successive Cα atoms, used where C or N is missing
 CA_STEP = 3.8  # Å; the farthest that one residue reaches
 ROUGH_STEP_LIMIT = 5.5  # Å; successive Cα atoms of a poor model, still not a free amino acid
@@ -58,7 +59,7 @@ def thread_chains(keys: list[ResidueKey], backbone: Floats, has_oxt: Bools) -> l
 
     threads: list[Thread] = []
     for label, residues in by_label.items():
-        fragments = _rejoined(_bonded_runs(np.array(residues), backbone), backbone)
+        fragments = _rejoined(_bonded_runs(np.array(residues), backbone), keys, backbone)
         threads += _gathered(label, _without_ligands(fragments, keys, backbone), keys, backbone[:, 1], has_oxt)
     return sorted(threads, key=lambda thread: min(thread.residues))
 
@@ -68,17 +69,26 @@ def _bonded_runs(residues: Ints, backbone: Floats) -> list[list[int]]:
     return [run.tolist() for run in np.split(residues, breaks)]
 
 
-def _rejoined(fragments: list[list[int]], backbone: Floats) -> list[list[int]]:
-    """Join fragments that are bonded but not adjacent in the file, such as an MSE listed with the ligands."""
-    heads = backbone[[fragment[0] for fragment in fragments], 0]
-    tails = backbone[[fragment[-1] for fragment in fragments], 2]
-    with_head, with_tail = (np.flatnonzero(np.isfinite(ends).all(axis=1)) for ends in (heads, tails))
-    if len(fragments) == 1 or not len(with_head) or not len(with_tail):
-        return fragments
-    gap, nearest = cKDTree(heads[with_head]).query(tails[with_tail])
-    bonded = gap < 0.8 * PEPTIDE_BOND_LIMIT  # stricter, since file order does not vouch for these bonds
-    follower = dict(zip(with_tail[bonded].tolist(), with_head[nearest[bonded]].tolist(), strict=True))
+def _followers(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floats) -> dict[int, int]:
+    """For each fragment, the one that is bonded to its end. Without N and C, the numbering must agree too."""
+    heads, tails = (backbone[[fragment[end] for fragment in fragments]] for end in (0, -1))
+    with_head, with_tail = (np.flatnonzero(np.isfinite(ends[:, 1, 0])) for ends in (heads, tails))
+    near = cKDTree(heads[with_head, 1]).query_ball_point(tails[with_tail, 1], CA_STEP_LIMIT)
+    follower = {}
+    for before, candidates in zip(with_tail.tolist(), near, strict=True):
+        for after in with_head[candidates].tolist():
+            bond = distances(tails[before, 2], heads[after, 0])
+            is_next = keys[fragments[after][0]].number == keys[fragments[before][-1]].number + 1
+            if after != before and (is_next if np.isnan(bond) else bond < STRICT_BOND_LIMIT):
+                follower[before] = after
+    return follower
 
+
+def _rejoined(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floats) -> list[list[int]]:
+    """Join fragments that are bonded but not adjacent in the file, such as an MSE listed with the ligands."""
+    if len(fragments) == 1:
+        return fragments
+    follower = _followers(fragments, keys, backbone)
     followers = set(follower.values())
     waiting = dict(enumerate(fragments))
     joined = []

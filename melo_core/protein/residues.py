@@ -74,9 +74,8 @@ def group_atoms(atoms: AtomTable) -> Grouping:
     residue_of_group = np.full(len(identities), -1)
     residue_of_group[group[anchors]] = np.arange(len(anchors))
     residue_of_atom = residue_of_group[group]
-    copies = np.bincount(group[anchors], minlength=len(identities))
-    for rows in _rows_by_group(group, copies > 1):
-        residues = np.flatnonzero(group[anchors] == group[rows[0]])
+    repeated = np.bincount(group[anchors], minlength=len(identities)) > 1
+    for rows, residues in zip(_rows_by_group(group, repeated), _rows_by_group(group[anchors], repeated), strict=True):
         residue_of_atom[rows] = residues[_copy_of(rows, atoms.name[rows], anchors[residues])]
 
     seen: Counter[int] = Counter()
