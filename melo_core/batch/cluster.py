@@ -26,7 +26,8 @@ class ClusterWorkers:
             import distributed
         except ImportError:
             raise MeloError('--scheduler needs Dask; install it with: pip install "dask[distributed]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks repeat our one line
+        for name in ("distributed", "distributed.client"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # their tracebacks repeat our one line
         try:
             self._client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -87,7 +88,7 @@ class ClusterWorkers:
             raise self._lost()
         try:
             return request()
-        except (CancelledError, OSError, RuntimeError):
+        except Exception:  # a closing client raises plain ones
             raise self._lost() from None
 
     def _lost(self) -> MeloError:

@@ -17,6 +17,7 @@ from ..scores import THRESHOLD
 
 Item = TypeVar("Item")
 
+SCORE_COLUMNS = ("melo", "vss", "sps", "vss_unwrapped")
 MOST_ORDERED_LEAVES = 500  # the best order of a tree's leaves takes cubic time
 
 
@@ -27,9 +28,14 @@ class Scores:
     melo: Floats
     vss: Floats
     sps: Floats
+    vss_unwrapped: Floats
 
     def take(self, rows: Ints) -> "Scores":
-        return Scores(*(matrix[np.ix_(rows, rows)] for matrix in (self.melo, self.vss, self.sps)))
+        return Scores(*(getattr(self, name)[np.ix_(rows, rows)] for name in SCORE_COLUMNS))
+
+    def wrap_artefacts(self) -> int:
+        """How many pairs reach the threshold only because angles near ±180° change sign."""
+        return int(np.triu((self.vss >= THRESHOLD) & (np.maximum(self.vss_unwrapped, self.sps) < THRESHOLD)).sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +74,14 @@ def all_pairs(items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
 
 def read_scores(table: Path, count: int) -> Scores:
     """From the table of `all_pairs` of `count` structures."""
-    matrices = np.full((3, count, count), np.nan)
+    matrices = np.full((len(SCORE_COLUMNS), count, count), np.nan)
     with table.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
         for row in csv.DictReader(stream):
             index = int(row["number"]) - 1
             second = (1 + isqrt(1 + 8 * index)) // 2
             first = index - second * (second - 1) // 2
             try:
-                values = [float(row[column] or "nan") for column in ("melo", "vss", "sps")]
+                values = [float(row[column] or "nan") for column in SCORE_COLUMNS]
             except ValueError:
                 raise MeloError(f"Pair {row['number']} of {table} has a damaged score; remove its line.") from None
             matrices[:, first, second] = matrices[:, second, first] = values

@@ -17,6 +17,7 @@ _COLUMN_NAMES = {
     "chains_a": re.compile(r"chains?(id)?[1a]"),
     "chains_b": re.compile(r"chains?(id)?[2b]"),
 }
+_ONE_CELL_HEADER = re.compile(r'"([^"]*;[^"]*)"[,;\t"]*')  # the authors' header, once a spreadsheet has saved it
 
 Lines = Iterator[tuple[int, str]]
 
@@ -46,7 +47,7 @@ def read_pair_list(path: Path) -> Iterator[Listed]:
         lines = enumerate(stream, start=1)
         header = _find_header(lines, path)
         for number, line in lines:
-            if line.startswith("# "):
+            if line.startswith(("# ", "```")):
                 continue
             try:
                 cells = _cells(line, _row_delimiter(line, header), lines)
@@ -61,8 +62,11 @@ def read_pair_list(path: Path) -> Iterator[Listed]:
 
 def _find_header(lines: Lines, path: Path) -> Header:
     for _, line in islice(lines, HEADER_SEARCH_LINES):
+        if "\0" in line:  # UTF-16, or a workbook
+            break
+        one_cell = _ONE_CELL_HEADER.fullmatch(line.strip())
         for delimiter in DELIMITERS:
-            cells = _loose_cells(line, delimiter)
+            cells = _loose_cells(one_cell[1] if one_cell else line, delimiter)
             words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
             found = {
                 column: [place for place, word in enumerate(words) if pattern.fullmatch(word)]
@@ -96,8 +100,11 @@ def _row_delimiter(line: str, header: Header) -> str:
     if header.delimiter != ";":
         return header.delimiter
     needed = max(header.positions["a"], header.positions["b"]) + 1
-    leading = _loose_cells(line, ",")[:needed]
-    return "," if ";" not in line or (len(leading) == needed and ";" not in "".join(leading)) else ";"
+    for delimiter in "\t,":
+        leading = _loose_cells(line, delimiter)[:needed]
+        if len(leading) == needed and ";" not in "".join(leading):
+            return delimiter
+    return ";" if ";" in line else ","
 
 
 def _cells(line: str, delimiter: str, following: Lines) -> list[str]:

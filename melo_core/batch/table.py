@@ -62,7 +62,7 @@ def has_header(path: Path, settings: Settings) -> bool:
     if not path.is_file():
         raise MeloError(f"{path} is not a file; give --out the name of the table to write.")
     with path.open("rb") as stream:
-        line = stream.readline(LONGEST_HEADER)
+        line, has_rows = stream.readline(LONGEST_HEADER), bool(stream.read(1))
     if not line.endswith(b"\n") and as_line(settings.columns).startswith(line):
         return False  # empty, or cut within the header
     columns = _cells(line)
@@ -70,6 +70,8 @@ def has_header(path: Path, settings: Settings) -> bool:
         return True
     flags = [name for name, group in EXTRAS.items() if set(group) <= set(columns)]
     if columns == Settings(settings.options, tuple(flags)).columns and columns != settings.columns:
+        if not has_rows:
+            return False
         given = " ".join(f"--{flag}" for flag in flags) or "no extra columns"
         raise MeloError(f"{path} was made with other options ({given}); give the same ones, {_CURE}.")
     if {*FIRST_COLUMNS, *LAST_COLUMNS} <= set(columns):

@@ -6,8 +6,10 @@ import warnings
 from argparse import Namespace
 from pathlib import Path
 
+import numpy as np
+
 from ..batch.columns import Settings
-from ..batch.grouping import Grouping, all_pairs, group, read_scores
+from ..batch.grouping import Grouping, Scores, all_pairs, group, read_scores
 from ..batch.locks import sole_writer
 from ..batch.pairs import Sides
 from ..batch.sources import Reader, Source, find_sources, printable
@@ -39,6 +41,7 @@ def run(arguments: Namespace) -> int:
         _write_figures(folder, grouping)
     status = bulk.summarise(tally, table)
     _print_clusters(grouping)
+    _print_caveats(grouping.scores)
     print(f"{CLUSTERS} and the figures ({', '.join(FIGURES)}) are in {folder}.")
     return status
 
@@ -90,3 +93,13 @@ def _print_clusters(grouping: Grouping) -> None:
         print(f"Cluster {cluster}: {', '.join(names[:LISTED_MEMBERS])}{more}")
     if grouping.count > LISTED_CLUSTERS:
         print(f"and {grouping.count - LISTED_CLUSTERS:,} more clusters")
+
+
+def _print_caveats(scores: Scores) -> None:
+    if wrapped := scores.wrap_artefacts():
+        print(
+            f"Note: in {wrapped:,} of the pairs the score reaches the threshold only through angles that wrap at "
+            "±180° (see vss_unwrapped). That can split a cluster; --clusters sets their number."
+        )
+    if without := np.triu(np.isnan(scores.vss) & ~np.isnan(scores.melo)).sum():
+        print(f"Note: in {without:,} of the pairs a backbone is missing, so the MELO-score is SPS alone.")
