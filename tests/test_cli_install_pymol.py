@@ -75,6 +75,14 @@ def test_pymol_starts_with_one_hint_after_melo_is_uninstalled(home, tmp_path, ca
     assert (said.count("MELO is not installed"), "mine ran" in said, "has melo: False" in said) == (1, True, True)
 
 
+@pytest.mark.parametrize("name", [".pymolrc", "pymolrc.py"])
+def test_a_file_that_pymol_cannot_read_is_passed_over(home, capsys, name):
+    (home / name).write_bytes(content := b"print('caf\xe9')\n")
+    melo(capsys, "install-pymol")
+    assert (home / name).read_bytes() == content
+    assert "has melo: True" in run("-cq", "-d", ASK, module="pymol", errors="replace")[1]
+
+
 @pytest.mark.parametrize("content", [b"", b"\n", b"x\r", b"# \xff\xfe\n\n", "x\r\n".encode("utf-16")])
 def test_a_linked_file_stays_linked_and_is_restored_exactly(home, tmp_path, capsys, content):
     real = tmp_path / "dotfile"

@@ -1,5 +1,6 @@
 """melo install-pymol: a marked block in PyMOL's start-up file, and its removal."""
 
+import ast
 import os
 import re
 import sys
@@ -88,7 +89,13 @@ def _scripts(files: list[Path]) -> list[Path]:
 
 
 def _takes_a_block(file: Path) -> bool:
-    return os.access(file, os.W_OK) and b"\0" not in file.read_bytes()  # not UTF-16
+    """Whether we can write to it, and PyMOL can read it to its end."""
+    content = file.read_bytes()
+    try:
+        ast.parse(content) if _PYTHON_FILE.search(file.name) else content.decode("utf-8")
+    except (SyntaxError, ValueError):
+        return False
+    return os.access(file, os.W_OK)
 
 
 def _new_file(found: list[Path]) -> Path:
