@@ -1,0 +1,48 @@
+"""MELO for ChimeraX. Every start imports this file, so the rest waits until it is used."""
+
+from typing import Any
+
+from chimerax.core.toolshed import BundleAPI
+
+# The structure attribute that carries MELO's state in a session file.
+SESSION_ATTRIBUTE = "_melo_session"
+
+
+class _MeloAPI(BundleAPI):
+    api_version = 1
+
+    @staticmethod
+    def initialize(session: Any, bundle_info: Any) -> None:
+        session.triggers.add_handler("end restore session", _session_opened)
+
+    @staticmethod
+    def finish(session: Any, bundle_info: Any) -> None:
+        """Nothing is held that must be given back."""
+
+    @staticmethod
+    def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:
+        from .syntax import register_command
+
+        register_command(command_info.name, command_info.synopsis, logger)
+
+    @staticmethod
+    def start_tool(session: Any, bundle_info: Any, tool_info: Any) -> Any:
+        from .tool import show_tool
+
+        return show_tool(session)
+
+    @staticmethod
+    def run_provider(session: Any, name: str, manager: Any, **details: Any) -> None:
+        from .tool import press_button
+
+        press_button(session)
+
+
+def _session_opened(trigger: str, session: Any) -> None:
+    if any(hasattr(model, SESSION_ATTRIBUTE) for model in session.models.list()):
+        from .instance import instance_for
+
+        instance_for(session).restore()
+
+
+bundle_api = _MeloAPI()

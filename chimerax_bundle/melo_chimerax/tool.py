@@ -1,0 +1,67 @@
+"""Docks the shared panel, and answers the toolbar button."""
+
+from typing import Any
+
+from chimerax.core.tools import ToolInstance
+from chimerax.ui import MainToolWindow
+from qtpy.QtCore import Qt
+from qtpy.QtWidgets import QDockWidget, QVBoxLayout
+
+from melo_core.panel import Panel
+
+from .entries import structure_entries
+from .instance import instance_for
+
+NARROWEST_VIEW = 640  # pixels
+
+
+class MeloTool(ToolInstance):
+    help = "help:user/tools/melo.html"
+
+    def __init__(self, session: Any) -> None:
+        super().__init__(session, "MELO")
+        self._instance = instance_for(session)
+        self._instance.tool = self
+        self.tool_window = MainToolWindow(self)
+        self.panel = Panel(self._instance.controller)
+        layout = QVBoxLayout(self.tool_window.ui_area)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.panel)
+        # Below the Log and the model list, the map would be the size of a stamp.
+        self.tool_window.manage("left" if session.ui.settings.default_tool_window_side == "right" else "right")
+        if not self.tool_window.floating:
+            _make_room(session.ui.main_window, self.panel.sizeHint().width())
+
+    def delete(self) -> None:
+        self.panel.detach()
+        self._instance.tool = None
+        super().delete()
+
+
+def _make_room(window: Any, width: int) -> None:
+    """If the panel would squeeze the 3D view, widen the window, and on a small screen narrow the Log."""
+    screen = window.screen().availableGeometry()
+    lacking = NARROWEST_VIEW + width - window.centralWidget().width()
+    extra = min(lacking, width, screen.width() - window.frameGeometry().width())
+    if extra > 0 and not (window.isMaximized() or window.isFullScreen()):
+        window.resize(window.width() + extra, window.height())
+        window.move(min(window.x(), screen.right() + 1 - window.frameGeometry().width()), window.y())
+        lacking -= extra
+    sides = (Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea)
+    docks = [dock for dock in window.findChildren(QDockWidget) if window.dockWidgetArea(dock) in sides]
+    wide = [dock for dock in docks if dock.isVisible() and not dock.isFloating() and dock.width() > width]
+    if lacking > 0 and wide:
+        window.resizeDocks(wide, [max(dock.width() - lacking, width) for dock in wide], Qt.Orientation.Horizontal)
+
+
+def show_tool(session: Any) -> MeloTool:
+    tool = instance_for(session).tool or MeloTool(session)
+    tool.display(True)
+    return tool
+
+
+def press_button(session: Any) -> None:
+    """Compare at once if there is nothing to choose."""
+    panel, entries = show_tool(session).panel, structure_entries(session)
+    if len(entries) == 2:
+        panel.compare_entries(*entries.values())
