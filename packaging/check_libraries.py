@@ -25,8 +25,9 @@ def main() -> None:
         return
     if missing := missing_libraries(binaries(purpose)):
         packages = sorted({debian_package(library) for library in missing})
+        more = f" and {len(missing) - 1} more" if missing[1:] else ""
         sys.exit(
-            f"PyMOL needs system libraries that are missing: {', '.join(missing)}\n"
+            f"PyMOL needs system libraries that are missing: {missing[0]}{more}\n"
             f"On Debian or Ubuntu: sudo apt install {' '.join(packages)}"
         )
 

@@ -6,8 +6,9 @@ import sysconfig
 
 CONDA = "use conda-forge's binaries: conda env create -f environment.yml"
 TAIL_LINES = 25
+WHEELS_ONLY = ["pymol-open-source", "PyQt5", "gemmi"]  # built from source, these fail late and obscurely
 
-_NO_WHEEL = re.compile(r"No matching distribution found for (pymol-open-source|PyQt5)", re.IGNORECASE)
+_NO_WHEEL = re.compile(f"No matching distribution found for ({'|'.join(WHEELS_ONLY)})", re.IGNORECASE)
 _NO_HEADERS = re.compile(r"Python\.h\W+(No such file|file not found)")
 _NO_COMPILER = re.compile(
     r"command '\S*(cc|\+\+|clang)' failed: No such file"
@@ -20,8 +21,8 @@ def explain(log: str) -> str:
     version = f"3.{sys.version_info.minor}"
     if found := _NO_WHEEL.search(log):
         return (
-            f"pip found no {found[1]} for Python {version} on {sysconfig.get_platform()}.\n"
-            "On Linux there are wheels for Python 3.10 to 3.13, on x86-64 from Debian 12 and Ubuntu 22.04 on.\n"
+            f"pip found no wheel of {found[1]} for Python {version} on {sysconfig.get_platform()}.\n"
+            "On Linux, the whole set exists for Python 3.10 to 3.13 on x86-64, from Debian 12 and Ubuntu 22.04 on.\n"
             f"Add PYTHON=python3.12 to make, or {CONDA}"
         )
     if _NO_COMPILER.search(log):

@@ -10,7 +10,7 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
-from install_failures import explain
+from install_failures import WHEELS_ONLY, explain
 
 OLDEST_PYTHON = (3, 10)
 ROOT = Path(__file__).resolve().parents[1]
@@ -69,8 +69,7 @@ def installed() -> set[str]:
 
 def install(requirements: list[str]) -> None:
     print(f"Installing into .venv, which can take a few minutes. Log: {LOG.relative_to(ROOT)}", flush=True)
-    # Built from source, these two fail late and obscurely.
-    command = [str(PYTHON), "-m", "pip", "install", "--only-binary=pymol-open-source,PyQt5", *requirements]
+    command = [str(PYTHON), "-m", "pip", "install", f"--only-binary={','.join(WHEELS_ONLY)}", *requirements]
     UNFINISHED.touch()
     with LOG.open("w") as log:
         status = subprocess.run(command, cwd=ROOT, stdout=log, stderr=subprocess.STDOUT).returncode
