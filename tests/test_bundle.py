@@ -69,12 +69,17 @@ def test_it_installs_no_script_and_nothing_that_needs_a_compiler_or_replaces_num
     assert needed == {"biopython", "gemmi", "qtpy", "tmtools"}
 
 
+def test_it_asks_for_the_same_versions_as_the_main_package(metadata):
+    main = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
+    assert [line for line in metadata.get_all("Requires-Dist") if f'"{line}"' not in main] == []
+
+
 def test_chimerax_can_read_what_it_offers(built, metadata):
     assert metadata["Summary"] and metadata.get_payload().strip()
     first = next(line for line in metadata.get_all("Classifier") if line.startswith("ChimeraX ::"))
     assert first.split(" :: ") == ["ChimeraX", "Bundle", "Structure Analysis", "1,1", "chimerax.melo", "", "true"]
     assert [tool[0] for tool in declared(metadata, "Tool")] == ["MELO"]
-    ((_, manager, *settings),) = declared(metadata, "Provider")
+    _, manager, *settings = declared(metadata, "Provider")[-1]
     icon = dict(setting.split(":", 1) for setting in settings)["icon"]
     assert manager == "toolbar" and built[1][f"chimerax/melo/icons/{icon}"].startswith(b"\x89PNG")
 

@@ -171,8 +171,9 @@ class ChimeraX(Driven):
 
     def press_toolbar_button(self):
         self(FIND_THE_BUTTON)
+        self.wait_for("len(buttons()) == 1 and not buttons()[0].icon().isNull()")
         self.settle()
-        self.click(self("on_screen(button)"))
+        self.click(self("on_screen(buttons()[0])"))
 
     @property
     def log(self):
@@ -185,9 +186,7 @@ from qtpy.QtWidgets import QToolButton
 
 toolbar = get_toolbar_singleton(session).ttb
 toolbar.show_tab("Molecule Display")
-session.ui.processEvents()
-(button,) = [each for each in toolbar.findChildren(QToolButton) if each.text() == "MELO" and each.isVisible()]
-assert not button.icon().isNull()
+buttons = lambda: [each for each in toolbar.findChildren(QToolButton) if each.text() == "MELO" and each.isVisible()]
 """
 
 WATCH_THE_LOG = """

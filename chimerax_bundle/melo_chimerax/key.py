@@ -14,7 +14,7 @@ from melo_core.view.viewer import Legend
 FIRST_MODEL_ID = 900
 TITLE = "melo_key_title"
 FONT_SIZE = 14
-CORNER, HEIGHT = (0.06, 0.05), 0.025  # shares of the window, like the widths
+CORNER, HEIGHT, TITLE_GAP = (0.06, 0.065), 0.025, 0.008  # shares of the window, like the widths
 GRADIENT_WIDTH, SWATCH_WIDTH = 0.42, 0.088
 
 
@@ -22,6 +22,7 @@ class Key:
     def __init__(self, session: Any) -> None:
         self._session = session
         self.legend: Legend | None = None
+        self._watched: Any = None
 
     def show(self, legend: Legend | None) -> None:
         key = get_model(self._session, create=False)
@@ -31,7 +32,7 @@ class Key:
         # ChimeraX cannot draw a key of one colour.
         if legend is None or is_users or len(legend.colors) < 2:
             self.legend = None
-            self.remove_title()
+            self._remove_title()
             if key is not None and not is_users and key.id is not None:
                 self._session.models.close([key])
             return
@@ -41,20 +42,29 @@ class Key:
         self.legend = legend
         key.rgbas_and_labels = list(zip(map(tuple, _rgbas(legend).tolist()), _labels(legend), strict=True))
         key.color_treatment = key.CT_DISTINCT if legend.maximum is None else key.CT_BLENDED
-        self._show_title(legend.title, key)
+        self.adopt(legend)
+
+    def adopt(self, legend: Legend) -> None:
+        """Take the key on show as ours, if it shows `legend`."""
+        if (key := get_model(self._session, create=False)) is None:
+            return
+        self.legend = legend
+        if key is not self._watched:
+            self._watched = key
+            key.triggers.add_handler("key changed", lambda *_: self._update_title(key))
+        self._update_title(key)
 
     def capture(self) -> Callable[[], None]:
-        key = get_model(self._session, create=False)
-        legend = self.legend if key is not None and self._is_ours(key) else None
+        legend = self.legend
         return lambda: self.show(legend)
 
     def remove_title_if_alone(self) -> None:
         key = get_model(self._session, create=False)
         if self.legend and (key is None or key.id is None):
             self.legend = None
-            self.remove_title()
+            self._remove_title()
 
-    def remove_title(self) -> None:
+    def _remove_title(self) -> None:
         title = find_label(self._session, TITLE)
         if title is not None and title.drawing.id is not None:
             title.delete()
@@ -71,12 +81,18 @@ class Key:
         self._session.models.add([key], minimum_id=FIRST_MODEL_ID, root_model=True)
         return key
 
-    def _show_title(self, text: str, key: Any) -> None:
-        self.remove_title()
+    def _update_title(self, key: Any) -> None:
+        """The title goes where the key goes, and leaves once the user has made the key theirs."""
+        if not (self.legend and self._is_ours(key)):
+            self.legend = None
+            self._remove_title()
+            return
         if session_labels(self._session) is None:
             self._session.models.add([Labels(self._session)], minimum_id=FIRST_MODEL_ID, root_model=True)
-        left, bottom = key.pos
-        label_create(self._session, TITLE, text, size=key.font_size, xpos=left, ypos=bottom + key.size[1] + 0.008)
+        title = find_label(self._session, TITLE) or label_create(self._session, TITLE)
+        title.text, title.size = self.legend.title, key.font_size
+        title.xpos, title.ypos = key.pos[0], key.pos[1] + key.size[1] + TITLE_GAP
+        title.update_drawing()
 
 
 def _rgbas(legend: Legend) -> np.ndarray:

@@ -72,7 +72,7 @@ def _shared_record(viewer: ChimeraxViewer, has_panel: bool) -> dict[str, Any]:
 
 def _restore_scenery(viewer: ChimeraxViewer, shared: dict[str, Any]) -> None:
     if legend := shared["legend"]:  # ChimeraX restores the key itself; this makes it ours again
-        viewer.key.legend = Legend(**legend | {part: tuple(legend[part]) for part in ("colors", "labels")})
+        viewer.key.adopt(Legend(**legend | {part: tuple(legend[part]) for part in ("colors", "labels")}))
     viewer.draw(
         [Shape(**shape | {end: np.array(shape[end]) for end in ("start", "end")}) for shape in shared["shapes"]]
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 from chimerax.core.tools import ToolInstance
 from chimerax.ui import MainToolWindow
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QDockWidget, QVBoxLayout
 
 from melo_core.panel import Panel
@@ -30,7 +30,7 @@ class MeloTool(ToolInstance):
         # Below the Log and the model list, the map would be the size of a stamp.
         self.tool_window.manage("left" if session.ui.settings.default_tool_window_side == "right" else "right")
         if not self.tool_window.floating:
-            _make_room(session.ui.main_window, self.panel.sizeHint().width())
+            _make_room(session.ui.main_window, self.panel.sizeHint())
 
     def delete(self) -> None:
         self.panel.detach()
@@ -38,15 +38,19 @@ class MeloTool(ToolInstance):
         super().delete()
 
 
-def _make_room(window: Any, width: int) -> None:
-    """If the panel would squeeze the 3D view, widen the window, and on a small screen narrow the Log."""
-    screen = window.screen().availableGeometry()
-    lacking = NARROWEST_VIEW + width - window.centralWidget().width()
-    extra = min(lacking, width, screen.width() - window.frameGeometry().width())
-    if extra > 0 and not (window.isMaximized() or window.isFullScreen()):
-        window.resize(window.width() + extra, window.height())
-        window.move(min(window.x(), screen.right() + 1 - window.frameGeometry().width()), window.y())
-        lacking -= extra
+def _make_room(window: Any, panel: QSize) -> None:
+    """Enlarge a small window as far as the screen allows, and then narrow the Log rather than the 3D view."""
+    screen, frame, view = window.screen().availableGeometry(), window.frameGeometry(), window.centralWidget()
+    width = panel.width()
+    lacking = NARROWEST_VIEW + width - view.width()
+    if not (window.isMaximized() or window.isFullScreen()):
+        wider = max(min(lacking, width, screen.width() - frame.width()), 0)
+        taller = max(min(panel.height() - view.height(), screen.height() - frame.height()), 0)
+        if wider or taller:
+            window.resize(window.width() + wider, window.height() + taller)
+            beyond = frame.adjusted(0, 0, wider, taller).bottomRight() - screen.bottomRight()
+            window.move(frame.left() - max(beyond.x(), 0), frame.top() - max(beyond.y(), 0))
+        lacking -= wider
     sides = (Qt.DockWidgetArea.LeftDockWidgetArea, Qt.DockWidgetArea.RightDockWidgetArea)
     docks = [dock for dock in window.findChildren(QDockWidget) if window.dockWidgetArea(dock) in sides]
     wide = [dock for dock in docks if dock.isVisible() and not dock.isFloating() and dock.width() > width]
