@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.optimize import minimize
 
@@ -25,7 +23,8 @@ from melo_core.mammoth.significance import (
     percent_matched,
 )
 
-from .. import folds
+from .. import folds, markdown
+from .figures import BLUE, GREEN, GREY, RED, embed, new_figure
 
 SEED = 0
 BAND_EDGES = (40, 55, 70, 85, 100, 130, 160, 200, 260, 340, 600)  # residues in the shorter chain
@@ -36,7 +35,7 @@ LONG = 200  # residues
 LEVEL = 0.01  # of P
 
 _BANDS = [f"{low}–{high - 1}" for low, high in pairwise(BAND_EDGES)]
-_COLOURS = {"Published": "#D55E00", "Refitted": "#0072B2", "Original program": "#666666"}
+_COLOURS = {"Published": RED, "Refitted": BLUE, "Original program": GREY}
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +164,6 @@ def run_benchmark() -> Benchmark:
 
 def section(figures: Path) -> str:
     """Recompute everything (two to three CPU minutes), write the figures, and return the Markdown."""
-    figures.mkdir(parents=True, exist_ok=True)
     benchmark = run_benchmark()
     unrelated = draw_unrelated(PAIRS_PER_BAND, SEED)
     splits = [hold_out(unrelated, SEED + k) for k in range(SPLITS)]
@@ -182,7 +180,7 @@ def section(figures: Path) -> str:
 
 def _recognition(benchmark: Benchmark, figures: Path) -> str:
     same, domains = benchmark.same_fold, folds.domains().values()
-    table = _table(
+    table = markdown.table(
         ["P from", f"Different folds, P < {LEVEL}", f"Same fold, P < {LEVEL}", "Same fold, at 1% error"],
         [
             [
@@ -204,12 +202,12 @@ ones. The last column sets each threshold so that 1% of different-fold pairs pas
 
 {table}
 
-{_save(_coverage_figure(benchmark), figures, "coverage", "Coverage against error, and our counts")}"""
+{embed(_coverage_figure(benchmark), figures, "mammoth_coverage", "Coverage against error, and our counts")}"""
 
 
 def _constants(unrelated: Unrelated, figures: Path) -> str:
     backgrounds = {"Published": PUBLISHED, "Refitted, as shipped": REFITTED, "This run's fit": fit(unrelated)}
-    constants = _table(
+    constants = markdown.table(
         ["Constants", "Mean PSI", "Standard deviation", "Tail factor"],
         [
             [
@@ -222,7 +220,7 @@ def _constants(unrelated: Unrelated, figures: Path) -> str:
         ],
     )
     lengths = (20, 40, 100, 200, 400, 1000, 5000)
-    needed = _table(
+    needed = markdown.table(
         ["N", *(f"{n:,}" for n in lengths)],
         [
             [name, *(_needed(background, n) for n in lengths)]
@@ -239,7 +237,7 @@ rather than of the sample. The benchmark above draws on the same domains.
 
 {constants}
 
-{_save(_tail_figure(unrelated), figures, "tail", "Observed and fitted tails at three lengths")}
+{embed(_tail_figure(unrelated), figures, "mammoth_tail", "Observed and fitted tails at three lengths")}
 
 The fewest matched residues that give -ln P above {SIGNIFICANT}, within the fitted lengths and beyond them:
 
@@ -261,7 +259,7 @@ def _unseen_folds(splits: list[HeldOut], figures: Path) -> str:
         factors = [[miscalibration(pairs, p, level) for p in ps] for pairs, ps in both]
         rows.append(row(f"Error factor at P = {level}", factors, ".2f", 1))
     published, refitted = np.array([[passing_by_band(pairs, p) for p in ps] for pairs, ps in both]).mean(0)
-    by_band = _table(
+    by_band = markdown.table(
         ["N", *_BANDS],
         [
             [name, *(f"{share:.1%}" for share in shares)]
@@ -275,13 +273,13 @@ within the other. Cells give the mean and range over the splits, which share the
 independent. The error factor is the root mean square ratio, on a log scale, between a band's share of
 passing pairs and the nominal P: 1 is perfect.
 
-{_table(["Different folds", "Published", "Refitted", "Refit is closer"], rows)}
+{markdown.table(["Different folds", "Published", "Refitted", "Refit is closer"], rows)}
 
 The share with P < {LEVEL} by length, which should be {LEVEL:.0%} throughout:
 
 {by_band}
 
-{_save(_length_figure(splits), figures, "length", "False positives by length")}"""
+{embed(_length_figure(splits), figures, "mammoth_length", "False positives by length")}"""
 
 
 def _original_program(benchmark: Benchmark) -> str:
@@ -304,7 +302,7 @@ scores.
 
 Matched residues for the pairs of the paper's Table 1 that the fold set holds. Nothing was tuned on them.
 
-{_table(header, rows)}"""
+{markdown.table(header, rows)}"""
 
 
 def _mirror_images() -> str:
@@ -324,26 +322,8 @@ def _spread(values: Floats, style: str) -> str:
     return f"{values.mean():{style}} ({values.min():{style}}–{values.max():{style}})"
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    rule = ["---", *["---:"] * (len(header) - 1)]
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (header, rule, *rows))
-
-
-def _panels(count: int, width: float) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(width, 3.3), layout="constrained")
-    panels = list(figure.subplots(1, count, squeeze=False)[0])
-    for axes in panels:
-        axes.spines[["top", "right"]].set_visible(False)
-    return figure, panels
-
-
-def _save(figure: Figure, figures: Path, name: str, description: str) -> str:
-    figure.savefig(figures / f"mammoth_{name}.png", dpi=90)
-    return f"![{description}](images/validation/mammoth_{name}.png)"
-
-
 def _coverage_figure(benchmark: Benchmark) -> Figure:
-    figure, (coverage, calibration, counts) = _panels(3, 10.5)
+    figure, (coverage, calibration, counts) = new_figure(3, 10.5)
     same = benchmark.same_fold
     for name, p in benchmark.p.items():
         thresholds = np.sort(p[~same])
@@ -357,7 +337,7 @@ def _coverage_figure(benchmark: Benchmark) -> Figure:
     calibration.plot([1e-4, 1], [1e-4, 1], ":", color="black", linewidth=1)
     calibration.set(xscale="log", yscale="log", title="Different folds")
     calibration.set(xlabel="Calculated P", ylabel="Observed P")
-    for which, label, colour in ((same, "Same fold", "#009E73"), (~same, "Different folds", "#666666")):
+    for which, label, colour in ((same, "Same fold", GREEN), (~same, "Different folds", GREY)):
         points = benchmark.program_matched[which], benchmark.matched[which]
         counts.plot(*points, ".", markersize=3, color=colour, label=label)
     counts.axline((0, 0), slope=1, linestyle=":", color="black", linewidth=1)
@@ -367,7 +347,7 @@ def _coverage_figure(benchmark: Benchmark) -> Figure:
 
 
 def _tail_figure(unrelated: Unrelated) -> Figure:
-    figure, panels = _panels(3, 10.5)
+    figure, panels = new_figure(3, 10.5)
     for axes, band in zip(panels, (2, 5, 8), strict=True):
         pairs = unrelated[unrelated.band == band]
         counts = np.arange(10, pairs.matched.max() + 1)
@@ -383,7 +363,7 @@ def _tail_figure(unrelated: Unrelated) -> Figure:
 
 
 def _length_figure(splits: list[HeldOut]) -> Figure:
-    figure, (axes,) = _panels(1, 8.5)
+    figure, (axes,) = new_figure(1, 8.5)
     for name, offset in (("Published", -0.1), ("Refitted", 0.1)):
         shares = 100 * np.array(
             [passing_by_band(s.pairs, s.p if name == "Refitted" else s.pairs.p(PUBLISHED)) for s in splits]
@@ -397,7 +377,3 @@ def _length_figure(splits: list[HeldOut]) -> Figure:
     axes.set_title("Different folds unseen by the fit: mean and range over the splits")
     axes.legend(loc="upper left")
     return figure
-
-
-if __name__ == "__main__":
-    print(section(Path(sys.argv[1])))
