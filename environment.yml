@@ -9,12 +9,12 @@ dependencies:
   - pymol-open-source=3.1
   - pyqt=5
   - biopython>=1.80
-  - freesasa>=2.2
+  - freesasa>=2.2.1
   - gemmi>=0.7.5
   - matplotlib-base>=3.7
   - numpy>=1.26
-  - qtpy>=2.3
-  - scipy>=1.11
+  - qtpy>=2.3.1
+  - scipy>=1.11.1
   - tmtools>=0.2
   - tqdm>=4.60
   - pip
