@@ -55,7 +55,7 @@ def lacking(archive, tmp_path_factory):
     """What a user sees before the dependencies are there. QtPy is, because the tests drive PyMOL with it."""
     pytest.importorskip("pymol", reason="needs a platform that has PyMOL's wheel")
     home = tmp_path_factory.mktemp("a home")
-    python = new_environment(home / "my pymol", "pymol-open-source>=3.1.0a0", "PyQt5==5.15.11", "qtpy")
+    python = new_environment(home / "my pymol", "pymol-open-source>=3.1.0a0", "PyQt5==5.15.11", "qtpy", "pip")
     with started(python, home, tmp_path_factory) as viewer:
         dialogs = viewer(INSTALL.format(archive=str(archive)))
         entries = viewer(MENU_ENTRIES)

@@ -50,9 +50,9 @@ def copy_checkout(folder):
 
 def new_environment(folder, *requirements):
     """The Python of a new virtual environment that holds only these."""
-    run(sys.executable, "-m", "venv", folder, cwd=folder.parent)
+    run(sys.executable, "-m", "venv", "--without-pip", folder, cwd=folder.parent)
     python = folder / "bin" / "python"
-    run(python, "-m", "pip", "install", "--no-compile", *requirements, cwd=folder.parent)
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", *requirements, cwd=folder.parent)
     return python
 
 
