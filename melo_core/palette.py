@@ -24,11 +24,11 @@ RIGID = {
     0xF28E2B: "orange",
     0x8E5BC4: "purple",
     0xD6453D: "red",
-    0x86CDE8: "sky blue",
+    0xCDB8F2: "lilac",
     0xF5A3C7: "pink",
     0x96603D: "brown",
     0x9AA53A: "olive",
-    0x33457A: "navy",
+    0x7A2048: "wine",
 }
 SEGMENT_COLOR_NAMES = {CORE: "white", **RIGID, FLEXIBLE: "yellow"}
 

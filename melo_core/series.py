@@ -9,11 +9,11 @@ import numpy as np
 from . import progress
 from .arrays import Floats
 from .comparison import Comparison, compare
-from .comparison.notes import is_wrap_artefact
 from .errors import MeloError
 from .options import Options
 from .protein import Protein
 from .ranking import Candidate
+from .scores import is_wrap_artefact
 
 SERIES_FORMAT = 1
 
@@ -33,7 +33,7 @@ class Frame:
 
     @property
     def is_wrap_artefact(self) -> bool:
-        return is_wrap_artefact(self)  # type: ignore[arg-type]
+        return is_wrap_artefact(self.vss, self.vss_unwrapped)
 
     @property
     def remark(self) -> str:

@@ -17,7 +17,7 @@ FOLDER = Path("melo_demo")
 def show_example() -> None:
     melo(str(ADK_OPEN), str(ADK_CLOSED))
     cmd.orient("adk_open or adk_closed")
-    cmd.zoom("adk_open or adk_closed", 1)
+    cmd.zoom("adk_open or adk_closed", 3)
 
 
 def write_example() -> None:

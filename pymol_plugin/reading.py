@@ -35,6 +35,8 @@ def selected_objects(cmd: Any, selection: str) -> tuple[str, list[str]]:
     try:
         count = cmd.count_atoms(expression) if text else 0
     except CmdException as error:
+        if f"{text}_" in names and _is_keyword(cmd, text):  # `load x.pdb, b` makes an object b_
+            return exactly(f"{text}_"), cmd.get_object_list(exactly(f"{text}_"))
         raise MeloError(_why_invalid(cmd, text, error)) from None
     _refuse_abbreviations(cmd, text, names)
     if not count:

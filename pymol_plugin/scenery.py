@@ -10,6 +10,9 @@ from pymol import cgo
 from melo_core import palette
 from melo_core.view.viewer import Legend, Shape
 
+# A hidden selection. Once it is gone the scene has been replaced, and names like ours are the user's.
+SENTINEL = "_melo_scenery"
+
 
 class Scenery:
     """Deletes only what it made, and never takes a name that the user has."""
@@ -43,11 +46,15 @@ class Scenery:
         """Delete the group's earlier objects, and give free names for its new ones."""
         cmd = self._cmd
         existing = set(cmd.get_names("all"))
+        if SENTINEL not in existing:
+            self.names = {}
         for name in self.names.get(group, []):
             if name in existing and cmd.get_type(name) != "object:molecule":
                 cmd.delete(name)
         active = cmd.get_names("selections", enabled_only=1)
         self.names[group] = [cmd.get_unused_name(name, 0) for name in wanted]
+        if self.names[group] and SENTINEL not in existing:
+            cmd.select(SENTINEL, "none", enable=0)
         yield self.names[group]
         for name in active:  # any new object or selection switches off the user's
             cmd.enable(name)

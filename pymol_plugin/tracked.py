@@ -2,12 +2,12 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from melo_core.arrays import Ints, runs
+from melo_core.arrays import Ints
 from melo_core.protein import ResidueKey, group_atoms
 from melo_core.view.layers import UNTOUCHED, Layer
 from melo_core.view.stored import pack, unpack
@@ -16,6 +16,7 @@ from .overrides import Overrides
 from .reading import Atoms, exactly, read_atoms
 
 DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
+SPANS_PER_WORD = 40  # PyMOL limits the length of a word in a selection
 PAINT, HIGHLIGHT = "paint", "highlight"
 
 
@@ -27,6 +28,7 @@ class Tracked:
 
     def __init__(self, cmd: Any, handle: str) -> None:
         self._cmd, self.handle = cmd, handle
+        self.last_name: str | None = None  # asking PyMOL costs a pass over all its atoms
         self._ids: list[int] = []
         self._identities: list[tuple] = []
         self._keys: list[ResidueKey] | None = None
@@ -45,7 +47,8 @@ class Tracked:
     @property
     def name(self) -> str | None:
         names = self._cmd.get_object_list(f"first ?{self.handle}")
-        return names[0] if names else None
+        self.last_name = names[0] if names else None
+        return self.last_name
 
     def note(self, atoms: Atoms) -> None:
         """Learn which atoms make up each residue, from a fresh reading."""
@@ -59,9 +62,6 @@ class Tracked:
         self._residue_of_atom[atoms.index] = residues[grouping.residue_of_atom]
         self._is_ca[atoms.index] = atoms.table.name == "CA"
 
-    def atoms_of(self, residues: Iterable[ResidueKey]) -> Ints:
-        return np.flatnonzero(self._per_atom(dict.fromkeys(residues, 1)) == 1)
-
     def ca_atoms(self, residues: Iterable[ResidueKey]) -> list[int | None]:
         self._refresh()
         atoms = np.flatnonzero(self._is_ca)[::-1]
@@ -72,16 +72,23 @@ class Tracked:
         keys = self._refresh()
         return [keys[residue] for residue in np.unique(self._residue_of_atom[atoms]).tolist() if residue >= 0]
 
-    def selection(self, atoms: Ints) -> str:
-        spans = [f"{atoms[run[0]] + 1}-{atoms[run[-1]] + 1}" for run in runs(atoms - np.arange(len(atoms)))]
-        # PyMOL limits the length of a word.
-        lists = ["+".join(spans[start : start + 40]) for start in range(0, len(spans), 40)]
-        return f"({exactly(self.name or '')} and ({' or '.join(f'index {part}' for part in lists) or 'none'}))"
+    def selections(self, groups: Sequence[Iterable[ResidueKey]]) -> list[str]:
+        """A selection for each group of residues. The object must exist."""
+        keys = self._refresh()
+        whole, expressions = exactly(self.last_name or ""), []
+        for group in groups:
+            chosen = np.zeros(len(keys) + 1, dtype=bool)
+            chosen[[self._residue_index[key] for key in group if key in self._residue_index]] = True
+            edges = np.flatnonzero(np.diff(chosen[self._residue_of_atom], prepend=False, append=False))
+            spans = [f"{start + 1}-{stop}" for start, stop in edges.reshape(-1, 2).tolist()]
+            lists = ["+".join(spans[at : at + SPANS_PER_WORD]) for at in range(0, len(spans), SPANS_PER_WORD)]
+            expressions.append(f"({whole} and (index {' or index '.join(lists)}))" if lists else "none")
+        return expressions
 
     def recolor(self, layer: str, colors: Mapping[ResidueKey, int], restore: bool = False) -> None:
         """End the highlight, take off all paint if `restore`, and add `colors` to a layer."""
         is_clean = self._layers[HIGHLIGHT].is_empty and (not restore or self._layers[PAINT].is_empty)
-        if (name := self.name) is None or (is_clean and not colors):
+        if (is_clean and not colors) or (name := self.name) is None:
             return
         wanted = self._per_atom({key: DIRECT_COLOR | color for key, color in colors.items()})
         before: list[int] = []

@@ -1,6 +1,7 @@
 """The Viewer protocol in PyMOL's terms."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -29,18 +30,16 @@ class PymolViewer:
         self._cmd = cmd
         self._tracked: dict[str, Tracked] = {}
         self._scenery = Scenery(cmd)
+        self._outline: tuple = ()
+        self._entries: list[Entry] = []
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd
-        return [
-            Entry(
-                name,
-                _spelled(cmd, name),
-                tuple(cmd.get_chains(f"{exactly(name)} and {PROTEIN}")),
-                cmd.count_states(exactly(name)),
-            )
-            for name in cmd.get_object_list(f"({PROTEIN})")
-        ]
+        # The panel asks several times a second, and each question about an object passes over all atoms.
+        outline = (cmd.get_names("objects"), cmd.count_atoms("all"), cmd.count_states("all"), cmd.get_chains("all"))
+        if outline != self._outline:
+            self._outline, self._entries = outline, [_entry(cmd, name) for name in cmd.get_object_list(f"({PROTEIN})")]
+        return self._entries
 
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
         return f"{entry.selection} and ({' or '.join(f'chain {_quoted(chain)}' for chain in chains)})"
@@ -55,21 +54,23 @@ class PymolViewer:
             )
         state = state_of(cmd, names[0], source.state)
         atoms = read_atoms(cmd, names[0], state, expression)
-        protein = Protein.from_atoms(atoms.table, self._label(names[0], state))
+        protein = Protein.from_atoms(atoms.table, _label(names[0], state, cmd.count_states(exactly(names[0]))))
         tracked = self._track(names[0])
         tracked.note(atoms)
         return Placed(protein, tracked.handle, state)
 
     def split(self, selection: str) -> list[tuple[str, Source]]:
+        cmd = self._cmd
         expression, names = self._protein_objects(selection)
-        return [
-            (
-                self._label(name, state),
-                Source(f"{exactly(name)} and {expression}" if len(names) > 1 else selection, state),
-            )
-            for name in names
-            for state in range(1, self._cmd.count_states(exactly(name)) + 1)
-        ]
+        selected = Counter(name for name, _ in cmd.index(expression))
+        sources = []
+        for name in names:
+            # PyMOL evaluates a pattern such as model_* slowly, so a whole object goes by its name.
+            is_whole = selected[name] == cmd.count_atoms(exactly(name))
+            part = name if is_whole else f"{exactly(name)} and {expression}" if len(names) > 1 else selection
+            states = range(1, cmd.count_states(exactly(name)) + 1)
+            sources += [(_label(name, state, len(states)), Source(part, state)) for state in states]
+        return sources
 
     def name_of(self, handle: str) -> str | None:
         return self._tracked[handle].name if handle in self._tracked else None
@@ -89,8 +90,8 @@ class PymolViewer:
             atoms.setdefault(name, []).append(index - 1)
         return {
             handle: tracked.residues_of(np.array(atoms[name]))
-            for handle, tracked in (self._tracked.items() if atoms else ())
-            if (name := tracked.name) in atoms
+            for handle, tracked in self._tracked.items()
+            if tracked.last_name in atoms and (name := tracked.name) in atoms
         }
 
     def undoable(self, name: str) -> AbstractContextManager[None]:
@@ -112,7 +113,7 @@ class PymolViewer:
         """Open-source PyMOL has no custom properties, and B-factors are the user's."""
 
     def name_selections(self, group: str, selections: Mapping[str, Residues]) -> None:
-        self._scenery.select(group, {name: self._selection(residues) for name, residues in selections.items()})
+        self._scenery.select(group, dict(zip(selections, self._selections(list(selections.values())), strict=True)))
 
     def show_legend(self, legend: Legend | None) -> None:
         self._scenery.show_legend(legend)
@@ -126,7 +127,7 @@ class PymolViewer:
             self._cmd.transform_selection(exactly(name), transform.matrix.ravel().tolist(), state or 0, homogenous=1)
 
     def bring_into_view(self, residues: Residues) -> None:
-        selection = self._selection(residues)
+        (selection,) = self._selections([residues])
         low, high = np.array(self._cmd.get_extent(selection))
         centre = np.array(self._cmd.get_position())
         if np.any((centre < low) | (centre > high)):
@@ -166,34 +167,43 @@ class PymolViewer:
 
     def _protein_objects(self, selection: str) -> tuple[str, list[str]]:
         expression, names = selected_objects(self._cmd, selection)
-        with_protein = self._cmd.get_object_list(f"(byres {expression}) and {PROTEIN}")
+        with_protein = self._cmd.get_object_list(f"{expression} and {PROTEIN}")
+        # Extending to whole residues is slow on large selections, which do not need it.
+        with_protein = with_protein or self._cmd.get_object_list(f"(byres {expression}) and {PROTEIN}")
         if not with_protein:
             raise MeloError(
                 f"The selection {selection!r} contains no protein; select at least part of a protein chain."
             )
         return expression, [name for name in names if name in with_protein]
 
-    def _label(self, name: str, state: int) -> str:
-        return f"{name} state {state}" if self._cmd.count_states(exactly(name)) > 1 else name
-
     def _track(self, name: str) -> Tracked:
-        self._tracked = {handle: tracked for handle, tracked in self._tracked.items() if tracked.name}
-        tracked = next((tracked for tracked in self._tracked.values() if tracked.name == name), None)
-        tracked = tracked or Tracked.start(self._cmd, name)
+        names = set(self._cmd.get_names("objects"))
+        likely = [each for each in self._tracked.values() if each.last_name == name or each.last_name not in names]
+        for tracked in [*likely, *(self._tracked.values() if likely else ())]:
+            if tracked.name == name:
+                return tracked
+        self._tracked = {handle: each for handle, each in self._tracked.items() if each.last_name}
+        tracked = Tracked.start(self._cmd, name)
         return self._tracked.setdefault(tracked.handle, tracked)
 
-    def _selection(self, residues: Residues) -> str:
-        present = [(self._tracked[handle], keys) for handle, keys in residues.items() if self.name_of(handle)]
-        return f"({' or '.join(tracked.selection(tracked.atoms_of(keys)) for tracked, keys in present) or 'none'})"
+    def _selections(self, groups: Sequence[Residues]) -> list[str]:
+        handles = [handle for handle in dict.fromkeys(h for group in groups for h in group) if self.name_of(handle)]
+        parts = [self._tracked[handle].selections([group.get(handle, ()) for group in groups]) for handle in handles]
+        return [f"({' or '.join(part[number] for part in parts) or 'none'})" for number in range(len(groups))]
+
+
+def _label(name: str, state: int, states: int) -> str:
+    return f"{name} state {state}" if states > 1 else name
 
 
 def _command_name(action: Action) -> str:
     return "melo" if action.command == "compare" else f"melo_{action.command}"
 
 
-def _spelled(cmd: Any, name: str) -> str:
-    """As a user would type the name, where that is safe."""
-    return name if name.replace("_", "").isalnum() and cmd.get_legal_name(name) == name else exactly(name)
+def _entry(cmd: Any, name: str) -> Entry:
+    is_plain = name.replace("_", "").isalnum() and cmd.get_legal_name(name) == name
+    chains = tuple(cmd.get_chains(f"{exactly(name)} and {PROTEIN}"))
+    return Entry(name, name if is_plain else exactly(name), chains, cmd.count_states(exactly(name)))
 
 
 def _quoted(chain: str) -> str:

@@ -127,6 +127,8 @@ def test_a_mistake_shows_in_the_panel(show):
 
 def test_a_click_on_the_map_asks_for_the_two_segments(compared):
     viewer, panel = compared
+    panel.resize(600, 1000)  # so that every cell has a pixel
+    QTest.qWait(20)
     QTest.mouseClick(panel.tabs.map, LEFT, pos=pixel(panel.tabs.map.cell_position(139, 9)))
     assert viewer.actions[-1] == Action("highlight", ("S1", "core"), {"mark": "A:140+A:10"})
     assert 140 in numbers(viewer, palette.HIGHLIGHTS[0])

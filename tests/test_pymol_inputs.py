@@ -77,6 +77,12 @@ def test_odd_object_names(name):
     assert with_color(palette.HIGHLIGHTS[0]) == {(name, 7), ("closed", 7)}
 
 
+def test_a_name_that_pymol_changed_on_loading_because_it_is_a_keyword():
+    cmd.load(str(ADK_OPEN), "a")
+    cmd.load(str(ADK_CLOSED), "b")
+    assert_same(cmd.melo("a", "b"), CLEAN)
+
+
 def test_a_name_that_is_the_prefix_of_another_means_itself():
     cmd.set_name("closed", "open_not")
     assert_same(cmd.melo("open and chain A", "open_not"), CLEAN)

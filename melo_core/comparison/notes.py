@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Ints
 from ..mammoth import MIN_RESIDUES
 from ..protein import Chain, Protein
-from ..scores import THRESHOLD
+from ..scores import THRESHOLD, is_wrap_artefact
 
 if TYPE_CHECKING:
     from .result import Comparison
@@ -30,13 +30,8 @@ def notes_on(result: Comparison) -> list[str]:
     return list(dict.fromkeys([*notes, *_on_mammoth(result)]))
 
 
-def is_wrap_artefact(result: Comparison) -> bool:
-    """Whether VSS passes the threshold only because angles near ±180° change sign."""
-    return (result.vss or 0) >= THRESHOLD > (result.vss_unwrapped or 0)
-
-
 def _on_scores(result: Comparison) -> Iterator[str]:
-    if is_wrap_artefact(result):
+    if is_wrap_artefact(result.vss, result.vss_unwrapped):
         yield (
             "VSS is high because backbone angles near ±180° flip sign. "
             f"With angles compared on the circle it is {result.vss_unwrapped:.3f}, below the threshold."

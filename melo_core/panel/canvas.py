@@ -35,7 +35,7 @@ class Canvas(QWidget):
         self._image = QImage()
         self._drawn_for: tuple[QSize, float, Theme] | None = None
         self.setMouseTracking(True)
-        self.setMinimumSize(220, 220)
+        self.setMinimumSize(220, 160)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
 
     def plot(self, theme: Theme) -> bool:

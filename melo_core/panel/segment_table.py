@@ -65,11 +65,14 @@ class SegmentTable(QTableWidget):
 
 def _cells(result: Comparison, segment: Segment, rank: int, color: int) -> list[_Cell]:
     is_core, turn = segment.kind == "core", segment.rotation_deg
+    own = f" ({segment.anchor_rotation_deg:.0f})" if segment.anchor else ""
     residues = ranges_text(result, segment.indices, ", ")
     cells = [
         _Cell(segment.name, rank, segment),
         _Cell(str(len(segment.indices)), len(segment.indices), segment),
-        _Cell("" if is_core else "flexible" if turn is None else f"{turn:.0f}", -1 if turn is None else turn, segment),
+        _Cell(
+            "" if is_core else "flexible" if turn is None else f"{turn:.0f}{own}", -1 if turn is None else turn, segment
+        ),
         _Cell("" if is_core else f"{segment.shift:.1f}", segment.shift, segment),
         _Cell(residues, float(segment.indices[0]), segment),
     ]

@@ -1,5 +1,6 @@
 """The panel: pickers on top, the headline, and the views of the result."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -23,7 +24,8 @@ from .tabs import ResultTabs
 from .text import plain_label
 
 WIDTH, HEIGHT = 430, 860  # pixels
-POLL_MS = 200
+POLL_MS, SLOWEST_POLL_MS = 200, 2000
+POLL_SHARE = 0.1  # of the time, so that polling a huge scene does not slow the viewer
 WELCOME = "Pick two structures and press Compare. The first moves onto the second."
 
 
@@ -178,10 +180,13 @@ class Panel(QWidget):
     def _poll(self) -> None:
         if not self.isVisible():
             return
+        start = time.perf_counter()
         self._controller.forget_deleted()
         self._offer_entries()
         if shown := self._controller.shown:
             self.tabs.mark_picked(shown.pairs(self._viewer.picked()))
+        spent_ms = 1000 * (time.perf_counter() - start)
+        self._timer.setInterval(round(min(max(spent_ms / POLL_SHARE, POLL_MS), SLOWEST_POLL_MS)))
 
     def _offer_entries(self) -> None:
         entries = self._viewer.entries()

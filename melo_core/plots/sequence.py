@@ -117,7 +117,7 @@ class SequencePlot:
             self._shapes.append((_box(x + step * 0.02, x + (step + 1) * 0.02, y, 0.05), palette.css(color)))
         self._text(x + 0.65, y, f"{self._maximum:g}", theme.text)
         self._text(x + 0.98, y, "mutated", theme.alert)
-        self._text(x + 1.52, y, "unresolved, unpaired", theme.muted)
+        self._text(x + 1.52, y, "not in both", theme.muted)
         for left, letter, name in (
             (0.1, "H", "helix"),
             (0.82, "E", "strand"),
@@ -174,7 +174,7 @@ class SequencePlot:
             upper = [(left, y - 0.024), (neck, y - 0.024), (neck, y - 0.052), (right, y)]
             self._shapes.append((upper + [(x, 2 * y - top) for x, top in upper[-2::-1]], theme.strand))
         elif letter:
-            self._shapes.append((_box(left, right, y, 0.017 if letter == "T" else 0.004), theme.muted))
+            self._shapes.append((_box(left, right, y, 0.017 if letter == "T" else 0.006), theme.muted))
 
 
 def _box(left: float, right: float, middle: float, reach: float) -> Polygon:

@@ -18,7 +18,8 @@ from ..scores.sps import shifts
 from .style import CHANGE_COLORMAP, FONT_SIZE, LIGHT, PRINT_DPI, SIGNED_COLORMAP, Theme, literal, shortened, styled
 
 # Inches, so that text keeps its room in a narrow dock.
-LEFT, BOTTOM, EDGE = 0.56, 0.92, 0.06
+LEFT, BOTTOM, EDGE = 0.56, 0.38, 0.06
+SCALE, SHORTEST_WITH_SCALE = 0.54, 3.0
 TRACKS, TRACK_GAP, CHAIN_NAMES = 0.25, 0.03, 0.17
 TICK_SPACING, LETTER_WIDTH = 0.48, 0.075
 SECONDARY_SHARE = 0.36  # of the tracks' thickness; segments take the rest
@@ -67,8 +68,6 @@ class ShiftMap:
         whole = (-0.5, result.pairs - 0.5)
         self._top_image.set(data=self._tracks(result.ss_b)[::-1], extent=(*whole, 0, 1))
         self._right_image.set(data=self._tracks(result.ss_a).transpose(1, 0, 2), extent=(0, 1, *whole[::-1]))
-        self.axes.set_ylabel(f"Residue of {literal(shortened(result.a.name, 28))}", labelpad=2)
-        self.axes.set_xlabel(f"Residue of {literal(shortened(result.b.name, 28))}", labelpad=2)
         self.rows = self.columns = whole
 
     def look_at(self, rows: Span, columns: Span) -> None:
@@ -79,6 +78,10 @@ class ShiftMap:
         """Fit the figure's present size, and compute only as many cells as there are pixels."""
         side = self._lay_out()
         self._show_scale(style)
+        for axis, protein in ((self.axes.yaxis, self._result.a), (self.axes.xaxis, self._result.b)):
+            name = literal(shortened(protein.name, max(int(side / LETTER_WIDTH) - 10, 14)))
+            axis.set_label_text(f"Residue of {name}" if self._bar.get_visible() else name)
+            axis.labelpad = 2
         pixels = int(side * (dpi or self.figure.dpi))
         rows, columns = (self._sampled(span, pixels) for span in (self.rows, self.columns))
         cells = shifts(self._result.ca_a, self._result.ca_b, rows, columns)
@@ -116,7 +119,10 @@ class ShiftMap:
         """Place the axes; returns the side of the map in inches."""
         width, height = self.figure.get_size_inches()
         outside = EDGE + TRACKS + TRACK_GAP + CHAIN_NAMES * (len(self._result.chain_map) > 1)
-        side = max(min(width - LEFT - outside, height - BOTTOM - outside), 0.3)
+        has_scale = height >= SHORTEST_WITH_SCALE
+        for artist in (self._bar, self._legend):
+            artist.set_visible(has_scale)
+        side = max(min(width - LEFT - outside, height - BOTTOM - SCALE * has_scale - outside), 0.3)
         left, bottom = LEFT + (width - LEFT - outside - side) / 2, height - outside - side
 
         def place(axes: Axes, x: float, y: float, across: float, up: float) -> None:
@@ -125,7 +131,7 @@ class ShiftMap:
         place(self.axes, left, bottom, side, side)
         place(self._top, left, bottom + side + TRACK_GAP, side, TRACKS)
         place(self._right, left + side + TRACK_GAP, bottom, TRACKS, side)
-        place(self._bar, left, bottom - 0.54, max(side - 0.55, 0.2), 0.1)
+        place(self._bar, left, bottom - SCALE, max(side - 0.55, 0.2), 0.1)
         self._legend.set_bbox_to_anchor(((left + side + TRACKS + TRACK_GAP) / width, (bottom - 0.42) / height))
         return side
 

@@ -5,10 +5,9 @@ import sys
 from collections import Counter
 
 from ..comparison import Comparison, Stretch
-from ..comparison.notes import is_wrap_artefact
 from ..mammoth import MammothResult
 from ..protein import Protein
-from ..scores import THRESHOLD
+from ..scores import THRESHOLD, is_wrap_artefact
 from ..segments import Segment
 
 NEGLIGIBLE_TURN = 3.0  # degrees
@@ -39,7 +38,7 @@ def verdict(result: Comparison) -> str:
         return "unrelated folds"
     if result.melo < THRESHOLD:
         return f"below the threshold of {THRESHOLD} ({result.quadrant or 'SPS only'}){_yet_moved(result)}"
-    if is_wrap_artefact(result):
+    if is_wrap_artefact(result.vss, result.vss_unwrapped):
         cause = "VSS is high only through angles that wrap at ±180°"
         if result.sps < THRESHOLD:
             return f"above the threshold (Q4), but {cause}"

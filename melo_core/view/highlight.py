@@ -16,7 +16,7 @@ from .shown import Shown, keys_of
 from .viewer import Colors, Shape, Viewer
 
 BALL_RADIUS, ROD_RADIUS, AXIS_RADIUS = 1.1, 0.15, 0.35  # Å
-AXIS_OVERHANG, ARROWHEAD = 8.0, 4.0  # Å
+AXIS_SLENDERNESS = 0.008  # its radius over its length
 FRAME_RESIDUES = 24  # enough to find where an object has been moved to
 
 
@@ -60,18 +60,15 @@ class Highlight:
     def _axis(self, shown: Shown, viewer: Viewer) -> list[Shape]:
         if not (self.axis_of and (axis := self.axis_of.axis)):
             return []
-        along = (shown.result.ca_b[self.axis_of.indices] - axis.point) @ axis.direction
-        stations = np.array(
-            [along.min() - AXIS_OVERHANG, along.max() + AXIS_OVERHANG, along.max() + AXIS_OVERHANG + ARROWHEAD]
-        )
+        # Through the whole structure, and in proportion to it, so that it is not buried in a large complex.
+        along = (shown.result.ca_b - axis.point) @ axis.direction
+        radius = max(AXIS_RADIUS, float(np.ptp(along)) * AXIS_SLENDERNESS)
+        stations = [along.min() - 10 * radius, along.max() + 10 * radius, along.max() + 20 * radius]
         points = _where_now(axis.point + np.outer(stations, axis.direction), shown, viewer)
         if points is None:
             return []
         tail, neck, tip = points
-        return [
-            Shape("rod", tail, neck, AXIS_RADIUS, palette.MARK),
-            Shape("cone", neck, tip, 3.5 * AXIS_RADIUS, palette.MARK),
-        ]
+        return [Shape("rod", tail, neck, radius, palette.MARK), Shape("cone", neck, tip, 3.5 * radius, palette.MARK)]
 
 
 def _where_now(points: Floats, shown: Shown, viewer: Viewer) -> Floats | None:

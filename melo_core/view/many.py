@@ -65,7 +65,9 @@ def states(
         sources = tuple(frame for _, frame in frames)
         with viewer.undoable("melo states"):
             controller.highlight()
-            controller.series = ShownSeries(series, sources, replace(source, state=target.state), options, members)
+            controller.series = ShownSeries(
+                series, sources, replace(source, state=source.state or target.state), options, members
+            )
             controller.shown = controller.frame = None
             viewer.name_selections("segments", {})
             controller.announce(RESULT)
