@@ -165,12 +165,15 @@ def test_a_picked_residue_scrolls_into_sight(compared):
 
 def test_all_states_make_a_series_whose_points_open_frames(show):
     viewer, panel = show(movie=[CLOSED, OPEN, CLOSED], reference=[replace(CLOSED, name="reference")])
+    readers, read = set(), viewer.read
+    viewer.read = lambda source: readers.add(threading.current_thread()) or read(source)
     panel.first.state.setCurrentText("all states")
     QTest.mouseClick(panel.compare_button, LEFT)
     until(panel.tabs.series.isVisible)
     QTest.mouseClick(panel.tabs.series, LEFT, pos=pixel(panel.tabs.series.frame_positions(1)[0]))
     until(lambda: viewer.controller.frame == 1)
     assert [action.command for action in viewer.actions] == ["states", "frame"]
+    assert readers == {threading.main_thread()}
     assert viewer.controller.shown.result.quadrant == "Q2"
 
 

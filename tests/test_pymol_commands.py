@@ -207,6 +207,7 @@ def test_broken_coordinates_are_refused(x, cause):
     ("command", "cause"),
     [
         (lambda: cmd.melo_color("sps", maximum=-1), "maximum cannot be"),
+        (lambda: cmd.melo_color("c", "0.2"), "Only shift takes a segment"),
         (lambda: cmd.melo_color("mean"), "no series"),
         (lambda: cmd.melo_color("shift", "S9"), "Cannot find 'S9'"),
         (lambda: cmd.melo_highlight("A:900-950"), "No paired residue"),

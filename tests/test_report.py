@@ -58,6 +58,18 @@ def test_an_unfolding_helix_is_listed_with_its_structure_before_and_after():
     assert "Other copies" in text_of(result)
 
 
+def test_a_fold_switch_is_listed_as_helix_to_strand():
+    assert "helix to strand" in text_of(melo_core.compare(protein("2oug"), protein("6c6s")))
+
+
+def test_a_shared_fold_without_a_shared_sequence_is_not_called_a_change():
+    names = np.array(["ALA", "TRP", "SER", "LYS", "ASN"])[np.random.default_rng(0).integers(5, size=215)]
+    other = Protein.from_atoms(replace(CLOSED.atoms, residue_name=names[CLOSED.atoms.number]), "other")
+    headline = comparison_report(melo_core.compare(OPEN, other)).headline
+    assert "different proteins of similar fold" in headline
+    assert "change" not in headline
+
+
 def test_html_escapes_names_and_links_ranges():
     result = melo_core.compare(replace(OPEN, name='<img src="x">'), CLOSED)
     html = as_html(comparison_report(result), lambda link: f'cmd:"{link.pairs[0]}"')

@@ -192,8 +192,8 @@ class Comparison:
 
     @property
     def superposition(self) -> geometry.Transform:
-        """Puts the core of `a` on the core of `b`."""
-        return self.segments[0].fit
+        """Puts the core of `a` on the core of `b`; unrelated folds have none, so all their pairs count."""
+        return geometry.superpose(self.ca_a, self.ca_b) if self.unrelated else self.segments[0].fit
 
     @property
     def displacement(self) -> Floats:
@@ -243,9 +243,13 @@ class Comparison:
         )
 
     @property
+    def has_related_sequences(self) -> bool:
+        return any(match.related or match.identity == 1 for match in self.pairing.matches)
+
+    @property
     def unrelated(self) -> bool:
         """Whether neither the sequences nor, by MAMMOTH, the folds are alike beyond chance."""
-        if any(match.related or match.identity == 1 for match in self.pairing.matches):
+        if self.has_related_sequences:
             return False
         return not any(chain.mammoth and chain.mammoth.significant for chain in self.chains)
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +10,16 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QWidget
 
 from .. import progress
+from ..view.job import relay
 
-POLL_MS = 15
+POLL_MS = 5
+
+
+def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
+    try:
+        outcome.set_result(function())
+    except Exception as error:  # raised again on the thread that waits for it
+        outcome.set_exception(error)
 
 
 @dataclass(eq=False)
@@ -21,18 +29,24 @@ class _Run:
     text: str = "Starting"
     done: float = 0.0
     cancelled: bool = False
+    errand: tuple[Future[Any], Callable[[], Any]] | None = None  # what the worker wants done on the GUI thread
 
-    def hear(self, text: str, done: float | None) -> None:
+    def work(self, work: Callable[[], Any]) -> None:
+        relay.set(self._send_errand)
+        with progress.reported_to(self._hear):
+            _settle(self.outcome, work)
+
+    def _hear(self, text: str, done: float | None) -> None:
         if self.cancelled:
             raise progress.Cancelled
         self.text, self.done = text, max(self.done, done or 0.0)
 
-    def work(self, work: Callable[[], Any]) -> None:
-        try:
-            with progress.reported_to(self.hear):
-                self.outcome.set_result(work())
-        except Exception as error:  # raised again on the GUI thread
-            self.outcome.set_exception(error)
+    def _send_errand(self, function: Callable[[], Any]) -> Any:
+        answer: Future[Any] = Future()
+        self.errand = answer, function
+        while not wait([answer], timeout=0.05).done:
+            self._hear(self.text, None)
+        return answer.result()
 
 
 class Runner(QWidget):
@@ -77,6 +91,9 @@ class Runner(QWidget):
             return
         self.bar.setFormat(run.text.replace("%", "％"))
         self.bar.setValue(round(100 * run.done))
+        if errand := run.errand:
+            run.errand = None
+            _settle(*errand)
         if run.outcome.done():
             self.cancel()
             run.when_done(run.outcome)

@@ -82,9 +82,7 @@ class Panel(QWidget):
         selections = (mobile.selection, target.selection)
         if self.first.wants_all_states:
             action = Action("states", selections, {"state": target.state} if target.state else {})
-            self._start(
-                action, lambda: many.states(self._controller, mobile.selection, target, Options(), read_ahead=True)
-            )
+            self._start(action, lambda: many.states(self._controller, mobile.selection, target, Options()))
         else:
             self._start(Action("compare", selections, states), lambda: self._comparison(mobile, target))
 

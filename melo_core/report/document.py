@@ -1,6 +1,7 @@
 """A report as titled tables, and its layout as plain text and as HTML."""
 
 import html
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from ..arrays import Ints
 
 TEXT_WIDTH, NARROWEST_TEXT = 100, 30  # characters
+_UNBREAKABLE = re.compile(r"-ln P|[\d.]+ Å")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
     def part_html(part: str | Link) -> str:
         if isinstance(part, Link) and address:
             return f'<a href="{html.escape(address(part))}">{html.escape(part.text)}</a>'
-        return html.escape(plain([part])).replace(" Å", "&nbsp;Å")
+        return _UNBREAKABLE.sub(r'<span style="white-space: nowrap">\g<0></span>', html.escape(plain([part])))
 
     def row_html(row: Sequence[Cell], tag: str) -> str:
         cells = []

@@ -11,6 +11,7 @@ from ..scores import THRESHOLD, is_wrap_artefact
 from ..segments import Segment
 
 NEGLIGIBLE_TURN = 3.0  # degrees
+CHANGED_SHARE = 0.25
 _STRUCTURE_WORDS = {"H": "helix", "G": "helix", "I": "helix", "E": "strand", "B": "strand", "?": "unknown"}
 
 
@@ -36,12 +37,15 @@ def verdict(result: Comparison) -> str:
     """The quadrant in words. A low score never reads "unchanged", since the threshold misses real motions."""
     if result.unrelated:
         return "unrelated folds"
+    if not result.has_related_sequences:
+        side = "above" if result.melo >= THRESHOLD else "below"
+        return f"different proteins of similar fold, {side} the threshold ({result.quadrant or 'SPS only'})"
     if result.melo < THRESHOLD:
         return f"below the threshold of {THRESHOLD} ({result.quadrant or 'SPS only'}){_yet_moved(result)}"
     if is_wrap_artefact(result.vss, result.vss_unwrapped):
-        cause = "VSS is high only through angles that wrap at ±180°"
+        cause = "VSS passes the threshold only through angles that wrap at ±180°"
         if result.sps < THRESHOLD:
-            return f"above the threshold (Q4), but {cause}"
+            return f"Q4, but {cause}"
         return f"structural change (Q3): segments shifted; {cause}"
     finding = {
         None: "segments shifted",
@@ -86,11 +90,13 @@ def motion(segment: Segment) -> str:
 
 
 def local_change(stretch: Stretch) -> str:
-    before, after = (
-        Counter(_STRUCTURE_WORDS.get(letter, "loop") for letter in letters).most_common(1)[0][0]
-        for letters in (stretch.before, stretch.after)
-    )
-    change = f"{before} reshaped" if before == after else f"{before} to {after}"
+    """The changes of secondary structure that a fair share of the stretch makes."""
+    steps = Counter(
+        (_STRUCTURE_WORDS.get(before, "loop"), _STRUCTURE_WORDS.get(after, "loop"))
+        for before, after in zip(stretch.before, stretch.after, strict=True)
+    ).most_common()
+    changes = [step for step, count in steps if step[0] != step[1] and count >= CHANGED_SHARE * len(stretch.before)]
+    change = " and ".join(map(" to ".join, changes)) or f"{steps[0][0][0]} reshaped"
     letters = " to ".join(dict.fromkeys([stretch.before, stretch.after]))
     return f"{change} (DSSP {letters}{' in both' * (stretch.before == stretch.after)}), c_i up to {stretch.peak_c:.2f}"
 

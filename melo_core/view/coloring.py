@@ -37,7 +37,10 @@ class Coloring:
     @classmethod
     def parse(cls, by: str, maximum: float | str | None = None, segment: str = "") -> "Coloring":
         top = palette.RESIDUE_MAXIMUM if maximum is None else scale_maximum(maximum)
-        return cls(choice("color", by, list(TITLES)), top, segment or "core")
+        by = choice("color", by, list(TITLES))
+        if segment and by != "shift":
+            raise MeloError(f"Only shift takes a segment, not {by}; to set the scale, name the option maximum.")
+        return cls(by, top, segment or "core")
 
     @property
     def c_maximum(self) -> float:

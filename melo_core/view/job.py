@@ -1,10 +1,19 @@
 """Long work, split so that the panel can run the slow part off the GUI thread."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 Outcome = TypeVar("Outcome")
+
+# Set by whoever runs work on another thread: calls a function on the viewer's thread, and waits for it.
+relay: ContextVar[Callable[[Callable[[], Any]], Any]] = ContextVar("relay", default=lambda function: function())
+
+
+def on_viewer_thread(function: Callable[[], Outcome]) -> Outcome:
+    """The only way for a job's work to read from the viewer."""
+    return relay.get()(function)
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from ..report import ranking_report, series_report
 from ..series import Series, compare_series
 from .coloring import SERIES_MODES, Coloring
 from .controller import RESULT, SERIES, Controller
-from .job import Job
+from .job import Job, on_viewer_thread
 from .shown import ShownSeries, keys_of, selected_keys
-from .viewer import Colors, Placed, Residues, Source, Viewer
+from .viewer import Colors, Placed, Residues, Source
 
 
 def states(
@@ -27,12 +27,8 @@ def states(
     options: Options,
     color: str = "mean",
     quiet: bool = False,
-    read_ahead: bool = False,
 ) -> Job[Series]:
-    """Compare every state of every selected object with `reference`, by default the first of them.
-
-    With `read_ahead` the job's work does not touch the viewer, at the cost of holding all states in memory.
-    """
+    """Compare every state of every selected object with `reference`, by default the first of them."""
     color = choice("color", color, [*SERIES_MODES, "none"])
     viewer = controller.viewer
     frames = viewer.split(selection)
@@ -44,11 +40,9 @@ def states(
     read: dict[int, Placed] = {}
 
     def reader(number: int) -> Callable[[], Protein]:
-        fetch = _prefetched(viewer, frames[number][1]) if read_ahead else lambda: viewer.read(frames[number][1])
-
         def protein() -> Protein:
             read.clear()
-            read[number] = fetch()
+            read[number] = on_viewer_thread(lambda: viewer.read(frames[number][1]))
             return read[number].protein
 
         return protein
@@ -79,21 +73,6 @@ def states(
 
     candidates = [(name, reader(number)) for number, (name, _) in enumerate(frames)]
     return Job(lambda: compare_series(candidates, target.protein, options, note_partners), present)
-
-
-def _prefetched(viewer: Viewer, source: Source) -> Callable[[], Placed]:
-    """Read now, and keep the outcome, an error included, for later."""
-    try:
-        outcome: Placed | MeloError = viewer.read(source)
-    except MeloError as error:
-        outcome = error
-
-    def fetch() -> Placed:
-        if isinstance(outcome, MeloError):
-            raise outcome
-        return outcome
-
-    return fetch
 
 
 def frame(controller: Controller, number: int, quiet: bool = False) -> Job[Comparison]:
