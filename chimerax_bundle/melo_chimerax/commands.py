@@ -100,7 +100,7 @@ def melo_states(
     reference = None
     if to or state != 1:
         structure, atoms, own_state = specs.one_structure(session, to or spec, state)
-        reference = Source(specs.part_spec(structure, atoms), own_state)
+        reference = Source(specs.part_spec(structure, atoms, to or spec), own_state)
     series = many.states(instance.controller, spec, reference, options, color, quiet).run()
     if panel:
         instance.show_panel()

@@ -9,7 +9,7 @@ from melo_core import MeloError
 from melo_core.arrays import Floats, Ints
 from melo_core.protein import AtomTable
 
-from .specs import label, segment_of
+from .specs import label
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,6 @@ def read_atoms(structure: Any, state: int, specified: Any) -> Reading:
     residue_of_row = residues.indices(atoms.residues)[atom_of_row]
     table = AtomTable.from_columns(
         chain=_stripped(residues.chain_ids)[residue_of_row],
-        segment=np.array([segment_of(residue) for residue in residues])[residue_of_row],
         number=residues.numbers[residue_of_row],
         insertion=_stripped(residues.insertion_codes)[residue_of_row],
         residue_name=_stripped(residues.names)[residue_of_row],

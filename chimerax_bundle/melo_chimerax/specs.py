@@ -1,6 +1,6 @@
 """From atom specifiers to atoms, and from chains and residues back to specifiers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -72,42 +72,34 @@ def model_spec(structure: Any) -> str:
 def chains_spec(model: str, chains: Sequence[str]) -> str:
     plain = [chain for chain in chains if _is_plain(chain)]
     parts = [f"{model}/{','.join(plain)}"] if plain else []
-    return " ".join(parts + [f"{model}::{_equals('chain_id', chain)}" for chain in chains if not _is_plain(chain)])
+    return " ".join(parts + [f"{model}::{_in_chain(chain)}" for chain in chains if not _is_plain(chain)])
 
 
-def part_spec(structure: Any, atoms: Any) -> str:
-    """A specifier for the protein among `atoms` that, unlike `sel`, keeps its meaning."""
+def part_spec(structure: Any, atoms: Any, given: str) -> str:
+    """A specifier for the protein that `given` found in one structure. Unlike `sel`, it keeps its meaning."""
     chosen, whole = protein_residues(atoms.unique_residues), protein_residues(structure.residues)
     if len(chosen) == len(whole):
         return model_spec(structure)
     chains = list(dict.fromkeys(chosen.chain_ids))
     if len(chosen) == np.isin(whole.chain_ids, chains).sum():
         return chains_spec(model_spec(structure), chains)
-    return residues_spec(structure, chosen)
+    spec = residues_spec(structure, chosen)
+    ((_, found),) = specified_protein(structure.session, spec)
+    numbers_are_unique = len(protein_residues(found.unique_residues)) == len(chosen)
+    return spec if numbers_are_unique else f"{model_spec(structure)} & ({given})"
 
 
-def residues_spec(structure: Any, residues: Iterable[Any]) -> str:
-    everything = structure.residues
+def residues_spec(structure: Any, residues: Any) -> str:
+    model, everything = model_spec(structure), structure.residues
     inserted = set(everything.numbers[everything.insertion_codes != ""].tolist())
-    groups: dict[tuple[str, str], list[Any]] = {}
-    for residue in residues:
-        groups.setdefault((residue.chain_id, segment_of(residue)), []).append(residue)
     parts = []
-    for (chain, segment), members in groups.items():
-        tests = [] if _is_plain(chain) else [_equals("chain_id", chain)]
-        # Simulation files tell molecules apart by segment, and number each from 1.
-        if segment and any(segment_of(other) != segment for other in everything[everything.chain_ids == chain]):
-            tests.append(_equals("pdb_segment", segment))
-        start = model_spec(structure) + (f"/{chain}" if _is_plain(chain) else "")
-        parts.append(f"{start}:{_numbers(members, inserted)}{'::' * bool(tests)}{','.join(tests)}")
+    for chain in dict.fromkeys(residues.chain_ids):
+        numbers = _numbers(residues.filter(residues.chain_ids == chain), inserted)
+        parts.append(f"{model}/{chain}:{numbers}" if _is_plain(chain) else f"{model}:{numbers}::{_in_chain(chain)}")
     return " ".join(parts)
 
 
-def segment_of(residue: Any) -> str:
-    return getattr(residue, "pdb_segment", "").strip()
-
-
-def _numbers(residues: list[Any], inserted: set[int]) -> str:
+def _numbers(residues: Any, inserted: set[int]) -> str:
     """A range would take in the insertions within it, so numbers that have any are listed one by one."""
     plain = np.unique([residue.number for residue in residues if residue.number not in inserted])
     spans = (plain[run] for run in runs(plain - np.arange(len(plain))))
@@ -120,8 +112,8 @@ def _is_plain(chain: str) -> bool:
     return chain.isascii() and chain.isalnum()
 
 
-def _equals(attribute: str, text: str) -> str:
-    """An exact test. ChimeraX keeps a blank chain as a space, and reads * ? [ as wildcards."""
-    pattern = "".join(f"[{letter}]" if letter in "*?[" else letter for letter in text or " ")
-    quote = "'" if '"' in text else '"'
-    return f"{attribute}=={quote}{pattern}{quote}"
+def _in_chain(chain: str) -> str:
+    """An attribute test. ChimeraX keeps a blank chain as a space, and reads * ? [ as wildcards."""
+    pattern = "".join(f"[{letter}]" if letter in "*?[" else letter for letter in chain or " ")
+    quote = "'" if '"' in chain else '"'
+    return f"chain_id=={quote}{pattern}{quote}"

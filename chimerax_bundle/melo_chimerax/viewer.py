@@ -59,9 +59,10 @@ class ChimeraxViewer:
 
     def split(self, selection: str) -> list[tuple[str, Source]]:
         parts = specs.specified_protein(self._session, selection)
+        lasting = {structure: specs.part_spec(structure, atoms, selection) for structure, atoms in parts}
         return [
             (_state_name(structure, state), Source(spec, state))
-            for structure, spec in ((structure, specs.part_spec(structure, atoms)) for structure, atoms in parts)
+            for structure, spec in lasting.items()
             for state in range(1, structure.num_coordsets + 1)
         ]
 
