@@ -18,7 +18,7 @@ from melo_core.plots.style import PRINT_DPI
 from . import markdown
 from .timing import Row, cpu_seconds, duration
 
-COPIES = (12, 47, 94)  # of 214 residues
+COPIES = (12, 24, 47, 94)  # of 214 residues
 ENTRIES = ("4ake", "1ake")
 SPACING = (41.0, 35.0, 0.0)  # Å; neighbours share contacts in both conformations, and so count as one complex
 JITTER = 0.1  # Å; no two copies of a deposited complex are exactly alike

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -294,3 +295,15 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
 """
     kilobytes = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True).stdout
     assert int(kilobytes) < 1_000_000
+
+
+@pytest.mark.parametrize("copies", [12, 24, 25, 30])
+def test_a_sheet_of_hinged_subunits_pairs_each_with_its_own(copies):
+    """The fit of one hinged subunit is tilted, and so misplaces the far side of a large assembly."""
+    side = int(np.ceil(np.sqrt(copies)))
+    places = np.array(list(np.ndindex(side, side, 1))[:copies]) * (41, 35, 0)
+    opened, closed = (only(chains_of(protein(entry).atoms, "A"), "CA") for entry in ("4ake", "1ake"))
+    opened = replace(opened, xyz=compared(opened, closed).superposition.apply(opened.xyz))
+    names = [f"c{index}" for index in range(copies)]
+    result = compared(*(labelled([moved(atoms, shift=place) for place in places], names) for atoms in (opened, closed)))
+    assert [pair for part in (result, *result.copies) for pair in part.chain_map if pair[0] != pair[1]] == []

@@ -4,6 +4,7 @@ One anchor chain is tried on each of its possible partners. Each try superposes 
 chains then go to their nearest partners. A 60-mer takes 60 tries, not 60 factorial.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,7 @@ LANDMARKS = 48  # residues that stand for a chain
 ELSEWHERE = 15.0  # Å; chains much farther apart are equally out of place, so packing decides little
 INCOMPLETE_COST = 0.5  # for leaving a chain's residues unpaired, against 1 for a chain out of place
 FORBIDDEN = 1e6
-REFITS = 3
+REFITS = 4
 CLEARLY_BETTER = 0.9  # of the cost; nearer ties, which symmetry makes, go to the like-named or earlier chain
 
 
@@ -104,16 +105,17 @@ class Assigner:
         others[anchor_block.rows[row]] = others[:, anchor_block.columns[column]] = False
         others[anchor_block.rows[row], anchor_block.columns[column]] = True
         placed = [anchor]
-        for _ in range(REFITS):
+        centre = anchor_block.marks_a[row, 0]
+        for refit in range(REFITS):
             fit = superpose(
                 np.concatenate([block.marks_a[i] for block, i, _ in placed]),
                 np.concatenate([block.marks_b[j] for block, _, j in placed]),
             )
             costs, pairs = self._assigned(fit, others)
-            near = [
-                anchor,
-                *(pair for pair, cost in zip(pairs, costs, strict=True) if cost < 0.5 and pair != anchor),
-            ]
+            near = [pair for pair, cost in zip(pairs, costs, strict=True) if cost < 0.5 and pair != anchor]
+            # A tilted fit puts far chains on wrong partners, so the fit spreads outwards from the anchor.
+            near.sort(key=lambda pair: math.dist(pair[0].marks_a[pair[1], 0], centre))
+            near = [anchor, *near][: 4 ** (refit + 1)]
             if near == placed:
                 break
             placed = near
