@@ -1,5 +1,7 @@
 """Array types, and index arithmetic that several modules need."""
 
+from collections.abc import Hashable, Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,3 +28,17 @@ def run_starts(*keys: np.ndarray) -> Bools:
     for key in keys:
         starts[1:] |= key[1:] != key[:-1]
     return starts
+
+
+def repeats(items: Iterable[Hashable]) -> list[int]:
+    """How often each item has occurred before.
+
+    >>> repeats("abab")
+    [0, 0, 1, 1]
+    """
+    seen: dict[Hashable, int] = {}
+    counts = []
+    for item in items:
+        seen[item] = count = seen.get(item, -1) + 1
+        counts.append(count)
+    return counts

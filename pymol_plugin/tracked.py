@@ -1,13 +1,12 @@
 """Follows one PyMOL object through renaming and editing, and holds the colours that ours cover."""
 
 import uuid
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from melo_core.arrays import Ints
+from melo_core.arrays import Ints, repeats
 from melo_core.protein import ResidueKey, group_atoms
 from melo_core.view.layers import UNTOUCHED, Layer
 from melo_core.view.stored import pack, unpack
@@ -140,11 +139,7 @@ class Tracked:
             return
         rows: list[tuple] = []
         self._cmd.iterate(whole, "keep((ID, rank, name))", space={"keep": rows.append})
-        seen: Counter[tuple] = Counter()
-        identities = []
-        for row in rows:
-            seen[row] += 1
-            identities.append((row, seen[row]))
+        identities = list(zip(rows, repeats(rows), strict=True))
         earlier = {identity: index for index, identity in enumerate(self._identities)}
         moved = np.array([earlier.get(identity, -1) for identity in identities], dtype=int)
         self._ids, self._identities = ids, identities

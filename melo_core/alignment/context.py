@@ -51,6 +51,8 @@ def _other_partners(a: Protein, b: Protein, pairing: Pairing) -> list[tuple[int,
     kinds = same_proteins(others_a, others_b)
     if not kinds:
         return []
+    if len(others_a) == len(others_b) == 1:
+        return [(others_a[0].index, others_b[0].index)]
     fit = superpose(a.ca[pairing.index_a], b.ca[pairing.index_b])
     return [(pair.a.index, pair.b.index) for pair in Assigner(kinds).nearest(fit)]
 

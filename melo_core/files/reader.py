@@ -42,7 +42,7 @@ def read(path: PathLike, chains: Iterable[str] | str | None = None, model: int =
     --------
     >>> from melo_core.examples import ADK_OPEN
     >>> read(ADK_OPEN, chains=["A"])
-    <Protein adk_open: 214 residues in 1 chains>
+    <Protein adk_open: 214 residues of A>
     """
     return StructureFile.open(path).protein(chains, model)
 

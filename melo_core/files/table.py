@@ -8,8 +8,8 @@ from ..protein import AtomTable
 
 def atom_table(model: gemmi.Model) -> AtomTable:
     residues = [
-        (chain.name, residue.segment, residue.seqid.num or 0, residue.seqid.icode.strip(), residue.name, len(residue))
-        for chain in model
+        (label, residue.segment, (place := residue.seqid).num or 0, place.icode.strip(), residue.name, len(residue))
+        for label, chain in ((chain.name, chain) for chain in model)
         for residue in chain
     ]
     if not residues:

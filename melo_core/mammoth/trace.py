@@ -32,7 +32,5 @@ def checked_trace(coordinates: ArrayLike, which: str) -> Floats:
     if not np.abs(trace).max() <= MAX_COORDINATE:
         row = int(np.argmin((np.abs(trace) <= MAX_COORDINATE).all(axis=1)))
         fault = f"beyond {MAX_COORDINATE:,.0f} Å" if np.isfinite(trace[row]).all() else "NaN or infinite"
-        raise MeloError(
-            f"{subject} has a coordinate that is {fault} in row {row}: correct or remove that residue."
-        )
+        raise MeloError(f"{subject} has a coordinate that is {fault} in row {row}: correct or remove that residue.")
     return trace

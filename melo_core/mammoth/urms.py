@@ -40,9 +40,7 @@ class Windows:
     volumes: Floats  # their triple products
 
     def __getitem__(self, which: slice) -> Windows:
-        return Windows(
-            self.squares[which], self.dots[:, which], self.cross_dots[:, which], self.volumes[:, which]
-        )
+        return Windows(self.squares[which], self.dots[:, which], self.cross_dots[:, which], self.volumes[:, which])
 
 
 def unit_vectors(trace: Floats) -> Floats:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, runs
+from ..arrays import Bools, Floats, Ints, Strings, repeats, runs
 from ..errors import MeloError
 from ..lazy import lazy
 from .atoms import AtomTable
@@ -36,7 +35,7 @@ class Chain:
         return len(self.residues)
 
     def take(self, rows: Ints) -> Chain:
-        sequence = "".join(self.sequence[row] for row in rows.tolist())
+        sequence = np.frombuffer(self.sequence.encode(), np.uint8)[rows].tobytes().decode()
         return Chain(self.index, self.name, self.residues[rows], sequence, self.place[rows], self.ca[rows])
 
 
@@ -117,7 +116,8 @@ class Protein:
         return len(self.keys)
 
     def __repr__(self) -> str:
-        return f"<Protein {self.name}: {self.selected.sum()} residues in {len(self.selected_chains)} chains>"
+        chains = ", ".join(chain.name for chain in self.selected_chains)
+        return f"<Protein {self.name}: {self.selected.sum()} residues of {chains}>"
 
     @property
     def ca(self) -> Floats:
@@ -180,13 +180,10 @@ class Protein:
 
 def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, ...]) -> list[str]:
     """Author numbering; where it restarts within a chain, the second A:5 is A:5#2."""
-    seen: Counter[str] = Counter()
-    labels = []
-    for key, index in zip(keys, chain.tolist(), strict=True):
-        label = f"{names[index]}:{key.number}{key.insertion}"
-        seen[label] += 1
-        labels.append(label if seen[label] == 1 else f"{label}#{seen[label]}")
-    return labels
+    labels = [f"{names[index]}:{key.number}{key.insertion}" for key, index in zip(keys, chain.tolist(), strict=True)]
+    if len(set(labels)) == len(labels):
+        return labels
+    return [f"{label}#{before + 1}" if before else label for label, before in zip(labels, repeats(labels), strict=True)]
 
 
 def _places(number: Ints, chain: Ints, backbone: Floats) -> Ints:

@@ -1,12 +1,12 @@
 """Groups atoms into residues, and picks one location for each atom."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from ..arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
 from ..geometry import distances
 from .atoms import AtomTable
 from .names import BACKBONE, TERMINAL_OXYGENS, is_heavy
@@ -78,11 +78,8 @@ def group_atoms(atoms: AtomTable) -> Grouping:
     for rows, residues in zip(_rows_by_group(group, repeated), _rows_by_group(group[anchors], repeated), strict=True):
         residue_of_atom[rows] = residues[_copy_of(rows, atoms.name[rows], anchors[residues])]
 
-    seen: Counter[int] = Counter()
-    keys = []
-    for index in group[anchors].tolist():
-        keys.append(ResidueKey._make((*identities[index], seen[index])))
-        seen[index] += 1
+    groups = group[anchors].tolist()
+    keys = [ResidueKey._make((*identities[index], copy)) for index, copy in zip(groups, repeats(groups), strict=True)]
     return Grouping(keys, residue_of_atom)
 
 
