@@ -94,9 +94,7 @@ def slow_best_score(scores):
     best = np.zeros((height, width))
     for i in range(height):
         for j in range(width):
-            before = [
-                best[k, m] - gap_cost(i - k - 1) - gap_cost(j - m - 1) for k in range(i) for m in range(j)
-            ]
+            before = [best[k, m] - gap_cost(i - k - 1) - gap_cost(j - m - 1) for k in range(i) for m in range(j)]
             best[i, j] = scores[i, j] + max(before, default=0)
     return max(best[-1].max(), best[:, -1].max())
 
