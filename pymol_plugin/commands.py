@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from pymol import CmdException, cmd
 
@@ -21,8 +19,6 @@ if TYPE_CHECKING:
     from melo_core.ranking import Ranking
     from melo_core.series import Series
 
-Parameters = ParamSpec("Parameters")
-Outcome = TypeVar("Outcome")
 Flag = int | str
 
 
@@ -30,18 +26,7 @@ class CommandError(CmdException, MeloError):
     """PyMOL prints it as one line, and scripts can catch it as either kind."""
 
 
-def _one_line_errors(command: Callable[Parameters, Outcome]) -> Callable[Parameters, Outcome]:
-    @functools.wraps(command)
-    def wrapped(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Outcome:
-        try:
-            return command(*args, **kwargs)
-        except MeloError as error:
-            raise CommandError(getattr(error, "message", str(error))) from None
-
-    return wrapped
-
-
-@_one_line_errors
+@CommandError.raised_by
 def melo(
     obj1: str,
     obj2: str,
@@ -114,7 +99,7 @@ def melo(
     return result
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_color(by: str = "sps", segment: str = "", maximum: float | str | None = None, *, _self: Any = cmd) -> None:
     """
     DESCRIPTION
@@ -146,7 +131,7 @@ def melo_color(by: str = "sps", segment: str = "", maximum: float | str | None =
     host_for(_self).controller.color(by, maximum, str(segment))
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_highlight(first: str = "", second: str = "", mark: str = "", axis: Flag = 0, *, _self: Any = cmd) -> None:
     """
     DESCRIPTION
@@ -177,7 +162,7 @@ def melo_highlight(first: str = "", second: str = "", mark: str = "", axis: Flag
     host_for(_self).controller.highlight(str(first), str(second), str(mark), flag("axis", axis))
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_save(folder: str, b_factor: str = "sps", *, _self: Any = cmd) -> list[Path]:
     """
     DESCRIPTION
@@ -204,7 +189,7 @@ def melo_save(folder: str, b_factor: str = "sps", *, _self: Any = cmd) -> list[P
     return host_for(_self).controller.save(typed_path(_self, folder), b_factor).run()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_states(
     selection: str,
     reference: str = "",
@@ -265,7 +250,7 @@ def melo_states(
     return series
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_frame(number: int | str, quiet: Flag = 0, *, _self: Any = cmd) -> Comparison:
     """
     DESCRIPTION
@@ -290,7 +275,7 @@ def melo_frame(number: int | str, quiet: Flag = 0, *, _self: Any = cmd) -> Compa
     return many.frame(host_for(_self).controller, whole_number("number", number), flag("quiet", quiet)).run()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_reset(*, _self: Any = cmd) -> None:
     """
     DESCRIPTION
@@ -305,7 +290,7 @@ def melo_reset(*, _self: Any = cmd) -> None:
     host_for(_self).controller.reset()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_panel(signed: Flag | None = None, maximum: float | str | None = None, *, _self: Any = cmd) -> None:
     """
     DESCRIPTION
@@ -333,7 +318,7 @@ def melo_panel(signed: Flag | None = None, maximum: float | str | None = None, *
         raise MeloError("The panel needs PyMOL's window; without one, melo_save writes the plots to files.")
 
 
-@_one_line_errors
+@CommandError.raised_by
 def mammoth(
     target: str, models: str, state: int | str = -1, transform: Flag = 1, quiet: Flag = 0, *, _self: Any = cmd
 ) -> Ranking:

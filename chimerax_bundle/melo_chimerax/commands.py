@@ -1,9 +1,7 @@
 """The commands. From Python they take specifiers as text: melo(session, "#1/A", "#2/A")."""
 
-import functools
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from chimerax.core.errors import UserError
 
@@ -17,26 +15,12 @@ from melo_core.view.viewer import Source
 from . import specs
 from .instance import instance_for
 
-Parameters = ParamSpec("Parameters")
-Outcome = TypeVar("Outcome")
-
 
 class CommandError(UserError, MeloError):
     """ChimeraX shows it as one line, and scripts can catch it as either kind."""
 
 
-def _one_line_errors(command: Callable[Parameters, Outcome]) -> Callable[Parameters, Outcome]:
-    @functools.wraps(command)
-    def wrapped(*args: Parameters.args, **kwargs: Parameters.kwargs) -> Outcome:
-        try:
-            return command(*args, **kwargs)
-        except MeloError as error:
-            raise CommandError(str(error)) from None
-
-    return wrapped
-
-
-@_one_line_errors
+@CommandError.raised_by
 def melo(
     session: Any,
     spec: str,
@@ -62,25 +46,25 @@ def melo(
     return result
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_color(session: Any, by: str = "sps", *, segment: str = "", maximum: float | None = None) -> None:
     """Colour the compared structures."""
     instance_for(session).controller.color(by, maximum, segment)
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_highlight(session: Any, first: str = "", second: str = "", *, mark: str = "", axis: bool = False) -> None:
     """Show one or two places in both structures; with none, end the highlight."""
     instance_for(session).controller.highlight(first, second, mark, axis)
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_save(session: Any, folder: str, *, b_factor: str = "sps") -> list[Path]:
     """Write the figures, tables and annotated structures."""
     return instance_for(session).controller.save(folder, b_factor).run()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_states(
     session: Any,
     spec: str,
@@ -107,19 +91,19 @@ def melo_states(
     return series
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_frame(session: Any, number: int, *, quiet: bool = False) -> Comparison:
     """Go to one structure of the series, and open its full comparison."""
     return many.frame(instance_for(session).controller, number, quiet).run()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_reset(session: Any) -> None:
     """Give the structures their own colours back, and remove MELO's key, marks and names."""
     instance_for(session).controller.reset()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def melo_panel(session: Any, *, signed: bool | None = None, maximum: float | None = None) -> None:
     """Open the panel, and set how the map is drawn there and by `melo save`."""
     if not session.ui.is_gui and signed is None and maximum is None:
@@ -129,7 +113,7 @@ def melo_panel(session: Any, *, signed: bool | None = None, maximum: float | Non
     instance.show_panel()
 
 
-@_one_line_errors
+@CommandError.raised_by
 def mammoth(
     session: Any, models: str, to: str, *, state: int | None = None, transform: bool = True, quiet: bool = False
 ) -> Ranking:
