@@ -15,7 +15,8 @@ def main_window() -> Any:
 
 
 def existing_host(cmd: Any) -> "Instance | None":
-    return getattr(cmd._pymol, "_melo_instance", None)
+    # getattr on a pymol2 instance would fall through to the main one.
+    return vars(cmd._pymol).get("_melo_instance")
 
 
 def host_for(cmd: Any) -> "Instance":

@@ -307,3 +307,10 @@ def test_a_sheet_of_hinged_subunits_pairs_each_with_its_own(copies):
     names = [f"c{index}" for index in range(copies)]
     result = compared(*(labelled([moved(atoms, shift=place) for place in places], names) for atoms in (opened, closed)))
     assert [pair for part in (result, *result.copies) for pair in part.chain_map if pair[0] != pair[1]] == []
+
+
+def test_new_labels_do_not_change_which_crystal_copies_pair():
+    """6bz1 lists its chains C and D before A and B."""
+    atoms = protein("6byy").atoms
+    relabelled = labelled([chains_of(atoms, label) for label in "ABCD"], "WXYZ")
+    assert_same_scores(compared(relabelled, protein("6bz1")), compared(atoms, protein("6bz1")))

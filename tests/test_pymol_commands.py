@@ -332,3 +332,15 @@ def test_the_demo_writes_pictures_where_there_is_no_display(tmp_path, monkeypatc
     assert (done.returncode, f"MELO-score {EXPECTED.melo:.3f}" in done.stdout) == (0, True)
     for name in ("structures.png", "shift_map.png"):
         assert (tmp_path / "melo_demo" / name).stat().st_size > 20_000
+
+
+def test_a_second_pymol_instance_has_its_own_comparison():
+    import pymol2
+
+    cmd.melo("open", "open")
+    with pymol2.PyMOL() as other:
+        other.cmd.load(str(ADK_OPEN), "one")
+        other.cmd.load(str(ADK_CLOSED), "two")
+        assert other.cmd.melo("one", "two").sps == pytest.approx(EXPECTED.sps, abs=1e-4)
+        assert "melo_S1" in other.cmd.get_names("all")
+    assert "melo_S1" not in cmd.get_names("all")

@@ -22,7 +22,7 @@ ELSEWHERE = 15.0  # Å; chains much farther apart are equally out of place, so p
 INCOMPLETE_COST = 0.5  # for leaving a chain's residues unpaired, against 1 for a chain out of place
 FORBIDDEN = 1e6
 REFITS = 4
-CLEARLY_BETTER = 0.9  # of the cost; nearer ties, which symmetry makes, go to the like-named or earlier chain
+CLEARLY_BETTER = 0.9  # of the cost; nearer ties, which symmetry makes, go by label
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ class Assigner:
         )
         best: list[tuple[_Block, int, int]] = []
         lowest = np.inf
-        for anchor in sorted(self._anchors(free), key=_labels_differ):
+        for anchor in sorted(self._anchors(free), key=_by_label):
             cost, pairs = self._grown(anchor, free)
             if cost < CLEARLY_BETTER * lowest:
                 lowest, best = cost, pairs
@@ -143,9 +143,11 @@ class Assigner:
         return cost[rows, columns], pairs
 
 
-def _labels_differ(pair: tuple[_Block, int, int]) -> bool:
+def _by_label(pair: tuple[_Block, int, int]) -> tuple[bool, int, str, str]:
+    """Like-named chains first, then in the order of the alphabet, which the order of a file may not be."""
     block, row, column = pair
-    return block.kind.chains_a[row].name != block.kind.chains_b[column].name
+    name_a, name_b = block.kind.chains_a[row].name, block.kind.chains_b[column].name
+    return name_a != name_b, len(name_a) + len(name_b), name_a, name_b
 
 
 def _landmarks(kind: Correspondence) -> tuple[Floats, Floats]:
