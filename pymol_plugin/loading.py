@@ -9,6 +9,8 @@ from typing import Any
 
 from melo_core import MeloError
 
+from .host import host_for
+
 _PATH = re.compile(r"\.(pdb\d*|ent|cif|mmcif)(\.gz)?$", re.IGNORECASE)
 
 
@@ -18,7 +20,8 @@ def loaded(cmd: Any, *arguments: object) -> Iterator[list[str]]:
     created: list[str] = []
     view = cmd.get_view()
     try:
-        yield [_selection(cmd, str(argument).strip(), created) for argument in arguments]
+        with host_for(cmd).viewer.leaving_no_trace_on_error():
+            yield [_selection(cmd, str(argument).strip(), created) for argument in arguments]
     except MeloError:
         for name in created:
             cmd.delete(name)

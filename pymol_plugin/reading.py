@@ -9,7 +9,7 @@ from pymol import CmdException
 
 from melo_core import MeloError
 from melo_core.arrays import Ints
-from melo_core.protein import MAX_RESIDUES, AtomTable
+from melo_core.protein import AtomTable, check_size
 
 _COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, rank, index"
 _NAME = re.compile(r"[\w.+^-]+")
@@ -86,11 +86,7 @@ def state_of(cmd: Any, name: str, wanted: int | None) -> int:
 def read_atoms(cmd: Any, name: str, state: int, selection: str = "all") -> Atoms:
     """All atoms of one state, in file order, where the object's matrices put them."""
     whole = exactly(name)
-    if (residues := cmd.count_atoms(f"{whole} and name CA and alt ''+A", state=state)) > MAX_RESIDUES:
-        raise MeloError(
-            f"{name} has {residues:,} residues, over the limit of {MAX_RESIDUES:,}; "
-            "compare a copy that holds only the chains of interest."
-        )
+    check_size(name, cmd.count_atoms(f"{whole} and name CA and alt ''+A", state=state))  # before the slow copying
     rows: list[tuple] = []
     # Unlike iterate, this passes over the phantom atoms that mmCIF loading adds for unresolved residues.
     cmd.iterate_state(state, whole, f"keep(({_COLUMNS}))", space={"keep": rows.append})

@@ -2,8 +2,8 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -156,6 +156,18 @@ class PymolViewer:
         line = f"{_command_name(action)} {', '.join([*arguments, *options])}".rstrip()
         print(f"PyMOL>{line}")
         self._cmd.log(f"{line}\n", f"cmd.do({line!r})\n")
+
+    @contextmanager
+    def leaving_no_trace_on_error(self) -> Iterator[None]:
+        """Reading an object marks it with a hidden selection, which a failed command must not leave behind."""
+        known = set(self._tracked)
+        try:
+            yield
+        except MeloError:
+            for handle in set(self._tracked) - known:
+                del self._tracked[handle]
+                self._cmd.delete(handle)
+            raise
 
     def snapshot(self) -> dict[str, Any]:
         objects = [tracked.snapshot() for tracked in self._tracked.values() if tracked.name]

@@ -188,12 +188,12 @@ def test_a_mistake_gets_one_line_and_changes_nothing(arguments, options, cause, 
     monkeypatch.chdir(tmp_path)
     (tmp_path / "page.pdb").write_text("<html>Not found</html>")
     cmd.pseudoatom("water", resn="HOH", name="O", chain="W")
-    before = scene()
+    before = scene(), cmd.get_names("all")
     with pytest.raises(pymol.CmdException, match=cause) as caught:
         cmd.melo(*arguments, **options)
     assert isinstance(caught.value, melo_core.MeloError)
     assert "\n" not in str(caught.value)
-    assert scene() == before
+    assert (scene(), cmd.get_names("all")) == before
 
 
 @pytest.mark.parametrize(("x", "cause"), [("float('nan')", "not a number"), ("9999.0", "absurd")])

@@ -12,12 +12,21 @@ from .chains import CA_STEP_LIMIT
 from .names import parent_letter
 from .residues import HeavyAtoms, ResidueKey
 
+MAX_RESIDUES = 100_000
 COORDINATE_LIMIT = 1e5  # Å; viewers' 32-bit coordinates lose their precision beyond
 RESIDUE_REACH = 35.0  # Å from Cα; a lysine that carries a cofactor stays within it
 GAP_LIMIT = 1000.0  # Å between successive residues of a chain, however many are unresolved
 MIN_CA_STEP = 2.0  # Å; a cis peptide has 2.9
 MAX_CA_STEP = 6.0  # Å, for most steps of a chain
 SMALLEST_BOX = 30.0  # Å; the edge of a simulation's periodic box
+
+
+def check_size(name: str, residues: int) -> None:
+    if residues > MAX_RESIDUES:
+        raise MeloError(
+            f"{name} has {residues:,} residues, over the limit of {MAX_RESIDUES:,}; "
+            "compare a copy that holds only the chains of interest."
+        )
 
 
 def check_finite(name: str, heavy: HeavyAtoms, keys: Sequence[ResidueKey]) -> None:

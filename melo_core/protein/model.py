@@ -13,11 +13,9 @@ from ..errors import MeloError
 from ..lazy import lazy
 from .atoms import AtomTable
 from .chains import BLANK_CHAIN, are_bonded, chain_names, sequence_places, thread_chains
-from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale
+from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
 from .names import BACKBONE, SIDE_CHAIN_ATOMS, parent_letter
 from .residues import HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
-
-MAX_RESIDUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +65,7 @@ class Protein:
         """Find the protein among `atoms`; `name` stands for it in reports and errors."""
         grouping = group_atoms(atoms)
         count = len(grouping.keys)
-        if count > MAX_RESIDUES:
-            raise MeloError(
-                f"{name} has {count:,} residues, over the limit of {MAX_RESIDUES:,}; "
-                "compare a copy that holds only the chains of interest."
-            )
+        check_size(name, count)
         heavy = heavy_atoms(atoms, grouping.residue_of_atom)
         check_finite(name, heavy, grouping.keys)
         backbone = heavy.backbone(count)
