@@ -30,7 +30,8 @@ from tests.test_cli_support import (
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
 
 USUAL = [("open", "closed"), ("closed", "open"), ("open", "open")] * 20
-GATED = [*USUAL, ("gate", "closed"), *USUAL]
+# The first task takes up to half of the list, and must end before the gate for there to be any rows.
+GATED = [*USUAL, *USUAL, ("gate", "closed"), *USUAL[:20]]
 
 
 @pytest.fixture
