@@ -153,6 +153,15 @@ def test_the_colour_controls_and_the_commands_follow_each_other(compared):
     assert len(viewer.actions) == 2
 
 
+def test_the_save_button_writes_to_the_chosen_folder(compared, tmp_path, monkeypatch):
+    viewer, panel = compared
+    monkeypatch.setattr(QtWidgets.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    QTest.mouseClick(panel.save_button, LEFT)
+    until(lambda: not panel.runner.is_busy)
+    assert viewer.actions[-1] == Action("save", (str(tmp_path),))
+    assert (tmp_path / "shift_map.pdf").exists()
+
+
 def test_a_picked_residue_scrolls_into_sight(compared):
     viewer, panel = compared
     panel.resize(340, 560)

@@ -47,6 +47,18 @@ def test_a_session_brings_back_the_result_the_highlight_and_the_earlier_colours(
     assert cmd.get_names("public") == ["open", "closed"]
 
 
+def test_repair_leaves_the_object_alone_and_its_result_is_stored(tmp_path):
+    pytest.importorskip("pdbfixer")
+    cmd.remove("open and resn LYS and name NZ")
+    count = cmd.count_atoms("open")
+    record = cmd.melo("open", "closed", repair=1).to_dict()
+    assert cmd.count_atoms("open") == count
+    assert f"rebuilt {cmd.count_atoms('open and resn LYS and name CA')} side chains" in " ".join(record["notes"])
+    cmd.save(str(tmp_path / "work.pse"))
+    reopen(tmp_path / "work.pse")
+    assert controller().shown.result.to_dict() == record
+
+
 def test_a_session_brings_back_a_series(tmp_path):
     frames = cmd.melo_states("open closed", "closed").frames
     cmd.save(str(tmp_path / "work.pse"))
