@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from melo_core import Comparison, compare, read
-from melo_core.files import structure_name
+from melo_core.paths import structure_name
 from tests.reference import structure, table
 
 

@@ -1,4 +1,4 @@
-"""The choices that change a comparison's numbers."""
+"""The choices that users make. Front ends import this at start-up, so it stays light."""
 
 from __future__ import annotations
 
@@ -11,6 +11,9 @@ from .errors import MeloError
 
 ALIGN_MODES = ("auto", "sequence", "structure")
 CONTEXTS = ("auto", "object", "selection")
+B_FACTORS = ("sps", "c", "displacement", "segments")
+FIRST_COLORINGS = ("sps", "c", "segments", "none")  # those that the comparing command offers
+COLORINGS = ("sps", "c", "segments", "shift", "mean", "mean_c", "none")
 
 ChainMap = tuple[tuple[str, str], ...]
 ChainMapLike = str | Mapping[str, str] | Iterable[Sequence[str]] | None
@@ -48,9 +51,14 @@ def choice(option: str, value: object, allowed: Sequence[str]) -> str:
     return word
 
 
+def split_chains(text: str) -> list[str]:
+    """The entries of a typed list of chains, such as A,B or A;B or A+B."""
+    return re.findall(r"[^\s,;+]+", text)
+
+
 def _chain_map(given: ChainMapLike) -> ChainMap:
     if isinstance(given, str):
-        entries: Iterable[Sequence[str]] = re.findall(r"[^\s,;+]+", re.sub(r"\s*:\s*", ":", given))
+        entries: Iterable[Sequence[str]] = split_chains(re.sub(r"\s*:\s*", ":", given))
     else:
         entries = given.items() if isinstance(given, Mapping) else given or ()
     pairs = [entry.split(":") if isinstance(entry, str) else entry for entry in entries]

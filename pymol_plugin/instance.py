@@ -44,8 +44,7 @@ class Instance:
 
     def restore(self, record: dict[str, Any]) -> None:
         try:
-            if record["format"] > PSE_FORMAT:
-                raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
+            stored.check_format(record, PSE_FORMAT)
             self.viewer.restore(record["viewer"])
             if record["result"]:
                 stored.restore(self.controller, record["result"])

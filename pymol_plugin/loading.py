@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from melo_core import MeloError
+from melo_core.paths import is_structure_file, structure_name
 
 from .host import host_for
-
-_PATH = re.compile(r"\.(pdb\d*|ent|cif|mmcif)(\.gz)?$", re.IGNORECASE)
 
 
 @contextmanager
@@ -38,9 +37,9 @@ def _selection(cmd: Any, text: str, created: list[str]) -> str:
     if not text or text in cmd.get_names("all"):
         return text
     path = typed_path(cmd, text)
-    if not (_PATH.search(path.name) or (path.suffix and os.path.isfile(path))):  # noqa: PTH113 (a long selection makes Path.is_file raise)
+    if not (is_structure_file(path) or (path.suffix and os.path.isfile(path))):  # noqa: PTH113 (a long selection makes Path.is_file raise)
         return text
-    from melo_core.files import StructureFile, structure_name
+    from melo_core.files import StructureFile
 
     # PyMOL takes an empty, truncated or HTML file without complaint, and goes by the suffix alone.
     is_mmcif = StructureFile.open(path).structure.input_format.name != "Pdb"

@@ -5,26 +5,27 @@ from typing import Any
 import pymol
 from pymol import cmd
 
+from melo_core.options import B_FACTORS, COLORINGS, FIRST_COLORINGS
+
 from . import commands
 from .host import SESSION_KEY, existing_host, host_for, main_window
 
 MENU_TEXT = "MELO: compare structures"
-COLORINGS = ["sps", "c", "segments", "shift", "mean", "mean_c", "none"]
 
 
 def register() -> None:
     selection = cmd.auto_arg[0]["align"]
-    colorings = [cmd.Shortcut(COLORINGS), "colouring", ", "]
+    colorings = [cmd.Shortcut(list(COLORINGS)), "colouring", ", "]
     segments = [_segment_names, "segment", ", "]
     completions = {
         commands.melo: [
             [*selection[:2], ", "],
             selection,
-            [cmd.Shortcut(["sps", "c", "segments", "none"]), "colouring", ", "],
+            [cmd.Shortcut(list(FIRST_COLORINGS)), "colouring", ", "],
         ],
         commands.melo_color: [colorings, segments],
         commands.melo_highlight: [segments, segments],
-        commands.melo_save: [None, [cmd.Shortcut(["sps", "c", "displacement", "segments"]), "B-factor", ""]],
+        commands.melo_save: [None, [cmd.Shortcut(list(B_FACTORS)), "B-factor", ""]],
         commands.melo_states: [[*selection[:2], ", "], selection],
         commands.melo_frame: [],
         commands.melo_reset: [],

@@ -8,7 +8,7 @@ import numpy as np
 
 from melo_core.arrays import Ints, repeats
 from melo_core.protein import ResidueKey, group_atoms
-from melo_core.view.layers import UNTOUCHED, Layer
+from melo_core.view.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
 from melo_core.view.stored import pack, unpack
 
 from .overrides import Overrides
@@ -16,7 +16,6 @@ from .reading import Atoms, exactly, read_atoms
 
 DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
 SPANS_PER_WORD = 40  # PyMOL limits the length of a word in a selection
-PAINT, HIGHLIGHT = "paint", "highlight"
 
 
 class Tracked:
@@ -92,10 +91,7 @@ class Tracked:
         wanted = self._per_atom({key: DIRECT_COLOR | color for key, color in colors.items()})
         before: list[int] = []
         self._cmd.iterate(exactly(name), "keep(color)", space={"keep": before.append})
-        after = self._layers[HIGHLIGHT].uncover(np.array(before))
-        if restore:
-            after = self._layers[PAINT].uncover(after)
-        after = self._layers[layer].cover(after, wanted)
+        after = recolored(self._layers, np.array(before), {layer: wanted}, restore)
         self._cmd.alter(exactly(name), "color = take()", space={"take": iter(after.tolist()).__next__})
         covered = np.logical_or(*(each.ours != UNTOUCHED for each in self._layers.values()))
         self._overrides.lift(exactly(name), covered)

@@ -13,13 +13,14 @@ from melo_core.arrays import Floats
 from melo_core.geometry import Transform
 from melo_core.protein import Protein, ResidueKey
 from melo_core.report import Report, as_text
+from melo_core.view.layers import HIGHLIGHT, PAINT
 from melo_core.view.viewer import Action, Attributes, Colors, Entry, Legend, Placed, Residues, Shape, Source
 
 from . import commands
 from .host import main_window
 from .reading import exactly, read_atoms, selected_objects, state_of
 from .scenery import Scenery
-from .tracked import HIGHLIGHT, PAINT, Tracked
+from .tracked import Tracked
 
 CONSOLE_WIDTH = 70  # characters
 PROTEIN = "name CA and (polymer.protein or not (inorganic or solvent))"

@@ -23,19 +23,6 @@ def running(tmp_path_factory):
         yield chimerax
 
 
-@pytest.fixture
-def empty(running):
-    running.start_afresh()
-    yield running
-    assert not running("problems")
-
-
-@pytest.fixture
-def chimerax(empty):
-    empty.open(ADK_OPEN, ADK_CLOSED)
-    return empty
-
-
 def links(chimerax):
     """The text of each residue range in the Log, with its command."""
     found = re.findall(r'<a href="cxcmd:(select%20[^"]*)">([^<]*)</a>', chimerax.log)

@@ -21,13 +21,6 @@ def running(tmp_path_factory):
 
 
 @pytest.fixture
-def empty(running):
-    running.start_afresh()
-    yield running
-    assert not running("problems")
-
-
-@pytest.fixture
 def compared(empty):
     empty.open(ADK_OPEN, ADK_CLOSED)
     empty.run("melo #1 to #2", "view")

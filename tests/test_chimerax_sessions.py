@@ -19,19 +19,6 @@ def running(tmp_path_factory):
         yield chimerax
 
 
-@pytest.fixture
-def empty(running):
-    running.start_afresh()
-    yield running
-    assert not running("problems")
-
-
-@pytest.fixture
-def chimerax(empty):
-    empty.open(ADK_OPEN, ADK_CLOSED)
-    return empty
-
-
 def save_and_open(chimerax, folder):
     chimerax.run(f'save "{folder / "saved.cxs"}"', "close session")
     assert chimerax(f"{CONTROLLER}.shown is None and {CONTROLLER}.series is None and session.melo.tool is None")

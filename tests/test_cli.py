@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -49,8 +50,13 @@ def test_options_reach_the_comparison(capsys):
     assert (record["chain_map"], record["alignment"], record["context"]) == ([["B", "A"]], "structure", "object")
 
 
-def test_b_factor_choices_are_those_of_export():
-    assert parser.B_FACTORS == export.B_FACTORS
+def test_b_factor_choices_are_those_of_export(capsys, tmp_path):
+    with pytest.raises(SystemExit):
+        parser.build_parser().parse_args(["demo", "--help"])
+    offered = re.search(r"--b-factor \{(.+?)\}", capsys.readouterr().out)[1].split(",")
+    with pytest.raises(melo_core.MeloError) as refusal:
+        export.save_results(None, tmp_path, "other")
+    assert offered == re.split(", | or ", re.search(r"use (.+)\.$", str(refusal.value))[1])
 
 
 @pytest.mark.parametrize(

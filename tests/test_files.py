@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core.files import StructureFile, structure_name
+from melo_core.files import StructureFile
+from melo_core.paths import structure_name
 from tests.models import (
     ZERO,
     adk,

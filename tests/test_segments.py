@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from melo_core.fits import best_fits, pair_terms, squared_deviations
 from melo_core.geometry import distances, rmsd, superpose
 from melo_core.segments import find, find_segments
 from melo_core.segments.axis import screw_axis
-from melo_core.segments.fits import best_fits, pair_terms, squared_deviations
 from melo_core.segments.smoothing import WINDOW_RESIDUES, cheapest_labels
 
 Z = np.array([0.0, 0.0, 1.0])

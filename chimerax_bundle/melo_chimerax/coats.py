@@ -7,9 +7,8 @@ import numpy as np
 
 from melo_core import palette
 from melo_core.arrays import Ints
-from melo_core.view.layers import UNTOUCHED, Layer
+from melo_core.view.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
 
-PAINT, HIGHLIGHT = "paint", "highlight"
 # The collection of a structure, and its property, that hold each kind of colour.
 KINDS = {"atom": ("atoms", "colors"), "ribbon": ("residues", "ribbon_colors"), "ring": ("residues", "ring_colors")}
 
@@ -81,11 +80,7 @@ class Coat:
         return getattr(items, self._property)[:, :3].astype(np.int64) @ np.array([1 << 16, 1 << 8, 1])
 
     def _apply(self, items: Any, wanted: Mapping[str, Ints], restore: bool) -> None:
-        colors = self._layers[HIGHLIGHT].uncover(self._colors(items))
-        if restore:
-            colors = self._layers[PAINT].uncover(colors)
-        for name, ours in wanted.items():
-            colors = self._layers[name].cover(colors, ours)
+        colors = recolored(self._layers, self._colors(items), wanted, restore)
         rgba = getattr(items, self._property)
         rgba[:, :3] = palette.channels(colors)
         setattr(items, self._property, rgba)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 from chimerax.atomic import Structure
 
-from melo_core import MeloError
 from melo_core.protein import ResidueKey
 from melo_core.view import stored
 from melo_core.view.viewer import Legend, Shape
@@ -46,8 +45,8 @@ def restore(session: Any, viewer: ChimeraxViewer) -> bool:
     """Take over what the structures carry. True if the panel showed a result."""
     carriers = [model for model in session.models.list() if hasattr(model, SESSION_ATTRIBUTE)]
     records = [json.loads(vars(structure).pop(SESSION_ATTRIBUTE)) for structure in carriers]
-    if any(record["format"] > CXS_FORMAT for record in records):
-        raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
+    for record in records:
+        stored.check_format(record, CXS_FORMAT)
     for structure, record in zip(carriers, records, strict=True):
         tracked = viewer.tracked[record["handle"]] = Tracked(structure)
         tracked.restore(record["structure"])

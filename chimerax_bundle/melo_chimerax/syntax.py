@@ -14,9 +14,8 @@ from chimerax.core.commands import (
     register,
 )
 
-from melo_core.export.structures import B_FACTORS
-from melo_core.options import ALIGN_MODES, CONTEXTS
-from melo_core.view.coloring import SERIES_MODES, TITLES
+from melo_core.options import ALIGN_MODES, B_FACTORS, COLORINGS, CONTEXTS, FIRST_COLORINGS
+from melo_core.view.coloring import SERIES_MODES
 
 from . import commands
 
@@ -44,7 +43,7 @@ _ARGUMENTS: dict[str, dict[str, list[Any]]] = {
         "required": [("spec", SpecArg)],
         "keyword": [
             ("to", SpecArg),
-            ("color", EnumOf(["sps", "c", "segments", "none"])),
+            ("color", EnumOf(FIRST_COLORINGS)),
             *_SCORING,
             ("state1", IntArg),
             ("state2", IntArg),
@@ -53,7 +52,7 @@ _ARGUMENTS: dict[str, dict[str, list[Any]]] = {
         ],
         "required_arguments": ["to"],
     },
-    "melo color": {"optional": [("by", EnumOf(TITLES))], "keyword": [("segment", StringArg), ("maximum", FloatArg)]},
+    "melo color": {"optional": [("by", EnumOf(COLORINGS))], "keyword": [("segment", StringArg), ("maximum", FloatArg)]},
     "melo highlight": {
         "optional": [("first", StringArg), ("second", StringArg)],
         "keyword": [("mark", StringArg), ("axis", BoolArg)],

@@ -15,10 +15,11 @@ from melo_core.arrays import Floats
 from melo_core.geometry import Transform
 from melo_core.protein import Protein, ResidueKey
 from melo_core.report import Link, Report, as_html, as_text
+from melo_core.view import layers
 from melo_core.view.controller import COLORS, HIGHLIGHT, RESULT, SERIES, Controller
 from melo_core.view.viewer import Action, Attributes, Colors, Entry, Legend, Placed, Residues, Shape, Source
 
-from . import coats, placing, specs
+from . import placing, specs
 from .entries import all_entries, entry_name
 from .history import History
 from .key import Key
@@ -89,13 +90,13 @@ class ChimeraxViewer:
             yield
 
     def paint(self, colors: Colors) -> None:
-        self._recolor(coats.PAINT, colors)
+        self._recolor(layers.PAINT, colors)
 
     def highlight(self, colors: Colors) -> None:
-        self._recolor(coats.HIGHLIGHT, colors)
+        self._recolor(layers.HIGHLIGHT, colors)
 
     def restore_colors(self) -> None:
-        self._recolor(coats.PAINT, {}, restore=True)
+        self._recolor(layers.PAINT, {}, restore=True)
 
     def annotate(self, attributes: Attributes) -> None:
         for handle, values in attributes.items():
@@ -167,7 +168,7 @@ class ChimeraxViewer:
 
     def _recolor(self, layer: str, colors: Colors, restore: bool = False) -> None:
         for handle, tracked in self._open():
-            if colors.get(handle) or tracked.has_colors(coats.HIGHLIGHT) or restore:
+            if colors.get(handle) or tracked.has_colors(layers.HIGHLIGHT) or restore:
                 self._history.keep(tracked.capture_colors, tracked.structure)
                 tracked.recolor(layer, colors.get(handle, {}), restore)
 

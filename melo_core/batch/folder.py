@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import MeloError
-from ..files import structure_name
+from ..paths import structure_name
 from .pair_list import Listed
 from .pairs import Side, Sides
 from .sources import Source, structure_files

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import MeloError
+from ..options import split_chains
 
 DELIMITERS = ",;\t| "
 HEADER_SEARCH_LINES = 100
@@ -135,7 +136,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 def _listed(cells: list[str], header: Header, line: int) -> Listed:
     given = {column: cells[place] for column, place in header.positions.items() if place < len(cells)}
     a, b = given.get("a", ""), given.get("b", "")
-    chains_a, chains_b = (tuple(re.findall(r"[^\s,;+]+", given.get(key, ""))) for key in ("chains_a", "chains_b"))
+    chains_a, chains_b = (tuple(split_chains(given.get(key, ""))) for key in ("chains_a", "chains_b"))
     error = ""
     if len(cells) > len(header.cells):
         joined = '"A;B", in quotation marks' if header.delimiter == ";" else "A;B"

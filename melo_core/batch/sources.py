@@ -8,7 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeloError
-from ..files import StructureFile, is_structure_file, structure_name
+from ..files import StructureFile
+from ..paths import is_structure_file, structure_name
 from ..protein import Protein
 
 

@@ -4,9 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
 from .. import __version__
-from ..options import ALIGN_MODES, CONTEXTS
-
-B_FACTORS = ("sps", "c", "displacement", "segments")  # as in export, which is too slow to import for --help
+from ..options import ALIGN_MODES, B_FACTORS, CONTEXTS
 
 
 def build_parser() -> ArgumentParser:

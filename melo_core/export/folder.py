@@ -10,7 +10,7 @@ from .. import palette, progress
 from ..comparison import Comparison
 from ..comparison.record import RESULT_FORMAT
 from ..errors import MeloError
-from ..options import choice
+from ..options import B_FACTORS, choice
 from ..palette import MapStyle
 from ..plots.sequence import sequence_figure
 from ..plots.series import series_figure
@@ -20,7 +20,7 @@ from ..report import as_text, comparison_report
 from ..report.columns import as_fasta
 from ..report.spreadsheet import write_records
 from ..series import SERIES_FORMAT, Series
-from .structures import B_FACTORS, write_structures
+from .structures import write_structures
 from .tables import write_matrix, write_tables
 
 MANIFEST = ".melo-files"  # lists what we wrote, which alone a later save may replace

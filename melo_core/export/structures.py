@@ -8,7 +8,6 @@ from ..arrays import Floats, Ints, runs
 from ..comparison import Comparison
 from ..protein import Protein
 
-B_FACTORS = ("sps", "c", "displacement", "segments")
 NO_VALUE = -1.0
 
 

@@ -1,5 +1,5 @@
 """Reads PDB and mmCIF files."""
 
-from .reader import PathLike, StructureFile, is_structure_file, read, structure_name
+from .reader import StructureFile, read
 
-__all__ = ["PathLike", "StructureFile", "is_structure_file", "read", "structure_name"]
+__all__ = ["StructureFile", "read"]

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import gzip
 import io
-import os
-import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,14 +12,13 @@ from pathlib import Path
 import gemmi
 
 from ..errors import MeloError
+from ..options import split_chains
+from ..paths import PathLike, structure_name
 from ..protein import Protein
 from .mmcif import is_mmcif, parse_mmcif
 from .pdb import parse_pdb
 from .table import atom_table
 
-PathLike = str | os.PathLike[str]
-
-_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif)(\.gz)?$", re.IGNORECASE)
 _GZIP_SIGNATURE = b"\x1f\x8b"
 _CAUSES: dict[type, str] = {FileNotFoundError: "does not exist", IsADirectoryError: "is a folder"}
 
@@ -45,16 +42,6 @@ def read(path: PathLike, chains: Iterable[str] | str | None = None, model: int =
     <Protein adk_open: 214 residues of A>
     """
     return StructureFile.open(path).protein(chains, model)
-
-
-def is_structure_file(path: PathLike) -> bool:
-    """Whether the name ends as those of PDB and mmCIF files do."""
-    return _SUFFIX.search(Path(path).name) is not None
-
-
-def structure_name(path: PathLike) -> str:
-    """The file's name without folder and structure suffixes."""
-    return _SUFFIX.sub("", Path(path).name) or Path(path).name
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +76,7 @@ class StructureFile:
         protein = Protein.from_atoms(atom_table(self.structure[model - 1]), name)
         if chains is None:
             return protein
-        return protein.select_chains(re.findall(r"[^\s,;+]+", chains) if isinstance(chains, str) else chains)
+        return protein.select_chains(split_chains(chains) if isinstance(chains, str) else chains)
 
 
 def _contents(path: Path) -> bytes:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, run_starts
-from .fits import best_fits, deviations, squared_deviations
+from ..fits import best_fits, deviations, squared_deviations
 from .pairs import Pairs
 from .smoothing import by_windows, cheapest_labels
 from .tolerance import BODY_PRICE, MIN_BODY_RESIDUES, Tolerance

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, runs
-from .fits import best_fits, mean_squares, squared_deviations
+from ..fits import best_fits, mean_squares, squared_deviations
 from .pairs import Pairs
 from .tolerance import Tolerance
 

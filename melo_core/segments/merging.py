@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .fits import best_fits, mean_squares
+from ..fits import best_fits, mean_squares
 from .tolerance import BODY_PRICE, Tolerance
 
 # A motion must stand out from the RMSD within the two bodies. Below the lower limit it is what crystal

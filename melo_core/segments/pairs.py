@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, run_starts
-from .fits import pair_terms
+from ..fits import pair_terms
 
 # Across more missing residues than this, the next resolved residue does not locate a hinge.
 MAX_BRIDGED_RESIDUES = 4

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..fits import best_fits, mean_squares
 from .assignment import FLEXIBLE, MIN_ISLAND_RESIDUES, assign
 from .candidates import SEED_RESIDUES, blocks, neighbourhoods, noise, propose
-from .fits import best_fits, mean_squares
 from .merging import merge
 from .pairs import Pairs
 from .tolerance import BODY_PRICE, MIN_BODY_RESIDUES, Tolerance

@@ -9,7 +9,7 @@ from .. import palette
 from ..arrays import Ints
 from ..comparison import Comparison
 from ..errors import MeloError
-from ..options import choice
+from ..options import COLORINGS, choice
 from ..report.ranges import find_pairs
 from ..scores.sps import shift_from
 from .shown import Shown, ShownSeries, keys_of, selected_keys
@@ -37,7 +37,7 @@ class Coloring:
     @classmethod
     def parse(cls, by: str, maximum: float | str | None = None, segment: str = "") -> "Coloring":
         top = palette.RESIDUE_MAXIMUM if maximum is None else scale_maximum(maximum)
-        by = choice("color", by, list(TITLES))
+        by = choice("color", by, COLORINGS)
         if segment and by != "shift":
             raise MeloError(f"Only shift takes a segment, not {by}; to set the scale, name the option maximum.")
         return cls(by, top, segment or "core")

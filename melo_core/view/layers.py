@@ -1,5 +1,6 @@
 """Remembers the colours that ours cover, so that the user gets them back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ..arrays import Ints
 
 UNTOUCHED = -(2**40)  # outside any host's colour values
+PAINT, HIGHLIGHT = "paint", "highlight"
 
 
 @dataclass(eq=False)
@@ -40,3 +42,13 @@ class Layer:
     def reordered(self, rows: Ints) -> "Layer":
         """The layer after an edit: `rows` gives each atom's earlier position, or -1 for a new atom."""
         return Layer(np.append(self.ours, UNTOUCHED)[rows], np.append(self.beneath, UNTOUCHED)[rows])
+
+
+def recolored(layers: Mapping[str, Layer], current: Ints, wanted: Mapping[str, Ints], restore: bool) -> Ints:
+    """End the highlight, take off all paint if `restore`, and add the `wanted` colours to their layers."""
+    colors = layers[HIGHLIGHT].uncover(current)
+    if restore:
+        colors = layers[PAINT].uncover(colors)
+    for name, ours in wanted.items():
+        colors = layers[name].cover(colors, ours)
+    return colors

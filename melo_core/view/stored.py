@@ -43,8 +43,7 @@ def snapshot(controller: Controller) -> dict[str, Any] | None:
 
 def restore(controller: Controller, record: dict[str, Any]) -> None:
     """Bring back a snapshot. The viewer's own session holds the colours and positions."""
-    if record["format"] > SESSION_FORMAT:
-        raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
+    check_format(record, SESSION_FORMAT)
     shown, highlighted = _comparison(record["comparison"]) if record["comparison"] else (None, None)
     controller.shown, controller.highlighted = shown, highlighted
     controller.series = record["series"] and _series(record["series"])
@@ -53,6 +52,11 @@ def restore(controller: Controller, record: dict[str, Any]) -> None:
     controller.map_style = MapStyle(**record["map_style"])
     for change in (MAP_STYLE, SERIES, RESULT):
         controller.announce(change)
+
+
+def check_format(record: dict[str, Any], newest: int) -> None:
+    if record["format"] > newest:
+        raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
 
 
 def pack(arrays: dict[str, Any]) -> str:

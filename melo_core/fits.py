@@ -7,8 +7,8 @@ row of sums, and a fit as its row of coefficients, and their dot product is the 
 
 import numpy as np
 
-from ..arrays import Floats
-from ..geometry import best_rotation, dot
+from .arrays import Floats
+from .geometry import best_rotation, dot
 
 
 def pair_terms(ca_a: Floats, ca_b: Floats) -> Floats:
