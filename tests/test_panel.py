@@ -1,5 +1,6 @@
 """The panel's own logic, off screen, under whichever Qt binding is installed."""
 
+import re
 import threading
 import time
 from dataclasses import replace
@@ -204,3 +205,19 @@ def test_every_tab_draws_on_the_themes_background_in_a_narrow_dock(show, base):
         assert max(shades) - min(shades) > 150
     assert panel.width() < 400
     assert "<b>" in panel.tabs.report.toPlainText()
+
+
+@pytest.mark.parametrize("width", [340, 430])
+def test_long_names_leave_room_for_both_distances(show, width):
+    viewer, panel = show(
+        a=[replace(OPEN, name="fold_adenylate_kinase_without_ligand_model_0.cif #1")],
+        b=[replace(CLOSED, name="fold_adenylate_kinase_with_inhibitor_model_0.cif #2")],
+    )
+    viewer.controller.compare(Source("a"), Source("b"), Options()).run()
+    panel.resize(width, 700)
+    QTest.qWait(20)
+    QTest.mouseMove(panel.tabs.map, pixel(panel.tabs.map.cell_position(139, 49)))
+    until(lambda: "Å" in panel.status.text())
+    line = panel.status.text().splitlines()[1]
+    assert re.fullmatch(r"[\d.]+ Å in f.+1, [\d.]+ Å in f.+2; change 0\.\d\d", line)
+    assert panel.status.fontMetrics().horizontalAdvance(line) <= panel.status.width()

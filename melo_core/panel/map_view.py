@@ -109,7 +109,7 @@ class MapView(Canvas):
         if not (self.is_plotted() and self._result):
             return
         here = self.under(event)
-        self.hovered.emit(residue_pair(self._result, *self._cell(here)) if self._is_on_map(here) else "")
+        self.hovered.emit(self._described(self._result, *self._cell(here)) if self._is_on_map(here) else "")
         if self._press is None or (self._drag is None and (here - self._press).manhattanLength() < DRAG_DISTANCE):
             return
         self._drag = here
@@ -159,6 +159,14 @@ class MapView(Canvas):
 
     def _is_on_map(self, point: QPointF) -> bool:
         return self._box(self._plotted().rows, self._plotted().columns).contains(point)
+
+    def _described(self, result: Comparison, row: int, column: int) -> str:
+        """Long names give way, so that the numbers stay in sight."""
+        metrics = self.fontMetrics()
+        numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
+        room = (self.width() - metrics.horizontalAdvance(numbers)) // 2
+        names = (metrics.elidedText(side.name, Qt.TextElideMode.ElideMiddle, room) for side in (result.a, result.b))
+        return residue_pair(result, row, column, *names)
 
     def _cell(self, point: QPointF) -> tuple[int, int]:
         """The row and column of the visible cell nearest to a point."""
