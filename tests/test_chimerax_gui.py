@@ -1,5 +1,7 @@
 """The toolbar button and the panel, under real clicks."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -129,6 +131,38 @@ from qtpy.QtCore import QPointF
     compared.click(compared("on_screen(log.log_window, QPointF(*found[-1]))"))
     selected = compared.wait_for("names(selected_residues(session))")
     assert selected == compared("names(atoms('melo_S1').unique_residues)")
+
+
+def test_save_writes_to_the_folder_typed_in_the_dialog(compared, tmp_path):
+    compared("from qtpy.QtWidgets import QApplication, QLineEdit")
+    compared.click(compared(f"on_screen({PANEL}.save_button)"))
+    field = "(dialog := QApplication.activeModalWidget()) and on_screen(dialog.findChild(QLineEdit))"
+    compared.click(compared.wait_for(field))
+    compared.xdotool("type", tmp_path)
+    compared.xdotool("key", "Return")
+    compared.wait_for("'melo save' in log.plain_text()")
+    assert json.loads((tmp_path / "result.json").read_text())["sps"] == pytest.approx(models.clean().sps, abs=0.003)
+
+
+def test_a_cancelled_run_changes_nothing(empty):
+    empty.open(ADK_OPEN)
+    empty("""
+model = session.models[0]
+model.add_coordsets(np.repeat(model.atoms.coords[None], 2000, axis=0))
+import threading
+threads = threading.active_count()
+""")
+    empty.run("ui tool show MELO")
+    empty.wait_for(f"{PANEL}.first.state.count() == 2001")
+    empty(f"{PANEL}.first.state.setCurrentText('all states')")
+    empty.settle()
+    before = empty("scene()")
+    empty.click(empty(f"on_screen({PANEL}.compare_button)"))
+    empty.wait_for(f"{PANEL}.runner.isVisible() and {PANEL}.runner.bar.value() > 0")
+    empty.click(empty(f"on_screen({PANEL}.runner.cancel_button)"))
+    empty.wait_for(f"not {PANEL}.runner.isVisible() and threading.active_count() <= threads")
+    assert empty("session.melo.controller.series is None")
+    assert empty("scene()") == before
 
 
 def test_the_panel_shows_a_mistake_itself(compared):
