@@ -1,5 +1,6 @@
 """Array types, and index arithmetic that several modules need."""
 
+import math
 from collections.abc import Hashable, Iterable
 
 import numpy as np
@@ -42,3 +43,8 @@ def repeats(items: Iterable[Hashable]) -> list[int]:
         seen[item] = count = seen.get(item, -1) + 1
         counts.append(count)
     return counts
+
+
+def nullable(values: Floats) -> list[float | None]:
+    """Plain values for JSON, which has no NaN."""
+    return [None if math.isnan(value) else value for value in values.tolist()]

@@ -63,5 +63,5 @@ def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
 def _chains(model: Protein, target: Protein) -> tuple[Chain, Chain]:
     if len(model.selected_chains) == len(target.selected_chains) == 1:
         return model.selected_chains[0], target.selected_chains[0]
-    longest = max(pair_proteins(model, target, "auto", ())[0].matches, key=lambda match: match.shorter)
+    longest = pair_proteins(model, target, "auto", ())[0].longest
     return longest.a, longest.b

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import progress
-from .arrays import Floats
+from .arrays import Floats, nullable
 from .comparison import Comparison, compare
 from .errors import MeloError
 from .options import Options
@@ -50,10 +50,7 @@ class Series:
     mean_c: Floats
 
     def to_dict(self) -> dict[str, Any]:
-        means = {
-            name: [None if np.isnan(value) else value for value in values.tolist()]
-            for name, values in (("mean_sps", self.mean_sps), ("mean_c", self.mean_c))
-        }
+        means = {"mean_sps": nullable(self.mean_sps), "mean_c": nullable(self.mean_c)}
         frames = [asdict(frame) for frame in self.frames]
         return {"format": SERIES_FORMAT, "reference": self.reference, "frames": frames, **means}
 

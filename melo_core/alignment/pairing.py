@@ -39,6 +39,11 @@ class Pairing:
         """Index into `matches`."""
         return np.repeat(np.arange(len(self.matches)), [len(match) for match in self.matches])
 
+    @property
+    def longest(self) -> Match:
+        """The chain pair that stands for the complex in MAMMOTH."""
+        return max(self.matches, key=lambda match: match.shorter)
+
     @lazy
     def chains_a(self) -> tuple[Chain, ...]:
         return tuple(dict.fromkeys(match.a for match in self.matches))

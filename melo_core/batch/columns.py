@@ -9,6 +9,7 @@ from .. import __version__
 from ..comparison import Comparison
 from ..options import Options
 from ..report.spreadsheet import cell
+from ..report.words import chain_map
 from .pairs import Pair, Side
 
 TABLE_FORMAT = 1
@@ -37,7 +38,7 @@ def _count(kind: str) -> Measure:
 ALWAYS: dict[str, Measure] = {
     **_attributes("melo", "vss", "sps", "quadrant", "vss_unwrapped", "pairs", "identity", "coverage_a", "coverage_b"),
     **_attributes("alignment", "context"),
-    "chain_map": lambda result: " ".join(f"{a}:{b}" for a, b in result.chain_map),
+    "chain_map": chain_map,
     "other_copies": lambda result: len(result.copies),
 }
 EXTRAS: dict[str, dict[str, Measure]] = {

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..errors import MeloError
 from .scoring import Task, score_task
+from .signals import handled
 from .workers import Finished
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -82,7 +83,8 @@ class LocalWorkers:
         context = multiprocessing.get_context("spawn")  # a fork would inherit BLAS threads and the table's lock
         ours, theirs = context.Pipe()
         worker = Worker(context.Process(target=_serve, args=(theirs,), daemon=True), ours)
-        with _one_blas_thread(), _deaf_to_ctrl_c():
+        # The new process inherits the ignored Ctrl-C, so that one during its imports prints no traceback.
+        with _one_blas_thread(), handled(signal.SIGINT, signal.SIG_IGN):
             worker.process.start()
             self._workers.append(worker)
         theirs.close()
@@ -111,19 +113,6 @@ def _one_blas_thread() -> Iterator[None]:
         for name in THREAD_VARIABLES:
             del os.environ[name]
         os.environ.update(before)
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A new process inherits this, so that Ctrl-C during its imports prints no traceback."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 def _serve(pipe: Any) -> None:

@@ -1,10 +1,8 @@
 """What melo batch and melo matrix share: their options, their interruption and their summary."""
 
 import signal
-import threading
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..batch.cluster import ClusterWorkers
@@ -12,9 +10,11 @@ from ..batch.columns import EXTRAS, Settings
 from ..batch.job import run_job
 from ..batch.local import LocalWorkers
 from ..batch.pairs import Side
+from ..batch.signals import handled
 from ..batch.table import Tally
 from ..batch.workers import Workers
 from ..options import Options
+from ..report.words import counted
 from . import console
 
 
@@ -30,7 +30,8 @@ def score(pairs: Iterable[tuple[Side, Side]], table: Path, arguments: Namespace)
         return LocalWorkers(arguments.jobs)
 
     try:
-        with _terminate_as_interrupt():
+        # Clean up after a queueing system's SIGTERM as after Ctrl-C.
+        with handled(signal.SIGTERM, signal.default_int_handler):
             return run_job(pairs, settings_from(arguments), table, start_workers)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished rows are kept; the same command resumes.") from None
@@ -39,23 +40,10 @@ def score(pairs: Iterable[tuple[Side, Side]], table: Path, arguments: Namespace)
 def summarise(tally: Tally, table: Path) -> int:
     """Say what the table now holds, and return the exit status."""
     earlier = f" ({tally.resumed:,} from an earlier run)" if tally.resumed else ""
-    pairs = f"{tally.total:,} pair{'s' * (tally.total != 1)}"
+    pairs = counted(tally.total, "pair")
     print(f"{pairs} in {table}{earlier}: {tally.done - tally.failed:,} scored, {tally.failed:,} failed.", flush=True)
     for failure in tally.first_failures:
         console.tell(f"  {failure}")
     if more := tally.failed - len(tally.first_failures):
         console.tell(f"  and {more:,} more; see the error column.")
     return 1 if tally.failed else 0
-
-
-@contextmanager
-def _terminate_as_interrupt() -> Iterator[None]:
-    """Clean up after a queueing system's SIGTERM as after Ctrl-C."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

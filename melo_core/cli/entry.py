@@ -38,9 +38,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: Namespace) -> int:
     # Each command's module is imported only now, so that --help and usage errors wait for no SciPy.
     module = import_module(f".{arguments.command.replace('-', '_')}", __package__)
-    if arguments.command == "install-pymol":
-        module.run(arguments.undo)
-        return 0
     return module.run(arguments)
 
 

@@ -4,6 +4,7 @@ import ast
 import os
 import re
 import sys
+from argparse import Namespace
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -27,11 +28,12 @@ _COMMAND_LINES = ['_ /exec("' + "\\n".join(_PYTHON_LINES) + '")']
 _BLOCK = re.compile(rf"(?ms)^{BEGIN}(?P<ours>{re.escape(OUR_FILE)})?(?P<eol>\r?\n).*?^{END}(\r?\n)?".encode())
 
 
-def run(undo: bool) -> None:
-    if undo:
+def run(arguments: Namespace) -> int:
+    if arguments.undo:
         _uninstall()
     else:
         _install()
+    return 0
 
 
 def _install() -> None:

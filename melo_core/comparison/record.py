@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..arrays import Floats
+from ..arrays import nullable
 from ..segments import Segment
 
 if TYPE_CHECKING:
@@ -46,8 +45,8 @@ def residue_records(result: Comparison) -> list[dict[str, Any]]:
         "b": result.labels_b.tolist(),
         "aa_a": result.a.letters[result.pairing.index_a].tolist(),
         "aa_b": result.b.letters[result.pairing.index_b].tolist(),
-        "c": _nullable(result.c),
-        "vss_term": _nullable(result.vss_term),
+        "c": nullable(result.c),
+        "vss_term": nullable(result.vss_term),
         "sps": result.residue_sps.tolist(),
         "displacement": result.displacement.tolist(),
         "ss_a": [letter or None for letter in result.ss_a.tolist()],
@@ -55,10 +54,6 @@ def residue_records(result: Comparison) -> list[dict[str, Any]]:
         "segment": [result.segments[index].name for index in result.segment_of.tolist()],
     }
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _nullable(values: Floats) -> list[float | None]:
-    return [None if math.isnan(value) else value for value in values.tolist()]
 
 
 def _scores(result: Comparison) -> dict[str, Any]:

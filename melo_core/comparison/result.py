@@ -221,16 +221,12 @@ class Comparison:
     @lazy
     def mammoth(self) -> MammothResult | None:
         """MAMMOTH on the longest chain pair."""
-        return _mammoth(self.longest_match)
-
-    @property
-    def longest_match(self) -> Match:
-        return max(self.pairing.matches, key=lambda match: match.shorter)
+        return _mammoth(self.pairing.longest)
 
     @lazy
     def chains(self) -> tuple[ChainScores, ...]:
         """Each chain pair's own scores."""
-        matches, longest = self.pairing.matches, self.longest_match
+        matches, longest = self.pairing.matches, self.pairing.longest
         return tuple(
             ChainScores(
                 match,

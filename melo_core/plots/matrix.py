@@ -14,6 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from ..arrays import Floats, Ints
+from ..report.words import counted
 from ..scores import THRESHOLD
 from .quadrant import draw_quadrants
 from .style import CHANGE_COLORMAP, FONT_SIZE, LIGHT, literal, shortened, styled
@@ -74,7 +75,7 @@ def quadrant_plot(grouping: Grouping) -> Figure:
     palette = to_rgba_array([pairs.color for pairs in sets])
     draw_quadrants(axes, sps[shown], vss[shown], LIGHT, palette[colors[shown]])
 
-    title = _counted(len(rows), "pair") + (f", {len(shown):,} of them drawn" if len(shown) < len(rows) else "")
+    title = counted(len(rows), "pair") + (f", {len(shown):,} of them drawn" if len(shown) < len(rows) else "")
     if without := int(np.isnan(vss).sum()):
         title += f"; {without:,} without VSS not shown"
     axes.set_title(title, fontsize=FONT_SIZE + 0.5, color=LIGHT.text)
@@ -99,7 +100,7 @@ def violin_plots(grouping: Grouping) -> Figure:
         axes.axhline(THRESHOLD, color=LIGHT.muted, linewidth=0.7, linestyle="--")
         for place, pairs in enumerate(sets):
             _draw_violin(axes, place, matrix[pairs.cells], pairs.color)
-    labels = [pairs.label.replace(" ", "\n", 1) + f"\n{_counted(len(pairs), 'pair')}" for pairs in sets]
+    labels = [pairs.label.replace(" ", "\n", 1) + f"\n{counted(len(pairs), 'pair')}" for pairs in sets]
     figure.axes[-1].set_xticks(range(len(sets)), labels)
     return figure
 
@@ -150,7 +151,7 @@ def _draw_tree(axes: Axes, grouping: Grouping) -> None:
     axes.axhline(THRESHOLD, color=LIGHT.muted, linewidth=0.7, linestyle="--")
     axes.set(xlim=(-0.5, count - 0.5), ylim=(0, 1), xticks=[], yticks=[0, THRESHOLD, 1], ylabel="mean score")
     axes.spines[["top", "right", "bottom"]].set_visible(False)
-    title = f"{_counted(count, 'structure')} in {_counted(grouping.count, 'cluster')}"
+    title = f"{counted(count, 'structure')} in {counted(grouping.count, 'cluster')}"
     axes.set_title(title, fontsize=FONT_SIZE + 1, color=LIGHT.text)
 
 
@@ -189,7 +190,3 @@ def _pair_sets(grouping: Grouping) -> list[PairSet]:
 def _sample(count: int) -> Ints:
     """At most MOST_POINTS indices, ascending, and the same ones every time."""
     return np.sort(np.random.default_rng(0).choice(count, min(count, MOST_POINTS), replace=False))
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -35,11 +35,11 @@ def _scores(result: Comparison) -> Table:
             f"{result.pairs} residues by {method}; identity {result.identity:.0%}; "
             f"coverage {result.coverage_a:.0%} and {result.coverage_b:.0%}",
         ],
-        ["Chains", f"{_chain_map(result)}; context {result.context} ({_CONTEXT_WORDS[result.context]})"],
+        ["Chains", f"{words.chain_map(result)}; context {result.context} ({_CONTEXT_WORDS[result.context]})"],
         ["Classic", f"RMSD {result.rmsd:.2f} Å, TM-score {result.tm_score:.3f}, lDDT {score(result.lddt)}"],
     ]
     if found := result.mammoth:
-        match = result.longest_match
+        match = result.pairing.longest
         chains = f"chains {match.a.name}:{match.b.name}, " if len(result.chain_map) > 1 else ""
         text = (
             f"{chains}{found.matched} of {found.shorter} residues matched, PSI {found.psi:.1f}, Z {found.z:.1f}, "
@@ -48,10 +48,6 @@ def _scores(result: Comparison) -> Table:
         )
         rows.append(["MAMMOTH", text])
     return Table("", rows)
-
-
-def _chain_map(result: Comparison) -> str:
-    return " ".join(f"{a}:{b}" for a, b in result.chain_map)
 
 
 def _listed(links: Sequence[Link]) -> list[str | Link]:
@@ -113,7 +109,7 @@ def _chains(result: Comparison) -> Table:
 
 def _copies(result: Comparison) -> Table:
     rows = [
-        [_chain_map(copy), str(copy.pairs), *map(score, (copy.melo, copy.vss, copy.sps)), f"{copy.rmsd:.2f}"]
+        [words.chain_map(copy), str(copy.pairs), *map(score, (copy.melo, copy.vss, copy.sps)), f"{copy.rmsd:.2f}"]
         for copy in result.copies
     ]
     return Table("Other copies", rows, ["chains", "pairs", "MELO", "VSS", "SPS", "RMSD"])

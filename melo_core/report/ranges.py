@@ -29,13 +29,17 @@ def ranges_text(result: Comparison, pairs: Ints, separator: str = ",") -> str:
     return separator.join(link.text for link in ranges(result, pairs))
 
 
+def split_places(text: str) -> list[str]:
+    return re.findall(r"[^\s,+]+", text)
+
+
 def find_pairs(result: Comparison, text: str) -> Ints:
     """The pairs that `text` names: segments, chains and ranges of the first structure, joined by + , or space."""
     segments = {segment.name.lower(): segment for segment in result.segments}
     chains = np.array(result.a.chain_names)[result.a.chain[result.pairing.index_a]]
     chain = chains[0] if len(set(chains)) == 1 else None
     chosen = np.zeros(result.pairs, dtype=bool)
-    for word in re.findall(r"[^\s,+]+", text):
+    for word in split_places(text):
         found = _RANGE.fullmatch(word)
         if word.lower() in segments:
             chosen[segments[word.lower()].indices] = True

@@ -22,6 +22,15 @@ def score(value: float | None) -> str:
     return f"{min(value, THRESHOLD - 0.001) if value < THRESHOLD else value:.3f}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def chain_map(result: Comparison) -> str:
+    """As the chain_map option takes it: A:C B:D."""
+    return " ".join(f"{a}:{b}" for a, b in result.chain_map)
+
+
 def headline(result: Comparison) -> str:
     if not result.unrelated:
         return f"MELO-score {score(result.melo)}: {verdict(result)}."

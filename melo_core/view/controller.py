@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..comparison import Comparison, compare
 from ..errors import MeloError
+from ..geometry import Transform
 from ..options import Options
 from ..palette import MapStyle
 from ..report import Report, comparison_report
@@ -13,7 +14,7 @@ from .coloring import SERIES_MODES, Coloring, comparison_colors, scale_maximum, 
 from .highlight import Highlight
 from .job import Job
 from .shown import Shown, ShownSeries
-from .viewer import Colors, Legend, Placed, Source, Viewer
+from .viewer import Colors, Legend, Placed, Residues, Source, Viewer
 
 # What a listener is told has changed.
 RESULT, SERIES, COLORS, HIGHLIGHT, MAP_STYLE = "result", "series", "colors", "highlight", "map style"
@@ -56,9 +57,8 @@ class Controller:
             with self.viewer.undoable("melo"):
                 self._end_highlight()
                 self.shown, self.frame = shown, None
-                if transform and (a.handle, a.state) != (b.handle, b.state):
-                    self.viewer.move(a.handle, result.superposition, a.state if a.handle == b.handle else None)
-                    self.viewer.bring_into_view(shown.residues(result.segments[0].indices))
+                if transform:
+                    self.superpose(a, b, result.superposition, shown.residues(result.segments[0].indices))
                 self._paint(coloring, paint)
                 self.viewer.annotate(shown.attributes())
                 segments = {f"melo_{segment.name}": shown.residues(segment.indices) for segment in result.segments}
@@ -68,6 +68,12 @@ class Controller:
             self.announce(RESULT)
 
         return Job(lambda: compare(a.protein, b.protein, **options.to_dict()).finish(), present)
+
+    def superpose(self, a: Placed, b: Placed, fit: Transform, core: Residues) -> None:
+        """Move `a` onto `b`: its whole object or, where both are states of one object, its state alone."""
+        if (a.handle, a.state) != (b.handle, b.state):
+            self.viewer.move(a.handle, fit, a.state if a.handle == b.handle else None)
+            self.viewer.bring_into_view(core)
 
     def color(self, by: str = "sps", maximum: float | str | None = None, segment: str = "") -> None:
         coloring = Coloring.parse(by, maximum, segment)

@@ -1,6 +1,5 @@
 """Two sets of residues in two colours, with a marked residue pair or a rotation axis."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +9,7 @@ from ..arrays import Floats, Ints
 from ..comparison import Comparison
 from ..errors import MeloError
 from ..geometry import superpose
-from ..report.ranges import find_pairs
+from ..report.ranges import find_pairs, split_places
 from ..segments import Segment
 from .shown import Shown, keys_of
 from .viewer import Colors, Shape, Viewer
@@ -29,7 +28,7 @@ class Highlight:
 
     @classmethod
     def parse(cls, result: Comparison, first: str, second: str, mark: str, axis: bool) -> "Highlight":
-        marks = [find_pairs(result, word) for word in re.findall(r"[^\s,+]+", mark)]
+        marks = [find_pairs(result, word) for word in split_places(mark)]
         if len(marks) > 2 or any(len(pairs) > 1 for pairs in marks):
             raise MeloError(f"Cannot mark {mark!r}; name one residue, or two joined by +.")
         segment = next((found for found in result.segments if found.name.lower() == first.strip().lower()), None)

@@ -139,9 +139,8 @@ def _show_matched_core(
         colors[placed.handle].update(dict.fromkeys(matched, color))
     with viewer.undoable("mammoth"):
         controller.highlight()
-        if transform and entry.mammoth.matched and (model.handle, model.state) != (target.handle, target.state):
-            viewer.move(model.handle, entry.mammoth.transform, model.state if model.handle == target.handle else None)
-            viewer.bring_into_view(core)
+        if transform and entry.mammoth.matched:
+            controller.superpose(model, target, entry.mammoth.transform, core)
         viewer.paint(colors)
         viewer.show_legend(None)
         viewer.name_selections("mammoth", {"melo_matched": core})
