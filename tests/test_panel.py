@@ -221,3 +221,18 @@ def test_long_names_leave_room_for_both_distances(show, width):
     line = panel.status.text().splitlines()[1]
     assert re.fullmatch(r"[\d.]+ Å in f.+1, [\d.]+ Å in f.+2; change 0\.\d\d", line)
     assert panel.status.fontMetrics().horizontalAdvance(line) <= panel.status.width()
+
+
+def test_a_long_name_leaves_room_for_an_unpaired_residue(show):
+    shorter = replace(CLOSED, selected=CLOSED.place >= 5)
+    viewer, panel = show(a=[replace(OPEN, name="fold_adenylate_kinase_without_ligand_model_0.cif #1")], b=[shorter])
+    viewer.controller.compare(Source("a"), Source("b"), Options()).run()
+    panel.resize(340, 700)
+    panel.tabs.setCurrentIndex(1)
+    QTest.qWait(20)
+    first, second = (panel.tabs.sequence.pair_position(pair) for pair in (0, 1))
+    QTest.mouseMove(panel.tabs.sequence, pixel(first + (first - second)))
+    until(lambda: "no partner" in panel.status.text())
+    line = panel.status.text().splitlines()[0]
+    assert re.fullmatch(r"f.+1: Leu A:5", line)
+    assert panel.status.fontMetrics().horizontalAdvance(line) <= panel.status.width()

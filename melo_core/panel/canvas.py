@@ -77,6 +77,12 @@ class Canvas(QWidget):
     def rectangle(self, axes: Axes, left: float, top: float, right: float, bottom: float) -> QRectF:
         return QRectF(self.point(axes, left, top), self.point(axes, right, bottom)).normalized()
 
+    def elided(self, name: str, beside: str, names_on_line: int = 1) -> str:
+        """A structure's name for a hover line, shortened so that the rest of the line stays in sight."""
+        metrics = self.fontMetrics()
+        room = (self.width() - metrics.horizontalAdvance(beside)) // names_on_line
+        return metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room)
+
     def paintEvent(self, event: object) -> None:
         is_plotted = self.is_plotted()
         painter = QPainter(self)

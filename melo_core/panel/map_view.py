@@ -161,11 +161,8 @@ class MapView(Canvas):
         return self._box(self._plotted().rows, self._plotted().columns).contains(point)
 
     def _described(self, result: Comparison, row: int, column: int) -> str:
-        """Long names give way, so that the numbers stay in sight."""
-        metrics = self.fontMetrics()
         numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
-        room = (self.width() - metrics.horizontalAdvance(numbers)) // 2
-        names = (metrics.elidedText(side.name, Qt.TextElideMode.ElideMiddle, room) for side in (result.a, result.b))
+        names = (self.elided(side.name, numbers, names_on_line=2) for side in (result.a, result.b))
         return residue_pair(result, row, column, *names)
 
     def _cell(self, point: QPointF) -> tuple[int, int]:

@@ -99,7 +99,7 @@ class SequenceView(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         column = self._column_at(event)
-        self.hovered.emit(_described(self._result, *column) if column and self._result else "")
+        self.hovered.emit(self._described(self._result, *column) if column and self._result else "")
         if self._dragged and (pair := self._pair_at(event)) >= 0:
             self._dragged[1] = pair
             self.update()
@@ -124,18 +124,19 @@ class SequenceView(Canvas):
         found = self._column_at(event)
         return int(found[0].pair[found[1]]) if found else -1
 
-
-def _described(result: Comparison, columns: Columns, column: int) -> str:
-    pair = int(columns.pair[column])
-    if pair >= 0:
-        c = None if np.isnan(result.c[pair]) else float(result.c[pair])
-        return (
-            f"{words.paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name})\n"
-            f"c_i {words.score(c)}, SPS {result.residue_sps[pair]:.3f}; "
-            f"DSSP {result.ss_a[pair] or '?'} to {result.ss_b[pair] or '?'}"
-        )
-    lines = []
-    for protein, index in ((result.a, columns.a[column]), (result.b, columns.b[column])):
-        what = words.residue(protein, index) if index >= 0 else "unresolved" if index == UNRESOLVED else "no partner"
-        lines.append(f"{protein.name}: {what}")
-    return "\n".join(lines)
+    def _described(self, result: Comparison, columns: Columns, column: int) -> str:
+        pair = int(columns.pair[column])
+        if pair >= 0:
+            c = None if np.isnan(result.c[pair]) else float(result.c[pair])
+            return (
+                f"{words.paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name})\n"
+                f"c_i {words.score(c)}, SPS {result.residue_sps[pair]:.3f}; "
+                f"DSSP {result.ss_a[pair] or '?'} to {result.ss_b[pair] or '?'}"
+            )
+        lines = []
+        for protein, index in ((result.a, columns.a[column]), (result.b, columns.b[column])):
+            what = (
+                words.residue(protein, index) if index >= 0 else "unresolved" if index == UNRESOLVED else "no partner"
+            )
+            lines.append(self.elided(protein.name, f": {what}") + f": {what}")
+        return "\n".join(lines)
