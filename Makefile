@@ -4,7 +4,7 @@ VENV_PYTHON := .venv/bin/python
 PYTHON ?= $(shell $(VENV_PYTHON) -c "" 2>/dev/null && echo $(VENV_PYTHON) || echo python3)
 PREPARE = "$(PYTHON)" packaging/prepare_venv.py
 CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
-EVERY_EXTRA := pymol repair cluster dev
+EVERY_EXTRA := pymol repair cluster md fast dev
 
 .PHONY: help demo test lint bundle plugin validation benchmarks clean
 .NOTPARALLEL:

@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.protein.names import STANDARD_NAMES
+from melo_core.structure.names import STANDARD_NAMES
 
 from . import folds
 

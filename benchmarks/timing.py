@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from melo_core.alignment import sequence
+from melo_core.pairing import residues as sequence
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,14 @@ from .errors import MeloError
 
 if TYPE_CHECKING:
     from . import mammoth
-    from .comparison import Comparison, compare
-    from .files import read
-    from .protein import Protein
+    from .results import Comparison, compare
+    from .structure import Protein
+    from .structure.files import read
 
 __version__ = "0.1.0"
 __all__ = ["Comparison", "MeloError", "Protein", "compare", "mammoth", "read"]
 
-_HOME_OF = {"Comparison": "comparison", "compare": "comparison", "read": "files", "Protein": "protein"}
+_HOME_OF = {"Comparison": "results", "compare": "results", "read": "structure.files", "Protein": "structure"}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,7 +8,7 @@ from melo_core import MeloError
 from melo_core.options import Options
 
 if TYPE_CHECKING:
-    from melo_core.view.viewer import Source
+    from melo_core.session.viewer import Source
 
 CURRENT_STATE = -1
 _FLAGS = dict.fromkeys(["1", "on", "yes", "true"], True) | dict.fromkeys(["0", "off", "no", "false"], False)
@@ -33,7 +33,7 @@ def options(align: str, context: str, chain_map: Any, repair: int | str) -> Opti
 
 
 def source(selection: str, state_name: str, state: int | str) -> Source:
-    from melo_core.view.viewer import Source
+    from melo_core.session.viewer import Source
 
     number = whole_number(state_name, state)
     return Source(selection, None if number == CURRENT_STATE else number)

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from melo_core import Comparison
-    from melo_core.ranking import Ranking
-    from melo_core.series import Series
+    from melo_core.results.ranking import Ranking
+    from melo_core.results.series import Series
 
 Flag = int | str
 
@@ -236,7 +236,7 @@ def melo_states(
 
         melo_frame
     """
-    from melo_core.view import many
+    from melo_core.session import series_commands
 
     host = host_for(_self)
     chosen, opens_panel = options(align, context, chain_map, repair), flag("panel", panel)
@@ -244,7 +244,7 @@ def melo_states(
         if not target and whole_number("state", state) != 1:
             target = host.viewer.split(frames)[0][1].selection
         fixed = source(target, "state", state) if target else None
-        series = many.states(host.controller, frames, fixed, chosen, color, flag("quiet", quiet)).run()
+        series = series_commands.states(host.controller, frames, fixed, chosen, color, flag("quiet", quiet)).run()
     if opens_panel:
         host.show_panel()
     return series
@@ -270,9 +270,9 @@ def melo_frame(number: int | str, quiet: Flag = 0, *, _self: Any = cmd) -> Compa
 
         melo_frame 7
     """
-    from melo_core.view import many
+    from melo_core.session import series_commands
 
-    return many.frame(host_for(_self).controller, whole_number("number", number), flag("quiet", quiet)).run()
+    return series_commands.frame(host_for(_self).controller, whole_number("number", number), flag("quiet", quiet)).run()
 
 
 @CommandError.raised_by
@@ -347,8 +347,9 @@ def mammoth(
 
         mammoth native, model_*
     """
-    from melo_core.view import many
+    from melo_core.session import series_commands
 
     moves, is_quiet = flag("transform", transform), flag("quiet", quiet)
     with loaded(_self, target, models) as (fixed, candidates):
-        return many.mammoth(host_for(_self).controller, source(fixed, "state", state), candidates, moves, is_quiet)
+        controller = host_for(_self).controller
+        return series_commands.mammoth(controller, source(fixed, "state", state), candidates, moves, is_quiet)

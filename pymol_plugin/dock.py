@@ -7,7 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDockWidget, QStyle
 
 from melo_core.panel import Panel
-from melo_core.view.controller import Controller
+from melo_core.session.commands import Controller
 
 from .register import add_menu_entry
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from melo_core import MeloError
-from melo_core.view import stored
-from melo_core.view.controller import Controller
+from melo_core.session import storage
+from melo_core.session.commands import Controller
 
 from .host import main_window
 from .viewer import PymolViewer
@@ -35,7 +35,7 @@ class Instance:
 
     def snapshot(self) -> dict[str, Any] | None:
         """Builtins only, so that the session opens where MELO is absent."""
-        result, viewer = stored.snapshot(self.controller), self.viewer.snapshot()
+        result, viewer = storage.snapshot(self.controller), self.viewer.snapshot()
         if not (result or viewer["objects"]):
             return None
         # A session made by a headless script shows its panel when it is opened in a window.
@@ -44,10 +44,10 @@ class Instance:
 
     def restore(self, record: dict[str, Any]) -> None:
         try:
-            stored.check_format(record, PSE_FORMAT)
+            storage.check_format(record, PSE_FORMAT)
             self.viewer.restore(record["viewer"])
             if record["result"]:
-                stored.restore(self.controller, record["result"])
+                storage.restore(self.controller, record["result"])
         except MeloError as error:  # the structures themselves have loaded
             print(f" MELO: {error}")
             return

@@ -39,7 +39,7 @@ def _selection(cmd: Any, text: str, created: list[str]) -> str:
     path = typed_path(cmd, text)
     if not (is_structure_file(path) or (path.suffix and os.path.isfile(path))):  # noqa: PTH113 (a long selection makes Path.is_file raise)
         return text
-    from melo_core.files import StructureFile
+    from melo_core.structure.files import StructureFile
 
     # PyMOL takes an empty, truncated or HTML file without complaint, and goes by the suffix alone.
     is_mmcif = StructureFile.open(path).structure.input_format.name != "Pdb"

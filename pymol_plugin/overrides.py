@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from melo_core.arrays import Bools, Ints
-from melo_core.view.layers import UNTOUCHED
+from melo_core.session.layers import UNTOUCHED
 
 SETTINGS = {"cartoon_color": 236, "ribbon_color": 235}  # with PyMOL's index of each
 ATOM_COLORS = -1  # the value that lets atom colours show

@@ -9,7 +9,7 @@ from pymol import CmdException
 
 from melo_core import MeloError
 from melo_core.arrays import Ints
-from melo_core.protein import AtomTable, check_size
+from melo_core.structure import AtomTable, check_size
 
 _COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, rank, index"
 _NAME = re.compile(r"[\w.+^-]+")

@@ -8,7 +8,7 @@ import numpy as np
 from pymol import cgo
 
 from melo_core import palette
-from melo_core.view.viewer import Legend, Shape
+from melo_core.session.viewer import Legend, Shape
 
 # A hidden selection. Once it is gone the scene has been replaced, and names like ours are the user's.
 SENTINEL = "_melo_scenery"

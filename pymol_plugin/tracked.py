@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from melo_core.arrays import Ints, repeats
-from melo_core.protein import ResidueKey, group_atoms
-from melo_core.view.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
-from melo_core.view.stored import pack, unpack
+from melo_core.session.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
+from melo_core.session.storage import pack, unpack
+from melo_core.structure import ResidueKey, group_atoms
 
 from .overrides import Overrides
 from .reading import Atoms, exactly, read_atoms

@@ -11,10 +11,10 @@ import numpy as np
 from melo_core import MeloError
 from melo_core.arrays import Floats
 from melo_core.geometry import Transform
-from melo_core.protein import Protein, ResidueKey
 from melo_core.report import Report, as_text
-from melo_core.view.layers import HIGHLIGHT, PAINT
-from melo_core.view.viewer import Action, Attributes, Colors, Entry, Legend, Placed, Residues, Shape, Source
+from melo_core.session.layers import HIGHLIGHT, PAINT
+from melo_core.session.viewer import Action, Attributes, Colors, Entry, Legend, LoadedStructure, Residues, Shape, Source
+from melo_core.structure import Protein, ResidueKey
 
 from . import commands
 from .host import main_window
@@ -45,7 +45,7 @@ class PymolViewer:
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
         return f"{entry.selection} and ({' or '.join(f'chain {_quoted(chain)}' for chain in chains)})"
 
-    def read(self, source: Source) -> Placed:
+    def read(self, source: Source) -> LoadedStructure:
         cmd = self._cmd
         expression, names = self._protein_objects(source.selection)
         if len(names) > 1:
@@ -58,7 +58,7 @@ class PymolViewer:
         protein = Protein.from_atoms(atoms.table, _label(names[0], state, cmd.count_states(exactly(names[0]))))
         tracked = self._track(names[0])
         tracked.note(atoms)
-        return Placed(protein, tracked.handle, state)
+        return LoadedStructure(protein, tracked.handle, state)
 
     def split(self, selection: str) -> list[tuple[str, Source]]:
         cmd = self._cmd

@@ -22,7 +22,7 @@ def pytest_runtest_makereport(item, call):
 @pytest.fixture
 def kinases():
     """A fresh headless PyMOL that holds the example as `open` and `closed`."""
-    from tests.pymol_support import cmd
+    from tests.pymol_plugin.support import cmd
 
     cmd.reinitialize()
     cmd.load(str(ADK_OPEN), "open")

@@ -3,8 +3,8 @@
 from contextlib import nullcontext
 
 from melo_core import MeloError
-from melo_core.view.controller import Controller
-from melo_core.view.viewer import Entry, Placed, Source
+from melo_core.session.commands import Controller
+from melo_core.session.viewer import Entry, LoadedStructure, Source
 
 
 class MemoryViewer:
@@ -24,7 +24,7 @@ class MemoryViewer:
         if name not in self.states:
             raise MeloError(f"There is no {name}.")
         protein = self.states[name][(source.state or 1) - 1]
-        return Placed(protein.select_chains(chains.split(",")) if chains else protein, name, source.state or 1)
+        return LoadedStructure(protein.select_chains(chains.split(",")) if chains else protein, name, source.state or 1)
 
     def split(self, selection):
         return [(f"state {state}", Source(selection, state)) for state in range(1, len(self.states[selection]) + 1)]

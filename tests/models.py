@@ -10,7 +10,7 @@ from scipy.spatial.transform import Rotation
 import melo_core
 from melo_core import MeloError, Protein
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.protein import AtomTable
+from melo_core.structure import AtomTable
 
 BACKBONE = ("N", "CA", "C", "O")
 ZERO = 0.005  # the score of a structure against a copy of itself

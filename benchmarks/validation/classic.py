@@ -11,7 +11,7 @@ import numpy as np
 
 from melo_core import Comparison
 from melo_core.arrays import Floats
-from melo_core.scores.classic import lddt
+from melo_core.scores import lddt
 
 from .. import markdown
 from ..environments import python_with

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tests.dssp.test_dssp import agreement, mkdssp_table
 from tests.reference import shared
-from tests.test_dssp import agreement, mkdssp_table
 
 from .. import markdown
 

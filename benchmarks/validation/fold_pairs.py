@@ -8,7 +8,7 @@ import numpy as np
 from melo_core import Comparison, Protein, compare
 from melo_core.arrays import Floats, Ints
 from melo_core.geometry import distances
-from melo_core.protein import AtomTable
+from melo_core.structure import AtomTable
 
 from .. import folds
 

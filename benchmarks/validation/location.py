@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from melo_core import Comparison
 from melo_core.arrays import Floats
 from melo_core.geometry import distances, superpose
-from melo_core.scores.classic import lddt
-from melo_core.scores.sps import shift_from
+from melo_core.scores import lddt, shift_from
 
 from .. import markdown
 from .equations import Fmax, f1, fmax

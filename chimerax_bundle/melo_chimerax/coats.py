@@ -7,7 +7,7 @@ import numpy as np
 
 from melo_core import palette
 from melo_core.arrays import Ints
-from melo_core.view.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
+from melo_core.session.layers import HIGHLIGHT, PAINT, UNTOUCHED, Layer, recolored
 
 # The collection of a structure, and its property, that hold each kind of colour.
 KINDS = {"atom": ("atoms", "colors"), "ribbon": ("residues", "ribbon_colors"), "ring": ("residues", "ring_colors")}

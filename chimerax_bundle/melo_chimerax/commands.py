@@ -7,10 +7,10 @@ from chimerax.core.errors import UserError
 
 from melo_core import Comparison, MeloError
 from melo_core.options import ChainMapLike, Options
-from melo_core.ranking import Ranking
-from melo_core.series import Series
-from melo_core.view import many
-from melo_core.view.viewer import Source
+from melo_core.results.ranking import Ranking
+from melo_core.results.series import Series
+from melo_core.session import series_commands
+from melo_core.session.viewer import Source
 
 from . import specs
 from .instance import instance_for
@@ -85,7 +85,7 @@ def melo_states(
     if to or state != 1:
         structure, atoms, own_state = specs.one_structure(session, to or spec, state)
         reference = Source(specs.part_spec(structure, atoms, to or spec), own_state)
-    series = many.states(instance.controller, spec, reference, options, color, quiet).run()
+    series = series_commands.states(instance.controller, spec, reference, options, color, quiet).run()
     if panel:
         instance.show_panel()
     return series
@@ -94,7 +94,7 @@ def melo_states(
 @CommandError.raised_by
 def melo_frame(session: Any, number: int, *, quiet: bool = False) -> Comparison:
     """Go to one structure of the series, and open its full comparison."""
-    return many.frame(instance_for(session).controller, number, quiet).run()
+    return series_commands.frame(instance_for(session).controller, number, quiet).run()
 
 
 @CommandError.raised_by
@@ -118,4 +118,4 @@ def mammoth(
     session: Any, models: str, to: str, *, state: int | None = None, transform: bool = True, quiet: bool = False
 ) -> Ranking:
     """Rank models by their similarity to a target. A single model is superposed, and its matched core shown."""
-    return many.mammoth(instance_for(session).controller, Source(to, state), models, transform, quiet)
+    return series_commands.mammoth(instance_for(session).controller, Source(to, state), models, transform, quiet)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from melo_core.view.viewer import Entry
+from melo_core.session.viewer import Entry
 
 from . import specs
 

@@ -8,7 +8,7 @@ from chimerax.color_key.model import get_model
 from chimerax.label.label2d import Labels, find_label, label_create, session_labels
 
 from melo_core import palette
-from melo_core.view.viewer import Legend
+from melo_core.session.viewer import Legend
 
 # Our models are numbered from here, so that the user's next file gets the number that a script expects.
 FIRST_MODEL_ID = 900

@@ -9,7 +9,7 @@ from chimerax.geometry import translation, vector_rotation
 from chimerax.surface import cone_geometry, cylinder_geometry, sphere_geometry2
 
 from melo_core import palette
-from melo_core.view.viewer import Shape
+from melo_core.session.viewer import Shape
 
 from .key import FIRST_MODEL_ID
 

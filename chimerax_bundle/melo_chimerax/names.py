@@ -8,7 +8,7 @@ from typing import Any
 
 from chimerax.core.commands import deregister_selector, get_selector, register_selector
 
-from melo_core.view.viewer import Residues
+from melo_core.session.viewer import Residues
 
 
 class Names:

@@ -7,7 +7,7 @@ import numpy as np
 
 from melo_core import MeloError
 from melo_core.arrays import Floats, Ints
-from melo_core.protein import AtomTable
+from melo_core.structure import AtomTable
 
 from .specs import label
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from chimerax.atomic import Structure
 
-from melo_core.protein import ResidueKey
-from melo_core.view import stored
-from melo_core.view.viewer import Legend, Shape
+from melo_core.session import storage
+from melo_core.session.viewer import Legend, Shape
+from melo_core.structure import ResidueKey
 
 from . import SESSION_ATTRIBUTE
 from .tracked import Tracked
@@ -46,7 +46,7 @@ def restore(session: Any, viewer: ChimeraxViewer) -> bool:
     carriers = [model for model in session.models.list() if hasattr(model, SESSION_ATTRIBUTE)]
     records = [json.loads(vars(structure).pop(SESSION_ATTRIBUTE)) for structure in carriers]
     for record in records:
-        stored.check_format(record, CXS_FORMAT)
+        storage.check_format(record, CXS_FORMAT)
     for structure, record in zip(carriers, records, strict=True):
         tracked = viewer.tracked[record["handle"]] = Tracked(structure)
         tracked.restore(record["structure"])
@@ -54,14 +54,14 @@ def restore(session: Any, viewer: ChimeraxViewer) -> bool:
     if shared is None:
         return False
     if shared["result"]:
-        stored.restore(viewer.controller, shared["result"])
+        storage.restore(viewer.controller, shared["result"])
     _restore_scenery(viewer, shared)
     return bool(shared["result"] and shared["panel"])
 
 
 def _shared_record(viewer: ChimeraxViewer, has_panel: bool) -> dict[str, Any]:
     return {
-        "result": stored.snapshot(viewer.controller),
+        "result": storage.snapshot(viewer.controller),
         "panel": has_panel,
         "legend": viewer.key.legend and asdict(viewer.key.legend),
         "shapes": [asdict(shape) for shape in viewer.marks.shapes],

@@ -6,7 +6,7 @@ ChimeraX's own quoting lets a quotation mark before a semicolon end the command,
 import re
 from typing import Any
 
-from melo_core.view.viewer import Action
+from melo_core.session.viewer import Action
 
 _NEEDS_QUOTES = re.compile(r"""[\s;"'\\]|^$""")
 

@@ -15,7 +15,7 @@ from chimerax.core.commands import (
 )
 
 from melo_core.options import ALIGN_MODES, B_FACTORS, COLORINGS, CONTEXTS, FIRST_COLORINGS
-from melo_core.view.coloring import SERIES_MODES
+from melo_core.session.coloring import SERIES_MODES
 
 from . import commands
 

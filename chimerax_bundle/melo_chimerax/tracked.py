@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from chimerax.atomic import Residue, Residues
 
-from melo_core.protein import ResidueKey, group_atoms
-from melo_core.view.layers import UNTOUCHED
-from melo_core.view.stored import pack, unpack
+from melo_core.session.layers import UNTOUCHED
+from melo_core.session.storage import pack, unpack
+from melo_core.structure import ResidueKey, group_atoms
 
 from .coats import KINDS, Coat
 from .reading import Reading

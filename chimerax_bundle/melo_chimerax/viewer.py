@@ -13,11 +13,11 @@ from chimerax.core.errors import UserError
 from melo_core import MeloError
 from melo_core.arrays import Floats
 from melo_core.geometry import Transform
-from melo_core.protein import Protein, ResidueKey
 from melo_core.report import Link, Report, as_html, as_text
-from melo_core.view import layers
-from melo_core.view.controller import COLORS, HIGHLIGHT, RESULT, SERIES, Controller
-from melo_core.view.viewer import Action, Attributes, Colors, Entry, Legend, Placed, Residues, Shape, Source
+from melo_core.session import layers
+from melo_core.session.commands import COLORS, HIGHLIGHT, RESULT, SERIES, Controller
+from melo_core.session.viewer import Action, Attributes, Colors, Entry, Legend, LoadedStructure, Residues, Shape, Source
+from melo_core.structure import Protein, ResidueKey
 
 from . import placing, specs
 from .entries import all_entries, entry_name
@@ -46,7 +46,7 @@ class ChimeraxViewer:
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
         return specs.chains_spec(entry.selection, chains)
 
-    def read(self, source: Source) -> Placed:
+    def read(self, source: Source) -> LoadedStructure:
         structure, atoms, wanted = specs.one_structure(self._session, source.selection, source.state)
         state = state_of(structure, wanted)
         reading = read_atoms(structure, state, atoms)
@@ -56,7 +56,7 @@ class ChimeraxViewer:
             handle = uuid.uuid4().hex
             self.tracked[handle] = Tracked(structure)
         self.tracked[handle].note(reading)
-        return Placed(protein, handle, state)
+        return LoadedStructure(protein, handle, state)
 
     def split(self, selection: str) -> list[tuple[str, Source]]:
         parts = specs.specified_protein(self._session, selection)

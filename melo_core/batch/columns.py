@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from .. import __version__
-from ..comparison import Comparison
 from ..options import Options
 from ..report.spreadsheet import cell
 from ..report.words import chain_map
+from ..results import Comparison
 from .pairs import Pair, Side
 
 TABLE_FORMAT = 1

@@ -8,8 +8,8 @@ from functools import lru_cache
 from importlib.util import find_spec
 
 from .. import __version__
-from ..comparison import compare
 from ..errors import MeloError
+from ..results import compare
 from .columns import Row, Settings
 from .pairs import Pair
 from .scratch import Scratch

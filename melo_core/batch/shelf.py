@@ -8,8 +8,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from ..errors import MeloError
-from ..protein import Protein
-from ..repair import repaired
+from ..structure import Protein
+from ..structure.repair import repaired
 from .locks import in_turn
 from .pairs import Side, digest
 from .scratch import Scratch
@@ -33,7 +33,7 @@ class Entry:
         return 1 if isinstance(self.protein, str) else len(self.protein.atoms)
 
     @property
-    def descriptions(self) -> int:
+    def dssp_tables(self) -> int:
         return 0 if isinstance(self.protein, str) else len(self.protein.memo)
 
     def select(self, chains: tuple[str, ...]) -> Protein:
@@ -74,7 +74,7 @@ class Shelf:
             try:
                 yield entry
             finally:
-                if entry.stored != entry.descriptions:
+                if entry.stored != entry.dssp_tables:
                     self._store(source, entry)
 
     def _read(self, source: Source) -> Entry:
@@ -93,11 +93,11 @@ class Shelf:
             entry = Entry(pickle.loads((self._scratch.folder / _key(source)).read_bytes()))
         except OSError:
             return None
-        entry.stored = entry.descriptions
+        entry.stored = entry.dssp_tables
         return entry
 
     def _store(self, source: Source, entry: Entry) -> None:
-        entry.stored = entry.descriptions
+        entry.stored = entry.dssp_tables
         with suppress(OSError):  # the copy only saves time
             if self._scratch.has_room():
                 draft = self._scratch.folder / uuid.uuid4().hex

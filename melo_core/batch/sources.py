@@ -8,9 +8,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeloError
-from ..files import StructureFile
 from ..paths import is_structure_file, structure_name
-from ..protein import Protein
+from ..structure import Protein
+from ..structure.files import StructureFile
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
-from ..comparison import Comparison, compare
-from ..files import read
 from ..options import Options
 from ..report import as_text, comparison_report
+from ..results import Comparison, compare
+from ..structure.files import read
 from . import console
 
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from ..comparison import compare
 from ..examples import ADK_CLOSED, ADK_OPEN
-from ..files import read
+from ..results import compare
+from ..structure.files import read
 from .compare import deliver
 
 

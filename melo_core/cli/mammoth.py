@@ -7,9 +7,9 @@ from tqdm import tqdm
 
 from .. import progress
 from ..batch.sources import Reader, find_sources
-from ..files import read
-from ..ranking import rank
 from ..report import as_text, ranking_report
+from ..results.ranking import rank
+from ..structure.files import read
 from . import console
 
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Ints, Strings
-from .angles import UNDEFINED, Angles
-from .bonds import Bonds
+from .backbone import UNDEFINED, Angles, Bonds
 
 LOOP = "-"
 BOND_ENERGY_LIMIT = -0.5  # kcal/mol; weaker bonds build no structure

@@ -7,8 +7,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from .. import palette, progress
-from ..comparison import Comparison
-from ..comparison.record import RESULT_FORMAT
 from ..errors import MeloError
 from ..options import B_FACTORS, choice
 from ..palette import MapStyle
@@ -19,7 +17,9 @@ from ..plots.style import save_figure
 from ..report import as_text, comparison_report
 from ..report.columns import as_fasta
 from ..report.spreadsheet import write_records
-from ..series import SERIES_FORMAT, Series
+from ..results import Comparison
+from ..results.record import RESULT_FORMAT
+from ..results.series import SERIES_FORMAT, Series
 from .structures import write_structures
 from .tables import write_matrix, write_tables
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from ..arrays import Floats, Ints, runs
-from ..comparison import Comparison
-from ..protein import Protein
+from ..results import Comparison
+from ..structure import Protein
 
 NO_VALUE = -1.0
 

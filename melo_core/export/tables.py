@@ -9,10 +9,10 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats
-from ..comparison import Comparison
 from ..report.ranges import ranges_text
 from ..report.spreadsheet import cell, write_records
-from ..scores.sps import shifts
+from ..results import Comparison
+from ..scores import shifts
 
 LARGEST_CSV_MATRIX = 3000  # residues; about 60 MB
 ROWS_AT_ONCE = 64

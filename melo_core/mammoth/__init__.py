@@ -1,8 +1,7 @@
 """MAMMOTH: how unlikely the similarity of two Cα traces is by chance (Ortiz, Strauss and Olmea 2002)."""
 
-from .method import align
-from .result import MammothResult
+from .alignment import MIN_RESIDUES
+from .method import MammothResult, align
 from .significance import CALIBRATED_LENGTHS
-from .trace import MIN_RESIDUES
 
 __all__ = ["CALIBRATED_LENGTHS", "MIN_RESIDUES", "MammothResult", "align"]

@@ -1,9 +1,140 @@
-"""Global alignment of windows, with affine gaps and free ends (Needleman and Wunsch 1970)."""
+"""What counts as a usable Cα trace.
+
+Local similarity: the unit-vector RMS distance (URMS) of every window of one trace to every one of another.
+
+The best rotation of a window onto another is never built. What it achieves depends only on three
+invariants of their covariance, and by the Cauchy-Binet formula each is the dot product of a vector that
+belongs to one window with a vector that belongs to the other. All pairs then take three matrix products.
+
+Global alignment of windows, with affine gaps and free ends (Needleman and Wunsch 1970).
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
-from .urms import WINDOW
+from ..errors import MeloError
+from .rotation import best_overlap
+
+WINDOW = 7  # unit vectors (Ortiz et al. 2002)
+MIN_RESIDUES = WINDOW + 1  # the atoms of one window
+MAX_COORDINATE = 1e5  # Å; ten times what a PDB file can hold
+
+
+def checked_trace(coordinates: ArrayLike, which: str) -> Floats:
+    """`coordinates` as an (n, 3) array, or a MeloError about the `which` ("first", "second") structure."""
+    subject = f"The {which} structure"
+    try:
+        given = np.asarray(coordinates)
+        # A table with other columns yields objects; text and complex numbers are refused.
+        trace = given.astype(np.float64, casting="unsafe" if given.dtype == object else "same_kind")
+    except (TypeError, ValueError, OverflowError):
+        raise MeloError(
+            f"{subject} is not an array of real numbers: give its Cα coordinates as an (n, 3) array."
+        ) from None
+    if trace.ndim != 2 or trace.shape[1] != 3:
+        raise MeloError(f"{subject} has shape {trace.shape}: give its Cα coordinates as an (n, 3) array.")
+    if len(trace) < MIN_RESIDUES:
+        raise MeloError(
+            f"{subject} is too short for MAMMOTH: it needs {MIN_RESIDUES} residues and has {len(trace)}. "
+            "Choose a longer chain."
+        )
+    if not np.abs(trace).max() <= MAX_COORDINATE:
+        row = int(np.argmin((np.abs(trace) <= MAX_COORDINATE).all(axis=1)))
+        fault = f"beyond {MAX_COORDINATE:,.0f} Å" if np.isfinite(trace[row]).all() else "NaN or infinite"
+        raise MeloError(f"{subject} has a coordinate that is {fault} in row {row}: correct or remove that residue.")
+    return trace
+
+
+RANDOM_URMS = (2 - 2.84 / WINDOW**0.5) ** 0.5  # expected of two random windows (Chew et al. 1999)
+MAX_SIMILARITY = 10.0  # of identical windows (Ortiz et al. 2002)
+BLOCK_CELLS = 32_768  # window pairs at a time, so that temporaries stay in the processor's cache
+
+# An orthonormal basis of the seven-term sequences that sum to zero. Projecting a window on it subtracts
+# the mean vector and leaves six vectors that behave like the centred seven under any rotation.
+_RANK = WINDOW - 1
+_CENTRE = np.linalg.qr(np.eye(WINDOW, _RANK) - 1 / WINDOW)[0].T.astype(np.float32)
+_PAIRS = list(combinations(range(_RANK), 2))
+_FIRST, _SECOND = np.array(_PAIRS).T
+_BASE, _APEX = np.array([(_PAIRS.index((i, j)), k) for i, j, k in combinations(range(_RANK), 3)]).T
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """What a rotation leaves unchanged in each window, one window per column."""
+
+    squares: Floats  # summed squared lengths of the centred vectors
+    dots: Floats  # their dot products
+    cross_dots: Floats  # the dot products of their cross products
+    volumes: Floats  # their triple products
+
+    def __getitem__(self, which: slice) -> Windows:
+        return Windows(self.squares[which], self.dots[:, which], self.cross_dots[:, which], self.volumes[:, which])
+
+
+def unit_vectors(trace: Floats) -> Floats:
+    """The (n - 1, 3) directions from each Cα to the next; zero where two coincide."""
+    steps = trace[1:] - trace[:-1]
+    return steps / np.maximum(np.sqrt(np.einsum("ij,ij->i", steps, steps)), 1e-9)[:, None]
+
+
+def windows(trace: Floats) -> Windows:
+    """The n - 7 windows of an (n, 3) trace."""
+    directions = unit_vectors(trace).T.astype(np.float32)
+    vectors = _CENTRE @ directions.take(np.arange(WINDOW)[:, None] + np.arange(len(trace) - WINDOW), axis=1)
+    cyclic = np.concatenate([vectors[1:], vectors[:2]])  # y, z, x, y
+    first, second = cyclic.take(_FIRST, axis=1), cyclic.take(_SECOND, axis=1)
+    crosses = first[:3] * second[1:] - first[1:] * second[:3]
+    return Windows(
+        squares=np.einsum("xiw,xiw->w", vectors, vectors),
+        dots=_all_dots(vectors),
+        cross_dots=_all_dots(crosses),
+        volumes=np.einsum("xiw,xiw->iw", crosses.take(_BASE, axis=1), vectors.take(_APEX, axis=1)),
+    )
+
+
+def _all_dots(vectors: Floats) -> Floats:
+    """The dot products of (3, k, w) vectors, each pair once, scaled so that it still counts twice."""
+    _, count, width = vectors.shape
+    upper, weights = _upper_triangle(count)
+    return np.einsum("xiw,xjw->ijw", vectors, vectors).reshape(-1, width)[upper] * weights
+
+
+@cache
+def _upper_triangle(size: int) -> tuple[Ints, Floats]:
+    rows, columns = np.triu_indices(size)
+    return rows * size + columns, np.where(rows == columns, 1, 2**0.5).astype(np.float32)[:, None]
+
+
+def urms(a: Windows, b: Windows) -> Floats:
+    """URMS after the best proper rotation, with a row per window of `a` and a column per window of `b`."""
+    overlap = best_overlap(a.dots.T @ b.dots, a.cross_dots.T @ b.cross_dots, a.volumes.T @ b.volumes)
+    return np.sqrt(np.abs(a.squares[:, None] + b.squares - 2 * overlap) / WINDOW)
+
+
+def similarity(distance: Floats) -> Floats:
+    """S, from 0 for a URMS no better than chance to 10 for identical windows (equation 2)."""
+    return np.maximum(MAX_SIMILARITY - MAX_SIMILARITY / RANDOM_URMS * distance, 0)
+
+
+def similarity_matrix(trace_a: Floats, trace_b: Floats) -> Floats:
+    """S of every window of `trace_a` (rows) with every window of `trace_b` (columns)."""
+    # One call for both is quicker; the windows that span the join are dropped.
+    both = windows(np.concatenate([trace_a, trace_b]))
+    a, b = both[: len(trace_a) - WINDOW], both[len(trace_a) :]
+    scores = np.empty((len(a.squares), len(b.squares)), dtype=np.float32)
+    height = max(1, BLOCK_CELLS // scores.shape[1])
+    for top in range(0, len(scores), height):
+        rows = slice(top, top + height)
+        scores[rows] = similarity(urms(a[rows], b))
+    return scores
+
 
 GAP_OPEN = 7.0  # units of S; a gap of k costs GAP_OPEN + k GAP_EXTEND (Ortiz et al. 2002)
 GAP_EXTEND = 0.45

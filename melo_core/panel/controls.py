@@ -3,9 +3,9 @@
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLabel, QPushButton, QWidget
 
-from ..view.coloring import SERIES_MODES, TITLES, Coloring
-from ..view.controller import Controller
-from ..view.viewer import Action
+from ..session.coloring import SERIES_MODES, TITLES, Coloring
+from ..session.commands import Controller
+from ..session.viewer import Action
 from .pickers import narrow_combo
 
 MOST_SHIFT_CHOICES = 30

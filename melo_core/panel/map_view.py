@@ -9,14 +9,14 @@ from qtpy.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
 
 from .. import palette
 from ..arrays import Ints, runs
-from ..comparison import Comparison
 from ..plots.shift_map import ShiftMap, Span
 from ..plots.style import Theme
 from ..report.ranges import ranges_text
 from ..report.words import residue_pair
-from ..view.controller import Controller
-from ..view.highlight import Highlight
-from ..view.viewer import Action
+from ..results import Comparison
+from ..session.commands import Controller
+from ..session.highlight import Highlight
+from ..session.viewer import Action
 from .canvas import Canvas, pen
 
 DRAG_DISTANCE = 4  # pixels; a shorter move is a click

@@ -2,7 +2,7 @@
 
 from qtpy.QtWidgets import QComboBox, QHBoxLayout, QMenu, QPushButton, QSizePolicy, QWidget
 
-from ..view.viewer import Entry, Source, Viewer
+from ..session.viewer import Entry, Source, Viewer
 
 ALL_STATES = "all states"
 

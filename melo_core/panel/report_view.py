@@ -5,8 +5,8 @@ from qtpy.QtWidgets import QTextBrowser
 
 from ..report import Link, as_html, comparison_report, series_report
 from ..report.ranges import ranges_text
-from ..view.controller import Controller
-from ..view.viewer import Action
+from ..session.commands import Controller
+from ..session.viewer import Action
 
 
 class ReportView(QTextBrowser):

@@ -10,7 +10,7 @@ from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QWidget
 
 from .. import progress
-from ..view.job import relay
+from ..session.job import relay
 
 POLL_MS = 5
 

@@ -5,11 +5,11 @@ from qtpy.QtGui import QColor, QIcon, QPixmap
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from .. import palette
-from ..comparison import Comparison
 from ..report.ranges import ranges_text
 from ..report.words import motion
+from ..results import Comparison
 from ..segments import Segment
-from ..view.viewer import Action
+from ..session.viewer import Action
 from .text import tooltip
 
 HEADERS = ("Segment", "Size", "Turn °", "Shift Å", "Residues")

@@ -9,14 +9,14 @@ from qtpy.QtWidgets import QApplication, QScrollBar
 
 from .. import palette
 from ..arrays import Ints
-from ..comparison import Comparison
 from ..plots import sequence
 from ..plots.style import Theme
 from ..report import words
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..report.ranges import ranges_text
-from ..view.controller import Controller
-from ..view.viewer import Action
+from ..results import Comparison
+from ..session.commands import Controller
+from ..session.viewer import Action
 from .canvas import Canvas, pen
 
 

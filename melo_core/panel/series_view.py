@@ -10,7 +10,7 @@ from .. import palette
 from ..plots.series import SeriesPlot
 from ..plots.style import Theme
 from ..report.words import score
-from ..view.controller import Controller
+from ..session.commands import Controller
 from .canvas import Canvas, pen
 
 REACH = 12  # pixels from a point that still count as on it

@@ -5,7 +5,7 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QHBoxLayout, QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from ..arrays import Ints
-from ..view.controller import COLORS, HIGHLIGHT, MAP_STYLE, RESULT, SERIES, Controller
+from ..session.commands import COLORS, HIGHLIGHT, MAP_STYLE, RESULT, SERIES, Controller
 from .controls import MapControls
 from .map_view import MapView
 from .report_view import ReportView

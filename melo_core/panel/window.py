@@ -12,10 +12,10 @@ from qtpy.QtWidgets import QFileDialog, QGridLayout, QHBoxLayout, QLabel, QPushB
 from ..errors import MeloError
 from ..options import Options
 from ..report import series_report, words
-from ..view import many
-from ..view.controller import RESULT, SERIES, Controller
-from ..view.job import Job
-from ..view.viewer import Action, Entry, Source
+from ..session import series_commands
+from ..session.commands import RESULT, SERIES, Controller
+from ..session.job import Job
+from ..session.viewer import Action, Entry, Source
 from .canvas import theme_of
 from .controls import ColorControls
 from .pickers import StructurePicker
@@ -82,7 +82,7 @@ class Panel(QWidget):
         selections = (mobile.selection, target.selection)
         if self.first.wants_all_states:
             action = Action("states", selections, {"state": target.state} if target.state else {})
-            self._start(action, lambda: many.states(self._controller, mobile.selection, target, Options()))
+            self._start(action, lambda: series_commands.states(self._controller, mobile.selection, target, Options()))
         else:
             self._start(Action("compare", selections, states), lambda: self._comparison(mobile, target))
 
@@ -221,7 +221,7 @@ class Panel(QWidget):
             self.runner.start(job.work, finish)
 
     def _open_frame(self, number: int) -> None:
-        self._start(Action("frame", (str(number),)), lambda: many.frame(self._controller, number))
+        self._start(Action("frame", (str(number),)), lambda: series_commands.frame(self._controller, number))
 
     def _save(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder for MELO's figures and tables"):

@@ -16,7 +16,7 @@ from matplotlib.patches import Rectangle
 from ..arrays import Floats, Ints
 from ..report.words import counted
 from ..scores import THRESHOLD
-from .quadrant import draw_quadrants
+from .series import draw_quadrants
 from .style import CHANGE_COLORMAP, FONT_SIZE, LIGHT, literal, shortened, styled
 
 if TYPE_CHECKING:

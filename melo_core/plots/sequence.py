@@ -15,9 +15,9 @@ from matplotlib.transforms import Affine2D
 
 from .. import palette
 from ..arrays import Ints, Strings, runs
-from ..comparison import Comparison
-from ..protein import Protein
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
+from ..results import Comparison
+from ..structure import Protein
 from .style import FONT_SIZE, LIGHT, Theme, literal, shortened
 
 # The plot's unit is the inch, with y running downwards.
@@ -138,8 +138,8 @@ class SequencePlot:
         inks = np.where(pairs < 0, theme.muted, np.where(mutated, theme.alert, theme.text))
         self._text(LEFT - 0.06, middle, "$c_i$", theme.text, "right")
         for protein, description, residues, chain, sign in (
-            (result.a, result.descriptions[0], a, columns.match.a, -1),
-            (result.b, result.descriptions[1], b, columns.match.b, 1),
+            (result.a, result.dssp_tables[0], a, columns.match.a, -1),
+            (result.b, result.dssp_tables[1], b, columns.match.b, 1),
         ):
             name = literal(shortened(protein.name, NAME_LENGTH))
             self._text(LEFT - 0.06, middle + sign * LETTERS, name, theme.text, "right", FONT_SIZE - 0.5)

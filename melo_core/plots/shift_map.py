@@ -12,9 +12,9 @@ from matplotlib.lines import Line2D
 
 from .. import palette
 from ..arrays import Floats, Ints, Strings, runs
-from ..comparison import Comparison
 from ..palette import MapStyle
-from ..scores.sps import shifts
+from ..results import Comparison
+from ..scores import shifts
 from .style import CHANGE_COLORMAP, FONT_SIZE, LIGHT, PRINT_DPI, SIGNED_COLORMAP, Theme, literal, shortened, styled
 
 # Inches, so that text keeps its room in a narrow dock.

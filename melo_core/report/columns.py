@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..alignment import Match
 from ..arrays import Ints
-from ..comparison import Comparison
-from ..protein import Chain, Protein
+from ..pairing import Match
+from ..results import Comparison
+from ..structure import Chain, Protein
 
 GAP, UNRESOLVED = -1, -2
 SHOWN_UNRESOLVED = 3  # columns that stand for a loop that neither structure resolves
@@ -45,7 +45,7 @@ def _slots(chain: Chain, after: int, before: int) -> list[int]:
     slots: list[int] = []
     for row in range(after + 1, before + 1):
         if 0 < row < len(chain):
-            slots += [UNRESOLVED] * int(chain.place[row] - chain.place[row - 1] - 1)
+            slots += [UNRESOLVED] * int(chain.sequence_position[row] - chain.sequence_position[row - 1] - 1)
         if row < before:
             slots.append(int(chain.residues[row]))
     return slots

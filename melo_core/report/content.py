@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..comparison import Comparison
-from ..ranking import Ranking
+from ..results import Comparison
+from ..results.ranking import Ranking
+from ..results.series import Series
 from ..scores import THRESHOLD
 from ..segments import Segment
-from ..series import Series
 from . import words
 from .document import Cell, Link, Report, Table
 from .ranges import ranges

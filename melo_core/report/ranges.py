@@ -5,8 +5,8 @@ import re
 import numpy as np
 
 from ..arrays import Bools, Ints, runs
-from ..comparison import Comparison
 from ..errors import MeloError
+from ..results import Comparison
 from .document import Link
 
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"

@@ -4,11 +4,11 @@ import math
 import sys
 from collections import Counter
 
-from ..comparison import Comparison, Stretch
 from ..mammoth import MammothResult
-from ..protein import Protein
+from ..results import Comparison, Stretch
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..segments import Segment
+from ..structure import Protein
 
 NEGLIGIBLE_TURN = 3.0  # degrees
 CHANGED_SHARE = 0.25

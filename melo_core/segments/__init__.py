@@ -1,7 +1,5 @@
 """The parts of a protein that move as rigid bodies, the stretches that do not, and their hinges."""
 
-from .axis import Axis
-from .find import find_segments
-from .segment import Segment
+from .motion import Axis, Segment, find_segments
 
 __all__ = ["Axis", "Segment", "find_segments"]

@@ -1,0 +1,230 @@
+"""The screw axis of a rigid motion.
+
+What is reported about one segment.
+
+From the body of each residue to named, measured and ranked segments.
+
+The public entry point.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, runs
+from ..geometry import Transform, distances, superpose
+from .bodies import FLEXIBLE, Pairs
+from .partition import partition
+
+# Noise turns the fit of a domain by about a degree, so the axis of a smaller turn points anywhere.
+MIN_AXIS_ROTATION_DEG = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """A line in the second structure's frame, about which a segment turns.
+
+    Attributes
+    ----------
+    point : (3,) array
+        The point of the line nearest the segment's centre, in Å.
+    direction : (3,) array
+        Unit vector. The turn from the first structure to the second is right-handed about it.
+    """
+
+    point: Floats
+    direction: Floats
+
+
+def screw_axis(motion: Transform, centre: Floats) -> Axis | None:
+    """The line that `motion` turns about and slides along, or None if it hardly turns."""
+    if motion.angle_deg < MIN_AXIS_ROTATION_DEG:
+        return None
+    direction = _direction(motion.rotation)
+    step = motion.apply(centre) - centre
+    chord = step - (step @ direction) * direction
+    # The centre moves on a circle about the axis, which lies on the bisector of that chord.
+    towards_axis = np.cross(direction, chord) / np.tan(np.radians(motion.angle_deg) / 2)
+    return Axis(centre + (chord + towards_axis) / 2, direction)
+
+
+def _direction(rotation: Floats) -> Floats:
+    # The antisymmetric part vanishes at 180°, so it gives only the sign.
+    direction = np.linalg.eigh(rotation + rotation.T)[1][:, -1]
+    spin = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
+    return direction if direction @ spin >= 0 else -direction
+
+
+Kind = Literal["core", "rigid", "flexible"]
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Residues that move as one rigid body, or a stretch that fits no such body.
+
+    Attributes
+    ----------
+    name : str
+        "core", then "S1", "S2", ... for rigid parts and "F1", "F2", ... for flexible stretches.
+    kind : {"core", "rigid", "flexible"}
+    indices : (m,) array
+        Sorted positions among the residue pairs.
+    residues : tuple of str
+        The labels of those pairs.
+    rotation_deg : float or None
+        The turn relative to the core: 0 for the core, None for a flexible stretch.
+    shift : float
+        Mean Cα displacement in Å with the cores superposed; 0 for the core.
+    rmsd : float
+        Cα RMSD in Å under the segment's own `fit`.
+    hinges : tuple of str
+        The residue just outside, wherever the chain runs on into another segment. Empty for the core.
+    hinge_indices : (h,) array
+        The positions of the hinges among the residue pairs.
+    fit : Transform
+        The least-squares motion of this segment from the first structure onto the second.
+    axis : Axis or None
+        The screw axis relative to the core; None where there is no turn to speak of.
+    anchor : str or None
+        In a complex, the name of the largest rigid part that shares a chain with this one, unless
+        that is the core or this part itself.
+    anchor_rotation_deg : float or None
+        The turn relative to the anchor: the motion within the chain, without that of the whole subunit.
+    """
+
+    name: str
+    kind: Kind
+    indices: Ints
+    residues: tuple[str, ...]
+    rotation_deg: float | None
+    shift: float
+    rmsd: float
+    hinges: tuple[str, ...]
+    hinge_indices: Ints
+    fit: Transform
+    axis: Axis | None
+    anchor: str | None = None
+    anchor_rotation_deg: float | None = None
+
+
+def describe(pairs: Pairs, labels: Sequence[str], body: Ints) -> tuple[Segment, ...]:
+    """The core, then the rigid parts, then the flexible stretches."""
+    bodies = [np.flatnonzero(body == label) for label in range(body.max() + 1)]
+    bodies.sort(key=lambda indices: (-len(indices), indices[0]))
+    stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
+    core = _at_rest(pairs, labels, bodies[0])
+    rigid = _ranked([_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]], "S")
+    flexible = _ranked([_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches], "F")
+    return (*_anchored([core, *rigid], pairs.chain), *flexible)
+
+
+def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
+    """Residues described as the core: fitted on themselves and measured against nothing else."""
+    a, b = pairs.ca_a[indices], pairs.ca_b[indices]
+    fit = superpose(a, b)
+    return Segment(
+        name="core",
+        kind="core",
+        indices=indices,
+        residues=_named(labels, indices),
+        rotation_deg=0.0,
+        shift=0.0,
+        rmsd=float(np.sqrt(np.mean(distances(fit.apply(a), b) ** 2))),
+        hinges=(),
+        hinge_indices=indices[:0],
+        fit=fit,
+        axis=None,
+    )
+
+
+def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core_fit: Transform) -> Segment:
+    """A segment measured against the core, still to be named."""
+    alone = _at_rest(pairs, labels, indices)
+    start = core_fit.apply(pairs.ca_a[indices])
+    motion = core_fit.inverse().then(alone.fit)
+    hinges = _hinges(indices, pairs.joined)
+    return replace(
+        alone,
+        kind=kind,
+        rotation_deg=motion.angle_deg if kind == "rigid" else None,
+        shift=float(distances(start, pairs.ca_b[indices]).mean()),
+        hinges=_named(labels, hinges),
+        hinge_indices=hinges,
+        axis=screw_axis(motion, start.mean(axis=0)) if kind == "rigid" else None,
+    )
+
+
+def _hinges(indices: Ints, joined: Bools) -> Ints:
+    """The residues outside `indices` that follow or precede one of them along the chain."""
+    before = indices[joined[indices]] - 1
+    after = indices[np.append(joined[1:], False)[indices]] + 1
+    return np.setdiff1d(np.concatenate([before, after]), indices)
+
+
+def _ranked(segments: list[Segment], prefix: str) -> list[Segment]:
+    """Named in order of total displacement, so that a domain outranks a helix that swings further."""
+    # Rounding lets the copies in a symmetric assembly keep their order in every frame.
+    ranked = sorted(segments, key=lambda segment: -round(segment.shift * len(segment.indices), 4))
+    return [replace(segment, name=f"{prefix}{rank}") for rank, segment in enumerate(ranked, 1)]
+
+
+def _anchored(bodies: list[Segment], chain: Ints) -> list[Segment]:
+    """The bodies, each also measured against the largest that shares a chain with it, if not the core."""
+    by_size = sorted(bodies, key=lambda body: -len(body.indices))
+    chains = {body: set(chain[body.indices].tolist()) for body in bodies}
+    anchored = []
+    for body in bodies:
+        anchor = next(other for other in by_size if chains[other] & chains[body])
+        if anchor is not body and anchor.kind != "core":
+            turn = anchor.fit.inverse().then(body.fit).angle_deg
+            body = replace(body, anchor=anchor.name, anchor_rotation_deg=turn)
+        anchored.append(body)
+    return anchored
+
+
+def _named(labels: Sequence[str], indices: Ints) -> tuple[str, ...]:
+    return tuple(str(labels[index]) for index in indices.tolist())
+
+
+def find_segments(ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str]) -> tuple[Segment, ...]:
+    """Divide paired residues into a core, rigid parts that move against it, and flexible stretches.
+
+    Parameters
+    ----------
+    ca_a, ca_b : (n, 3) arrays
+        Finite Cα coordinates in Å of n >= 3 residue pairs, in the first structure's order. The two
+        structures need not be superposed.
+    chain : (n,) array
+        The number of each pair's chain. The pairs of one chain are consecutive.
+    place : (n,) array
+        Each residue's position in the full sequence of its chain.
+    labels : sequence of str
+        The name of each pair, such as "A:49".
+
+    Returns
+    -------
+    tuple of Segment
+        The core, which is the largest rigid body; then the other rigid parts; then the flexible
+        stretches. Within a kind, the largest total displacement comes first. Every pair is in
+        exactly one segment.
+
+    Examples
+    --------
+    The last 30 residues of a random coil turn by 90° about a line through residue 50:
+
+    >>> import numpy as np
+    >>> steps = np.random.default_rng(0).normal(size=(80, 3))
+    >>> a = np.cumsum(3.8 * steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)
+    >>> b = a.copy()
+    >>> b[50:] = (a[50:] - a[49]) @ np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]]) + a[49]
+    >>> place = np.arange(1, 81)
+    >>> core, arm = find_segments(a, b, np.zeros(80, int), place, [f"A:{k}" for k in place])
+    >>> arm.name, arm.residues[-1], round(arm.rotation_deg)
+    ('S1', 'A:80', 90)
+    """
+    pairs = Pairs.of(ca_a, ca_b, chain, place)
+    return describe(pairs, labels, partition(pairs))

@@ -1,0 +1,90 @@
+"""Refuses coordinates that would give a wrong score, or crash or hang a library."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import MeloError
+from ..geometry import distances, dot
+from .atoms import HeavyAtoms, ResidueKey
+from .chains import CA_STEP_LIMIT
+from .names import parent_letter
+
+MAX_RESIDUES = 100_000
+COORDINATE_LIMIT = 1e5  # Å; viewers' 32-bit coordinates lose their precision beyond
+RESIDUE_REACH = 35.0  # Å from Cα; a lysine that carries a cofactor stays within it
+GAP_LIMIT = 1000.0  # Å between successive residues of a chain, however many are unresolved
+MIN_CA_STEP = 2.0  # Å; a cis peptide has 2.9
+MAX_CA_STEP = 6.0  # Å, for most steps of a chain
+SMALLEST_BOX = 30.0  # Å; the edge of a simulation's periodic box
+
+
+def check_size(name: str, residues: int) -> None:
+    if residues > MAX_RESIDUES:
+        raise MeloError(
+            f"{name} has {residues:,} residues, over the limit of {MAX_RESIDUES:,}; "
+            "compare a copy that holds only the chains of interest."
+        )
+
+
+def check_finite(name: str, heavy: HeavyAtoms, keys: Sequence[ResidueKey]) -> None:
+    """Runs before chains are threaded, which needs distances."""
+    for row in np.flatnonzero(~(np.abs(heavy.xyz) < COORDINATE_LIMIT).all(axis=1)):
+        key, xyz = keys[heavy.residue[row]], heavy.xyz[row]
+        if not parent_letter(key.name) and np.sum(heavy.residue == heavy.residue[row]) == 1:
+            continue  # a calcium ion
+        fault = "absurd coordinates" if np.isfinite(xyz).all() else "a coordinate that is not a number (NaN or inf)"
+        residue = f"{key.chain}:{key.number}{key.insertion}".lstrip(":")
+        raise MeloError(f"{name}: atom {heavy.name[row]} of residue {residue} has {fault}; fix or remove it.")
+
+
+def check_scale(name: str, ca: Floats, keys: Sequence[ResidueKey]) -> None:
+    """Coordinates in another unit would pass as a chain of clashes, or as free amino acids."""
+    steps = distances(ca[1:], ca[:-1])[np.diff([key.number for key in keys]) == 1]
+    step = np.median(steps) if len(steps) >= 10 else np.nan
+    if (0 < step < MIN_CA_STEP or step > MAX_CA_STEP) and parent_letter(keys[len(keys) // 2].name):
+        raise MeloError(
+            f"{name}: absurd coordinates: successive Cα atoms lie {step:.2f} Å apart, not 3.8; "
+            "convert the coordinates to Å."
+        )
+
+
+def check_periodic_jumps(name: str, ca: Floats, chain: Ints, number: Ints, labels: Sequence[str]) -> None:
+    """A chain that leaves a periodic box and comes back makes two opposite jumps, with no residue missing."""
+    steps = np.diff(ca, axis=0)
+    far = np.flatnonzero((np.diff(chain) == 0) & (np.diff(number) == 1) & (dot(steps, steps) > SMALLEST_BOX**2))
+    for out, back in pairwise(far.tolist()):
+        if chain[out] == chain[back] and distances(steps[out], -steps[back]) < 2 * CA_STEP_LIMIT:
+            raise MeloError(
+                f"{name}: the chain jumps {distances(ca[out], ca[out + 1]):.0f} Å after residue {labels[out]} and back "
+                f"after {labels[back]}; make the simulation frame whole across its periodic box."
+            )
+
+
+def check_geometry(name: str, heavy: HeavyAtoms, ca: Floats, chain: Ints, labels: Sequence[str]) -> None:
+    def atom(row: int) -> str:
+        return f"atom {heavy.name[row]} of residue {labels[heavy.residue[row]]}"
+
+    reach = distances(heavy.xyz, ca[heavy.residue])
+    if reach.max() > RESIDUE_REACH:
+        raise MeloError(
+            f"{name}: absurd coordinates: {atom(int(reach.argmax()))} lies {reach.max():.0f} Å from its Cα; "
+            "remove placeholder atoms, or make a simulation frame whole across its periodic box."
+        )
+    steps = np.where(chain[1:] == chain[:-1], distances(ca[1:], ca[:-1]), np.nan)
+    if np.any(steps > GAP_LIMIT):
+        far = int(np.nanargmax(steps))
+        raise MeloError(
+            f"{name}: absurd coordinates: residues {labels[far]} and {labels[far + 1]} lie "
+            f"{steps[far]:.0f} Å apart; remove residues with placeholder positions."
+        )
+    grid = np.round(heavy.xyz * 1000).astype(np.int64)
+    order = np.lexsort(grid.T)
+    same = np.flatnonzero((grid[order[1:]] == grid[order[:-1]]).all(axis=1))
+    if len(same):
+        raise MeloError(
+            f"{name}: {atom(order[same[0]])} and {atom(order[same[0] + 1])} are coincident (same coordinates); "
+            "remove duplicate or unplaced atoms."
+        )

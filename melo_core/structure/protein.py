@@ -1,0 +1,184 @@
+"""Protein: the residues of one state of one object, and which of them are to be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, Strings, repeats, runs
+from ..errors import MeloError
+from ..lazy import lazy
+from .atoms import AtomTable, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
+from .chains import BLANK_CHAIN, are_bonded, chain_names, sequence_places, thread_chains
+from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
+from .names import BACKBONE, SIDE_CHAIN_ATOMS, parent_letter
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    """Some or all residues of one chain, as the alignments see them."""
+
+    index: int
+    name: str
+    residues: Ints
+    sequence: str
+    sequence_position: Ints
+    ca: Floats
+
+    def __len__(self) -> int:
+        return len(self.residues)
+
+    def take(self, rows: Ints) -> Chain:
+        sequence = np.frombuffer(self.sequence.encode(), np.uint8)[rows].tobytes().decode()
+        return Chain(self.index, self.name, self.residues[rows], sequence, self.sequence_position[rows], self.ca[rows])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Protein:
+    """Parallel arrays with one row per amino acid, chain by chain.
+
+    Residues outside `selected` are not compared, but remain as context for surface and hydrogen bonds.
+    """
+
+    name: str
+    atoms: AtomTable  # as given, ligands included
+    residue_of_atom: Ints  # -1 for an atom that is not protein
+    heavy: HeavyAtoms
+    chain_names: tuple[str, ...]
+    keys: tuple[ResidueKey, ...]
+    labels: Strings  # "A:49", "H:100B"
+    letters: Strings
+    chain: Ints  # index into chain_names
+    sequence_position: Ints  # position in the chain's sequence, unresolved residues counted
+    backbone: Floats  # (n, 4, 3): N, CA, C, O; NaN where missing
+    selected: Bools
+    was_rebuilt: Bools  # side chains that `repair` completed
+    # DSSP values by context, so that a structure compared many times is described once.
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_atoms(cls, atoms: AtomTable, name: str) -> Protein:
+        """Find the protein among `atoms`; `name` stands for it in reports and errors."""
+        grouping = group_atoms(atoms)
+        count = len(grouping.keys)
+        check_size(name, count)
+        heavy = heavy_atoms(atoms, grouping.residue_of_atom)
+        check_finite(name, heavy, grouping.keys)
+        backbone = heavy.backbone(count)
+        check_scale(name, backbone[:, 1], grouping.keys)
+        threads = thread_chains(grouping.keys, backbone, np.isin(np.arange(count), heavy.residue[heavy.name == "OXT"]))
+        if not threads:
+            raise MeloError(f"{name} contains no protein; MELO compares chains of amino acids.")
+
+        order = np.concatenate([thread.residues for thread in threads])
+        new_index = np.full(count + 1, -1)  # the last entry maps -1 to -1
+        new_index[order] = np.arange(len(order))
+        keys = tuple(grouping.keys[index] for index in order.tolist())
+        chain = np.repeat(np.arange(len(threads)), [len(thread.residues) for thread in threads])
+        names = chain_names(threads)
+        labels = _unique_labels(keys, chain, names)
+        heavy, backbone = heavy.reindexed(new_index), backbone[order]
+        number = np.array([key.number for key in keys])
+        check_geometry(name, heavy, backbone[:, 1], chain, labels)
+        check_periodic_jumps(name, backbone[:, 1], chain, number, labels)
+
+        residue_of_atom = new_index[grouping.residue_of_atom]
+        selected = np.isin(np.arange(len(order)), residue_of_atom[atoms.selected])
+        if not selected.any():
+            raise MeloError(f"{name} contains no protein; select at least part of a protein chain.")
+        return cls(
+            name=name,
+            atoms=atoms,
+            residue_of_atom=residue_of_atom,
+            heavy=heavy,
+            chain_names=names,
+            keys=keys,
+            labels=np.array(labels),
+            letters=np.array([parent_letter(key.name) or "X" for key in keys]),
+            chain=chain,
+            sequence_position=_places(number, chain, backbone),
+            backbone=backbone,
+            selected=selected,
+            was_rebuilt=np.zeros(len(order), dtype=bool),
+        )
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __repr__(self) -> str:
+        chains = ", ".join(chain.name for chain in self.selected_chains)
+        return f"<Protein {self.name}: {self.selected.sum()} residues of {chains}>"
+
+    @property
+    def ca(self) -> Floats:
+        return self.backbone[:, 1]
+
+    @lazy
+    def has_backbone(self) -> Bools:
+        return np.isfinite(self.backbone[:, :, 0].sum(axis=1))
+
+    @lazy
+    def side_chain_atoms(self) -> Ints:
+        side_chain = ~np.isin(self.heavy.name, [*BACKBONE, "OXT"])
+        return np.bincount(self.heavy.residue[side_chain], minlength=len(self))
+
+    @lazy
+    def lacks_side_chain_atoms(self) -> Bools:
+        expected = np.array([SIDE_CHAIN_ATOMS.get(letter, 0) for letter in self.letters.tolist()])
+        return self.side_chain_atoms < expected
+
+    @lazy
+    def chains(self) -> tuple[Chain, ...]:
+        """Every chain, whole."""
+        return tuple(
+            Chain(
+                index,
+                name,
+                np.array(rows),
+                "".join(self.letters[rows].tolist()),
+                self.sequence_position[rows],
+                self.ca[rows],
+            )
+            for index, (name, rows) in enumerate(zip(self.chain_names, runs(self.chain), strict=True))
+        )
+
+    @lazy
+    def selected_chains(self) -> tuple[Chain, ...]:
+        """The selected part of every chain that has one."""
+        parts = (chain.take(np.flatnonzero(self.selected[chain.residues])) for chain in self.chains)
+        return tuple(part for part in parts if len(part))
+
+    def find_chains(self, name: str) -> list[int]:
+        """Indices of the chains that have this name or chain label or, failing that, this segment ID."""
+        wanted = name.strip() or BLANK_CHAIN
+        firsts = [(chain, self.keys[chain.residues[0]]) for chain in self.chains]
+        found = [chain.index for chain, key in firsts if wanted in (chain.name, key.chain or BLANK_CHAIN)]
+        found = found or [chain.index for chain, key in firsts if wanted == key.segment]
+        if not found:
+            raise MeloError(
+                f"{self.name} has no protein chain {wanted!r}; its chains are {', '.join(self.chain_names)}."
+            )
+        return found
+
+    def select_chains(self, names: Iterable[str]) -> Protein:
+        """The same protein with only these chains selected; the others stay as context."""
+        chosen = [index for name in names for index in self.find_chains(name)]
+        if not chosen:
+            raise MeloError(f"No chain of {self.name} was named; its chains are {', '.join(self.chain_names)}.")
+        return replace(self, selected=np.isin(self.chain, chosen))
+
+
+def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, ...]) -> list[str]:
+    """Author numbering; where it restarts within a chain, the second A:5 is A:5#2."""
+    labels = [f"{names[index]}:{key.number}{key.insertion}" for key, index in zip(keys, chain.tolist(), strict=True)]
+    if len(set(labels)) == len(labels):
+        return labels
+    return [f"{label}#{before + 1}" if before else label for label, before in zip(labels, repeats(labels), strict=True)]
+
+
+def _places(number: Ints, chain: Ints, backbone: Floats) -> Ints:
+    bonded = np.concatenate([[False], are_bonded(backbone[:-1], backbone[1:])])
+    return np.concatenate([sequence_places(number[rows], backbone[rows, 1], bonded[rows]) for rows in runs(chain)])

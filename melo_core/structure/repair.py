@@ -1,0 +1,134 @@
+"""Rebuilds incomplete side chains with PDBFixer, on a copy."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .. import progress
+from ..arrays import Bools, Floats, runs
+from ..errors import MeloError
+from . import AtomTable, Protein
+from .names import STANDARD_NAMES
+
+NewAtom = tuple[int, str, Floats]  # residue, name and position
+
+CB_BOND, CB_TILT = 1.53, np.radians(52)  # Å from Cα, and the angle out of the plane of N, Cα and C
+SEED = 1
+# New atoms times all atoms. Beyond, the dynamics that ease clashes take minutes, and hardly change the surface.
+DYNAMICS_LIMIT = 200_000
+# One thread adds forces in one order, so that the result repeats.
+REPEATABLE = {"Threads": "1", "DeterministicForces": "true"}
+SELENIUM_STANDS_FOR = {"MET": "SD", "CYS": "SG"}
+
+
+def repaired(protein: Protein) -> Protein:
+    """The protein with whole side chains. No existing atom moves, and no residue is added."""
+    if "repaired" not in protein.memo:
+        incomplete = protein.lacks_side_chain_atoms & protein.has_backbone
+        protein.memo["repaired"] = _rebuilt(protein, incomplete) if incomplete.any() else None
+    done = protein.memo["repaired"]
+    return protein if done is None else replace(done, name=protein.name, selected=protein.selected)
+
+
+def _rebuilt(protein: Protein, incomplete: Bools) -> Protein:
+    with_cb = _with_atoms(protein, _missing_beta_carbons(protein, incomplete))
+    whole = _with_atoms(with_cb, _missing_atoms(with_cb))
+    return replace(whole, was_rebuilt=whole.side_chain_atoms > protein.side_chain_atoms)
+
+
+def _missing_beta_carbons(protein: Protein, incomplete: Bools) -> list[NewAtom]:
+    """Left to itself, PDBFixer builds about half of them as D-amino acids."""
+    residues = np.setdiff1d(np.flatnonzero(incomplete), protein.heavy.residue[protein.heavy.name == "CB"])
+    n, ca, c, _ = protein.backbone[residues].transpose(1, 0, 2)
+    to_n, to_c = _unit(n - ca), _unit(c - ca)
+    direction = np.sin(CB_TILT) * _unit(np.cross(to_n, to_c)) - np.cos(CB_TILT) * _unit(to_n + to_c)
+    return [(residue, "CB", xyz) for residue, xyz in zip(residues.tolist(), ca + CB_BOND * direction, strict=True)]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _missing_atoms(protein: Protein) -> list[NewAtom]:
+    try:
+        from openmm import Platform, unit
+        from pdbfixer import PDBFixer
+    except ImportError:
+        raise MeloError("repair needs PDBFixer; install it into this Python with: pip install pdbfixer") from None
+
+    progress.step("Rebuilding side chains")
+    residues = np.flatnonzero(protein.has_backbone).tolist()
+    origin = protein.ca.mean(axis=0)
+    fixer = PDBFixer(pdbfile=io.StringIO(_as_standard_pdb(protein, origin)))
+    fixer.platform = Platform.getPlatformByName("CPU")
+    fixer.missingResidues = {}
+    fixer.findMissingAtoms()
+    fixer.missingTerminals = {}
+    fixer.missingAtoms = {
+        residue: atoms
+        for residue, atoms in fixer.missingAtoms.items()
+        if protein.lacks_side_chain_atoms[residues[residue.index]]
+    }
+    wanted = {(residue.index, atom.name) for residue, atoms in fixer.missingAtoms.items() for atom in atoms}
+    if len(wanted) * len(protein.heavy.name) > DYNAMICS_LIMIT:
+        fixer._findNearestDistance = lambda *_: np.inf  # it has no public way to leave a clash alone
+    with _repeatable(fixer.platform):
+        fixer.addMissingAtoms(seed=SEED)
+    positions = np.array(fixer.positions.value_in_unit(unit.angstrom)) + origin
+    return [
+        (residues[atom.residue.index], atom.name, positions[atom.index])
+        for atom in fixer.topology.atoms()
+        if (atom.residue.index, atom.name) in wanted
+    ]
+
+
+@contextmanager
+def _repeatable(platform: Any) -> Iterator[None]:
+    """PDBFixer takes settings only as OpenMM's defaults, which the user's own simulations share."""
+    before = {key: platform.getPropertyDefaultValue(key) for key in REPEATABLE}
+    try:
+        for key, value in REPEATABLE.items():
+            platform.setPropertyDefaultValue(key, value)
+        yield
+    finally:
+        for key, value in before.items():
+            platform.setPropertyDefaultValue(key, value)
+
+
+def _as_standard_pdb(protein: Protein, origin: Floats) -> str:
+    """Standard residue names only: PDBFixer would go online for the template of any other."""
+    heavy = protein.heavy
+    lines = []
+    for rows in runs(heavy.residue):
+        residue = int(heavy.residue[rows.start])
+        if not protein.has_backbone[residue]:
+            continue
+        name = STANDARD_NAMES.get(protein.letters[residue], "GLY")
+        for row in rows:
+            atom = SELENIUM_STANDS_FOR.get(name, "SE") if heavy.name[row] == "SE" else str(heavy.name[row])
+            x, y, z = heavy.xyz[row] - origin
+            place = f"{chr(ord('A') + protein.chain[residue] % 26)}{residue % 10000:4d}"
+            lines.append(f"ATOM  {row % 100000:5d}  {atom[:3]:<3} {name} {place}    {x:8.3f}{y:8.3f}{z:8.3f}")
+    return "\n".join([*lines, "END", ""])
+
+
+def _with_atoms(protein: Protein, added: list[NewAtom]) -> Protein:
+    if not added:
+        return protein
+    residues, names, xyz = (np.array(column) for column in zip(*added, strict=True))
+    last_row = np.zeros(len(protein) + 1, dtype=int)
+    last_row[protein.residue_of_atom] = np.arange(len(protein.atoms))
+    rows = last_row[residues]
+    new = protein.atoms.take(rows).columns() | {
+        "name": names,
+        "altloc": np.full(len(rows), ""),
+        "element": names.astype("U1"),
+        "xyz": xyz,
+    }
+    columns = {key: np.concatenate([column, new[key]]) for key, column in protein.atoms.columns().items()}
+    beside_their_residue = np.argsort(np.concatenate([np.arange(len(protein.atoms)), rows]), kind="stable")
+    return Protein.from_atoms(AtomTable(**columns).take(beside_their_residue), protein.name)

@@ -1,0 +1,130 @@
+import json
+import os
+import re
+import subprocess
+import sys
+
+import pytest
+
+import melo_core
+from melo_core import export
+from melo_core.cli import main, parser
+from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.report import as_text, comparison_report
+from tests import reference
+from tests.cli.support import atoms, ensemble, finished, melo, run, started, structures
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
+
+
+def test_compare_and_demo_print_the_report_and_write_nothing(capsys, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    report = as_text(comparison_report(expected)) + "\n"
+    assert melo(capsys, "compare", ADK_OPEN, ADK_CLOSED) == melo(capsys, "demo") == (0, report, "")
+    assert not list(tmp_path.iterdir())
+
+
+def test_json_stands_alone_also_when_files_are_saved(capsys, expected, tmp_path):
+    status, out, err = melo(capsys, "demo", "--json", "--out", tmp_path, "--b-factor", "c")
+    assert (status, json.loads(out)) == (0, json.loads(json.dumps(expected.to_dict())))
+    assert str(tmp_path) in err
+    assert list(tmp_path.rglob("*.png"))
+
+
+def test_unavailable_values_are_null_and_models_are_chosen(capsys, expected, tmp_path):
+    both = tmp_path / "both.pdb"
+    both.write_text(ensemble(atoms(ADK_CLOSED, "CA"), atoms(ADK_OPEN, "CA")))
+    _, out, _ = melo(capsys, "compare", both, both, "--model-a", 2, "--json")
+    record = json.loads(out, parse_constant=pytest.fail)
+    assert record["vss"] is None
+    assert record["sps"] == pytest.approx(expected.sps)
+
+
+def test_options_reach_the_comparison(capsys):
+    files = reference.structure("4ake"), reference.structure("1ake")
+    options = ["--chains-a", "B", "--chains-b", "A,B", "--chain-map", "B:A", "--align", "structure"]
+    record = json.loads(melo(capsys, "compare", *files, *options, "--context", "object", "--json")[1])
+    assert (record["chain_map"], record["alignment"], record["context"]) == ([["B", "A"]], "structure", "object")
+
+
+def test_b_factor_choices_are_those_of_export(capsys, tmp_path):
+    with pytest.raises(SystemExit):
+        parser.build_parser().parse_args(["demo", "--help"])
+    offered = re.search(r"--b-factor \{(.+?)\}", capsys.readouterr().out)[1].split(",")
+    with pytest.raises(melo_core.MeloError) as refusal:
+        export.save_results(None, tmp_path, "other")
+    assert offered == re.split(", | or ", re.search(r"use (.+)\.$", str(refusal.value))[1])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["compare", "absent.pdb", ADK_OPEN], "absent.pdb"),
+        (["compare", ADK_OPEN, ADK_CLOSED, "--chains-b", "Z"], "no protein chain 'Z'"),
+        (["compare", ADK_OPEN, ADK_CLOSED, "--model-b", "2"], "no model 2"),
+        (["batch", "absent.csv", "--structures", ".", "--out", "new/r.csv"], "absent.csv"),
+        (["batch", "absent.csv", "--structures", "nowhere", "--out", "r.csv"], "no folder nowhere"),
+        (["mammoth", ADK_OPEN, "."], "holds no PDB or mmCIF file"),
+        (["matrix", ADK_OPEN, ADK_OPEN, "--out", "m"], "at least two"),
+        (["matrix", ADK_OPEN, "absent.pdb", "--out", "m"], "absent.pdb"),
+        (["matrix", ADK_OPEN, ADK_CLOSED, "--out", "m", "--clusters", "3"], "cannot form 3"),
+    ],
+)
+def test_a_mistake_is_one_line_and_leaves_no_file(capsys, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    status, out, err = melo(capsys, *arguments)
+    assert (status, out, err.count("\n")) == (1, "", 1)
+    assert cause in err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["", "compare a", "compare a b --align x", "matrix a --out m --jobs 0", "matrix a --out m --jobs 2 --scheduler s"],
+)
+def test_wrong_usage_exits_2(line):
+    with pytest.raises(SystemExit, match=r"^2$"):
+        main(line.split())
+
+
+def test_version_needs_no_numpy():
+    code = "import sys; sys.modules['numpy'] = None; from melo_core.cli import main; main(['--version'])"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == f"melo {melo_core.__version__}\n"
+
+
+def test_an_ascii_console_gets_symbols_spelled_out():
+    status, out, err = run("demo", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert (status, err) == (0, "")
+    assert " deg and moves " in out
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
+def test_a_closed_pipe_is_silent():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with started("demo", stdout=writer) as process:
+        os.close(writer)
+        assert finished(process) == (141, None, "")
+
+
+def test_mammoth_ranks_files_folders_and_models_and_lists_bad_ones(capsys, tmp_path):
+    first, second = structures(tmp_path / "x"), tmp_path / "y"
+    second.mkdir()
+    (first / "open.pdb").unlink()
+    (first / "notes.txt").write_text("not a model")
+    (second / "closed.pdb").write_text("<html>")
+    (second / "traces.pdb").write_text(ensemble(atoms(ADK_CLOSED, "CA"), atoms(ADK_OPEN, "CA")))
+
+    status, out, _ = melo(capsys, "mammoth", ADK_OPEN, first, *sorted(second.iterdir()), "--json")
+    models = json.loads(out)["models"]
+    assert status == 1
+    assert [model["model"] for model in models] == ["traces model 2", "x/closed", "traces model 1", "y/closed"]
+    assert models[0]["psi"] == 100 > models[1]["psi"] == models[2]["psi"]
+    assert "HTML" in models[3]["error"]
+
+    assert "y/closed" in melo(capsys, "mammoth", ADK_OPEN, first, second)[1].partition("Not ranked")[2]
+    assert melo(capsys, "mammoth", ADK_OPEN, first)[0] == 0

@@ -1,0 +1,154 @@
+"""Bad input gets one line that names the cause."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+import melo_core
+from melo_core.examples import ADK_OPEN
+from melo_core.structure import MAX_RESIDUES, AtomTable
+from tests.models import (
+    adk,
+    built,
+    compared,
+    edited,
+    joined,
+    labelled,
+    mmcif_text,
+    molecule,
+    moved,
+    only,
+    part,
+    pdb_lines,
+    pdb_text,
+    read_text,
+    refusal,
+)
+from tests.reference import structure
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+BAD_FILES = {
+    "empty": (lambda: "", "is empty"),
+    "blank": (lambda: " \n\n", "is empty"),
+    "HTML": (lambda: "<!DOCTYPE html>\n<html><body>404</body></html>", "HTML"),
+    "FASTA": (lambda: ">adk\nMRIILLGAPG\n", "no atoms"),
+    "header only": (lambda: "HEADER    KINASE\nEND\n", "no atoms"),
+    "structure factors": (lambda: "data_r1akesf\nloop_\n_refln.index_h\n1\n", "no atoms"),
+    "binary": (lambda: np.random.default_rng(0).bytes(5000), "not a text file"),
+    "UTF-16": (lambda: pdb_text(adk()).encode("utf-16"), "UTF-8"),
+    "cut gzip": (lambda: gzip.compress(pdb_text(adk()).encode())[:9000], "truncated"),
+    "PDB cut in a coordinate": (lambda: "\n".join(pdb_lines(adk())[:900])[:-27], "truncated"),
+    "PDB cut in a name": (lambda: "\n".join(pdb_lines(adk())[:900])[:-64], "truncated"),
+    "PDB cut in a record name": (lambda: "\n".join(pdb_lines(adk())[:900])[:-76], "truncated"),
+    "mmCIF cut in a row": (lambda: mmcif_text(adk())[:-30], "truncated"),
+    "overflowed coordinate": (lambda: pdb_text(adk()).replace(f"{adk().xyz[4, 0]:8.3f}", "*" * 8, 1), "line 5"),
+    "blank coordinate": (lambda: pdb_text(adk()).replace(f"{adk().xyz[4, 0]:8.3f}", " " * 8, 1), "line 5"),
+    "shifted columns": (lambda: pdb_text(adk()).replace("ATOM  ", "ATOM     "), "line 1"),
+    "NaN in PDB": (lambda: pdb_text(edited(adk(), adk().number == 9, xyz=np.nan)), "A:9"),
+    "unknown in mmCIF": (lambda: mmcif_text(adk(), Cartn_x="?"), "not a number"),
+    "water only": (lambda: pdb_text(molecule("HOH", ["O"], (0, 0, 0))), "no protein"),
+}
+
+
+@pytest.mark.parametrize("kind", BAD_FILES)
+def test_bad_files(kind, tmp_path):
+    make, cause = BAD_FILES[kind]
+    message = refusal(read_text, tmp_path, make(), "given.pdb")
+    assert "given" in message
+    assert cause in message.replace(str(tmp_path), "")
+
+
+@pytest.mark.parametrize("name", ["4ake", "6vxx", "4hhb.cif.gz", "1aki.cif.gz"])
+@pytest.mark.parametrize("share", [0.3, 0.95])
+def test_an_entry_cut_between_two_lines(name, share, tmp_path):
+    lines = gzip.decompress(structure(name).read_bytes()).splitlines(keepends=True)
+    atoms = [row for row, line in enumerate(lines) if line.startswith(b"ATOM ")]
+    assert "truncated" in refusal(read_text, tmp_path, b"".join(lines[: atoms[int(share * len(atoms))]]))
+
+
+def test_an_entry_with_unresolved_loops_needs_no_end_record(tmp_path):
+    text = gzip.decompress(structure("6vxx").read_bytes())
+    assert len(read_text(tmp_path, text[: text.rindex(b"\nTER") + 1]).chains) == 3
+
+
+def test_a_missing_file_and_a_folder(tmp_path):
+    assert "does not exist" in refusal(melo_core.read, tmp_path / "absent.pdb")
+    assert "is a folder" in refusal(melo_core.read, tmp_path)
+
+
+def test_a_wrong_chain_or_model_lists_those_that_exist(tmp_path):
+    dimer = pdb_text(labelled([adk(), moved(adk(), shift=(60, 0, 0))], "HL"))
+    assert "H, L" in refusal(read_text, tmp_path, dimer, chains=["A"])
+    assert "H, L" in refusal(read_text, tmp_path, dimer, chains=[])
+    assert "only model 1" in refusal(melo_core.read, ADK_OPEN, model=2)
+    assert "models 1 to 2" in refusal(read_text, tmp_path, dimer + dimer, model=0)
+
+
+ONE_ATOM = (adk().number == 50) & (adk().name == "CB")
+BAD_COORDINATES = {
+    "NaN": (edited(adk(), ONE_ATOM, xyz=np.nan), "CB of residue A:50 has a coordinate that is not a number"),
+    "infinite": (edited(adk(), ONE_ATOM, xyz=np.inf), "not a number"),
+    "huge": (edited(adk(), ONE_ATOM, xyz=1e200), "absurd"),
+    "placeholder atom": (edited(adk(), ONE_ATOM, xyz=9999.0), "CB of residue A:50"),
+    "placeholder residue": (edited(adk(), adk().number == 50, xyz=adk().xyz + 9000), "A:50"),
+    "placeholder Cα": (only(edited(adk(), adk().number == 50, xyz=9999.0), "CA"), "A:50"),
+    "two atoms in one place": (edited(adk(), ONE_ATOM, xyz=adk().xyz[adk().number == 51][0]), "coincident"),
+    "all at the origin": (edited(adk(), xyz=0.0), "coincident"),
+    "chain twice": (labelled([adk(), adk()]), "coincident"),
+    "nanometres": (edited(adk(), xyz=adk().xyz / 10), "to Å"),
+    "ten times too large": (edited(adk(), xyz=adk().xyz * 10), "absurd"),
+    "wrapped in a periodic box": (edited(adk(), xyz=adk().xyz % 70), "periodic"),
+    "Cα wrapped in a periodic box": (only(edited(adk(), xyz=adk().xyz % 70), "CA"), "periodic"),
+}
+
+
+@pytest.mark.parametrize("kind", BAD_COORDINATES)
+def test_bad_coordinates(kind):
+    atoms, cause = BAD_COORDINATES[kind]
+    assert cause in refusal(built, atoms)
+
+
+def test_bad_coordinates_outside_the_protein_do_no_harm():
+    extras = [molecule("HOH", ["O"], [np.nan] * 3), molecule("CA", ["CA"], [np.nan] * 3, number=302)]
+    assert len(built(joined(adk(), *extras))) == 214
+
+
+def test_no_protein():
+    assert "no protein" in refusal(built, molecule("CA", ["CA"], (0, 0, 0)))
+    assert "no protein" in refusal(built, adk().take(np.zeros(0, int)))
+    assert "no protein" in refusal(built, edited(adk(), selected=False))
+
+
+@pytest.mark.parametrize("align", ["auto", "sequence", "structure"])
+def test_too_few_pairs(align):
+    assert "Too few residues" in refusal(compared, part(adk(), 1, 2), adk(), align=align)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"align": "tm"}, "auto, sequence or structure"),
+        ({"context": "all"}, "auto, object or selection"),
+        ({"chain_map": "A"}, "A:C B:D"),
+        ({"chain_map": ["A:A", "B"]}, "A:C B:D"),
+        ({"chain_map": "A:Z"}, "its chains are A"),
+        ({"chain_map": "A:A A:A"}, "twice"),
+    ],
+)
+def test_bad_options(options, cause):
+    assert cause in refusal(compared, adk(), adk("closed"), **options)
+
+
+def test_paths_in_place_of_proteins():
+    assert "melo_core.read" in refusal(melo_core.compare, ADK_OPEN, ADK_OPEN)
+
+
+def test_the_size_limit_comes_before_any_geometry(tmp_path):
+    count = MAX_RESIDUES + 1
+    atoms = AtomTable.from_columns(
+        name=["CA"] * count, residue_name=["GLY"] * count, number=np.arange(count) % 9999, xyz=np.zeros((count, 3))
+    )
+    assert "limit of 100,000" in refusal(built, atoms)
+    assert "limit of 100,000" in refusal(read_text, tmp_path, pdb_text(atoms))

@@ -1,0 +1,230 @@
+"""Files as programs write them give the protein of the clean file."""
+
+import gzip
+
+import numpy as np
+import pytest
+
+import melo_core
+from melo_core.paths import structure_name
+from melo_core.structure.files import StructureFile
+from tests.models import (
+    ZERO,
+    adk,
+    assert_same_scores,
+    built,
+    clean,
+    compared,
+    edited,
+    joined,
+    labelled,
+    mmcif_text,
+    molecule,
+    moved,
+    pdb_lines,
+    pdb_text,
+    read_text,
+    renumbered,
+    without,
+)
+from tests.reference import cases, protein, shared
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def assert_holds(found, atoms):
+    expected = built(atoms)
+    assert found.letters.tolist() == expected.letters.tolist()
+    assert found.chain.tolist() == expected.chain.tolist()
+    assert found.sequence_position.tolist() == expected.sequence_position.tolist()
+    assert found.heavy.name.tolist() == expected.heavy.name.tolist()
+    np.testing.assert_allclose(found.heavy.xyz, expected.heavy.xyz, atol=0.001)
+
+
+def each_line(change):
+    return lambda lines: "\n".join(map(change, lines)) + "\nEND\n"
+
+
+def after(header):
+    return lambda lines: header + "\n".join(lines).encode() + b"\nEND\n"
+
+
+PDB_FORMS = {
+    "CRLF": lambda lines: "\r\n".join([*lines, "END", ""]),
+    "CR": lambda lines: "\r".join([*lines, "END", ""]),
+    "no END and no last newline": "\n".join,
+    "blank lines": "\n\n".join,
+    "no element": each_line(lambda line: line[:66]),
+    "coordinates last": each_line(lambda line: line[:54]),
+    "left-justified names": each_line(lambda line: line[:12] + line[12:16].strip().ljust(4) + line[16:66]),
+    "ID in columns 73-80": each_line(lambda line: f"{line[:72]}4AKE{line[7:11]}"),
+    "short ID in columns 73-80": each_line(lambda line: f"{line[:72]}4AK{line[6:11].replace(' ', '0')}"),
+    "AutoDock charges and types": each_line(lambda line: f"{line[:66]}    {-int(line[6:11]) / 9000:6.3f} OA"),
+    "PQR charges and radii": each_line(lambda line: f"{line[:54]} -0.4157 1.8240"),
+    "all HETATM": each_line(lambda line: "HETATM" + line[6:]),
+    "starred serials": each_line(lambda line: line[:6] + "*****" + line[11:]),
+    "six-digit serials": each_line(lambda line: f"ATOM {int(line[6:11]) + 99000:6d}{line[11:]}"),
+    "falling serials": each_line(lambda line: f"ATOM  {9000 - int(line[6:11]):5d}{line[11:]}"),
+    "repeated ANISOU": each_line(lambda line: line + 2 * f"\nANISOU{line[6:28]}{'    100' * 6}"),
+    "byte-order mark": after(b"\xef\xbb\xbf"),
+    "Latin-1 remark": after("REMARK   1 1.9 Å, Müller\n".encode("latin-1")),
+    "UTF-8 title": after("TITLE     α-helix at 1.9 Å\nAUTHOR    Müller\n".encode()),
+    "free-form header": after(b"CRYST1 none\nHELIX 1\nSSBOND 1 CYS\nREMARK 350 BIOMT1\nSEQRES\nModel of a kinase\n"),
+    "MODEL without ENDMDL": after(b"MODEL 1\n"),
+    "MODEL 0": after(b"MODEL        0\n"),
+    "many comment marks": after(b"#" * 80 + b"\n"),
+}
+
+
+@pytest.mark.parametrize("form", PDB_FORMS)
+def test_pdb_forms(form, tmp_path):
+    found = read_text(tmp_path, PDB_FORMS[form](pdb_lines(adk())))
+    assert_holds(found, adk())
+    assert found.labels.tolist() == clean().labels_a.tolist()
+
+
+@pytest.mark.parametrize("form", ["ID in columns 73-80", "short ID in columns 73-80", "AutoDock charges and types"])
+def test_text_in_the_segment_columns_does_not_split_a_chain_with_gaps(form, tmp_path):
+    atoms = edited(without(adk(), (50, 55), (120, 130)), chain="")
+    assert_holds(read_text(tmp_path, PDB_FORMS[form](pdb_lines(atoms))), atoms)
+
+
+@pytest.mark.parametrize("name", ["a.ent", "a.pdb1", "A.PDB", "a.PDB.GZ", "é ü 1.pdb", "a.pdb.gz", "a.cif", "a"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("write", [pdb_text, mmcif_text])
+def test_the_contents_decide_the_format_and_not_the_name(name, pack, write, tmp_path):
+    assert_holds(read_text(tmp_path, pack(write(adk()).encode()), name), adk())
+
+
+def test_a_structure_is_named_after_its_file():
+    names = ["x/1ake.pdb", "1ake.CIF.gz", "1ake.pdb1", "run.1.ent", ".pdb"]
+    assert list(map(structure_name, names)) == ["1ake", "1ake", "1ake", "run.1", ".pdb"]
+
+
+AUTHOR_COLUMNS = ["auth_seq_id", "auth_comp_id", "auth_asym_id", "auth_atom_id"]
+LABEL_COLUMNS = ["label_seq_id", "label_comp_id", "label_asym_id", "label_atom_id", "label_entity_id"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        ["occupancy", "B_iso_or_equiv"],
+        AUTHOR_COLUMNS,
+        LABEL_COLUMNS,
+        ["label_alt_id", "pdbx_PDB_ins_code", "pdbx_PDB_model_num"],
+        ["type_symbol"],
+        ["id", "group_PDB"],
+    ],
+    ids=lambda columns: columns[0],
+)
+def test_mmcif_without_optional_columns(columns, tmp_path):
+    found = read_text(tmp_path, mmcif_text(adk(), leave_out=columns))
+    assert_holds(found, adk())
+    assert found.labels.tolist() == clean().labels_a.tolist()
+
+
+@pytest.mark.parametrize("values", [{"auth_seq_id": "?", "auth_asym_id": "?"}, {"label_seq_id": "."}, {"id": 1}])
+def test_mmcif_with_unfilled_columns(values, tmp_path):
+    found = read_text(tmp_path, mmcif_text(adk(), **values))
+    assert found.labels.tolist() == clean().labels_a.tolist()
+
+
+def test_mmcif_is_named_by_the_author_columns(tmp_path):
+    found = read_text(tmp_path, mmcif_text(adk(), auth_asym_id="heavy-chain", auth_seq_id=adk().number + 20000))
+    assert found.labels[0] == "heavy-chain:20001"
+
+
+def test_mmcif_chains_without_an_author_label_stay_apart(tmp_path):
+    dimer = renumbered(labelled([without(adk(), (101, 214)), moved(without(adk(), (1, 100)), shift=(50, 0, 0))]))
+    assert read_text(tmp_path, mmcif_text(dimer, auth_asym_id="''")).chain_names == ("A", "B")
+
+
+@pytest.mark.parametrize("start", ["# written by hand\n\n", "data_global\n_audit.creation_method PHENIX\n"])
+def test_mmcif_coordinates_need_not_come_first(start, tmp_path):
+    assert_holds(read_text(tmp_path, start + mmcif_text(adk())), adk())
+
+
+def test_mmcif_with_a_latin_1_title(tmp_path):
+    text = mmcif_text(adk()) + "_struct.title 'At 1.9 Å'\n_audit_author.name Müller\n"
+    assert_holds(read_text(tmp_path, text.encode("latin-1")), adk())
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "MODEL     {n:4d}\n{atoms}\nTER\nENDMDL\n",
+        "{atoms}\nEND\n",
+        "{atoms}\nENDMDL\n",
+        "MODEL 1\n{atoms}\nENDMDL\nEND\n",
+        "MODEL {n}\n{atoms}\n",
+        "TITLE frame\nMODEL        1\n{atoms}\nENDMDL\n",
+    ],
+    ids=["wwPDB", "VMD", "ENDMDL alone", "concatenated", "MODEL alone", "GROMACS"],
+)
+def test_frames_of_a_trajectory_are_models(frame, tmp_path):
+    frames = [adk(), adk("closed"), adk()]
+    text = "".join(frame.format(n=n, atoms="\n".join(pdb_lines(atoms))) for n, atoms in enumerate(frames, start=1))
+    assert_holds(read_text(tmp_path, text, model=2), adk("closed"))
+    assert StructureFile.open(tmp_path / "model.pdb").model_count == 3
+
+
+def test_four_letter_residue_names(tmp_path):
+    atoms = adk()
+    for standard, name in [("HIS", "HISE"), ("LYS", "LYSH"), ("ASP", "ASPP"), ("CYS", "CYS2")]:
+        atoms = edited(atoms, atoms.residue_name == standard, residue_name=name)
+    atoms = edited(edited(atoms, atoms.number == 1, residue_name="NMET"), atoms.number == 214, residue_name="CGLY")
+    for chain in ["A", ""]:
+        water = molecule("TIP3", ["OH2", "H1", "H2"], (40, 0, 0), chain=chain)
+        assert_holds(read_text(tmp_path, pdb_text(joined(edited(atoms, chain=chain), water))), adk())
+
+
+def test_two_letter_chains_in_a_pdb_file(tmp_path):
+    found = read_text(tmp_path, each_line(lambda line: line[:20] + "Ba" + line[22:])(pdb_lines(adk())))
+    assert found.chain_names == ("Ba",)
+    assert_holds(found, adk())
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda number: f"{number:4d} " if number < 10000 else f"{np.base_repr(number - 10000 + 10 * 36**3, 36)} ",
+        lambda number: f"{number % 10000:4d} ",
+        lambda number: f"{number:<5d}",
+    ],
+    ids=["hybrid-36", "wrapped", "five digits"],
+)
+def test_residue_numbers_beyond_9999(spell, tmp_path):
+    text = each_line(lambda line: line[:22] + spell(int(line[22:26]) + 9900) + line[27:])(pdb_lines(adk()))
+    assert_holds(read_text(tmp_path, text), adk())
+
+
+@pytest.mark.parametrize("between", [[], ["TER"]], ids=["no TER", "TER"])
+@pytest.mark.parametrize("first_number", [1, 215], ids=["numbers restart", "numbers run on"])
+@pytest.mark.parametrize("chain", ["", "A"])
+def test_subunits_without_labels_of_their_own(between, first_number, chain, tmp_path):
+    first = without(adk(), (50, 55), (214, 214))
+    second = moved(without(adk("closed"), (120, 130)), shift=(60, 0, 0))
+    lines = [edited(first, chain=chain), edited(second, chain=chain, number=second.number + first_number - 1)]
+    text = "\n".join([*pdb_lines(lines[0]), *between, *pdb_lines(lines[1]), "END"])
+    assert_holds(read_text(tmp_path, text), labelled([first, second]))
+
+
+@pytest.mark.parametrize("entry", ["1a8o", "1aki", "1igy", "1l2y", "4hhb"])
+def test_pdb_and_mmcif_of_one_entry_agree(entry):
+    a, b = protein(entry), protein(f"{entry}.cif.gz")
+    assert a.labels.tolist() == b.labels.tolist()
+    result = melo_core.compare(a, b)
+    assert result.pairs == len(a)
+    assert result.melo < ZERO
+
+
+def test_charmm_output_gives_the_scores_of_the_standard_files():
+    assert_same_scores(compared(protein("adk_open"), protein("adk_closed")), clean())
+
+
+@pytest.mark.parametrize("name", cases(lambda: sorted(path.name for path in shared("structures").glob("*.gz"))))
+def test_every_reference_file_pairs_wholly_with_itself(name):
+    whole = protein(name)
+    result = compared(whole, whole)
+    assert all(a == b for part in (result, *result.copies) for a, b in part.chain_map)
+    assert sum(part.pairs for part in (result, *result.copies)) == len(whole)
