@@ -3,32 +3,104 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .errors import MeloError
-
-ALIGN_MODES = ("auto", "sequence", "structure")
-CONTEXTS = ("auto", "object", "selection")
-B_FACTORS = ("sps", "c", "displacement", "segments")
-FIRST_COLORINGS = ("sps", "c", "segments", "none")  # those that the comparing command offers
-COLORINGS = ("sps", "c", "segments", "shift", "mean", "mean_c", "none")
 
 ChainMap = tuple[tuple[str, str], ...]
 ChainMapLike = str | Mapping[str, str] | Iterable[Sequence[str]] | None
 
 
 @dataclass(frozen=True)
+class Option:
+    """One option as the hosts, the panel and the command line offer it. Its default gives its type."""
+
+    name: str
+    default: str | bool
+    help: str
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class ColoringKind:
+    """One way to colour residues."""
+
+    name: str
+    title: str
+    help: str
+    unit: str = ""
+    # The top of the scale where nothing changed, and the lowest that a fitted scale may have. None for no scale.
+    wide_maximum: float | None = None
+    lowest_maximum: float | None = None
+    needs: str = "comparison"  # or "series", "segment" (a comparison, and residues to measure from) or "nothing"
+
+
+ALIGN_MODES = ("auto", "sequence", "structure")
+CONTEXTS = ("auto", "object", "selection")
+B_FACTORS = ("sps", "c", "displacement", "lddt", "segments")
+
+SCORING_OPTIONS = {
+    option.name: option
+    for option in (
+        Option(
+            "align", "auto", "How residues pair: by sequence, by structure, or by sequence where it can", ALIGN_MODES
+        ),
+        Option("chain_map", "", "Chain pairs to score as one complex, as in A:C B:D. By default they are found"),
+        Option(
+            "context",
+            "auto",
+            "Whether other chains count for surface and hydrogen bonds: always (object), never (selection), "
+            "or where both structures have them",
+            CONTEXTS,
+        ),
+        Option("repair", False, "Rebuild incomplete side chains first, on a copy. Needs PDBFixer"),
+        Option("fit", "", "Residues of the first structure to hold still, as in A:1-29. By default the core"),
+    )
+}
+
+# The wide scales are over ten times the 97th percentile of two crystals of one protein, or for c_i and lDDT
+# three times it, so that noise stays quiet.
+COLORINGS = {
+    kind.name: kind
+    for kind in (
+        ColoringKind("sps", "Residue-wise SPS", "How much a residue's distances to all others changed", "", 0.3, 0.04),
+        ColoringKind("c", "Local change, c_i", "How much a residue's own conformation changed", "", 0.3, 0.15),
+        ColoringKind("displacement", "Displacement", "How far a residue moved, with the cores superposed", "Å", 10, 2),
+        ColoringKind("lddt", "lDDT", "The share of a residue's distances to its neighbours that is kept", "", 0.5, 0.2),
+        ColoringKind("segments", "Segments", "The parts that move as one, and the stretches that change shape"),
+        ColoringKind(
+            "shift", "Shift relative to a segment", "SPS, counting only distances to one part", "", 0.3, 0.04, "segment"
+        ),
+        ColoringKind("mean", "Mean SPS", "Residue-wise SPS, averaged over the states", "", 0.3, 0.04, "series"),
+        ColoringKind("mean_c", "Mean c_i", "Local change, averaged over the states", "", 0.3, 0.15, "series"),
+        ColoringKind("cluster", "Clusters", "The state that each structure belongs to", needs="series"),
+        ColoringKind("none", "Own colours", "The colours from before", needs="nothing"),
+    )
+}
+FIRST_COLORINGS = tuple(name for name, kind in COLORINGS.items() if kind.needs in ("comparison", "nothing"))
+SERIES_COLORINGS = tuple(name for name, kind in COLORINGS.items() if kind.needs in ("series", "nothing"))
+
+
+@dataclass(frozen=True)
 class Options:
+    """The values of `SCORING_OPTIONS` for one comparison."""
+
     align: str = "auto"
     context: str = "auto"
     chain_map: ChainMap = ()
     repair: bool = False
+    fit: str = ""
 
     @classmethod
     def parse(
-        cls, align: str = "auto", context: str = "auto", chain_map: ChainMapLike = None, repair: bool = False
+        cls,
+        align: str = "auto",
+        context: str = "auto",
+        chain_map: ChainMapLike = None,
+        repair: bool = False,
+        fit: str | Iterable[str] | None = None,
     ) -> Options:
         """Check what a user typed."""
         return cls(
@@ -36,18 +108,20 @@ class Options:
             choice("context", context, CONTEXTS),
             _chain_map(chain_map),
             repair,
+            fit.strip() if isinstance(fit, str) else "+".join(map(str, () if fit is None else fit)),
         )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data, and the keyword arguments of `parse` and `compare`."""
-        chain_map = [list(pair) for pair in self.chain_map]
-        return {"align": self.align, "context": self.context, "chain_map": chain_map, "repair": self.repair}
+        return vars(self) | {"chain_map": [list(pair) for pair in self.chain_map]}
 
 
-def choice(option: str, value: object, allowed: Sequence[str]) -> str:
+def choice(option: str, value: object, allowed: Collection[str]) -> str:
+    """`value` in lower case, if it is one of those allowed."""
     word = str(value).strip().lower()
     if word not in allowed:
-        raise MeloError(f"{option} cannot be {str(value)!r}; use {', '.join(allowed[:-1])} or {allowed[-1]}.")
+        *others, last = allowed
+        raise MeloError(f"{option} cannot be {str(value)!r}; use {', '.join(others)} or {last}.")
     return word
 
 

@@ -1,10 +1,7 @@
-"""The outcome of one MAMMOTH alignment.
-
-The steps of MAMMOTH, in order.
-"""
+"""MAMMOTH from two Cα traces to their common core and its significance."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
 from ..geometry import Transform, superpose
+from ..lazy import lazy
 from .alignment import best_path, checked_trace, residue_pairs, similarity_matrix
 from .maxsub import SEED_SIMILARITY, largest_core
 from .significance import BORDERLINE, CALIBRATED_LENGTHS, PUBLISHED, REFITTED, SIGNIFICANT, percent_matched
@@ -39,57 +37,57 @@ class MammothResult:
     transform: Transform
     rmsd: float
 
-    @property
+    @lazy
     def matched(self) -> int:
         """The number of residue pairs in the core."""
         return len(self.core_a)
 
-    @property
+    @lazy
     def psi(self) -> float:
         """The core as a percentage of the shorter chain."""
         return percent_matched(self.matched, self.shorter)
 
-    @property
+    @lazy
     def z(self) -> float:
         """Standard deviations by which `psi` exceeds that of unrelated chains of this length."""
         return REFITTED.z(self.psi, self.shorter)
 
-    @property
+    @lazy
     def minus_ln_p(self) -> float:
         """-ln `p`, which stays exact where `p` is too small for a float."""
         return REFITTED.minus_ln_p(self.z)
 
-    @property
+    @lazy
     def p(self) -> float:
         """The chance that chains of different folds match as well."""
         return math.exp(-self.minus_ln_p)
 
-    @property
+    @lazy
     def z_published(self) -> float:
         """`z` with the MAMMOTH program's constants."""
         return PUBLISHED.z(self.psi, self.shorter)
 
-    @property
+    @lazy
     def minus_ln_p_published(self) -> float:
         """`minus_ln_p` with the MAMMOTH program's constants."""
         return PUBLISHED.minus_ln_p(self.z_published)
 
-    @property
+    @lazy
     def p_published(self) -> float:
         """`p` with the MAMMOTH program's constants."""
         return math.exp(-self.minus_ln_p_published)
 
-    @property
+    @lazy
     def significant(self) -> bool:
         """Whether -ln P is above 4.5, which is about P < 0.01."""
         return self.minus_ln_p > SIGNIFICANT
 
-    @property
+    @lazy
     def borderline(self) -> bool:
         """Whether -ln P is from 4.0 to 5.25, where a predicted model tends to be only partly right."""
         return BORDERLINE[0] <= self.minus_ln_p <= BORDERLINE[1]
 
-    @property
+    @lazy
     def calibrated(self) -> bool:
         """Whether `shorter` is among the lengths on which the statistics were fitted."""
         return self.shorter in CALIBRATED_LENGTHS
@@ -97,6 +95,15 @@ class MammothResult:
     def to_dict(self) -> dict[str, Any]:
         """The numbers and verdicts, as plain Python values."""
         return {name: getattr(self, name) for name in _REPORTED}
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any], like: "MammothResult | None" = None) -> "MammothResult":
+        """The numbers of `to_dict`, as they were saved. `like` supplies the core, which they do not hold."""
+        none = np.zeros(0, int)
+        like = like or cls(none, none, 0, Transform(np.eye(3), np.zeros(3)), 0.0)
+        result = replace(like, shorter=record["shorter"], rmsd=record["rmsd"])
+        vars(result).update({name: record[name] for name in _REPORTED})
+        return result
 
 
 _REPORTED = (

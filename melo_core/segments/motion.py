@@ -1,11 +1,4 @@
-"""The screw axis of a rigid motion.
-
-What is reported about one segment.
-
-From the body of each residue to named, measured and ranked segments.
-
-The public entry point.
-"""
+"""From the rigid bodies to named segments, each with its turn, shift, screw axis and hinges."""
 
 from __future__ import annotations
 
@@ -16,12 +9,13 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, runs
-from ..geometry import Transform, distances, superpose
-from .bodies import FLEXIBLE, Pairs
+from ..geometry import Transform, distances, rmsd, superpose
+from .bodies import FLEXIBLE, MIN_BODY_RESIDUES, Pairs
 from .partition import partition
 
 # Noise turns the fit of a domain by about a degree, so the axis of a smaller turn points anywhere.
 MIN_AXIS_ROTATION_DEG = 3.0
+RESTING_A = 1.25  # RMS motion under which a body counts as part of what is held still, as when bodies merge
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +88,8 @@ class Segment:
         that is the core or this part itself.
     anchor_rotation_deg : float or None
         The turn relative to the anchor: the motion within the chain, without that of the whole subunit.
+    slide : float or None
+        How far the segment moves along its axis, in Å and in the axis's direction. None without an axis.
     """
 
     name: str
@@ -109,23 +105,43 @@ class Segment:
     axis: Axis | None
     anchor: str | None = None
     anchor_rotation_deg: float | None = None
+    slide: float | None = None
 
 
-def describe(pairs: Pairs, labels: Sequence[str], body: Ints) -> tuple[Segment, ...]:
-    """The core, then the rigid parts, then the flexible stretches."""
-    bodies = [np.flatnonzero(body == label) for label in range(body.max() + 1)]
-    bodies.sort(key=lambda indices: (-len(indices), indices[0]))
+def describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | None = None) -> tuple[Segment, ...]:
+    """The core, then the rigid parts, then the flexible stretches. The pairs `still`, if given, fix the core."""
+    if still is not None:
+        body = _around(pairs, body, still)
+    bodies = [np.flatnonzero(body == label) for label in np.unique(body[body != FLEXIBLE])]
+    bodies.sort(key=lambda indices: (still is None or still[0] not in indices, -len(indices), indices[0]))
     stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
-    core = _at_rest(pairs, labels, bodies[0])
+    core = _at_rest(pairs, labels, bodies[0], still)
     rigid = _ranked([_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]], "S")
     flexible = _ranked([_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches], "F")
     return (*_anchored([core, *rigid], pairs.chain), *flexible)
 
 
-def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints) -> Segment:
-    """Residues described as the core: fitted on themselves and measured against nothing else."""
+def _around(pairs: Pairs, body: Ints, still: Ints) -> Ints:
+    """The bodies with `still` as a new one, which takes in those that do not move against it."""
+    deviation = distances(superpose(pairs.ca_a[still], pairs.ca_b[still]).apply(pairs.ca_a), pairs.ca_b)
+    core = body.max() + 1
+    result = body.copy()
+    for label in range(core):
+        members = body == label
+        own = rmsd(pairs.ca_a[members], pairs.ca_b[members]) if members.any() else 0.0
+        if members.any() and np.sqrt(np.mean(deviation[members] ** 2)) <= np.hypot(own, max(own, RESTING_A)):
+            result[members] = core
+    result[still] = core
+    for label in range(core):  # what is left of a body may be too little to fit
+        if np.sum(result == label) < MIN_BODY_RESIDUES:
+            result[result == label] = FLEXIBLE
+    return result
+
+
+def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints, still: Ints | None = None) -> Segment:
+    """Residues described as the core: fitted on themselves, or on `still`, and measured against nothing else."""
     a, b = pairs.ca_a[indices], pairs.ca_b[indices]
-    fit = superpose(a, b)
+    fit = superpose(a, b) if still is None else superpose(pairs.ca_a[still], pairs.ca_b[still])
     return Segment(
         name="core",
         kind="core",
@@ -147,6 +163,8 @@ def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core
     start = core_fit.apply(pairs.ca_a[indices])
     motion = core_fit.inverse().then(alone.fit)
     hinges = _hinges(indices, pairs.joined)
+    centre = start.mean(axis=0)
+    axis = screw_axis(motion, centre) if kind == "rigid" else None
     return replace(
         alone,
         kind=kind,
@@ -154,7 +172,8 @@ def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core
         shift=float(distances(start, pairs.ca_b[indices]).mean()),
         hinges=_named(labels, hinges),
         hinge_indices=hinges,
-        axis=screw_axis(motion, start.mean(axis=0)) if kind == "rigid" else None,
+        axis=axis,
+        slide=axis and float((motion.apply(centre) - centre) @ axis.direction),
     )
 
 
@@ -190,7 +209,9 @@ def _named(labels: Sequence[str], indices: Ints) -> tuple[str, ...]:
     return tuple(str(labels[index]) for index in indices.tolist())
 
 
-def find_segments(ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str]) -> tuple[Segment, ...]:
+def find_segments(
+    ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str], still: Ints | None = None
+) -> tuple[Segment, ...]:
     """Divide paired residues into a core, rigid parts that move against it, and flexible stretches.
 
     Parameters
@@ -204,6 +225,8 @@ def find_segments(ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: 
         Each residue's position in the full sequence of its chain.
     labels : sequence of str
         The name of each pair, such as "A:49".
+    still : (k,) array, optional
+        Three or more pairs to hold still. The core is then these, and what does not move against them.
 
     Returns
     -------
@@ -227,4 +250,4 @@ def find_segments(ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: 
     ('S1', 'A:80', 90)
     """
     pairs = Pairs.of(ca_a, ca_b, chain, place)
-    return describe(pairs, labels, partition(pairs))
+    return describe(pairs, labels, partition(pairs), still)
