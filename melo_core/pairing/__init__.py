@@ -1,7 +1,18 @@
-"""Which chain goes with which, and which residue with which."""
+"""Which residue goes with which."""
 
-from .complexes import MIN_PAIRS, Pairing, pair_proteins
-from .context import order_chains
-from .residues import Match
+from .complexes import pair_proteins
+from .context import Context, choose_context, order_chains
+from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
 
-__all__ = ["MIN_PAIRS", "Match", "Pairing", "order_chains", "pair_proteins"]
+__all__ = [
+    "MIN_PAIRS",
+    "Context",
+    "LikeFold",
+    "Match",
+    "PairedStructures",
+    "Pairing",
+    "Unpaired",
+    "choose_context",
+    "order_chains",
+    "pair_proteins",
+]

@@ -1,56 +1,32 @@
 """From two proteins to their paired residues, one pairing for each independent copy."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-import numpy as np
-
-from ..arrays import Ints
 from ..errors import MeloError
-from ..lazy import lazy
-from ..options import ChainMap
+from ..options import ChainMap, Options
 from ..structure import Chain, Protein
+from . import matches as new
 from .chains import Assigner, ChainPair, Correspondence, add_pieces, by_sequence, by_structure, sort_into_kinds
 from .copies import independent_copies, rejoined
+from .matches import MIN_PAIRS, PairedStructures, Pairing, Unpaired
 from .residues import Match, pair_residues
 
-MIN_PAIRS = 3  # fewer define no superposition
+
+def pair_proteins(a: Protein, b: Protein, options: Options, *old: ChainMap, series: bool = False) -> PairedStructures:
+    """Pair the selected residues. In a `series`, `b` is the reference."""
+    if old:
+        return _copies(a, b, options, *old)  # type: ignore
+    copies = _copies(a, b, options.align, options.chain_map)
+    unpaired = [
+        Unpaired(side, "subunit", chain.name, chain.residues)
+        for side, protein in (("a", a), ("b", b))
+        for chain in protein.selected_chains
+        if all(chain.index != getattr(m, side).index for copy in copies for m in copy.matches)
+    ]
+    return PairedStructures(a, b, tuple(copies), tuple(unpaired))
 
 
-@dataclass(frozen=True, eq=False)
-class Pairing:
-    """The chain pairs of one complex. Arrays have one entry per residue pair, in the first structure's order."""
-
-    matches: tuple[Match, ...]
-
-    @lazy
-    def index_a(self) -> Ints:
-        return np.concatenate([match.a.residues[match.rows_a] for match in self.matches])
-
-    @lazy
-    def index_b(self) -> Ints:
-        return np.concatenate([match.b.residues[match.rows_b] for match in self.matches])
-
-    @lazy
-    def chain(self) -> Ints:
-        """Index into `matches`."""
-        return np.repeat(np.arange(len(self.matches)), [len(match) for match in self.matches])
-
-    @property
-    def longest(self) -> Match:
-        """The chain pair that stands for the complex in MAMMOTH."""
-        return max(self.matches, key=lambda match: match.shorter)
-
-    @lazy
-    def chains_a(self) -> tuple[Chain, ...]:
-        return tuple(dict.fromkeys(match.a for match in self.matches))
-
-    @lazy
-    def chains_b(self) -> tuple[Chain, ...]:
-        return tuple(dict.fromkeys(match.b for match in self.matches))
-
-
-def pair_proteins(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> list[Pairing]:
+def _copies(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> list[Pairing]:
     """Pair the selected residues. The first pairing is the headline; any others are independent copies."""
     chains_a, chains_b = a.selected_chains, b.selected_chains
     if chain_map:
@@ -69,7 +45,9 @@ def pair_proteins(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> li
     usable = [group for group in groups if sum(map(len, group)) >= MIN_PAIRS]
     # The first copy leads, unless it is only a part of what the others hold.
     usable.sort(key=lambda group: (-len(group), group[0].a.index))
-    return [Pairing(tuple(group)) for group in usable]
+    return [
+        Pairing(tuple(new.Match(m.a, m.b, m.rows_a, m.rows_b, m.method, m.related) for m in group)) for group in usable
+    ]
 
 
 def _position_in_a(match: Match) -> tuple[int, int]:

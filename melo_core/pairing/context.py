@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..arrays import Ints
 from ..geometry import superpose
 from ..structure import Protein
 from .chains import Assigner, same_proteins
-from .complexes import Pairing
-from .residues import Match
+from .matches import Match, Pairing
 
 
 @dataclass(frozen=True)
@@ -65,3 +67,20 @@ def _among_the_rest(ordered: tuple[int, ...], protein: Protein) -> tuple[int, ..
     """All chains: those without a partner in their places, and the others in the given order."""
     upcoming = iter(ordered)
     return tuple(next(upcoming) if chain.index in ordered else chain.index for chain in protein.chains)
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """The residues that DSSP sees of each structure. Partners come in one order, so their offsets compare."""
+
+    name: str  # "object" or "selection"
+    a: Ints
+    b: Ints
+    is_cut_out: bool = False  # both sides were cut down to the residues that they share
+
+
+def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
+    """Apply the option `context`."""
+    order = order_chains(a, b, pairing, context)
+    sides = (np.concatenate([p.chains[k].residues for k in chains]) for p, chains in ((a, order.a), (b, order.b)))
+    return Context(order.context, *sides)
