@@ -1,14 +1,20 @@
-"""What all figures share: themes, colour maps, and saving."""
+"""What all matplotlib figures share: independence of the user's settings, themes, and saving."""
 
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from matplotlib import rc_context
+import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from .. import palette
+from .drawing import DARK, LIGHT, Theme, shortened
+
+__all__ = ["DARK", "LIGHT", "OwnFigure", "Theme", "literal", "own_style", "save_figure", "shortened", "styled"]
 
 FONT_SIZE = 8  # points
 PRINT_DPI = 300
@@ -18,29 +24,40 @@ FORMATS = ("png", "svg", "pdf")
 CHANGE_COLORMAP = LinearSegmentedColormap.from_list("melo", [palette.css(color) for color in palette.CHANGE])
 SIGNED_COLORMAP = LinearSegmentedColormap.from_list("melo_signed", [palette.css(color) for color in palette.SIGNED])
 
-
-@dataclass(frozen=True)
-class Theme:
-    background: str
-    text: str
-    muted: str
-    faint: str
-    helix: str
-    strand: str
-    alert: str
+# Text stays editable in drawing programs, and the same figure gives the same SVG.
+_SETTINGS = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "melo", "font.size": FONT_SIZE}
+# The settings are global: two threads that each put back what they found would leave ours in place of the user's.
+_SETTINGS_LOCK = threading.RLock()
 
 
-LIGHT = Theme("#ffffff", "#1c1c1c", "#8a8a8a", "#e6e6e6", helix="#41506b", strand="#5fb3b3", alert="#d40000")
-DARK = Theme("#2b2b2b", "#e8e8e8", "#909090", "#454545", helix="#b3bfd9", strand="#3d9999", alert="#ff6b6b")
+@contextmanager
+def own_style() -> Iterator[None]:
+    """matplotlib's built-in settings in place of the user's. Decorate whatever makes artists with `@own_style()`."""
+    with _SETTINGS_LOCK, matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(_SETTINGS)
+        yield
+
+
+class OwnFigure(Figure):
+    """A figure that is also drawn and saved in `own_style`, since ticks and fonts are settled only then."""
+
+    @own_style()
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+
+    @own_style()
+    def draw(self, renderer: Any) -> None:
+        super().draw(renderer)
+
+    @own_style()
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        super().savefig(*arguments, **options)
 
 
 def literal(text: str) -> str:
     """Keep matplotlib from reading users' text as mathematics."""
     return text.replace("$", r"\$")
-
-
-def shortened(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[: length // 2]}…{text[-(length // 2) + 1 :]}"
 
 
 def styled(axes: Axes, theme: Theme = LIGHT) -> Axes:
@@ -57,7 +74,7 @@ def styled(axes: Axes, theme: Theme = LIGHT) -> Axes:
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write PNG, SVG and PDF files, with text that drawing programs can edit."""
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
-    with rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}):
+    with own_style():
         for path in paths:
             figure.savefig(path, dpi=min(PRINT_DPI, LONGEST_RASTER / max(figure.get_size_inches())))
     return paths
