@@ -324,6 +324,7 @@ def compare(
     context: str = "auto",
     chain_map: ChainMapLike = None,
     repair: bool = False,
+    fit: str = "",
 ) -> Comparison:
     """Pair the residues of two proteins. Each score is computed when it is first asked for.
 
