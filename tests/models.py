@@ -60,7 +60,7 @@ def edited(atoms, where=True, **values):
 
 
 def joined(*tables):
-    return AtomTable(**{key: np.concatenate([t.columns()[key] for t in tables]) for key in tables[0].columns()})
+    return AtomTable.concatenate(tables)
 
 
 def labelled(parts, labels="ABCDEFGHIJKL"):
@@ -139,10 +139,22 @@ def molecule(residue_name, names, at, number=301, chain="A"):
 def pdb_lines(atoms):
     return [
         f"ATOM  {row % 100000:5d} {name if len(name) > 3 else ' ' + name:<4}{altloc:1}{residue:<4}{chain:1}"
-        f"{number:4d}{insertion:1}   {x:8.3f}{y:8.3f}{z:8.3f}  1.00 20.00      {segment:<4}{element:>2}"
-        for row, (chain, segment, number, insertion, residue, name, altloc, element, (x, y, z), _) in enumerate(
-            zip(*(column.tolist() for column in atoms.columns().values()), strict=True), start=1
-        )
+        f"{number:4d}{insertion:1}   {x:8.3f}{y:8.3f}{z:8.3f}{q:6.2f}{b:6.2f}      {segment:<4}{element:>2}"
+        for row, (
+            chain,
+            segment,
+            number,
+            insertion,
+            residue,
+            name,
+            altloc,
+            element,
+            (x, y, z),
+            _,
+            q,
+            b,
+            *_,
+        ) in enumerate(zip(*(column.tolist() for column in atoms.columns().values()), strict=True), start=1)
     ]
 
 
@@ -164,8 +176,8 @@ def mmcif_text(atoms, leave_out=(), **values):
         "label_seq_id": atoms.number,
         "pdbx_PDB_ins_code": atoms.insertion,
         **{f"Cartn_{axis}": np.round(atoms.xyz[:, index], 3) for index, axis in enumerate("xyz")},
-        "occupancy": 1.0,
-        "B_iso_or_equiv": 20.0,
+        "occupancy": atoms.occupancy.astype(float).round(2),
+        "B_iso_or_equiv": atoms.b_factor.astype(float).round(2),
         "auth_seq_id": atoms.number,
         "auth_comp_id": atoms.residue_name,
         "auth_asym_id": atoms.chain,

@@ -1,7 +1,21 @@
-"""From a plain table of atoms to a Protein. Every rule about residues and chains lives here."""
+"""From a plain table of atoms to a Protein. Every rule about residues, chains and assemblies lives here."""
 
 from .atoms import AtomTable, ResidueKey, group_atoms
 from .checks import MAX_RESIDUES, check_size
+from .models import join_models, make_whole
 from .protein import Chain, Protein
+from .symmetry import Assembly, Cell
 
-__all__ = ["MAX_RESIDUES", "AtomTable", "Chain", "Protein", "ResidueKey", "check_size", "group_atoms"]
+__all__ = [
+    "MAX_RESIDUES",
+    "Assembly",
+    "AtomTable",
+    "Cell",
+    "Chain",
+    "Protein",
+    "ResidueKey",
+    "check_size",
+    "group_atoms",
+    "join_models",
+    "make_whole",
+]

@@ -6,6 +6,7 @@ Groups atoms into residues, and picks one location for each atom.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -15,7 +16,21 @@ from ..arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
 from ..geometry import distances
 from .names import BACKBONE, TERMINAL_OXYGENS, is_heavy
 
-_NUMERIC_COLUMNS = {"number": np.int64, "xyz": np.float64, "selected": np.bool_}
+_NUMERIC_COLUMNS = {
+    "number": np.int64,
+    "xyz": np.float64,
+    "selected": np.bool_,
+    "occupancy": np.float32,
+    "b_factor": np.float32,
+    "charge": np.int8,
+    "after_ter": np.bool_,
+    "model": np.int32,
+}
+_DEFAULTS = {
+    **dict.fromkeys(["chain", "segment", "insertion", "altloc", "element"], ""),
+    **dict.fromkeys(["b_factor", "charge", "after_ter", "model"], 0),
+    **dict.fromkeys(["selected", "occupancy"], 1),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,20 +49,30 @@ class AtomTable:
     name: Strings
     altloc: Strings
     element: Strings
-    xyz: Floats
+    xyz: Floats  # (atoms, 3), in Å
     selected: Bools
+    occupancy: Floats
+    b_factor: Floats
+    charge: Ints  # formal
+    after_ter: Bools  # the first atom after a TER record
+    model: Ints  # in an assembly, the input or copy that the atom belongs to, from 0
 
     @classmethod
     def from_columns(cls, **columns: Any) -> AtomTable:
         """Build a table from sequences; columns other than those of a minimal model may be left out."""
         count = len(columns["name"])
-        blank = np.full(count, "")
-        optional = dict.fromkeys(["chain", "segment", "insertion", "altloc", "element"], blank)
-        given = optional | {"selected": np.ones(count, dtype=bool)} | columns
+        given = {key: np.full(count, value) for key, value in _DEFAULTS.items() if key not in columns} | columns
         arrays: dict[str, Any] = {
             key: np.asarray(value, _NUMERIC_COLUMNS.get(key, np.str_)) for key, value in given.items()
         }
         return cls(**arrays | {"xyz": arrays["xyz"].reshape(count, 3)})
+
+    @classmethod
+    def concatenate(cls, tables: Sequence[AtomTable]) -> AtomTable:
+        """The rows of all tables, in order."""
+        if len(tables) == 1:
+            return tables[0]
+        return cls(**{key: np.concatenate([getattr(table, key) for table in tables]) for key in tables[0].columns()})
 
     def columns(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -89,6 +114,7 @@ class HeavyAtoms:
     residue: Ints
     name: Strings
     xyz: Floats
+    row: Ints  # in the table of atoms
 
     def backbone(self, residue_count: int) -> Floats:
         """(residues, 4, 3) positions of N, CA, C and O; NaN for a missing atom."""
@@ -103,7 +129,7 @@ class HeavyAtoms:
         residue = new_index[self.residue]
         kept = np.flatnonzero(residue >= 0)
         order = kept[np.argsort(residue[kept], kind="stable")]
-        return HeavyAtoms(residue[order], self.name[order], self.xyz[order])
+        return HeavyAtoms(residue[order], self.name[order], self.xyz[order], self.row[order])
 
 
 def group_atoms(atoms: AtomTable) -> Grouping:
@@ -196,4 +222,4 @@ def heavy_atoms(atoms: AtomTable, residue_of_atom: Ints) -> HeavyAtoms:
     for alias, standard in TERMINAL_OXYGENS.items():
         if alias in spellings:
             name[(name == alias) & ~np.isin(residue, residue[name == standard])] = standard
-    return HeavyAtoms(residue, name, atoms.xyz[rows[first]])
+    return HeavyAtoms(residue, name, atoms.xyz[rows[first]], rows[first])

@@ -155,6 +155,8 @@ def atom_table(model: gemmi.Model) -> AtomTable:
         altloc=_text(flat.altlocs[:, None]),
         element=_text(np.ascontiguousarray(flat.element_names).view(np.uint8).reshape(-1, 2)),
         xyz=np.array(flat.pos),
+        occupancy=np.array(flat.occ),
+        b_factor=np.array(flat.b_iso),
     )
 
 

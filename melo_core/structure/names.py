@@ -31,6 +31,7 @@ SIDE_CHAIN_ATOMS = dict(
 )
 
 BACKBONE = ("N", "CA", "C", "O")
+CA_NAMES = ("CA", "BB")  # Martini has one bead, BB, for the backbone of a residue
 # Force fields name both oxygens of the last residue in their own way.
 TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT", "OT": "OXT"}
 

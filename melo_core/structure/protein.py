@@ -14,7 +14,9 @@ from ..lazy import lazy
 from .atoms import AtomTable, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .chains import BLANK_CHAIN, are_bonded, chain_names, sequence_places, thread_chains
 from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
+from .confidence import plddt
 from .names import BACKBONE, SIDE_CHAIN_ATOMS, parent_letter
+from .symmetry import Assembly, Cell
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +58,14 @@ class Protein:
     backbone: Floats  # (n, 4, 3): N, CA, C, O; NaN where missing
     selected: Bools
     was_rebuilt: Bools  # side chains that `repair` completed
+    cell: Cell | None = None
+    assemblies: tuple[Assembly, ...] = ()  # those that the file's header offers
+    notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
     # DSSP values by context, so that a structure compared many times is described once.
-    memo: dict[Any, Any] = field(default_factory=dict)
+    memo: dict[Any, Any] = field(default_factory=dict, metadata={"stored": False})
 
     @classmethod
-    def from_atoms(cls, atoms: AtomTable, name: str) -> Protein:
+    def from_atoms(cls, atoms: AtomTable, name: str, *, cell: Cell | None = None) -> Protein:
         """Find the protein among `atoms`; `name` stands for it in reports and errors."""
         grouping = group_atoms(atoms)
         count = len(grouping.keys)
@@ -103,7 +108,29 @@ class Protein:
             backbone=backbone,
             selected=selected,
             was_rebuilt=np.zeros(len(order), dtype=bool),
+            cell=cell,
         )
+
+    def with_coordinates(self, xyz: Floats) -> Protein:
+        """The same residues and chains at new (atoms, 3) positions, one for each row of `atoms`."""
+        xyz = np.asarray(xyz, dtype=np.float64)
+        heavy = replace(self.heavy, xyz=xyz[self.heavy.row])
+        check_finite(self.name, heavy, self.keys)
+        return replace(
+            self, atoms=replace(self.atoms, xyz=xyz), heavy=heavy, backbone=heavy.backbone(len(self)), memo={}
+        )
+
+    def assembly(self, name: str | int) -> Protein:
+        """One of `assemblies`, built. Further copies of chain A are named A.2, A.3 and so on."""
+        found = next((assembly for assembly in self.assemblies if assembly.name == str(name).strip()), None)
+        if found is None:
+            names = ", ".join(assembly.name for assembly in self.assemblies)
+            existing = f"its assemblies are {names}" if names else "its header describes none"
+            raise MeloError(f"{self.name} has no assembly {name}; {existing}.")
+        title = f"{self.name} assembly {found.name}"
+        check_size(title, sum(len(chain) * found.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
+        built = Protein.from_atoms(found.build(self.atoms), title, cell=self.cell)
+        return replace(built, notes=self.notes)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -115,6 +142,11 @@ class Protein:
     @property
     def ca(self) -> Floats:
         return self.backbone[:, 1]
+
+    @lazy
+    def plddt(self) -> Floats | None:
+        """Each residue's confidence from 0 to 100, or None where the B-factors are not a predictor's pLDDT."""
+        return plddt(self.atoms, self.heavy)
 
     @lazy
     def has_backbone(self) -> Bools:

@@ -1,0 +1,125 @@
+"""Models and frames: which are parts of one assembly, and how a frame from a periodic box is made whole."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from ..arrays import Floats, Ints, run_starts
+from ..geometry import rmsd
+from .atoms import AtomTable
+from .checks import check_size
+from .names import CA_NAMES, parent_letter, words
+from .protein import Protein
+from .symmetry import Cell
+
+CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
+CLASH_DISTANCE = 3.0  # Å; Cα atoms of two chains come no closer
+CLASH_SHARE = 0.02  # of a part's residues; rough models of real interfaces stay below
+COPY_RMSD = 0.02  # Å; symmetry copies differ only by the rounding of coordinates and operators
+SAME_PROTEIN_SHARE = 0.3  # of four-letter words; different proteins share about a hundredth
+
+
+def join_models(tables: Iterable[AtomTable], name: str = "The assembly") -> AtomTable | None:
+    """The MODELs, blocks between END lines or states as one table, if they are one assembly; otherwise None.
+
+    They are one if they touch without overlapping, and are exact copies or different proteins. Rows keep
+    their order, and the column `model` holds the index of the table that each came from. Of an ensemble's
+    tables only the first two are asked for, so pass a generator.
+    """
+    from scipy.spatial import cKDTree
+
+    parts: list[AtomTable] = []
+    traces: list[Floats] = []
+    distinct: list[tuple[str, Floats]] = []
+    for index, table in enumerate(tables):
+        parts.append(replace(table, model=np.full(len(table), index, dtype=table.model.dtype)))
+        sequence, ca = _trace(table)
+        if not len(ca):  # ligands, water or nucleic acid in a block of their own
+            continue
+        if not np.isfinite(ca).all():
+            return None
+        if not any(sequence == known and rmsd(ca, known_ca) < COPY_RMSD for known, known_ca in distinct):
+            if any(_is_same_protein(sequence, known) for known, _ in distinct):
+                return None
+            distinct.append((sequence, ca))
+        if near := [trace for trace in traces if _boxes_meet(trace, ca)]:
+            gaps = cKDTree(ca).query(np.concatenate(near), distance_upper_bound=CLASH_DISTANCE)[0]
+            if np.isfinite(gaps).sum() > CLASH_SHARE * min(len(ca), *map(len, near)):
+                return None
+        traces.append(ca)
+        check_size(name, sum(map(len, traces)))
+    return AtomTable.concatenate(parts) if len(parts) > 1 and traces and _all_touch(traces) else None
+
+
+def _trace(atoms: AtomTable) -> tuple[str, Floats]:
+    rows = np.flatnonzero(np.isin(atoms.name, CA_NAMES))
+    letters = [parent_letter(name) or "" for name in atoms.residue_name[rows].tolist()]
+    return "".join(letters), atoms.xyz[rows[np.array(letters, dtype=str) != ""]]
+
+
+def _is_same_protein(first: str, second: str) -> bool:
+    shorter, longer = sorted([words(first), words(second)], key=len)
+    return len(shorter & longer) >= SAME_PROTEIN_SHARE * len(shorter)
+
+
+def _boxes_meet(first: Floats, second: Floats) -> bool:
+    low, high = np.maximum(first.min(0), second.min(0)), np.minimum(first.max(0), second.max(0))
+    return bool(np.all(low <= high + CLASH_DISTANCE))
+
+
+def _all_touch(traces: list[Floats]) -> bool:
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+    from scipy.spatial import cKDTree
+
+    part = np.repeat(np.arange(len(traces)), list(map(len, traces)))
+    first, second = part[cKDTree(np.concatenate(traces)).query_pairs(CONTACT_DISTANCE, output_type="ndarray").T]
+    contacts = coo_matrix((np.ones(len(first)), (first, second)), shape=(len(traces),) * 2)
+    return connected_components(contacts, directed=False)[0] == 1
+
+
+def make_whole(protein: Protein, xyz: Floats, cell: Cell) -> Floats:
+    """Undo the wrapping of a simulation frame into its periodic box.
+
+    `xyz` is (atoms, 3), with a row for each of `protein.atoms`. Every chain comes out in one piece, in the
+    image that lies against the chains before it; any other molecule goes to the image nearest to the protein's centre.
+    """
+    ca = xyz[protein.heavy.row[protein.heavy.name == "CA"]].astype(float)
+    ca[1:] -= np.cumsum(cell.lattice_shift(np.diff(ca, axis=0)), axis=0)
+    if "chain links" not in protein.memo:
+        protein.memo["chain links"] = _chain_links(protein, ca, cell)
+    for placed, residue in protein.memo["chain links"]:
+        ca[protein.chains[protein.chain[residue]].residues] -= cell.lattice_shift(ca[residue] - ca[placed])
+
+    anchor = ca[protein.residue_of_atom]
+    if len(others := np.flatnonzero(protein.residue_of_atom < 0)):
+        starts = run_starts(protein.atoms.chain[others], protein.atoms.number[others])
+        first_atom = xyz[others[starts]]
+        anchor[others] = (first_atom - cell.lattice_shift(first_atom - ca.mean(axis=0)))[np.cumsum(starts) - 1]
+    return xyz - cell.lattice_shift(xyz - anchor)
+
+
+def _chain_links(protein: Protein, ca: Floats, cell: Cell) -> list[tuple[int, int]]:
+    """For each chain but the first, its closest pair of residues with the chains placed so far, in any image."""
+    if len(protein.chains) == 1:
+        return []
+    from scipy.spatial import cKDTree
+
+    shifts = np.array(list(product((-1, 0, 1), repeat=3))) @ cell.vectors
+    inside = ca - cell.lattice_shift(ca)
+    gap, partner = np.full(len(ca), np.inf), np.zeros(len(ca), dtype=int)
+    waiting = np.ones(len(ca), dtype=bool)
+    links: list[tuple[int, int]] = []
+    residues: Ints = protein.chains[0].residues
+    while True:
+        waiting[residues] = False
+        if not len(rest := np.flatnonzero(waiting)):
+            return links
+        apart, nearest = cKDTree((inside[residues, None] + shifts).reshape(-1, 3)).query(inside[rest])
+        closer = apart < gap[rest]
+        gap[rest[closer]], partner[rest[closer]] = apart[closer], residues[nearest[closer] // len(shifts)]
+        residue = int(rest[gap[rest].argmin()])
+        links.append((int(partner[residue]), residue))
+        residues = protein.chains[protein.chain[residue]].residues

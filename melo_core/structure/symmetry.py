@@ -1,0 +1,110 @@
+"""Unit cells, periodic boxes and the assemblies that a file's header describes. Lengths are in Å."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from ..geometry import Transform
+from ..lazy import lazy
+from .atoms import AtomTable
+
+SMALLEST_EDGE = 4.0  # Å; amyloid crystals have 4.7, and entries that are no crystals write 1
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A crystal's unit cell or a simulation's periodic box: edges in Å, angles in degrees.
+
+    As in PDB files, the first edge lies along x and the second in the xy plane.
+    """
+
+    a: float
+    b: float
+    c: float
+    alpha: float = 90.0
+    beta: float = 90.0
+    gamma: float = 90.0
+    space_group: str = "P 1"
+
+    @classmethod
+    def if_real(
+        cls, a: float, b: float, c: float, alpha: float, beta: float, gamma: float, space_group: str = "P 1"
+    ) -> Cell | None:
+        """The cell, or None for a placeholder such as 1 1 1 and for numbers that enclose no volume."""
+        cell = cls(float(a), float(b), float(c), float(alpha), float(beta), float(gamma), space_group.strip() or "P 1")
+        with np.errstate(all="ignore"):
+            is_real = bool(np.all(np.diag(cell.vectors) >= SMALLEST_EDGE) and np.isfinite(cell.vectors).all())
+        return cell if is_real else None
+
+    @lazy
+    def vectors(self) -> Floats:
+        """(3, 3): the three edges, one in each row."""
+        cos_alpha, cos_beta, cos_gamma = np.cos(np.radians([self.alpha, self.beta, self.gamma])).round(12)
+        sin_gamma = np.sqrt(1 - cos_gamma**2)
+        y = (cos_alpha - cos_beta * cos_gamma) / sin_gamma
+        directions = np.array([[1, 0, 0], [cos_gamma, sin_gamma, 0], [cos_beta, y, np.sqrt(1 - cos_beta**2 - y**2)]])
+        return directions * np.array([[self.a], [self.b], [self.c]])
+
+    @lazy
+    def operators(self) -> tuple[Transform, ...]:
+        """The space group's rigid motions, the identity first; only that for an unknown or unfitting group."""
+        import gemmi
+
+        group = gemmi.find_spacegroup_by_name(self.space_group, self.alpha, self.gamma) or gemmi.SpaceGroup("P 1")
+        axes = self.vectors.T
+        motions = [
+            Transform(axes @ np.array(op.rot) @ np.linalg.inv(axes) / op.DEN, axes @ np.array(op.tran) / op.DEN)
+            for op in group.operations()
+        ]
+        proper = [motion for motion in motions if np.linalg.det(motion.rotation) > 0]
+        fits = all(np.allclose(motion.rotation @ motion.rotation.T, np.eye(3), atol=0.01) for motion in proper)
+        return tuple(proper if fits else proper[:1])
+
+    def lattice_shift(self, offsets: Floats) -> Floats:
+        """For each of the (..., 3) offsets, the lattice vector that lies nearest to it.
+
+        Exact wherever the remainder is shorter than half the cell's smallest height.
+        """
+        return np.round(offsets @ np.linalg.inv(self.vectors)) @ self.vectors
+
+
+@dataclass(frozen=True, eq=False)
+class Generator:
+    """Part of an assembly: each of the operators places one copy of these chains."""
+
+    chains: tuple[str, ...]  # author labels
+    operators: tuple[Transform, ...]
+    segments: tuple[str, ...] = ()  # mmCIF's label_asym_id, for chains that share an author label
+
+    def rows(self, atoms: AtomTable) -> Bools:
+        """Which atoms are copied."""
+        chosen = np.isin(atoms.chain, self.chains)
+        return chosen & np.isin(atoms.segment, ["", *self.segments]) if self.segments else chosen
+
+
+@dataclass(frozen=True, eq=False)
+class Assembly:
+    """A biological assembly as the header gives it (REMARK 350, or pdbx_struct_assembly)."""
+
+    name: str
+    description: str  # such as "dimeric"
+    generators: tuple[Generator, ...]
+
+    def copies(self, chain_label: str) -> int:
+        """How often the chain with this author label occurs in the assembly."""
+        return sum(len(generator.operators) for generator in self.generators if chain_label in generator.chains)
+
+    def build(self, atoms: AtomTable) -> AtomTable:
+        """All copies of `atoms`. Chains keep their labels, and `model` counts the copies of each."""
+        copies = []
+        made = np.zeros(len(atoms), dtype=atoms.model.dtype)
+        for generator in self.generators:
+            rows = generator.rows(atoms)
+            part = atoms.take(rows)
+            for operator in generator.operators:
+                copies.append(replace(part, xyz=operator.apply(part.xyz), model=made[rows]))
+                made[rows] += 1
+        return AtomTable.concatenate(copies)
