@@ -1,27 +1,43 @@
-"""Solvent-accessible area with DSSP's radii."""
+"""Solvent-accessible area with DSSP's radii, by zsasa where it is installed and by FreeSASA otherwise."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib.util import find_spec
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from .. import progress
-from ..arrays import Bools, Floats, Strings
+from ..arrays import Bools, Floats, Ints, Strings
+from ..errors import MeloError
 from ..geometry import distances, dot
+from ..options import choice
 
 AreaFunction = Callable[[Floats, Floats], Floats]
 
-PROBE_RADIUS = 1.4  # Å
+PROBE_RADIUS = 1.4  # Å; this and the radii are Kabsch and Sander's
 BACKBONE_RADII = {"N": 1.65, "CA": 1.87, "C": 1.76, "O": 1.40}  # Å
 SIDE_CHAIN_RADIUS = 1.80  # Å
 CONTACT_DISTANCE = 2 * (max(BACKBONE_RADII.values()) + PROBE_RADIUS)
 SPHERE_POINTS = 200
 ATOMS_PER_CALL = 20_000  # the area function holds the GIL and all neighbour lists for one call
+LOOSE_VOLUME = 1000.0  # Å³ of bounding box per atom; a compact protein has under 200
+METHOD_VARIABLE = "MELO_AREAS"  # in the environment, so that worker processes follow it
+
+
+def zsasa_areas(centres: Floats, radii: Floats) -> Floats:
+    """Exposed area of each sphere, by zsasa's Shrake-Rupley method, which places its points as FreeSASA does."""
+    import zsasa
+
+    method = {"n_points": SPHERE_POINTS, "probe_radius": PROBE_RADIUS, "n_threads": 1}
+    return zsasa.calculate_sasa(centres, radii - PROBE_RADIUS, **method).atom_areas
 
 
 def freesasa_areas(centres: Floats, radii: Floats) -> Floats:
     """Exposed area of each sphere, by FreeSASA's Shrake-Rupley method."""
-    import freesasa  # ChimeraX has no FreeSASA, and never calls this
+    import freesasa
 
     count = len(radii)
     centres, radii = _with_companions(centres, radii)
@@ -37,30 +53,68 @@ def _with_companions(centres: Floats, radii: Floats) -> tuple[Floats, Floats]:
     return np.concatenate([centres, centres[doubtful] + 0.1]), np.concatenate([radii, radii[doubtful] / 2])
 
 
-_area_function: AreaFunction = freesasa_areas
+METHODS: dict[str, AreaFunction] = {"zsasa": zsasa_areas, "freesasa": freesasa_areas}  # the quicker first
+_host_function: AreaFunction | None = None
 
 
-def use_area_function(function: AreaFunction) -> None:
-    """Replace FreeSASA by a function from (n, 3) centres and radii, probe included, to exposed areas."""
-    global _area_function
-    _area_function = function
+def use_area_function(function: AreaFunction | None) -> None:
+    """Measure with a viewer's own function from (n, 3) centres and radii, probe included, to exposed areas."""
+    global _host_function
+    _host_function = function
 
 
-def accessible_areas(xyz: Floats, names: Strings, wanted: Bools) -> Floats:
-    """Areas in Å² of the `wanted` atoms. The others only cover them, and get 0."""
-    radii = np.full(len(xyz), SIDE_CHAIN_RADIUS + PROBE_RADIUS)
+def area_method() -> str:
+    """What measures areas now: "zsasa", "freesasa" or "viewer"."""
+    return "viewer" if _host_function else _installed(os.environ.get(METHOD_VARIABLE, ""))
+
+
+@cache
+def _installed(asked: str) -> str:
+    names = [choice(METHOD_VARIABLE, asked, METHODS)] if asked else list(METHODS)
+    for name in names:
+        if find_spec(name):
+            return name
+    raise MeloError(f"Surface areas need {' or '.join(names)}, which is not installed; run pip install {names[0]}.")
+
+
+@contextmanager
+def areas_by(method: str) -> Iterator[None]:
+    """Measure with "zsasa" or "freesasa" in this block. A protein keeps the areas that it already has."""
+    before = os.environ.get(METHOD_VARIABLE, "")
+    os.environ[METHOD_VARIABLE] = _installed(method)
+    try:
+        yield
+    finally:
+        os.environ[METHOD_VARIABLE] = before
+
+
+def probe_radii(names: Strings) -> Floats:
+    """The radius in Å of each named atom, with the probe's added."""
+    radii = np.full(len(names), SIDE_CHAIN_RADIUS + PROBE_RADIUS)
     for name, radius in BACKBONE_RADII.items():
         radii[names == name] = radius + PROBE_RADIUS
+    return radii
+
+
+def accessible_areas(xyz: Floats, names: Strings, wanted: Bools | None = None) -> Floats:
+    """Areas in Å² of any (n, 3) heavy atoms. Those that are not `wanted` only cover the others, and get 0."""
+    return sphere_areas(xyz, probe_radii(names), np.arange(len(xyz)) if wanted is None else np.flatnonzero(wanted))
+
+
+def sphere_areas(xyz: Floats, radii: Floats, rows: Ints) -> Floats:
+    """`accessible_areas` from `probe_radii` and the ascending rows that are wanted."""
     areas = np.zeros(len(xyz))
-    rows = np.flatnonzero(wanted)
     if not len(rows):
         return areas
-    xyz = _in_own_frame(xyz, xyz[rows])
-    for slab in np.array_split(rows[np.argsort(xyz[rows, 0])], -(-len(rows) // ATOMS_PER_CALL)):
+    measure = _host_function or METHODS[area_method()]
+    xyz = _in_own_frame(xyz, xyz.take(rows, axis=0))
+    slabs = [rows]
+    if len(rows) > ATOMS_PER_CALL:
+        slabs = list(map(np.sort, np.array_split(rows[np.argsort(xyz[rows, 0])], -(-len(rows) // ATOMS_PER_CALL))))
+    for slab in slabs:
         progress.step("Measuring the surface")
-        slab.sort()
         atoms = np.concatenate([slab, _neighbours(xyz, slab)])
-        areas[slab] = _area_function(_without_voids(xyz[atoms]), radii[atoms])[: len(slab)]
+        areas[slab] = measure(_without_voids(xyz.take(atoms, axis=0)), radii[atoms])[: len(slab)]
     return areas
 
 
@@ -78,8 +132,10 @@ def _in_own_frame(xyz: Floats, body: Floats) -> Floats:
     return (xyz - centre) @ np.array([*axes, np.cross(*axes)]).T
 
 
-def _neighbours(xyz: Floats, rows: np.ndarray) -> np.ndarray:
+def _neighbours(xyz: Floats, rows: Ints) -> Ints:
     """The other atoms that can touch those in `rows`."""
+    if len(rows) == len(xyz):
+        return rows[:0]
     body = xyz[rows]
     near = distances(xyz, np.clip(xyz, body.min(axis=0), body.max(axis=0))) < CONTACT_DISTANCE
     near[rows] = False
@@ -91,7 +147,9 @@ def _neighbours(xyz: Floats, rows: np.ndarray) -> np.ndarray:
 
 
 def _without_voids(xyz: Floats) -> Floats:
-    """Close up empty space along each axis, since FreeSASA allocates a grid over the bounding box."""
+    """Close up empty space along each axis, since the libraries allocate a grid over the bounding box."""
+    if np.prod(np.ptp(xyz, axis=0) + CONTACT_DISTANCE) < LOOSE_VOLUME * len(xyz):
+        return xyz
     order = np.argsort(xyz, axis=0)
     voids = np.maximum(np.diff(np.take_along_axis(xyz, order, axis=0), axis=0) - 2 * CONTACT_DISTANCE, 0)
     shift = np.zeros_like(xyz)

@@ -1,17 +1,17 @@
-"""All DSSP values of a protein, in a given context of chains."""
+"""All DSSP values of a protein, from the residues that it is to be seen with."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, Strings
+from ..arrays import Bools, Floats, Ints, Strings
 from ..geometry import distances
 from ..lazy import lazy
 from ..structure import Protein
 from ..structure.chains import PEPTIDE_BOND_LIMIT
 from .backbone import Angles, Bonds, backbone_angles, hydrogen_bonds
 from .secondary import secondary_structure
-from .surface import accessible_areas
+from .surface import probe_radii, sphere_areas
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,8 +19,8 @@ class DsspTable:
     """One row per residue with a full backbone, as in DSSP's table."""
 
     row_of_residue: Ints  # -1 for a residue of the protein that has no row
-    fragment: Ints  # counts the breaks and new chains before a row
-    area: Floats
+    fragment: Ints  # counts the breaks before a row
+    area: Floats  # Å²; 0 where it was not asked for
     angles: Angles
     donated: Bonds
     accepted: Bonds
@@ -44,39 +44,61 @@ class DsspTable:
         return np.append(letters, "")[self.row_of_residue]
 
 
-def describe(protein: Protein, context: tuple[int, ...], scored: tuple[int, ...]) -> DsspTable:
-    """Describe the `context` chains, numbered in that order, as if the protein had no others.
+@dataclass(frozen=True, eq=False)
+class DsspLayout:
+    """What DSSP needs of a protein apart from coordinates, so that the frames of a trajectory share it."""
 
-    Areas are the largest cost, so only the `scored` chains get them.
-    """
-    key = (context, frozenset(scored))
-    if key not in protein.memo:
-        protein.memo[key] = _describe(protein, context, scored)
-    return protein.memo[key]
+    row_of_residue: Ints
+    residues: Ints  # the residue of each row
+    is_proline: Bools
+    atoms: Ints  # the heavy atoms that count for areas
+    atom_row: Ints  # the table's row for each of those
+    radii: Floats
+    measured: Ints  # which of `atoms` get an area
 
-
-def _describe(protein: Protein, context: tuple[int, ...], scored: tuple[int, ...]) -> DsspTable:
-    residues = np.concatenate([protein.chains[chain].residues for chain in context])
-    residues = residues[protein.has_backbone[residues]]
-    row_of_residue = np.full(len(protein), -1)
-    row_of_residue[residues] = np.arange(len(residues))
-
-    backbone = protein.backbone[residues]
-    breaks = (distances(backbone[:-1, 2], backbone[1:, 0]) > PEPTIDE_BOND_LIMIT) | (
-        np.diff(protein.chain[residues]) != 0
-    )
-    fragment = np.concatenate([[0], np.cumsum(breaks)])[: len(residues)]
-    donated, accepted = hydrogen_bonds(backbone, is_proline=protein.letters[residues] == "P")
-    area = _residue_areas(protein, context, scored)[residues]
-    return DsspTable(row_of_residue, fragment, area, backbone_angles(backbone, fragment), donated, accepted)
-
-
-def _residue_areas(protein: Protein, context: tuple[int, ...], scored: tuple[int, ...]) -> Floats:
-    key = (frozenset(context), frozenset(scored))  # unlike bonds, areas do not depend on the chains' order
-    if key not in protein.memo:
+    @classmethod
+    def of(cls, protein: Protein, residues: Ints, scored: Ints) -> "DsspLayout":
+        """The arguments are those of `describe`."""
+        residues = residues[protein.has_backbone[residues]]
+        row_of_residue = np.full(len(protein), -1)
+        row_of_residue[residues] = np.arange(len(residues))
+        is_scored = np.zeros(len(protein), dtype=bool)
+        is_scored[scored] = True
         heavy = protein.heavy
-        present = (protein.has_backbone & np.isin(protein.chain, context))[heavy.residue]
-        residue = heavy.residue[present]
-        areas = accessible_areas(heavy.xyz[present], heavy.name[present], np.isin(protein.chain[residue], scored))
-        protein.memo[key] = np.bincount(residue, areas, minlength=len(protein))
+        atoms = np.flatnonzero(row_of_residue[heavy.residue] >= 0)
+        owner = heavy.residue[atoms]
+        is_proline = protein.letters[residues] == "P"
+        radii, measured = probe_radii(heavy.name)[atoms], np.flatnonzero(is_scored[owner])
+        return cls(row_of_residue, residues, is_proline, atoms, row_of_residue[owner], radii, measured)
+
+    def areas(self, heavy_xyz: Floats) -> Floats:
+        """Å² for each row, from the coordinates of `Protein.heavy`."""
+        areas = sphere_areas(heavy_xyz.take(self.atoms, axis=0), self.radii, self.measured)
+        return np.bincount(self.atom_row, areas, minlength=len(self.residues))
+
+    def table(self, backbone: Floats, area: Floats) -> DsspTable:
+        """From the protein's (n, 4, 3) `backbone`, and the result of `areas`."""
+        backbone = backbone.take(self.residues, axis=0)
+        breaks = distances(backbone[:-1, 2], backbone[1:, 0]) > PEPTIDE_BOND_LIMIT
+        fragment = np.concatenate([[0], np.cumsum(breaks)])[: len(backbone)]
+        angles = backbone_angles(backbone, fragment)
+        return DsspTable(self.row_of_residue, fragment, area, angles, *hydrogen_bonds(backbone, self.is_proline))
+
+
+def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
+    """Describe `residues`, numbered in the given order, as if the protein had no others.
+
+    Areas are the largest cost, so only the `scored` residues get them.
+    """
+    if isinstance(residues, tuple):
+        residues, scored = (np.concatenate([protein.chains[k].residues for k in part]) for part in (residues, scored))
+    residues, scored = np.asarray(residues, dtype=np.int64), np.asarray(scored, dtype=np.int64)
+    wanted = np.sort(scored).tobytes()
+    key = ("table", residues.tobytes(), wanted)
+    if key not in protein.memo:
+        layout = DsspLayout.of(protein, residues, scored)
+        by_residue = ("areas", np.sort(residues).tobytes(), wanted)  # unlike bonds, areas do not depend on the order
+        if by_residue not in protein.memo:
+            protein.memo[by_residue] = np.append(layout.areas(protein.heavy.xyz), 0.0)[layout.row_of_residue]
+        protein.memo[key] = layout.table(protein.backbone, protein.memo[by_residue][layout.residues])
     return protein.memo[key]

@@ -6,8 +6,11 @@ import re
 import numpy as np
 import pytest
 
-from melo_core.dssp import describe
-from melo_core.dssp.surface import freesasa_areas
+from melo_core import MeloError, read
+from melo_core.dssp import accessible_areas, area_method, areas_by, describe
+from melo_core.dssp.surface import METHODS
+from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.structure import Protein
 from tests.reference import cases, protein, shared
 
 ENTRIES = cases(lambda: sorted(path.name[:4] for path in shared("reference/dssp").iterdir()))
@@ -31,8 +34,7 @@ def mkdssp_table(entry):
 def agreement(entry):
     """The share of each kind of value that equals mkdssp's, to its printed precision, and the ACC error."""
     expected, ours = mkdssp_table(entry), protein(entry)
-    chains = tuple(range(len(ours.chains)))
-    found = describe(ours, chains, chains)
+    found = describe(ours, np.arange(len(ours)), np.arange(len(ours)))
     residue_of = {label: index for index, label in enumerate(ours.labels)}
     residues = [residue_of[label] for label in expected["labels"]]
     rows = found.row_of_residue[residues]
@@ -48,6 +50,7 @@ def agreement(entry):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("entry", ENTRIES)
 def test_values_agree_with_mkdssp(entry):
     share = agreement(entry)
@@ -57,18 +60,57 @@ def test_values_agree_with_mkdssp(entry):
     assert share["area_error"] < 1.5
 
 
-def test_a_sphere_that_touches_no_other_is_wholly_exposed():
+@pytest.mark.parametrize("method", METHODS)
+def test_a_sphere_that_touches_no_other_is_wholly_exposed(method):
+    pytest.importorskip(method)
     centres, radii = np.random.default_rng(0).uniform(0, 500, (300, 3)), np.full(300, 3.0)
     litter = [np.full(size, 2**30, np.int32) for size in range(16, 400)]  # what FreeSASA would take for neighbours
     del litter
-    np.testing.assert_allclose(freesasa_areas(centres, radii), 4 * np.pi * radii**2)
+    np.testing.assert_allclose(METHODS[method](centres, radii), 4 * np.pi * radii**2)
 
 
 def test_areas_of_one_chain_equal_those_from_the_whole_complex_within_sampling_error():
     haemoglobin = protein("4hhb")
     whole, part, alone = (
-        describe(haemoglobin, context, scored).area[:141]
-        for context, scored in [((0, 1, 2, 3), (0, 1, 2, 3)), ((0, 1, 2, 3), (0,)), ((0,), (0,))]
+        describe(haemoglobin, np.arange(context), np.arange(scored)).area[:141]
+        for context, scored in [(574, 574), (574, 141), (141, 141)]
     )
     assert part.sum() == pytest.approx(whole.sum(), rel=0.01)
     assert alone.sum() > 1.2 * whole.sum()
+
+
+@pytest.mark.parametrize("apart", [0, 9000])
+def test_zsasa_and_freesasa_give_the_same_areas(apart):
+    first, second = read(ADK_OPEN).heavy, read(ADK_CLOSED).heavy
+    xyz, names = np.concatenate([first.xyz, second.xyz[:300] + apart]), np.concatenate([first.name, second.name[:300]])
+    areas = []
+    for method in METHODS:
+        pytest.importorskip(method)
+        with areas_by(method):
+            assert area_method() == method
+            areas.append(accessible_areas(xyz, names))
+    assert areas[0].sum() > 10_000
+    np.testing.assert_allclose(*areas, atol=1e-9)
+
+
+def test_an_unknown_method_for_areas_is_named(monkeypatch):
+    monkeypatch.setenv("MELO_AREAS", "naccess")
+    with pytest.raises(MeloError, match="naccess.*zsasa or freesasa"):
+        area_method()
+
+
+def test_a_cut_out_is_described_as_if_the_protein_had_no_other_residues():
+    whole, residues = read(ADK_OPEN), np.r_[5:40, 80:112]
+    alone = Protein.from_atoms(whole.atoms.take(np.isin(whole.residue_of_atom, residues)), "pocket")
+    found, expected = describe(whole, residues, residues), describe(alone, np.arange(67), np.arange(67))
+    for name in ("area", "bond_offsets", "bond_energies"):
+        np.testing.assert_allclose(getattr(found, name), getattr(expected, name))
+    assert list(found.secondary[residues]) == list(expected.secondary)
+    assert found.angles.psi[34] == found.angles.phi[35] == 360
+    assert set(found.secondary[40:80]) == {""}
+
+
+def test_residues_without_a_backbone_give_an_empty_table():
+    atoms = read(ADK_OPEN).atoms
+    trace = Protein.from_atoms(atoms.take(atoms.name == "CA"), "trace")
+    assert set(describe(trace, np.arange(214), np.arange(214)).secondary) == {""}
