@@ -6,11 +6,11 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
-_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif)(\.gz)?$", re.IGNORECASE)
+_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pqr)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 
 
 def is_structure_file(path: PathLike) -> bool:
-    """Whether the name ends as those of PDB and mmCIF files do."""
+    """Whether the name ends as those of PDB, mmCIF and PQR files do."""
     return _SUFFIX.search(Path(path).name) is not None
 
 

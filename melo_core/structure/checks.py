@@ -13,6 +13,9 @@ from .chains import CA_STEP_LIMIT
 from .names import parent_letter
 
 MAX_RESIDUES = 100_000
+MAX_CHAIN_RESIDUES = 10_000  # alignments grow with the square; the longest solved chains have about 5,000
+MAX_ATOMS = 2_000_000  # of one model in a file, with solvent and hydrogens
+MAX_MODELS = 100_000  # in one file
 COORDINATE_LIMIT = 1e5  # Å; viewers' 32-bit coordinates lose their precision beyond
 RESIDUE_REACH = 35.0  # Å from Cα; a lysine that carries a cofactor stays within it
 GAP_LIMIT = 1000.0  # Å between successive residues of a chain, however many are unresolved

@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
-import gzip
-import io
+import lzma
 import zlib
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain, count, takewhile
 from pathlib import Path
+from typing import Any, NamedTuple
 
-import gemmi
+import numpy as np
 
 from ..errors import MeloError
 from ..options import split_chains
 from ..paths import PathLike, structure_name
-from . import Protein
-from .formats import atom_table, is_mmcif, parse_mmcif, parse_pdb
+from . import mmcif, pdb
+from .atoms import AtomTable
+from .checks import MAX_MODELS
+from .models import join_models
+from .protein import Protein
+from .symmetry import Assembly, Cell
+from .text import ModelText, OverLimit, read_chunks
 
-_GZIP_SIGNATURE = b"\x1f\x8b"
+KEPT_BYTES = 32_000_000  # of the models read last; going back to an earlier one reads the file again
 _CAUSES: dict[type, str] = {FileNotFoundError: "does not exist", IsADirectoryError: "is a folder"}
 
 
-def read(path: PathLike, chains: Iterable[str] | str | None = None, model: int = 1) -> Protein:
-    """Read a protein from a PDB or mmCIF file, gzipped or not.
+def read(
+    path: PathLike,
+    chains: Iterable[str] | str | None = None,
+    model: int | None = None,
+    assembly: str | int | None = None,
+) -> Protein:
+    """Read a protein from a PDB, mmCIF or PQR file, plain or packed with gzip, bzip2 or xz.
 
     Parameters
     ----------
@@ -31,7 +43,9 @@ def read(path: PathLike, chains: Iterable[str] | str | None = None, model: int =
     chains
         Author chain labels to compare, as a list or as "A,B". The other chains stay as context.
     model
-        Which model of the file, counted from 1.
+        Which model of the file, counted from 1. By default the first, or all where they form one assembly.
+    assembly
+        The name, such as 1, of a biological assembly to build from the file's header.
 
     Examples
     --------
@@ -39,61 +53,154 @@ def read(path: PathLike, chains: Iterable[str] | str | None = None, model: int =
     >>> read(ADK_OPEN, chains=["A"])
     <Protein adk_open: 214 residues of A>
     """
-    return StructureFile.open(path).protein(chains, model)
+    return StructureFile.open(path).protein(chains, model, assembly)
 
 
-@dataclass(frozen=True, eq=False)
+class _Contents(NamedTuple):
+    atoms: AtomTable
+    cell: Cell | None
+    assemblies: tuple[Assembly, ...]
+
+
 class StructureFile:
-    """A parsed file, from which any of its models can be taken."""
+    """A file from which any model can be taken, counted from 1. It is read only as far as the model asked for."""
 
-    path: Path
-    structure: gemmi.Structure
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.is_mmcif = False
+        self._count: int | None = None  # of models, once the end has been seen
+        self._rewind()
 
     @classmethod
     def open(cls, path: PathLike) -> StructureFile:
-        path = Path(path).expanduser()
-        data = _contents(path)
-        try:
-            structure = parse_mmcif(data) if is_mmcif(data) else parse_pdb(data)
-        except (RuntimeError, ValueError, IndexError) as error:
-            cause = " ".join(str(error).split())
-            raise MeloError(f"{path} is truncated or damaged ({cause}); save or download it again.") from None
-        if not len(structure) or not structure[0].count_atom_sites():
-            raise MeloError(f"{path} {_why_no_atoms(data)}; give a PDB or mmCIF file with coordinates.")
-        return cls(path, structure)
+        """Raises MeloError unless the file has atoms."""
+        file = cls(Path(path).expanduser())
+        file._has_model(2)
+        return file
 
     @property
     def model_count(self) -> int:
-        return len(self.structure)
+        """Takes one pass through the file."""
+        self._has_model(MAX_MODELS + 1)
+        return self._count or 0
 
-    def protein(self, chains: Iterable[str] | str | None = None, model: int = 1) -> Protein:
-        if not 1 <= model <= self.model_count:
-            existing = "only model 1" if self.model_count == 1 else f"models 1 to {self.model_count}"
-            raise MeloError(f"{self.path} has no model {model}; it has {existing}.")
-        name = structure_name(self.path) + (f" model {model}" if self.model_count > 1 else "")
-        protein = Protein.from_atoms(atom_table(self.structure[model - 1]), name)
+    def atoms(self, model: int = 1) -> AtomTable:
+        return self._contents(model).atoms
+
+    def cell(self, model: int = 1) -> Cell | None:
+        """The model's own periodic box, or else the file's cell."""
+        return self._contents(model).cell
+
+    def protein(
+        self, chains: Iterable[str] | str | None = None, model: int | None = None, assembly: str | int | None = None
+    ) -> Protein:
+        """See `read`."""
+        name, number = structure_name(self.path), 1 if model is None else model
+        if assembly is not None:
+            self._has_model(MAX_MODELS + 1)  # mmCIF may describe assemblies after the last model
+        atoms, cell, assemblies = self._contents(number)
+        has_models = number > 1 or self._has_model(2)
+        later = map(self.atoms, takewhile(self._has_model, count(2)))
+        if has_models and model is None and assembly is None and (whole := join_models(chain([atoms], later), name)):
+            protein = Protein.from_atoms(whole, name, cell=cell)
+            note = f"The {self._count} models of {name} form one assembly, and are read as one."
+            protein = replace(protein, notes=(note, *protein.notes))
+        else:
+            protein = Protein.from_atoms(atoms, f"{name} model {number}" if has_models else name, cell=cell)
+            protein = replace(protein, assemblies=tuple(found for found in assemblies if found.fits(protein.atoms)))
+        if assembly is not None:
+            protein = protein.assembly(assembly)
         if chains is None:
             return protein
         return protein.select_chains(split_chains(chains) if isinstance(chains, str) else chains)
 
+    def _contents(self, model: int) -> _Contents:
+        if self._parsed and self._parsed[0] == model:
+            return self._parsed[1]
+        if not self._has_model(model):
+            existing = "only model 1" if self.model_count == 1 else f"models 1 to {self.model_count}"
+            raise MeloError(f"{self.path} has no model {model}; it has {existing}.")
+        if model not in self._texts:
+            if model <= self._position:
+                self._rewind()
+            while self._position < model and self._advance():
+                pass
+        if model not in self._texts:
+            raise MeloError(f"{self.path} has changed while it was read; try again.")
+        with self._explaining_errors():
+            contents = self._parse(self._texts[model])
+        self._parsed = model, contents
+        return contents
 
-def _contents(path: Path) -> bytes:
-    """The text in ASCII, so that each character fills one column."""
-    try:
-        data = path.read_bytes()
-        if data.startswith(_GZIP_SIGNATURE):  # not the name: browsers unpack a download and leave its .gz
-            data = gzip.decompress(data)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise MeloError(f"{path} is truncated or damaged ({error}); save or download it again.") from None
-    except OSError as error:
-        cause = _CAUSES.get(type(error), f"cannot be read ({error.strerror})")
-        raise MeloError(f"{path} {cause}; name a PDB or mmCIF file.") from None
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read().encode("ascii", "replace")
+    def _parse(self, text: ModelText) -> _Contents:
+        if not self.is_mmcif:
+            cell = pdb.read_cell(text) or pdb.read_cell(self._header)
+            return _Contents(pdb.read_atoms(text), cell, pdb.read_assemblies(self._header))
+        atoms, header = mmcif.read_atoms(text), mmcif.read_header(self._header)
+        segment = np.where(np.isin(atoms.chain, mmcif.shared_labels(atoms)), atoms.segment, "")
+        return _Contents(replace(atoms, segment=segment), mmcif.read_cell(header), mmcif.read_assemblies(header, atoms))
+
+    def _has_model(self, model: int) -> bool:
+        while self._count is None and self._position < model:
+            self._advance()
+        return 1 <= model <= (self._position if self._count is None else self._count)
+
+    def _rewind(self) -> None:
+        self._stream: Iterator[ModelText] | None = None
+        self._position = 0  # the last model that the stream gave
+        self._texts: dict[int, ModelText] = {}
+        self._kept_bytes = 0
+        self._header = ModelText()
+        self._parsed: tuple[int, _Contents] | None = None
+
+    def _advance(self) -> bool:
+        """Read the next model's text; False at the end of the file."""
+        with self._explaining_errors():
+            if self._stream is None:
+                chunks = read_chunks(self.path)
+                start = next(chunks)
+                self.is_mmcif, self._why_empty = mmcif.is_mmcif(start), _why_no_atoms(start)
+                reader: Any = mmcif if self.is_mmcif else pdb
+                self._stream = reader.split_models(chain([start], chunks))
+            text = next(self._stream, None)
+            if text is None and not self._position:
+                raise MeloError(f"{self.path} {self._why_empty}; give a PDB or mmCIF file with coordinates.")
+            if text is None:
+                self._count = self._position
+                return False
+            self._position += 1
+            if self._position > MAX_MODELS:
+                raise OverLimit(f"more models than the limit of {MAX_MODELS:,}")
+        if self._position == 1 or (self.is_mmcif and len(text.header) > 1):
+            self._header.header += text.header[self.is_mmcif :]
+            self._parsed = None
+        self._texts[self._position] = text
+        self._kept_bytes += text.size
+        while self._kept_bytes > KEPT_BYTES and len(self._texts) > 2:
+            self._kept_bytes -= self._texts.pop(self._position - len(self._texts) + 1).size
+        return True
+
+    @contextmanager
+    def _explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OverLimit as error:
+            self._rewind()
+            raise MeloError(f"{self.path} has {error}; save a copy that holds only what is to be compared.") from None
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, RuntimeError, ValueError) as error:
+            self._rewind()
+            if isinstance(error, OSError) and error.errno:  # unpacking raises OSError too, without a number
+                cause = _CAUSES.get(type(error), f"cannot be read ({error.strerror})")
+                raise MeloError(f"{self.path} {cause}; name a PDB or mmCIF file.") from None
+            cause = " ".join(str(error).split())
+            raise MeloError(f"{self.path} is truncated or damaged ({cause}); save or download it again.") from None
 
 
-def _why_no_atoms(data: bytes) -> str:
-    if not data.strip():
+def _why_no_atoms(start: bytes) -> str:
+    if not start or start.isspace():
         return "is empty"
-    if b"\0" in data:
+    if start.startswith(b"\nPK\3\4"):
+        return "is a zip archive, which must be unpacked first"
+    if b"\0" in start:
         return "is not a text file in ASCII or UTF-8"
-    return "is an HTML or XML page, not a structure" if data.lstrip().startswith(b"<") else "has no atoms"
+    return "is an HTML or XML page, not a structure" if start.lstrip().startswith(b"<") else "has no atoms"

@@ -200,7 +200,7 @@ class Protein:
         chosen = [index for name in names for index in self.find_chains(name)]
         if not chosen:
             raise MeloError(f"No chain of {self.name} was named; its chains are {', '.join(self.chain_names)}.")
-        return replace(self, selected=np.isin(self.chain, chosen))
+        return replace(self, selected=np.isin(self.chain, chosen), assemblies=())
 
 
 def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, ...]) -> list[str]:

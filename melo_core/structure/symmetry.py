@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ..arrays import Bools, Floats, run_starts
 from ..geometry import Transform
 from ..lazy import lazy
 from .atoms import AtomTable
 
 SMALLEST_EDGE = 4.0  # Å; amyloid crystals have 4.7, and entries that are no crystals write 1
+MAX_OPERATORS = 10_000  # of one assembly; more copies than that are beyond the limit on residues
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,15 @@ class Assembly:
     def copies(self, chain_label: str) -> int:
         """How often the chain with this author label occurs in the assembly."""
         return sum(len(generator.operators) for generator in self.generators if chain_label in generator.chains)
+
+    def fits(self, atoms: AtomTable) -> bool:
+        """Whether it can be built: edited files keep a header that names chains which are gone."""
+        labels = set(atoms.chain[run_starts(atoms.chain)].tolist())
+        matrices = [operator.matrix for generator in self.generators for operator in generator.operators]
+        if not (all(generator.operators for generator in self.generators) and matrices):
+            return False
+        is_rigid = np.isfinite(matrices).all() and np.all(np.abs(np.linalg.det(matrices) - 1) < 0.01)
+        return bool(is_rigid) and any(labels.intersection(generator.chains) for generator in self.generators)
 
     def build(self, atoms: AtomTable) -> AtomTable:
         """All copies of `atoms`. Chains keep their labels, and `model` counts the copies of each."""

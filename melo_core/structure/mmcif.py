@@ -1,0 +1,239 @@
+"""mmCIF files, also where the writer left columns out. Faults of the table of atoms are raised as ValueError.
+
+The columns are taken from gemmi's parsed table. Its model of a structure would merge chains that share an author
+label, and its arrays hold no name of eight letters.
+"""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import chain, product
+from math import prod
+
+import numpy as np
+from gemmi import cif
+
+from ..arrays import Strings, run_starts
+from ..geometry import Transform
+from .atoms import AtomTable
+from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
+from .text import CHUNK_BYTES, ModelText, OverLimit, check_atom_count
+
+LONGEST_NAME = 32  # characters of a chain, residue or atom; each row of a column is as wide as its longest
+MODEL_COLUMN = "pdbx_PDB_model_num"
+
+_START = re.compile(rb"\s*(#[^\n]*\n\s*)*data_", re.IGNORECASE)
+_FIRST_TAG = re.compile(rb"\n(?:loop_)?[ \t]*_atom_site\.")
+_TAGS = re.compile(rb"(?:\s*(?:loop_|#.*|_atom_site\.\S+))+")
+_TABLE_END = re.compile(rb"\n[ \t]*(?:_|loop_|data_)")
+_TOKEN = re.compile(rb"""#.*|'.*?'(?=\s|$)|".*?"(?=\s|$)|\S+""")
+_HEADER_CATEGORY = re.compile(
+    rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|pdbx_struct_assembly|pdbx_struct_assembly_gen|pdbx_struct_oper_list)"
+    rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}"
+)
+
+
+def is_mmcif(start: bytes) -> bool:
+    return _START.match(start) is not None
+
+
+def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
+    """The rows of each model in the first table of atoms.
+
+    Every model's header starts with that table's tags. The first model has the text before the table, the last
+    one that after it.
+    """
+    model = ModelText()
+    for chunk in chunks:
+        if found := _FIRST_TAG.search(chunk):
+            break
+        model.add_header(chunk)
+    else:
+        return
+    model.add_header(chunk[: found.start()])
+    text = chunk[found.start() :] + next(chunks, b"")
+    tags_end = _TAGS.match(text).end()  # type: ignore[union-attr]
+    tags = re.findall(rb"_atom_site\.\S+", text[:tags_end])
+    model.header.insert(0, b"\n".join([b"data_atoms\nloop_", *tags]))
+    rows = _Rows([tag.decode().lower().removeprefix("_atom_site.") for tag in tags])
+
+    current = None
+    for chunk in chain([text[tags_end:]], chunks):
+        end = _TABLE_END.search(chunk)
+        for number, piece in rows.by_model(chunk[: end.start()] if end else chunk):
+            if model.pieces and number != current:
+                yield model
+                model = ModelText(header=model.header[:1])
+            current = number
+            model.add_atoms(piece)
+        if end:
+            for after in chain([chunk[end.start() :]], chunks):
+                model.add_header(after)
+            break
+    else:
+        model.ends_file = not chunk.rstrip().endswith(b"#")
+    if rows.unfinished:
+        raise ValueError("its last row of atoms is incomplete")
+    if model.pieces:
+        yield model
+
+
+class _Rows:
+    """Finds where models begin by bisection, so that the models which are not wanted are not parsed."""
+
+    def __init__(self, columns: list[str]) -> None:
+        self.width = len(columns)
+        self.model_column = columns.index(MODEL_COLUMN.lower()) if MODEL_COLUMN.lower() in columns else None
+        self.unfinished: list[bytes] = []
+
+    def by_model(self, text: bytes) -> list[tuple[bytes, bytes]]:
+        """The model number and the text of each run of rows."""
+        if not self.unfinished:
+            try:
+                return self._runs(text.strip().removesuffix(b"#").rstrip().split(b"\n"))
+            except ValueError:
+                pass  # rows that run over several lines, or comments among them
+        tokens = self.unfinished + [token for token in _TOKEN.findall(text) if not token.startswith(b"#")]
+        whole = len(tokens) - len(tokens) % self.width
+        self.unfinished = tokens[whole:]
+        return self._runs([b" ".join(tokens[start : start + self.width]) for start in range(0, whole, self.width)])
+
+    def _runs(self, lines: list[bytes]) -> list[tuple[bytes, bytes]]:
+        runs, start = [], 0
+        while start < len(lines):
+            number = self._model_of(lines[start])
+            stop = bisect_left(lines, True, start, key=lambda line: self._model_of(line) != number)
+            runs.append((number, b"\n" + b"\n".join(lines[start:stop])))
+            start = stop
+        return runs
+
+    def _model_of(self, line: bytes) -> bytes:
+        tokens = _TOKEN.findall(line)
+        if len(tokens) != self.width:
+            raise ValueError("a row of atoms has too few or too many values")
+        return b"" if self.model_column is None else tokens[self.model_column]
+
+
+def read_atoms(model: ModelText) -> AtomTable:
+    """The author's columns are preferred, and `segment` holds label_asym_id."""
+    check_atom_count(sum(piece.count(b"\n") for piece in model.pieces))
+    header = b"".join(model.header) if model.ends_file else b""
+    # The wwPDB closes every table with a #, so one of its entries cannot end on an atom.
+    if b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
+        raise ValueError("it ends within the table of atoms")
+    return AtomTable.concatenate([_table(cif.read_string(model.header[0] + piece)[0]) for piece in model.pieces])
+
+
+def _table(block: cif.Block) -> AtomTable:
+    count = len(block.find_mmcif_category("_atom_site."))
+
+    def raw(tag: str) -> list[str]:
+        return list(block.find_values(f"_atom_site.{tag}"))
+
+    def decoded(convert: Callable[[str], object], *tags: str) -> np.ndarray:
+        """The first of these columns that has a value, with each distinct value converted once."""
+        values = raw(tags[0]) or ["?"] * count
+        index = {value: position for position, value in enumerate(set(values))}
+        if max(map(len, index)) > LONGEST_NAME:
+            raise OverLimit(f"a {tags[0]} longer than the limit of {LONGEST_NAME} characters")
+        rows = np.fromiter(map(index.__getitem__, values), int, count)
+        column = np.array([convert(cif.as_string(value).strip()) for value in index])[rows]
+        is_null = np.array([cif.is_null(value) for value in index])
+        return np.where(is_null[rows], decoded(convert, *tags[1:]), column) if tags[1:] and is_null.any() else column
+
+    def numbers(tag: str, default: float) -> np.ndarray:
+        values = raw(tag) or ["?"] * count
+        try:
+            return np.fromiter(map(float, values), float, count)
+        except ValueError:
+            return np.array([cif.as_number(value, default) for value in values])
+
+    if len(set(raw(MODEL_COLUMN))) > 1:
+        raise ValueError("the rows of its models are mixed")
+    return AtomTable.from_columns(
+        chain=decoded(str, "auth_asym_id", "label_asym_id"),
+        segment=decoded(str, "label_asym_id"),
+        number=decoded(_whole_number, "auth_seq_id", "label_seq_id"),
+        insertion=decoded(str, "pdbx_PDB_ins_code"),
+        residue_name=decoded(str, "auth_comp_id", "label_comp_id"),
+        name=decoded(str, "auth_atom_id", "label_atom_id"),
+        altloc=decoded(str, "label_alt_id"),
+        element=decoded(str.capitalize, "type_symbol"),
+        xyz=np.column_stack([numbers(f"Cartn_{axis}", np.nan) for axis in "xyz"]),
+        occupancy=numbers("occupancy", 1),
+        b_factor=numbers("B_iso_or_equiv", 0),
+        charge=decoded(_whole_number, "pdbx_formal_charge"),
+    )
+
+
+def _whole_number(text: str) -> int:
+    found = re.match(r"[-+]?\d{1,9}", text)
+    return int(found[0]) if found else 0
+
+
+def shared_labels(atoms: AtomTable) -> Strings:
+    """The author labels that do not tell chains apart, so that label_asym_id has to, as a segment ID does."""
+    rows = np.flatnonzero((atoms.name == "CA") & (atoms.residue_name != "CA"))
+    starts = run_starts(atoms.chain[rows], atoms.segment[rows])
+    is_peptide = np.diff(np.flatnonzero(starts), append=len(rows)) > 2  # not a free amino acid with two locations
+    first_rows = rows[starts][is_peptide]
+    chains = set(zip(atoms.chain[first_rows].tolist(), atoms.segment[first_rows].tolist(), strict=True))
+    labels, counts = np.unique(np.array([label for label, _ in chains], dtype=str), return_counts=True)
+    return np.append(labels[counts > 1], "")
+
+
+def read_header(model: ModelText) -> cif.Block:
+    """Only the tables on symmetry are parsed, and a fault in them leaves the atoms usable."""
+    wanted = b"".join(found[0] for found in _HEADER_CATEGORY.finditer(b"".join(model.header)))
+    try:
+        return cif.read_string(b"data_header" + wanted[: 4 * CHUNK_BYTES])[0]
+    except (RuntimeError, ValueError):
+        return cif.Block("header")
+
+
+def read_cell(header: cif.Block) -> Cell | None:
+    tags = ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"]
+    a, b, c, alpha, beta, gamma = (cif.as_number(header.find_value(f"_cell.{tag}") or "?") for tag in tags)
+    group = header.find_value("_symmetry.space_group_name_H-M") or header.find_value("_space_group.name_H-M_alt")
+    return Cell.if_real(a, b, c, alpha, beta, gamma, cif.as_string(group or "?"))
+
+
+def read_assemblies(header: cif.Block, atoms: AtomTable) -> tuple[Assembly, ...]:
+    """`atoms` has label_asym_id as its segment. Ligands go with the chain whose author label they have."""
+    tags = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{row}]" for row in "123"]
+    operators = {}
+    for row in header.find("_pdbx_struct_oper_list.", ["id", *tags]):
+        values = np.array([cif.as_number(value) for value in list(row)[1:]])
+        operators[row.str(0)] = Transform(values[:9].reshape(3, 3), values[9:])
+    if not operators:
+        return ()
+    shared = set(shared_labels(atoms).tolist())
+    first_rows = np.flatnonzero(run_starts(atoms.chain, atoms.segment))[::-1]
+    parts = list(zip(atoms.chain[first_rows].tolist(), atoms.segment[first_rows].tolist(), strict=True))
+    polymers = {*dict(parts).items(), *(part for part in parts if part[0] in shared)}  # each label's first part
+
+    generators: dict[str, list[Generator]] = {}
+    for row in header.find("_pdbx_struct_assembly_gen.", ["assembly_id", "oper_expression", "asym_id_list"]):
+        segments = re.findall(r"[^,\s]+", row.str(2))
+        labels = sorted({label for label, segment in polymers if segment in segments})
+        named = tuple(segments) if shared.intersection(labels) else ()
+        generators.setdefault(row.str(0), []).append(Generator(tuple(labels), _expand(row.str(1), operators), named))
+    details = {row.str(0): row.str(1) for row in header.find("_pdbx_struct_assembly.", ["id", "oligomeric_details"])}
+    return tuple(Assembly(name, details.get(name, ""), tuple(found)) for name, found in generators.items())
+
+
+def _expand(expression: str, operators: dict[str, Transform]) -> tuple[Transform, ...]:
+    """The motions of an expression such as 1,2 or (1-60)(61-88), whose last group is applied first."""
+    groups = []
+    for group in re.findall(r"[^()]+", "".join(expression.split())):
+        names: list[str] = []
+        for term in group.split(","):
+            ends = re.fullmatch(r"(\d{1,4})-(\d{1,4})", term)
+            names += map(str, range(int(ends[1]), int(ends[2]) + 1)) if ends else [term]
+            if len(names) > MAX_OPERATORS:
+                return ()
+        groups.append(names)
+    if not groups or prod(map(len, groups)) > MAX_OPERATORS or not set(chain(*groups)) <= operators.keys():
+        return ()
+    return tuple(reduce(Transform.then, [operators[name] for name in names[::-1]]) for names in product(*groups))

@@ -1,0 +1,210 @@
+"""PDB and PQR files, whichever program wrote them. Faults of the atom records are raised as ValueError."""
+
+import re
+from collections.abc import Iterator
+
+import gemmi
+import numpy as np
+
+from ..arrays import run_starts
+from ..geometry import Transform
+from .atoms import AtomTable
+from .names import FOUR_LETTER_NAMES, STANDARD_NAMES, parent_letter
+from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
+from .text import ModelText, check_atom_count
+
+LINE_LENGTH = 80
+COORDINATE_COLUMNS = (30, 38, 46)  # where each field of eight characters starts
+
+_ATOM_START = re.compile(rb"\n(?:ATOM[ \d]|HETATM)")
+_ATOM_OR_TER = re.compile(rb"\n((?:ATOM[ \d]|HETATM|TER).*)")
+# Simulation programs end a frame with any of these, and do not always number the frames.
+_MODEL_EDGE = re.compile(rb"\n(?:MODEL|ENDMDL|END)\b")
+_SEQUENCE_LINE = re.compile(rb"\nSEQRES.{13}(.{0,51})")
+_UNRESOLVED_LINE = re.compile(rb"\nREMARK 465 [ \d]{4}[ \w]{3} . +-?\d")
+# Name, residue, chain, number, insertion code and coordinates; then a charge and a radius.
+_PQR_LINE = re.compile(
+    r"[A-Z]+ *\d+ +(\S+) +(\S+) +(?:([A-Za-z]|\S+(?= +-?\d+[A-Z]? ))\s*)?(-?\d+)([A-Z]?)"
+    + r"(?: +|(?=-))(-?\d+\.\d+)" * 3
+    + r" +-?\d\.\d+ +\d\.\d+ *"
+)
+_IS_NUMERAL = np.isin(np.arange(256), list(b" +-.0123456789"))
+_BLANK = ord(" ")
+
+
+def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
+    """Each run of atoms up to a MODEL, ENDMDL or END record, with the lines before it."""
+    model, lines_before = ModelText(), 0
+    for chunk in chunks:
+        position = 0
+        while position < len(chunk):
+            if not model.pieces:
+                start = _end_or_start(_ATOM_START, chunk, position)
+                model.add_header(chunk[position:start])
+                model.first_line, position = lines_before + model.lines + 1, start
+                if start == len(chunk):
+                    break
+            edge = _end_or_start(_MODEL_EDGE, chunk, position)
+            model.add_atoms(chunk[position:edge])
+            position = edge
+            if edge < len(chunk):
+                yield model
+                model, lines_before = ModelText(), lines_before + model.lines
+    if model.pieces:
+        model.ends_file = True
+        yield model
+
+
+def _end_or_start(pattern: re.Pattern[bytes], chunk: bytes, position: int) -> int:
+    found = pattern.search(chunk, position)
+    return found.start() if found else len(chunk)
+
+
+def read_atoms(model: ModelText) -> AtomTable:
+    """Only the atom records are read, so that a faulty header does no harm."""
+    if len(model.pieces) > 1:
+        check_atom_count(sum(piece.count(b"\nATOM") + piece.count(b"\nHETATM") for piece in model.pieces))
+    if model.ends_file:
+        _check_complete(model)
+    tables, follows_ter = [], False
+    for piece in model.pieces:
+        lines = _ATOM_OR_TER.findall(piece)
+        grid = np.array(lines, f"S{LINE_LENGTH + 1}").view(np.uint8).reshape(-1, LINE_LENGTH + 1)
+        is_ter = np.append(follows_ter, grid[:, 0] == ord("T"))
+        is_atom, follows_ter = ~is_ter[1:], is_ter[-1]
+        if is_atom.any():
+            columns = _pqr_columns(lines) or _pdb_columns(grid[is_atom], model)
+            tables.append(AtomTable.from_columns(**columns, after_ter=is_ter[:-1][is_atom]))
+    return AtomTable.concatenate(tables)
+
+
+def _check_complete(model: ModelText) -> None:
+    """A PDB file need not end with END, so look for other signs that it was cut among its atoms."""
+    end = b"".join(model.pieces[-2:])
+    last = end.rstrip(b"\n").rpartition(b"\n")[2]
+    if not last.strip() or not any(record.startswith(last[:4]) for record in (b"ATOM", b"ANIS", b"HETA")):
+        return
+    first = model.pieces[0].split(b"\n", 2)[1]
+    if not end.endswith(b"\n") and len(last) < min(len(first.rstrip()), 66) and not _PQR_LINE.fullmatch(last.decode()):
+        raise ValueError("its last line is cut short")
+    header = b"".join(model.header)
+    if header.startswith(b"\nHEADER"):
+        declared = len(b" ".join(_SEQUENCE_LINE.findall(header)).split()) - len(_UNRESOLVED_LINE.findall(header))
+        if len({line[21:27] for piece in model.pieces for line in _ATOM_OR_TER.findall(piece)}) < declared:
+            raise ValueError("it ends before the residues that SEQRES lists")
+
+
+def _pqr_columns(lines: list[bytes]) -> dict | None:
+    """PQR has no fixed columns, and a charge and a radius in place of occupancy and B-factor."""
+    rows = []
+    for line in lines:
+        if not line.startswith(b"TER"):
+            has_pdb_columns = line[34:64].startswith(b".") and line[57:64:6] == b".."
+            if has_pdb_columns or not (found := _PQR_LINE.fullmatch(line.decode())):
+                return None
+            rows.append(found.groups(""))
+    name, residue_name, chain, number, insertion, *xyz = (np.array(column) for column in zip(*rows, strict=True))
+    columns = {"name": name, "residue_name": residue_name, "chain": chain, "insertion": insertion}
+    return columns | {"number": number.astype(int), "xyz": np.transpose(xyz).astype(float)}
+
+
+def _pdb_columns(grid: np.ndarray, model: ModelText) -> dict:
+    """From a grid of characters with a row for each atom. gemmi reads the numbers, hybrid-36 among them."""
+    _check_coordinates(grid, model)
+    np.maximum(grid, _BLANK, out=grid)
+    grid[:, -1] = ord("\n")
+    grid[grid[:, 72] == ord("."), 66:-1] = _BLANK  # AutoDock keeps a charge where the segment ID belongs
+    grid[(grid[:, 79] != ord("+")) & (grid[:, 79] != ord("-")) | (grid[:, 78] > ord("9")), 78:80] = _BLANK  # no charge
+    grid[(grid[:, 54:60] == _BLANK).all(axis=1), 59] = ord("1")  # no occupancy
+    _shorten_residue_names(grid)
+
+    # gemmi would merge the residues of a chain that share a name and number, but for a TER between them.
+    starts = run_starts(_field(grid, 17, 27), _field(grid, 72, 76))
+    first_rows = np.flatnonzero(starts)
+    place = _field(grid[first_rows], 21, 27)
+    restarts = first_rows[1:][place[1:] <= place[:-1]]
+    text = b"TER\n".join(rows.tobytes() for rows in np.split(grid, restarts))
+    flat = gemmi.FlatStructure(gemmi.read_pdb_string(text, split_chain_on_ter=True))
+
+    residue = np.cumsum(starts) - 1
+    fields = {"residue_name": (17, 20), "chain": (20, 22), "insertion": (26, 27), "segment": (72, 76)}
+    return {key: _text(grid[first_rows, start:stop])[residue] for key, (start, stop) in fields.items()} | {
+        "number": np.where(flat.resnums == np.iinfo(np.int32).min, 0, flat.resnums),
+        "name": _text(flat.atom_names[:, :4]),
+        "altloc": _text(grid[:, 16:17]),
+        "element": _text(np.ascontiguousarray(flat.element_names).view(np.uint8).reshape(-1, 2)),
+        "xyz": np.array(flat.pos),
+        "occupancy": np.array(flat.occ),
+        "b_factor": np.array(flat.b_iso),
+        "charge": np.array(flat.charge),
+    }
+
+
+def _field(grid: np.ndarray, start: int, stop: int) -> np.ndarray:
+    return np.ascontiguousarray(grid[:, start:stop]).view(f"S{stop - start}")[:, 0]
+
+
+def _text(characters: np.ndarray) -> np.ndarray:
+    """Stripped strings from an (n, width) array of character codes."""
+    codes = np.ascontiguousarray(characters, np.uint32)
+    text = codes.view(f"U{codes.shape[1]}")[:, 0]
+    if codes.shape[1] == 1:
+        codes[codes == _BLANK] = 0
+    return np.char.strip(text) if np.any(codes == _BLANK) else text
+
+
+def _check_coordinates(grid: np.ndarray, model: ModelText) -> None:
+    """gemmi would read a blank, overflowed or shifted field as some number."""
+    points = grid[:, [start + 4 for start in COORDINATE_COLUMNS]] == ord(".")
+    numerals = _IS_NUMERAL.take(grid[:, 30:54])
+    if points.all() and numerals.all():
+        return
+    for row in np.flatnonzero(~(points.all(axis=1) & numerals.all(axis=1))).tolist():
+        line = grid[row, :LINE_LENGTH].tobytes().rstrip(b"\0")
+        try:
+            for start in COORDINATE_COLUMNS:
+                float(line[start : start + 8])
+        except ValueError:
+            number = model.first_line + b"".join(model.pieces).partition(b"\n" + line)[0].count(b"\n")
+            raise ValueError(f"line {number} has no coordinates in columns 31-54") from None
+
+
+def _shorten_residue_names(grid: np.ndarray) -> None:
+    """Column 21 ends a force field's residue name (HISE), or starts a two-letter chain."""
+    wide = np.flatnonzero(grid[:, 20] != _BLANK)
+    fields = _field(grid[wide], 17, 22)
+    spellings = [field.decode() for field in set(fields.tolist())]
+    chains = {text[3:] for text in spellings if text[:4] not in FOUR_LETTER_NAMES and parent_letter(text[:3])}
+    for text in spellings:
+        if text[:4] in FOUR_LETTER_NAMES and text[3:] not in chains:
+            standard = STANDARD_NAMES[parent_letter(text[:4]) or "G"]
+            grid[wide[fields == text.encode()], 17:21] = list(f"{standard} ".encode())
+
+
+def read_cell(model: ModelText) -> Cell | None:
+    lines = re.findall(rb"\nCRYST1.*", b"".join(model.header))
+    structure = _parsed_header(lines[-1:])
+    return Cell.if_real(*structure.cell.parameters, space_group=structure.spacegroup_hm)
+
+
+def read_assemblies(model: ModelText) -> tuple[Assembly, ...]:
+    lines = re.findall(rb"\nREMARK 350.*", b"".join(model.header))
+    assemblies = []
+    for found in _parsed_header(lines if len(lines) < 4 * MAX_OPERATORS else []).assemblies:
+        generators = tuple(
+            Generator(tuple(part.chains), tuple(_transform(operator.transform) for operator in part.operators))
+            for part in found.generators
+        )
+        assemblies.append(Assembly(found.name, found.oligomeric_details.lower(), generators))
+    return tuple(assemblies)
+
+
+def _transform(found: gemmi.Transform) -> Transform:
+    return Transform(np.array(found.mat.tolist()), np.array(found.vec.tolist()))
+
+
+def _parsed_header(lines: list[bytes]) -> gemmi.Structure:
+    try:
+        return gemmi.read_pdb_string(b"".join(lines) + b"\n") if lines else gemmi.Structure()
+    except (RuntimeError, ValueError):
+        return gemmi.Structure()
