@@ -47,7 +47,7 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
 
 
 def model_format(path: PathLike) -> str:
-    """ "PDB" or "mmCIF", by the file's suffix; MeloError for any other."""
+    """Which format is written, PDB or mmCIF, by the file's suffix; MeloError for any other."""
     suffix = Path(Path(path).name.lower().removesuffix(".gz")).suffix
     if suffix not in _FORMAT_OF:
         raise MeloError(f"Cannot tell a format from the name {Path(path).name}; end it with .pdb or .cif.")
@@ -103,6 +103,7 @@ def _structure(protein: Protein, atoms: AtomTable, xyz_stack: Floats, name: str,
     structure.add_model(_model(protein, atoms.take(order), protein.residue_of_atom[order]))
     structure.add_entity_types()
     _number_sequences(structure)
+    _add_entities(structure)
     for index, xyz in enumerate(xyz_stack):
         model = structure.add_model(structure[0]) if index else structure[0]
         model.num = index + 1
@@ -158,7 +159,7 @@ def _element(atom_name: str, residue_name: str, given: str) -> str:
 
 
 def _number_sequences(structure: gemmi.Structure) -> None:
-    """Give each molecule its label_asym_id and entity, and the residues of polymers their label_seq_id."""
+    """Give each molecule its label_asym_id, and the residues of polymers their label_seq_id."""
     import gemmi
 
     model = structure[0]
@@ -184,14 +185,25 @@ def _number_sequences(structure: gemmi.Structure) -> None:
                 residue.subchain = water_id = water_id or next(fresh)
             else:
                 residue.subchain = next(fresh)
-    structure.ensure_entities()
-    for index, entity in enumerate(structure.entities):
-        entity.name = str(index + 1)
-        if entity.entity_type == gemmi.EntityType.Polymer:
-            names: dict[int, list[str]] = {}
-            for residue in model.get_subchain(entity.subchains[0]):
-                names.setdefault(residue.label_seq, []).append(residue.name)
-            entity.full_sequence = [",".join(alternatives) for alternatives in names.values()]
+
+
+def _add_entities(structure: gemmi.Structure) -> None:
+    """One for each distinct molecule. gemmi's own go by chain label, which may be blank or shared."""
+    import gemmi
+
+    molecules: dict[tuple, list[str]] = {}
+    for part in structure[0].subchains():
+        names: dict[int | None, dict[str, None]] = {}  # alternative amino acids share a position
+        for residue in part:
+            names.setdefault(residue.label_seq, {})[residue.name] = None
+        kind = (part[0].entity_type, part.check_polymer_type(), tuple(map(",".join, names.values())))
+        molecules.setdefault(kind, []).append(part.subchain_id())
+    for index, ((entity_type, polymer_type, sequence), subchains) in enumerate(molecules.items(), start=1):
+        entity = gemmi.Entity(str(index))
+        entity.entity_type, entity.subchains = entity_type, subchains
+        if entity_type == gemmi.EntityType.Polymer:
+            entity.polymer_type, entity.full_sequence = polymer_type, list(sequence)
+        structure.entities.append(entity)
 
 
 def _letter_codes() -> Iterator[str]:

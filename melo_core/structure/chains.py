@@ -1,5 +1,6 @@
 """Threads residues into peptide chains, and names the chains."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -160,13 +161,15 @@ def _gathered(
 
 def chain_names(threads: list[Thread]) -> tuple[str, ...]:
     """The author's chain labels; chains that share one are told apart by segment ID, or else counted."""
-    sharing = Counter(thread.label for thread in threads)
+    segments = defaultdict(set)
+    for thread in threads:
+        segments[thread.label].add(max(thread.segments))
     seen: Counter[str] = Counter()
     names = []
     for thread in threads:
         segment = max(thread.segments)
-        rivals = [other for other in threads if other.label == thread.label] if sharing[thread.label] > 1 else []
-        by_segment = any(max(other.segments) != segment for other in rivals)
+        is_label_asym_id = thread.label and re.fullmatch("[A-Z]{1,2}", segment)
+        by_segment = len(segments[thread.label]) > 1 and not is_label_asym_id
         name = ".".join(filter(None, [thread.label, segment if by_segment else ""])) or BLANK_CHAIN
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}.{seen[name]}")
