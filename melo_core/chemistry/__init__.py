@@ -1,0 +1,28 @@
+"""What happened to ligands, contacts, interfaces and side chains between two structures.
+
+`find_ligands` and `find_contacts` need only distances. The other functions measure surfaces or torsions.
+"""
+
+from .contacts import find_contacts
+from .interfaces import find_interfaces
+from .ligands import find_ligands, measure_pockets
+from .paired import PairedAtoms, chemistry_notes
+from .rows import Contact, Interface, Ligand, MutationSite, Row, SideChain
+from .side_chains import find_mutation_sites, find_side_chains
+
+__all__ = [
+    "Contact",
+    "Interface",
+    "Ligand",
+    "MutationSite",
+    "PairedAtoms",
+    "Row",
+    "SideChain",
+    "chemistry_notes",
+    "find_contacts",
+    "find_interfaces",
+    "find_ligands",
+    "find_mutation_sites",
+    "find_side_chains",
+    "measure_pockets",
+]

@@ -1,0 +1,205 @@
+"""The atoms of the paired residues in both structures, side by side, and the molecules that are bound to them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Bools, Floats, Ints
+from ..dssp import accessible_areas
+from ..geometry import Transform
+from ..lazy import lazy
+from ..segments import Segment
+from ..structure import Protein
+from ..structure.names import STANDARD_NAMES
+from .molecules import Molecule, find_molecules
+from .residues import CB, FLIPPED, LETTERS, NAMES, O, codes_of, observed_rows, slots_of
+from .sites import Bound, Site, bind, match_sites
+
+LONGEST_PEPTIDE = 30  # residues; a longer chain without a partner is a subunit, not a ligand
+INCOMPLETE_SHARE = 0.1  # of side chains; more than crystal structures usually leave out
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One structure's half of the residue pairs. Arrays have one row per pair and one column per slot."""
+
+    protein: Protein
+    index: Ints
+
+    @lazy
+    def _layout(self) -> tuple[Ints, Ints]:
+        codes = codes_of(self.protein.letters)
+        return codes, slots_of(self.protein, codes)
+
+    @lazy
+    def codes(self) -> Ints:
+        return self._layout[0][self.index]
+
+    @lazy
+    def rows(self) -> Ints:
+        """(pairs, 15) rows of the protein's `atoms`; -1 for an atom that was not observed."""
+        return observed_rows(self.protein, *self._layout)[self.index]
+
+    @lazy
+    def xyz(self) -> Floats:
+        """(pairs, 15, 3) positions in Å; NaN for an atom that was not observed."""
+        return np.where(self.rows[:, :, None] >= 0, self.protein.atoms.xyz[self.rows], np.nan)
+
+    @lazy
+    def pair_of_residue(self) -> Ints:
+        pair = np.full(len(self.protein), -1)
+        pair[self.index] = np.arange(len(self.index))
+        return pair
+
+    @lazy
+    def tree(self) -> cKDTree:
+        """All heavy atoms of the protein."""
+        return cKDTree(self.protein.heavy.xyz, balanced_tree=False, compact_nodes=False)
+
+    @lazy
+    def detail(self) -> str:
+        """What most residues have: "side chains", only a "backbone", or only "Cα"."""
+        has_gamma = self.rows[NAMES[self.codes, CB + 1] != "", CB + 1] >= 0
+        if len(has_gamma) and has_gamma.mean() > 0.5:
+            return "side chains"
+        return "backbone" if np.mean(self.rows[:, O] >= 0) > 0.5 else "Cα"
+
+    @lazy
+    def bound(self) -> list[Bound]:
+        """The molecules near the paired residues."""
+        protein = self.protein
+        compared = np.isin(protein.chain, protein.chain[self.index])
+        molecules = self._molecules(compared)
+        if not molecules:
+            return []
+        return bind(molecules, protein, self.tree, self.pair_of_residue, compared, self.detail)
+
+    def _molecules(self, compared: Bools) -> list[Molecule]:
+        protein, heavy = self.protein, self.protein.heavy
+        codes, slots = self._layout
+        unknown = np.flatnonzero((slots < 0) & (codes != LETTERS.index("X"))[heavy.residue] & compared[heavy.residue])
+        standard = set(STANDARD_NAMES.values())
+        extra = [heavy.row[atom] for atom in unknown if protein.keys[heavy.residue[atom]].name not in standard]
+        is_peptide = (np.bincount(protein.chain) <= LONGEST_PEPTIDE)[protein.chain] & ~compared
+        chain = protein.chain[heavy.residue]
+        peptides = [np.sort(heavy.row[chain == index]) for index in np.unique(protein.chain[is_peptide])]
+        return find_molecules(protein, np.array(extra, dtype=int), peptides)
+
+    def name(self, pair: int) -> str:
+        """The amino acid of one pair, such as "Tyr"."""
+        letter = LETTERS[self.codes[pair]]
+        return STANDARD_NAMES[letter].title() if letter != "X" else self.protein.keys[self.index[pair]].name
+
+    def atoms_of(self, pairs: Sequence[int]) -> tuple[int, ...]:
+        """The rows of the atoms of some pairs."""
+        rows = self.rows[list(pairs)]
+        return tuple(rows[rows >= 0].tolist())
+
+
+@dataclass(frozen=True, eq=False)
+class PairedAtoms:
+    """Two proteins and their residue pairs. It costs nothing to make, and keeps what is computed from it.
+
+    Attributes
+    ----------
+    index_a, index_b : (pairs,) arrays
+        The paired residues of `a` and `b`.
+    segments
+        The segments of those pairs, with the part that is held still first.
+    superposition
+        Puts that part of `a` on `b`.
+    """
+
+    a: Protein
+    b: Protein
+    index_a: Ints
+    index_b: Ints
+    segments: Sequence[Segment]
+    superposition: Transform
+
+    def __len__(self) -> int:
+        return len(self.index_a)
+
+    @lazy
+    def sides(self) -> tuple[Side, Side]:
+        return Side(self.a, self.index_a), Side(self.b, self.index_b)
+
+    @lazy
+    def labels(self) -> list[str]:
+        return self.a.labels[self.index_a].tolist()
+
+    @lazy
+    def names(self) -> tuple[str, str]:
+        """What sentences call the two structures."""
+        same = self.a.name == self.b.name
+        return ("the first structure", "the second structure") if same else (self.a.name, self.b.name)
+
+    @lazy
+    def chain(self) -> Ints:
+        """Each pair's chain in the first structure."""
+        return self.a.chain[self.index_a]
+
+    @lazy
+    def segment(self) -> Ints:
+        """Each pair's index into `segments`."""
+        owner = np.zeros(len(self), dtype=int)
+        for index, segment in enumerate(self.segments):
+            owner[segment.indices] = index
+        return owner
+
+    @lazy
+    def is_mutated(self) -> Bools:
+        return self.sides[0].codes != self.sides[1].codes
+
+    @lazy
+    def shared(self) -> Bools:
+        """(pairs, 15) atoms that both structures have. One of two equivalent atoms could be either, so it is not."""
+        first, second = self.sides
+        shared = (first.rows >= 0) & (second.rows >= 0)
+        shared[self.is_mutated, CB:] = False
+        return shared & np.take_along_axis(shared, FLIPPED[first.codes], axis=1)
+
+    @property
+    def has_side_chains(self) -> bool:
+        return all(side.detail == "side chains" for side in self.sides)
+
+    @lazy
+    def sites(self) -> list[Site]:
+        """The molecules bound to these residues, each with its counterpart in the other structure."""
+        first, second = self.sides
+        return match_sites(first.bound, second.bound, self.a.ca[self.index_a], self.b.ca[self.index_b])
+
+    @lazy
+    def areas(self) -> tuple[Floats, Floats]:
+        """(pairs, 15) exposed areas in Å² in each structure, of the shared atoms alone, so that like meets like."""
+        areas = np.zeros((2, *self.shared.shape))
+        for own, side in zip(areas, self.sides, strict=True):
+            names = NAMES[side.codes][self.shared]
+            own[self.shared] = accessible_areas(side.xyz[self.shared], names)
+        return areas[0], areas[1]
+
+    def residue(self, pair: int) -> str:
+        """One pair as sentences name it: "Tyr A:42"."""
+        return f"{self.sides[0].name(pair)} {self.labels[pair]}"
+
+
+def chemistry_notes(paired: PairedAtoms) -> tuple[str, ...]:
+    """What the models lack, and what therefore cannot be said about their chemistry."""
+    for detail, lacks, limit in (
+        ("Cα", "only Cα atoms", "contacts, areas and side chains are not compared"),
+        ("backbone", "no side chains", "only the backbone's contacts are compared, and no areas or rotamers"),
+    ):
+        names = [name for name, side in zip(paired.names, paired.sides, strict=True) if side.detail == detail]
+        if names:
+            rough = any(side.bound and side.detail != "side chains" for side in paired.sides)
+            note = f"{' and '.join(names)} {'has' if len(names) == 1 else 'have'} {lacks}, so {limit}"
+            return (note + ("; pockets are estimates." if rough else "."),)
+    expected = NAMES[paired.sides[0].codes, CB:] != ""
+    incomplete = int(np.sum((expected & ~paired.shared[:, CB:]).any(axis=1) & ~paired.is_mutated))
+    if incomplete > INCOMPLETE_SHARE * len(paired):
+        return (f"{incomplete} side chains are incomplete in a structure; their missing atoms make no contacts.",)
+    return ()

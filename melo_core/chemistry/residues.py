@@ -1,0 +1,131 @@
+"""The atoms of the twenty amino acids and what each can bind, and a protein's atoms laid out in that order.
+
+Each residue has 15 slots: N, CA, C, O, OXT, then the side chain. Its χ angles run along the first side-chain slots.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..arrays import Bools, Ints, Strings
+from ..geometry import dot
+from ..structure import Protein
+
+N, CA, C, O, OXT, CB = range(6)  # noqa: E741
+SLOTS = 15
+
+DONOR, ACCEPTOR, CATION, ANION, APOLAR, THIOL, LIGATES, METAL = (1 << bit for bit in range(8))
+_ROLE_OF_CODE = {"d": DONOR, "a": ACCEPTOR, "+": CATION, "-": ANION, "c": APOLAR, "s": THIOL, "l": LIGATES}
+
+# Each atom is "name<the atom it hangs on:roles". X-rays cannot tell N from O in an amide, so both have both roles.
+# Apolar atoms are bonded to no N or O.
+_BACKBONE = "N<CA:d CA<N C<CA O<C:al OXT<C:al-"
+_SIDE_CHAINS = {
+    "G": "",
+    "A": "CB<CA:c",
+    "S": "CB<CA OG<CB:dal",
+    "C": "CB<CA SG<CB:sl",
+    "T": "CB<CA OG1<CB:dal CG2<CB:c",
+    "V": "CB<CA:c CG1<CB:c CG2<CB:c",
+    "P": "CB<CA:c CG<CB:c CD<CG",
+    "I": "CB<CA:c CG1<CB:c CD1<CG1:c CG2<CB:c",
+    "L": "CB<CA:c CG<CB:c CD1<CG:c CD2<CG:c",
+    "M": "CB<CA:c CG<CB:c SD<CG:l CE<SD:c",
+    "D": "CB<CA CG<CB OD1<CG:al- OD2<CG:al-",
+    "N": "CB<CA CG<CB OD1<CG:dal ND2<CG:dal",
+    "E": "CB<CA CG<CB CD<CG OE1<CD:al- OE2<CD:al-",
+    "Q": "CB<CA CG<CB CD<CG OE1<CD:dal NE2<CD:dal",
+    "K": "CB<CA CG<CB CD<CG CE<CD NZ<CE:d+",
+    "R": "CB<CA CG<CB CD<CG NE<CD:d+ CZ<NE NH1<CZ:d+ NH2<CZ:d+",
+    "H": "CB<CA CG<CB ND1<CG:dal+ CD2<CG CE1<ND1 NE2<CD2:dal+",
+    "F": "CB<CA:c CG<CB:c CD1<CG:c CD2<CG:c CE1<CD1:c CE2<CD2:c CZ<CE1:c",
+    "Y": "CB<CA:c CG<CB:c CD1<CG:c CD2<CG:c CE1<CD1:c CE2<CD2:c CZ<CE1 OH<CZ:dal",
+    "W": "CB<CA:c CG<CB:c CD1<CG CD2<CG:c NE1<CD1:d CE2<CD2 CE3<CD2:c CZ2<CE2:c CZ3<CE3:c CH2<CZ2:c",
+    "X": "CB<CA",
+}
+# Atoms that a half turn exchanges, and that are the same or look the same to X-rays.
+_EXCHANGED = {
+    "D": "OD1=OD2",
+    "N": "OD1=ND2",
+    "E": "OE1=OE2",
+    "Q": "OE1=NE2",
+    "R": "NH1=NH2",
+    "H": "ND1=CD2 CE1=NE2",
+    "F": "CD1=CD2 CE1=CE2",
+    "Y": "CD1=CD2 CE1=CE2",
+}
+_ALIASES = {("I", "CD"): "CD1", ("M", "SE"): "SD", ("C", "SE"): "SG"}
+LETTERS = "".join(_SIDE_CHAINS)
+
+# The atoms of a residue that make or lose a contact together. Equivalent atoms are always in one group.
+AMINE, CARBONYL, POLAR_SIDE, APOLAR_SIDE = range(4)
+GROUPS = 4
+
+# One row for each of LETTERS, one column for each slot.
+NAMES = np.full((len(LETTERS), SLOTS), "", dtype="U4")
+ROLES = np.zeros(NAMES.shape, dtype=int)
+PARENT = np.zeros(NAMES.shape, dtype=int)
+FLIPPED = np.tile(np.arange(SLOTS), (len(LETTERS), 1))
+GROUP = np.full(NAMES.shape, -1)
+
+
+def _fill_tables() -> None:
+    for code, (letter, side_chain) in enumerate(_SIDE_CHAINS.items()):
+        atoms = [atom.replace("<", ":").split(":") for atom in f"{_BACKBONE} {side_chain}".split()]
+        names = [atom[0] for atom in atoms]
+        for slot, (name, parent, *roles) in enumerate(atoms):
+            NAMES[code, slot], PARENT[code, slot] = name, names.index(parent)
+            ROLES[code, slot] = sum(_ROLE_OF_CODE[role] for role in "".join(roles))
+        for pair in _EXCHANGED.get(letter, "").split():
+            slots = [names.index(name) for name in pair.split("=")]
+            FLIPPED[code, slots] = slots[::-1]
+    ROLES[LETTERS.index("P"), N] = 0
+    roles = ROLES | np.take_along_axis(ROLES, FLIPPED, axis=1)
+    GROUP[roles > 0] = POLAR_SIDE
+    GROUP[roles == APOLAR] = APOLAR_SIDE
+    GROUP[:, N], GROUP[:, [O, OXT]] = AMINE, CARBONYL
+
+
+_fill_tables()
+_SLOT = {(LETTERS[code], str(name)): slot for (code, slot), name in np.ndenumerate(NAMES) if name}
+_SLOT |= {(letter, alias): _SLOT[letter, name] for (letter, alias), name in _ALIASES.items()}
+
+
+def codes_of(letters: Strings) -> Ints:
+    """The row of the tables for each one-letter code."""
+    return np.array([LETTERS.find(letter) % len(LETTERS) for letter in letters.tolist()], dtype=int)
+
+
+def slots_of(protein: Protein, codes: Ints) -> Ints:
+    """The slot of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
+    names, name = np.unique(protein.heavy.name, return_inverse=True)
+    table = np.array([[_SLOT.get((letter, atom), -1) for atom in names.tolist()] for letter in LETTERS])
+    return table[codes[protein.heavy.residue], name]
+
+
+def observed_rows(protein: Protein, codes: Ints, slots: Ints) -> Ints:
+    """(residues, 15) rows of `protein.atoms`; -1 for an atom that is missing, rebuilt or has no occupancy."""
+    heavy = protein.heavy
+    known = (slots >= 0) & is_occupied(protein, heavy.row) | (slots == CA)
+    rows = np.full((len(protein), SLOTS), -1)
+    rows[heavy.residue[known], slots[known]] = heavy.row[known]
+    rows[protein.was_rebuilt, CB:] = -1
+    _order_methyls(protein, rows, codes == LETTERS.index("V"), (CA, CB, CB + 1, CB + 2), hand=-1)
+    _order_methyls(protein, rows, codes == LETTERS.index("L"), (CB, CB + 1, CB + 2, CB + 3), hand=-1)
+    return rows
+
+
+def is_occupied(protein: Protein, rows: Ints) -> Bools:
+    """False for atoms with an occupancy of 0, unless most have that: many programs write no occupancies."""
+    occupancy = protein.atoms.occupancy
+    if occupancy is None or np.mean(occupancy[protein.heavy.row] == 0) > 0.5:
+        return np.ones(len(rows), dtype=bool)
+    return occupancy[rows] != 0
+
+
+def _order_methyls(protein: Protein, rows: Ints, chosen: Bools, slots: tuple[int, ...], hand: int) -> None:
+    """Old entries and some force fields name the two methyl groups of Val and Leu the other way round."""
+    residues = np.flatnonzero(chosen & (rows[:, slots] >= 0).all(axis=1))
+    stem, centre, first, second = protein.atoms.xyz[rows[residues][:, slots].T]
+    wrong = residues[hand * dot(stem - centre, np.cross(first - centre, second - centre)) < 0]
+    rows[wrong[:, None], slots[2:]] = rows[wrong[:, None], slots[:1:-1]]

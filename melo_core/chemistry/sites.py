@@ -1,0 +1,181 @@
+"""Where each molecule is bound, whether it belongs to the compared chains, and which is the same in both structures."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Bools, Floats, Ints, runs
+from ..geometry import Transform, superpose
+from ..lazy import lazy
+from ..structure import Protein
+from .molecules import Molecule, bond_limits, element_of, is_metal
+
+# Å from a ligand to the atoms of its pocket. Without side chains, the reach that finds most of the same residues.
+POCKET_REACH = {"side chains": 4.0, "backbone": 5.0, "Cα": 6.0}
+SURROUNDINGS = 2.0  # Å beyond the pocket; enough residues to know the site again, and to superpose it
+COORDINATION = 3.0  # Å from a metal to N, O or S; K–O, the longest, is 2.8
+NEIGHBOUR_SHARE = 1 / 3  # of the contacts that another chain makes; a molecule with fewer is that chain's
+SAME_SITE_SHARE = 0.3  # of the smaller of two surroundings
+OVERLAP = 2.0  # Å; molecules with atoms this close cannot be bound together
+ENCLOSURE_RADIUS = 8.0  # Å
+ENCLOSED_ATOMS = 85  # protein atoms within that radius: 120 inside a protein, and under 60 on a flat surface
+LARGEST_CAP = 3  # atoms; acetyl
+KINDS = ("ligand", "nucleic acid", "peptide", "modification", "ion", "glycan", "buffer")  # the most telling first
+
+
+@dataclass(frozen=True, eq=False)
+class Bound:
+    """A molecule in its place. `pocket` and `around` hold the pairs that touch it and those a little farther out."""
+
+    molecule: Molecule
+    kind: str
+    pocket: frozenset[int]
+    around: frozenset[int]
+    attached: int | None  # the pair that it is covalently bonded to
+    is_own: bool  # False if it only brushes the compared chains from its place on another
+
+
+@dataclass(frozen=True, eq=False)
+class Site:
+    """One molecule in either structure or in both. `rivals` take its place in the structure that lacks it."""
+
+    a: Bound | None
+    b: Bound | None
+    rivals: tuple[Bound, ...] = ()
+
+    @lazy
+    def present(self) -> list[Bound]:
+        return [bound for bound in (self.a, self.b) if bound]
+
+    @lazy
+    def kind(self) -> str:
+        return min((bound.kind for bound in self.present), key=KINDS.index)
+
+    @lazy
+    def pocket(self) -> list[int]:
+        return sorted(frozenset().union(*(bound.pocket for bound in self.present)))
+
+
+def bind(
+    molecules: list[Molecule], protein: Protein, tree: cKDTree, pair_of_residue: Ints, compared: Bools, detail: str
+) -> list[Bound]:
+    """The molecules that lie near paired residues. `compared` marks the residues of the chains that have pairs."""
+    heavy, reach = protein.heavy, POCKET_REACH[detail]
+    sizes = [len(molecule.rows) for molecule in molecules]
+    owner, first = np.repeat(np.arange(len(molecules)), sizes), np.cumsum([0, *sizes])
+    rows = np.concatenate([molecule.rows for molecule in molecules])
+    near = cKDTree(protein.atoms.xyz[rows]).sparse_distance_matrix(tree, reach + SURROUNDINGS, output_type="ndarray")
+    near = near[~np.isin(heavy.row, rows)[near["j"]]]
+    near = near[np.argsort(near["i"], kind="stable")]
+    found = []
+    for run in runs(owner[near["i"]]):
+        own = near[run.start : run.stop]
+        number = owner[own["i"][0]]
+        molecule, residue = molecules[number], heavy.residue[own["j"]]
+        pair, touches = pair_of_residue[residue], own["v"] <= reach
+        if pair.max() < 0:
+            continue
+        close = own[own["v"] <= COORDINATION]
+        names = heavy.name[close["j"]]
+        limits = bond_limits(molecule.elements[close["i"] - first[number]])
+        bonded = close["v"] < limits + bond_limits(np.array([element_of(name) for name in names.tolist()]))
+        if molecule.kind != "peptide" and _is_part_of_chain(molecule, names[bonded].tolist()):
+            continue
+        anchors = heavy.residue[close["j"][bonded]]
+        ligating = sum(name[0] in "NOS" for name in names.tolist())
+        kind = _kind(molecule, tree, bool(len(anchors)), ligating, detail)
+        others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
+        is_own = np.sum(touches & compared[residue]) >= NEIGHBOUR_SHARE * others
+        if len(anchors) or kind == "nucleic acid":  # one strand can hold many proteins
+            is_own = not len(anchors) or compared[anchors].any()
+        attached = next((int(index) for index in pair_of_residue[anchors] if index >= 0), None)
+        pocket, around = (frozenset(pairs.tolist()) - {-1} for pairs in (pair[touches], pair))
+        found.append(Bound(molecule, kind, pocket, around, attached, bool(is_own and pocket)))
+    return _with_cofactor_ions(found)
+
+
+def _is_part_of_chain(molecule: Molecule, bonded_to: list[str]) -> bool:
+    """Caps such as ACE and NH2, and residues without an atom named CA, such as the chromophore of GFP."""
+    return "C" in bonded_to or ("N" in bonded_to and len(molecule.rows) <= LARGEST_CAP)
+
+
+def _kind(molecule: Molecule, tree: cKDTree, is_attached: bool, ligating: int, detail: str) -> str:
+    """Names alone do not say: citrate is buffer on the surface, and a substrate inside citrate synthase."""
+    if molecule.kind == "sugar":
+        return "glycan" if is_attached else "ligand"
+    if molecule.kind == "ion":
+        needed = 3 if molecule.elements[0] in ("LI", "NA", "K", "RB", "CS") else 2
+        return "ion" if ligating >= needed or detail != "side chains" else "buffer"
+    if molecule.kind == "buffer":
+        enclosure = np.mean(tree.query_ball_point(molecule.xyz, ENCLOSURE_RADIUS, return_length=True))
+        if enclosure >= ENCLOSED_ATOMS:
+            return "ligand" if len(molecule.rows) > 1 else "ion"
+    return molecule.kind
+
+
+def _with_cofactor_ions(found: list[Bound]) -> list[Bound]:
+    """A metal that a ligand holds, such as the Mg of ATP, is no buffer, however little of the protein it touches."""
+    holders = [bound.molecule.xyz for bound in found if bound.kind in ("ligand", "nucleic acid") and bound.is_own]
+    loose = [bound for bound in found if bound.kind == "buffer" and is_metal(bound.molecule.elements[0])]
+    if not holders or not loose:
+        return found
+    gaps, _ = cKDTree(np.concatenate(holders)).query([bound.molecule.xyz[0] for bound in loose])
+    held = {bound for bound, gap in zip(loose, gaps, strict=True) if gap <= COORDINATION}
+    return [replace(bound, kind="ion") if bound in held else bound for bound in found]
+
+
+def match_sites(in_a: list[Bound], in_b: list[Bound], ca_a: Floats, ca_b: Floats) -> list[Site]:
+    """Pair the molecules of two structures by the residues around them, which go with them however a part moves."""
+    near_pair: dict[int, list[int]] = {}
+    for number, second in enumerate(in_b):
+        for pair in second.around:
+            near_pair.setdefault(pair, []).append(number)
+    candidates = [
+        (first, in_b[number])
+        for first in in_a
+        for number in sorted({number for pair in first.around for number in near_pair.get(pair, ())})
+        if len(first.around & in_b[number].around) >= SAME_SITE_SHARE * min(len(first.around), len(in_b[number].around))
+    ]
+    candidates.sort(key=lambda two: -len(two[0].around & two[1].around) / len(two[0].around | two[1].around))
+    partner: dict[Bound, Bound] = {}
+    for first, second in candidates:
+        if first not in partner and second not in partner and _is_same(first, second):
+            partner |= {first: second, second: first}
+    rivals: dict[Bound, list[Bound]] = {}
+    for first, second in candidates:
+        if first not in partner and second not in partner and _overlap(first, second, ca_a, ca_b):
+            rivals.setdefault(first, []).append(second)
+            rivals.setdefault(second, []).append(first)
+    sites = [Site(first, partner.get(first), tuple(rivals.get(first, ()))) for first in in_a]
+    sites += [Site(None, second, tuple(rivals.get(second, ()))) for second in in_b if second not in partner]
+    return [site for site in sites if any(bound.is_own for bound in site.present)]
+
+
+def _is_same(first: Bound, second: Bound) -> bool:
+    """The same name or, since programs rename ligands (HEM, HEME, LIG), the same atoms with the same bonds."""
+    if "glycan" in (first.kind, second.kind) and first.molecule.kind == second.molecule.kind:
+        return first.attached == second.attached or None in (first.attached, second.attached)
+    if first.molecule.name == second.molecule.name:
+        return first.attached == second.attached or first.kind != "modification"
+    return _is_renamed(first.molecule, second.molecule)
+
+
+def _is_renamed(first: Molecule, second: Molecule) -> bool:
+    """Isomers have the same formula, so the names must also differ in the way that programs change them."""
+    short, long = sorted((first.name, second.name), key=len)
+    is_alias = {short, long} & {"LIG", "UNL", "UNK", "MOL"} or (len(long) > 3 and long.startswith(short))
+    return bool(is_alias) and sorted(first.elements.tolist()) == sorted(second.elements.tolist())
+
+
+def local_fit(first: Bound, second: Bound, ca_a: Floats, ca_b: Floats) -> Transform | None:
+    """Puts the surroundings of two molecules in the first structure on those in the second, if they have a shape."""
+    pairs = sorted(first.around | second.around)
+    return superpose(ca_a[pairs], ca_b[pairs]) if len(pairs) >= 3 else None
+
+
+def _overlap(first: Bound, second: Bound, ca_a: Floats, ca_b: Floats) -> bool:
+    fit = local_fit(first, second, ca_a, ca_b)
+    return fit is not None and cKDTree(second.molecule.xyz).query(fit.apply(first.molecule.xyz))[0].min() < OVERLAP
