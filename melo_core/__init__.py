@@ -3,8 +3,8 @@
 >>> import melo_core
 >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
 >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
->>> result.quadrant
-'Q2'
+>>> result.headline
+'A:117-164 turns 51° and A:31-67 turns 43° against the rest.'
 """
 
 from importlib import import_module
@@ -15,13 +15,37 @@ from .errors import MeloError
 if TYPE_CHECKING:
     from . import mammoth
     from .results import Comparison, compare
+    from .results.loading import load
+    from .results.ranking import Ranking
+    from .results.series import Series
+    from .results.states import compare_states
     from .structure import Protein
     from .structure.files import read
 
-__version__ = "0.1.0"
-__all__ = ["Comparison", "MeloError", "Protein", "compare", "mammoth", "read"]
+__version__ = "0.2.0"
+__all__ = [
+    "Comparison",
+    "MeloError",
+    "Protein",
+    "Ranking",
+    "Series",
+    "compare",
+    "compare_states",
+    "load",
+    "mammoth",
+    "read",
+]
 
-_HOME_OF = {"Comparison": "results", "compare": "results", "read": "structure.files", "Protein": "structure"}
+_HOME_OF = {
+    "Comparison": "results",
+    "Protein": "structure",
+    "Ranking": "results.ranking",
+    "Series": "results.series",
+    "compare": "results",
+    "compare_states": "results.states",
+    "load": "results.loading",
+    "read": "structure.files",
+}
 
 
 def __getattr__(name: str) -> Any:

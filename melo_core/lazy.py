@@ -10,11 +10,11 @@ class lazy(Generic[Value]):
     """Like `functools.cached_property`, whose lock in Python 3.11 makes the GUI wait for a worker thread."""
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute = compute
+        self.compute = compute
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: Any, owner: type | None = None) -> Value:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        value = instance.__dict__[self.compute.__name__] = self.compute(instance)
         return value

@@ -75,6 +75,7 @@ COLORINGS = {
         ),
         ColoringKind("mean", "Mean SPS", "Residue-wise SPS, averaged over the states", "", 0.3, 0.04, "series"),
         ColoringKind("mean_c", "Mean c_i", "Local change, averaged over the states", "", 0.3, 0.15, "series"),
+        ColoringKind("rmsf", "Fluctuation", "How far a residue strays from its mean position", "Å", 5, 1, "series"),
         ColoringKind("cluster", "Clusters", "The state that each structure belongs to", needs="series"),
         ColoringKind("none", "Own colours", "The colours from before", needs="nothing"),
     )

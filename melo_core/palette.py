@@ -1,4 +1,4 @@
-"""The colours and fixed scales that the plots and the 3D views share."""
+"""The colours that the plots, the 3D views and the web page share, as 0xRRGGBB."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,51 +8,62 @@ import numpy as np
 from .arrays import Floats, Ints
 from .segments import Segment
 
-# Fixed, so that figures compare and noise stays pale.
 RESIDUE_MAXIMUM = 0.3
-MAP_MAXIMUM = 0.5
+MAP_MAXIMUM = 0.5  # the heatmap's scale where nothing changed
 
-CHANGE = (0xFBF7F0, 0xFDD49E, 0xF9894F, 0xD7301F, 0x7F0016)
-SIGNED = (0x08306B, 0x2B7BBA, 0x9CC9E1, *CHANGE[:2], *CHANGE[3:])
-UNPAIRED = 0x7F7F7F
-# Blue and green occur in no other colouring, so a highlight stands out on all of them.
+# For residues. Blue against orange is the contrast that colour-blind readers keep. Only the saturation rises
+# much, since a light colour would fade on white and a dark one on black.
+CHANGE = (0x6486AE, 0x8199B8, 0xBFAD94, 0xEE9136, 0xFF3C00)
+# For the heatmap, whose cells have no shading and lie on their own pale ground.
+MAP_CHANGE = (0xFBF7F0, 0xFDD49E, 0xF9894F, 0xD7301F, 0x7F0016)
+SIGNED = (0x08306B, 0x2B7BBA, 0x9CC9E1, *MAP_CHANGE[:2], *MAP_CHANGE[3:])
+
+GHOST = 0xA0A0A0  # the other structure
+MUTED = 0xB9C6D6  # the rest of the coloured structure during a highlight
+UNPAIRED = 0x7A7468
 HIGHLIGHTS = (0x1E78FF, 0x00B578)
 MARK = 0xFF2BD6
 
-CORE, FLEXIBLE = 0xDDD9D0, 0xF2D43D
+CORE, FLEXIBLE = CHANGE[0], 0xF0C81E
 RIGID = {
-    0xF28E2B: "orange",
-    0x8E5BC4: "purple",
-    0xD6453D: "red",
-    0xCDB8F2: "lilac",
-    0xF5A3C7: "pink",
-    0x96603D: "brown",
-    0x9AA53A: "olive",
-    0x7A2048: "wine",
+    0xFF5A14: "orange",
+    0xC850D2: "purple",
+    0x1EB48C: "green",
+    0xF596B4: "pink",
+    0x46C8F0: "sky blue",
+    0xA5693C: "brown",
+    0x9AB428: "olive",
+    0xC81E50: "wine",
 }
-SEGMENT_COLOR_NAMES = {CORE: "white", **RIGID, FLEXIBLE: "yellow"}
+SEGMENT_COLOR_NAMES = {CORE: "slate blue", **RIGID, FLEXIBLE: "yellow"}
+CLUSTERS = (0x3C8CD2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0xF0E442)  # after Okabe and Ito
 
 
 @dataclass(frozen=True)
 class MapStyle:
+    """How the heatmap is drawn."""
+
     signed: bool = False  # blue for closer and red for farther, in place of the size of the change alone
-    maximum: float = MAP_MAXIMUM
+    maximum: float | None = None  # None fits the scale to the change
 
 
 def segment_colors(segments: Sequence[Segment]) -> list[int]:
-    """0xRRGGBB for each segment. Flexible stretches share one colour."""
+    """A colour for each segment. Flexible stretches share one."""
     return [
         {"core": CORE, "flexible": FLEXIBLE}.get(segment.kind, list(RIGID)[(index - 1) % len(RIGID)])
         for index, segment in enumerate(segments)
     ]
 
 
-def change_colors(values: Floats, maximum: float) -> Ints:
-    """0xRRGGBB on the change scale from 0 to `maximum`; grey for NaN."""
-    stops = np.linspace(0, maximum, len(CHANGE))
-    red, green, blue = (
-        np.interp(np.nan_to_num(values), stops, part).round().astype(int) for part in channels(CHANGE).T
-    )
+def cluster_color(number: int | None) -> int:
+    """The colour of a cluster, counted from 1; that of unpaired residues for none, and for the many small ones."""
+    return CLUSTERS[number - 1] if number and number <= len(CLUSTERS) else UNPAIRED
+
+
+def change_colors(values: Floats, maximum: float, scale: Sequence[int] = CHANGE) -> Ints:
+    """The colours of values from 0 to `maximum`; that of unpaired residues for NaN."""
+    stops = np.linspace(0, maximum, len(scale))
+    red, green, blue = (np.interp(np.nan_to_num(values), stops, part).round().astype(int) for part in channels(scale).T)
     return np.where(np.isnan(values), UNPAIRED, red << 16 | green << 8 | blue)
 
 

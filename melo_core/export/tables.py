@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Floats
-from ..report.ranges import ranges_text
+from ..results.ranges import ranges_text
 from ..report.spreadsheet import cell, write_records
 from ..results import Comparison
 from ..scores import shifts

@@ -1,6 +1,21 @@
-"""Results in words, tables and files. Every front end says the same because it comes from here."""
+"""Results in words. Every front end says the same because it comes from here."""
 
-from .content import comparison_report, ranking_report, series_report
-from .document import Link, Report, as_html, as_text
+from ..results.ranges import Link
+from ..terms import TERMS
+from .content import comparison_report, console_report, ranking_report, series_report
+from .document import Report, as_html, as_text
+from .words import score_line, score_lines
 
-__all__ = ["Link", "Report", "as_html", "as_text", "comparison_report", "ranking_report", "series_report"]
+__all__ = [
+    "TERMS",
+    "Link",
+    "Report",
+    "as_html",
+    "as_text",
+    "comparison_report",
+    "console_report",
+    "ranking_report",
+    "score_line",
+    "score_lines",
+    "series_report",
+]

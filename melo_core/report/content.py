@@ -1,53 +1,123 @@
-"""What the reports on a comparison, a series and a ranking contain."""
+"""What the reports on a comparison contain: the short one for a console, and the full one."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..results import Comparison
+from ..results._pending import Row
+from ..results.ranges import Link, ranges
 from ..results.ranking import Ranking
 from ..results.series import Series
 from ..scores import THRESHOLD
 from ..segments import Segment
 from . import words
-from .document import Cell, Link, Report, Table
-from .ranges import ranges
-from .words import score
+from .document import Cell, Report, Table
+from .words import counted, score
 
-MOST_SEGMENTS, MOST_STRETCHES, MOST_RANGES, MOST_FRAMES = 8, 5, 8, 50
+MOST_RANGES, MOST_MUTATIONS, MOST_FRAMES = 8, 12, 50
+CONSOLE_ROWS, FULL_ROWS = 4, 10  # of each list
 _CONTEXT_WORDS = {"object": "all chains of each object", "selection": "the compared chains alone"}
 
 
+def console_report(result: Comparison) -> Report:
+    """The headline, the scores and the top of each list. It needs nothing that `Comparison.finish` leaves out."""
+    notes = Table("Notes", _limited([["-", note] for note in result.notes], CONSOLE_ROWS - 1))
+    tables = [_findings(result, CONSOLE_ROWS + 1), _contacts(result, CONSOLE_ROWS - 1), notes]
+    tables.append(Table("Compared", [["-", f"{_pairing(result)}; chains {_chain_map(result)}"]]))
+    return Report(_title(result), result.headline, tables, words.score_lines(result))
+
+
 def comparison_report(result: Comparison) -> Report:
-    tables = [_scores(result)]
+    """Everything in words, with links from residues to their pairs."""
+    tables = [_findings(result, 2 * FULL_ROWS), _mutations(result), _rows("Ligands", result.ligands)]
+    tables += [_contacts(result, FULL_ROWS), _rows("Side chains that turn", result.side_chains)]
     if not result.unrelated:
-        tables += [_motions(result), _local_changes(result)]
-    tables += [_chains(result), _copies(result), Table("Notes", [["-", note] for note in result.notes])]
-    return Report(f"MELO: {result.a.name} against {result.b.name}", words.headline(result), tables)
+        tables += [_rows("Interfaces", result.interfaces), _segments(result), _local_changes(result)]
+    tables += [
+        _scores(result),
+        _chains(result),
+        _copies(result),
+        Table("Notes", [["-", note] for note in result.notes]),
+    ]
+    return Report(_title(result), result.headline, tables, words.score_lines(result))
+
+
+def _title(result: Comparison) -> str:
+    return f"MELO: {result.name_a} against {result.name_b}"
+
+
+def _limited(rows: Sequence[Sequence[Cell]], most: int) -> list[Sequence[Cell]]:
+    rest = f"and {len(rows) - most} more, which the panel and the saved results list"
+    return [*rows[:most], ["", rest]] if len(rows) > most + 1 else list(rows)
+
+
+def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
+    return [Link(text, np.array(pairs, dtype=int))] if len(pairs) else text
+
+
+def _findings(result: Comparison, most: int) -> Table:
+    rows = [[_linked(f"{k}.", finding.indices), finding.text] for k, finding in enumerate(result.findings, start=1)]
+    return Table("Findings", _limited(rows, most))
+
+
+def _rows(title: str, rows: Sequence[Row], most: int = FULL_ROWS // 2) -> Table:
+    numbered = [[_linked(f"{k}.", row.indices), row.text] for k, row in enumerate(rows, start=1)]
+    return Table(title, _limited(numbered, most))
+
+
+def _contacts(result: Comparison, most: int) -> Table:
+    gained = sum(contact.change == "gained" for contact in result.contacts)
+    return _rows(f"Contacts: {gained} gained and {len(result.contacts) - gained} lost", result.contacts, most)
+
+
+def _mutations(result: Comparison) -> Table:
+    if len(result.mutations) > MOST_MUTATIONS:
+        return Table(
+            "Mutations", [["-", f"{counted(len(result.mutations), 'residue')} differ; the saved results list them."]]
+        )
+    return (
+        _rows("Mutations", result.mutation_sites, MOST_MUTATIONS)
+        if result.mutation_sites
+        else Table("Mutations", [[_linked(each.residue, [each.index]), each.text] for each in result.mutations])
+    )
+
+
+def _pairing(result: Comparison) -> str:
+    method = result.alignment.replace("mixed", "sequence and structure")
+    coverage = f"coverage {result.coverage_a:.0%} and {result.coverage_b:.0%}"
+    return f"{result.pairs} residues by {method}; identity {result.identity:.0%}; {coverage}"
+
+
+def _chain_map(result: Comparison) -> str:
+    pairs = words.chain_map(result).split(" ")
+    return " ".join(
+        pairs if len(pairs) <= MOST_RANGES else [*pairs[:MOST_RANGES], f"and {len(pairs) - MOST_RANGES} more"]
+    )
 
 
 def _scores(result: Comparison) -> Table:
-    method = result.alignment.replace("mixed", "sequence and structure")
     rows = [
-        ["Scores", f"VSS {score(result.vss)}, SPS {score(result.sps)} (threshold {THRESHOLD})"],
         [
-            "Pairing",
-            f"{result.pairs} residues by {method}; identity {result.identity:.0%}; "
-            f"coverage {result.coverage_a:.0%} and {result.coverage_b:.0%}",
+            "MELO",
+            f"VSS {score(result.vss)}, SPS {score(result.sps)}; two protein families differ from {THRESHOLD}",
         ],
+        ["Pairing", _pairing(result)],
         ["Chains", f"{words.chain_map(result)}; context {result.context} ({_CONTEXT_WORDS[result.context]})"],
         ["Classic", f"RMSD {result.rmsd:.2f} Å, TM-score {result.tm_score:.3f}, lDDT {score(result.lddt)}"],
     ]
+    if result.options.fit:
+        rows.append(["Fit", f"{result.options.fit} is held still"])
     if found := result.mammoth:
-        match = result.pairing.longest
-        chains = f"chains {match.a.name}:{match.b.name}, " if len(result.chain_map) > 1 else ""
+        chain = next(chain for chain in result.chains if chain.mammoth and chain.mammoth.to_dict() == found.to_dict())
+        chains = f"chains {chain.a}:{chain.b}, " if len(result.chain_map) > 1 else ""
         text = (
             f"{chains}{found.matched} of {found.shorter} residues matched, PSI {found.psi:.1f}, Z {found.z:.1f}, "
             f"-ln P {found.minus_ln_p:.1f}, P {words.p_value(found.minus_ln_p)}: {words.similarity(found)}. "
             f"This tests similarity, not change. The published constants give -ln P {found.minus_ln_p_published:.1f}."
         )
         rows.append(["MAMMOTH", text])
-    return Table("", rows)
+    return Table("Scores", rows)
 
 
 def _listed(links: Sequence[Link]) -> list[str | Link]:
@@ -55,21 +125,19 @@ def _listed(links: Sequence[Link]) -> list[str | Link]:
     return parts + ([f" and {len(links) - MOST_RANGES} more"] if len(links) > MOST_RANGES else [])
 
 
-def _motions(result: Comparison) -> Table:
+def _segments(result: Comparison) -> Table:
     core, *moved = result.segments
-    rows: list[list[Cell]] = [[segment.name, _motion(result, segment)] for segment in moved[:MOST_SEGMENTS]]
-    if len(moved) > MOST_SEGMENTS:
-        rows.append(["", f"and {len(moved) - MOST_SEGMENTS} more, which the panel and the saved tables list"])
-    alone = "" if moved else "; no part moves against it"
-    size = f" ({len(core.indices)} residues, RMSD {core.rmsd:.1f} Å){alone}"
-    rows.append([core.name, [*_listed(ranges(result, core.indices)), size]])
-    return Table("What moved, relative to the core", rows)
+    rows = _limited([[segment.name, _motion(result, segment)] for segment in moved], FULL_ROWS)
+    size = f"{len(core.indices)} residues" + f", RMSD {core.rmsd:.1f} Å" * bool(np.isfinite(core.rmsd))
+    return Table(
+        "Segments, relative to the core", [*rows, [core.name, [*_listed(ranges(result, core.indices)), f" ({size})"]]]
+    )
 
 
 def _motion(result: Comparison, segment: Segment) -> list[str | Link]:
     parts = [*_listed(ranges(result, segment.indices)), f" {words.motion(segment)}"]
     if segment.kind == "rigid" and segment.hinges:
-        one_chain = len(np.unique(result.pairing.chain[segment.indices])) == 1
+        one_chain = len({label.rpartition(":")[0] for label in segment.residues}) == 1
         hinges = [
             Link(label.rpartition(":")[2] if one_chain else label, np.array([index]))
             for label, index in zip(segment.hinges, segment.hinge_indices, strict=True)
@@ -82,21 +150,19 @@ def _motion(result: Comparison, segment: Segment) -> list[str | Link]:
 
 
 def _local_changes(result: Comparison) -> Table:
-    stretches = result.local_changes
     rows: list[list[Cell]] = [
-        [ranges(result, stretch.indices), words.local_change(stretch)] for stretch in stretches[:MOST_STRETCHES]
+        [_listed(ranges(result, stretch.indices)), f"{stretch.text}, c_i up to {stretch.peak_c:.2f}"]
+        for stretch in result.local_changes
     ]
-    if len(stretches) > MOST_STRETCHES:
-        rows.append(["", f"and {len(stretches) - MOST_STRETCHES} more, which the saved JSON lists"])
-    return Table("Where the local conformation changed", rows)
+    return Table("Where the local conformation changed", _limited(rows, FULL_ROWS // 2))
 
 
 def _chains(result: Comparison) -> Table:
     rows = [
         [
-            f"{chain.match.a.name}:{chain.match.b.name}",
-            str(len(chain.match)),
-            f"{chain.match.identity:.0%}",
+            f"{chain.a}:{chain.b}",
+            str(chain.pairs),
+            f"{chain.identity:.0%}",
             *map(score, (chain.melo, chain.vss, chain.sps)),
             f"{chain.rmsd:.2f}",
             f"{chain.mammoth.minus_ln_p:.1f}" if chain.mammoth else "-",
@@ -108,11 +174,18 @@ def _chains(result: Comparison) -> Table:
 
 
 def _copies(result: Comparison) -> Table:
+    verdicts = {True: "yes", False: "no", None: "-"}
     rows = [
-        [words.chain_map(copy), str(copy.pairs), *map(score, (copy.melo, copy.vss, copy.sps)), f"{copy.rmsd:.2f}"]
+        [
+            _chain_map(copy),
+            str(copy.pairs),
+            *map(score, (copy.melo, copy.vss, copy.sps)),
+            f"{copy.rmsd:.2f}",
+            verdicts[copy.changed],
+        ]
         for copy in result.copies
     ]
-    return Table("Other copies", rows, ["chains", "pairs", "MELO", "VSS", "SPS", "RMSD"])
+    return Table("Other copies", rows, ["chains", "pairs", "MELO", "VSS", "SPS", "RMSD", "changed"])
 
 
 def series_report(series: Series) -> Report:

@@ -6,18 +6,10 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..arrays import Ints
+from ..results.ranges import Link
 
 TEXT_WIDTH, NARROWEST_TEXT = 100, 30  # characters
 _UNBREAKABLE = re.compile(r"-ln P|[\d.]+ Å")
-
-
-@dataclass(frozen=True, eq=False)
-class Link:
-    """Text that stands for some residue pairs."""
-
-    text: str
-    pairs: Ints
 
 
 Cell = str | Sequence[str | Link]
@@ -25,6 +17,8 @@ Cell = str | Sequence[str | Link]
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Rows of cells. A table without rows is not shown."""
+
     title: str
     rows: Sequence[Sequence[Cell]]
     header: Sequence[str] = ()
@@ -32,21 +26,35 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Report:
+    """A headline with the lines of scores that always stand beside it, and the details."""
+
     title: str
     headline: str
     tables: Sequence[Table]
+    scores: Sequence[str] = ()
 
 
 def plain(cell: Cell) -> str:
     return "".join(part if isinstance(part, str) else part.text for part in _parts(cell))
 
 
-def as_text(report: Report, width: int = TEXT_WIDTH) -> str:
-    lines = [text for text in (report.title, report.headline) if text]
+def as_text(report: Report, width: int = TEXT_WIDTH, *, headline_last: bool = False) -> str:
+    """Plain text. `headline_last` suits a console that shows only its last few lines."""
+    summary = [
+        line for text in (report.headline, *report.scores) for line in _wrapped(text, width if report.scores else 0)
+    ]
+    details = []
     for table in report.tables:
         if table.rows:
-            lines += [*([table.title] if table.title else []), *_text_rows(table, width)]
-    return "\n".join(lines)
+            details += [table.title, *_text_rows(table, width)]
+    return "\n".join(filter(None, [report.title, *(details + summary if headline_last else summary + details)]))
+
+
+def _wrapped(text: str, width: int) -> list[str]:
+    """Lines that break neither a word nor a number from its unit; one line for a width of 0."""
+    kept = _UNBREAKABLE.sub(lambda found: found[0].replace(" ", "\0"), text)
+    lines = textwrap.wrap(kept, width, break_on_hyphens=False, break_long_words=False) if width else [kept]
+    return [line.replace("\0", " ") for line in lines]
 
 
 def _text_rows(table: Table, width: int) -> Iterator[str]:
@@ -55,7 +63,7 @@ def _text_rows(table: Table, width: int) -> Iterator[str]:
     for *leading, last in rows:
         start = "  " + "".join(cell.ljust(size + 2) for cell, size in zip(leading, sizes, strict=False))
         room = max(width - len(start), NARROWEST_TEXT)
-        wrapped = textwrap.wrap(last, room, break_on_hyphens=False, break_long_words=False) or [""]
+        wrapped = _wrapped(last, room) or [""]
         yield (start + f"\n{' ' * len(start)}".join(wrapped)).rstrip()
 
 
@@ -76,7 +84,8 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
         return f"<tr>{''.join(cells)}</tr>"
 
     title = f"{html.escape(report.title)}<br>" if report.title else ""
-    blocks = [f'<p style="margin: 4px 0">{title}<b>{html.escape(report.headline)}</b></p>']
+    scores = "".join(f"<br>{part_html(line)}" for line in report.scores)
+    blocks = [f'<p style="margin: 4px 0">{title}<b>{html.escape(report.headline)}</b>{scores}</p>']
     for table in report.tables:
         if table.rows:
             rows = [row_html(table.header, "th")] if table.header else []

@@ -1,5 +1,8 @@
-"""compare(), and the Comparison that it returns."""
+"""Results as data: a comparison with its findings, a series and a ranking."""
 
-from .comparison import ChainScores, Comparison, Stretch, compare
+from .comparison import Comparison, compare
+from .differences import Mutation
+from .findings import Finding, Stretch
+from .measurements import ChainScores
 
-__all__ = ["ChainScores", "Comparison", "Stretch", "compare"]
+__all__ = ["ChainScores", "Comparison", "Finding", "Mutation", "Stretch", "compare"]

@@ -1,319 +1,289 @@
-"""Finds the stretches whose local conformation changed.
-
-Comparison: every number that MELO reports for one pair of structures.
-
-The entry point.
-"""
+"""compare(), and the Comparison that it returns: the measurements, what they mean, and their stored form."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+import copy
+from dataclasses import dataclass, fields, replace
+from typing import TYPE_CHECKING, Any, get_type_hints
 
 import numpy as np
 
-from .. import geometry, progress
-from ..arrays import Floats, Ints, Strings, runs
-from ..dssp import DsspTable, describe
+from .. import __version__, progress, records
+from ..arrays import Floats, Ints
 from ..errors import MeloError
 from ..lazy import lazy
-from ..mammoth import MIN_RESIDUES, MammothResult, align
+from ..mammoth import MammothResult
 from ..options import ChainMapLike, Options
-from ..pairing import Match, Pairing, order_chains, pair_proteins
-from ..pairing.context import ChainOrder
-from ..scores import THRESHOLD, LocalChange, lddt, local_change, rescale_score, residue_sps, tm_score
-from ..segments import Segment, find_segments
+from ..pairing import MIN_PAIRS, LikeFold, Unpaired, pair_proteins
 from ..structure import Protein
 from ..structure.repair import repaired
-from .notes import notes_on
-from .record import as_record
+from . import _pending as chemistry
+from .differences import Mutation, find_mutations, order_findings, unpaired_findings
+from .findings import Finding, Stretch, backbone_findings, local_changes
+from .headline import write_headline, write_notes
+from .measurements import Measurements
+from .notebook import InNotebook
+from .ranges import find_pairs
+from .record import RESULT_FORMAT, read_fields, score_fields, table_fields
+from .view import best_view
 
-CHANGED_C = 0.1  # residues that keep their backbone angles exceed it about once in a thousand
-BRIDGED_GAP = 3  # quiet residues that do not end a stretch
+if TYPE_CHECKING:
+    from ..morph import Morph
 
+ASSEMBLY_CURE = "give {name} as its biological assembly (--assembly-{side} 1, or the assembly file)"
+HIGHER_SCORE = 0.05  # by which another copy must exceed the first to lead
 
-@dataclass(frozen=True, eq=False)
-class Stretch:
-    """Consecutive residue pairs, with their DSSP letters in the first and the second structure."""
-
-    indices: Ints
-    before: str
-    after: str
-    peak_c: float
-
-
-def changed_stretches(c: Floats, ss_a: Strings, ss_b: Strings, chain: Ints, place: Ints) -> tuple[Stretch, ...]:
-    """The stretches around residues of high c_i, the most changed first."""
-    changed = np.flatnonzero(c > CHANGED_C)
-    apart = np.cumsum(np.diff(place[changed], prepend=0) > BRIDGED_GAP + 1)
-    stretches = []
-    for run in runs(chain[changed], apart):
-        indices = np.arange(changed[run[0]], changed[run[-1]] + 1)
-        before, after = ("".join(letter or "?" for letter in letters[indices]) for letters in (ss_a, ss_b))
-        stretches.append(Stretch(indices, before, after, float(np.nanmax(c[indices]))))
-    return tuple(sorted(stretches, key=lambda stretch: -np.nansum(c[stretch.indices])))
-
-
-@dataclass(frozen=True, eq=False)
-class ChainScores:
-    """One chain pair of a complex, scored by itself."""
-
-    match: Match
-    vss: float | None
-    sps: float
-    rmsd: float
-    mammoth: MammothResult | None
-
-    @property
-    def melo(self) -> float:
-        return max(self.sps, self.vss or 0.0)
+_CHEMISTRY = ("ligands", "contacts", "side_chains", "interfaces", "mutation_sites")
+# Parts that the JSON's own fields do not hold in full.
+_STORED_PARTS = (
+    *("has_related_sequences", "follows", "starts_range", "secondary", "superposition", "noise", "view"),
+    *("findings", "mutations", "local_changes", "bound_ligands", *_CHEMISTRY),
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison:
-    """What changed from `a` to `b`. An unavailable score is None.
+class Comparison(Measurements, InNotebook):
+    """What changed from `a` to `b`. Each part is computed at first use; a loaded result reads it back instead.
 
-    Arrays have one entry per residue pair, in the order of `a`, and hold NaN where a value is unavailable.
+    Lengths are in Å, and an unavailable score is None. Arrays have one entry per residue pair, in the order
+    of `a`, and hold NaN where a value is unavailable.
     """
 
-    a: Protein
-    b: Protein
-    options: Options
-    pairing: Pairing
     copies: tuple[Comparison, ...] = ()  # further, independent copies in the same two files
+    unpaired: tuple[Unpaired, ...] = ()
+    like_folds: tuple[LikeFold, ...] = ()
+    pairing_notes: tuple[str, ...] = ()
+    assembly_cure: str = ASSEMBLY_CURE
 
     def __repr__(self) -> str:
-        return f"<Comparison of {self.a.name} and {self.b.name}: MELO-score {self.melo:.3f}>"
+        return f"<Comparison of {self.name_a} and {self.name_b}: MELO-score {self.melo:.3f}>"
 
-    # The pairing
-
-    @property
-    def pairs(self) -> int:
-        return len(self.pairing.index_a)
-
-    @property
-    def chain_map(self) -> list[tuple[str, str]]:
-        return [(match.a.name, match.b.name) for match in self.pairing.matches]
-
-    @property
-    def alignment(self) -> str:
-        """How residues were paired: "sequence", "structure", or "mixed" where the chains differ in this."""
-        methods = {match.method for match in self.pairing.matches}
-        return methods.pop() if len(methods) == 1 else "mixed"
-
-    @property
-    def identity(self) -> float:
-        matches = self.pairing.matches
-        return sum(match.identical for match in matches) / sum(match.shorter for match in matches)
-
-    @property
-    def coverage_a(self) -> float:
-        """The share of the first structure's compared chains that has a partner."""
-        return self.pairs / sum(map(len, self.pairing.chains_a))
-
-    @property
-    def coverage_b(self) -> float:
-        return self.pairs / sum(map(len, self.pairing.chains_b))
+    # The verdict
 
     @lazy
-    def ca_a(self) -> Floats:
-        return self.a.ca[self.pairing.index_a]
+    def changed(self) -> bool:
+        """Whether the backbone differs beyond the noise of this pair. Unrelated folds do."""
+        return self.unrelated or any(finding.is_change for finding in self._backbone_findings)
 
     @lazy
-    def ca_b(self) -> Floats:
-        return self.b.ca[self.pairing.index_b]
+    def headline(self) -> str:
+        """What changed, or that nothing did, in a sentence or two."""
+        return write_headline(self, self.findings, self.mutations)
 
     @lazy
-    def labels_a(self) -> Strings:
-        return self.a.labels[self.pairing.index_a]
+    def findings(self) -> tuple[Finding, ...]:
+        """The differences, the most important first."""
+        others = unpaired_findings(self, self.unpaired, self.like_folds, self.assembly_cure)
+        if not self.unrelated:
+            others += [*map(self._ligand_finding, filter(lambda ligand: ligand.is_finding, self.bound_ligands))]
+            others += order_findings(self)
+        return tuple(sorted([*self._backbone_findings, *others], key=lambda finding: not finding.confident))
 
     @lazy
-    def labels_b(self) -> Strings:
-        return self.b.labels[self.pairing.index_b]
-
-    @property
-    def sequence_position(self) -> Ints:
-        """Where each pair lies in its chain's sequence, in the first structure."""
-        return self.a.sequence_position[self.pairing.index_a]
-
-    # MELO
-
-    @property
-    def melo(self) -> float:
-        return max(self.sps, self.vss or 0.0)
-
-    @property
-    def quadrant(self) -> str | None:
-        """Q1: neither score reaches the threshold; Q2: SPS only; Q3: both; Q4: VSS only."""
-        if self.vss is None:
-            return None
-        return (("Q1", "Q2"), ("Q4", "Q3"))[self.vss >= THRESHOLD][self.sps >= THRESHOLD]
-
-    @property
-    def sps(self) -> float:
-        return rescale_score(self.residue_sps.mean())
-
-    @property
-    def vss(self) -> float | None:
-        return _vss(self.vss_term)
-
-    @property
-    def vss_unwrapped(self) -> float | None:
-        """VSS with PHI and PSI compared on the circle."""
-        return _vss(self._local.unwrapped_term)
+    def changed_pairs(self) -> Ints:
+        """The pairs that the changes concern."""
+        parts = [finding.indices for finding in self.findings if finding.is_change]
+        return np.unique(np.concatenate([np.zeros(0, int), *parts]))
 
     @lazy
-    def residue_sps(self) -> Floats:
-        return residue_sps(self.ca_a, self.ca_b)
-
-    @property
-    def c(self) -> Floats:
-        return self._local.c
-
-    @property
-    def vss_term(self) -> Floats:
-        return self._local.vss_term
-
-    @property
-    def context(self) -> str:
-        """The context that applied: "object" or "selection"."""
-        return self._chain_order.context
-
-    @lazy
-    def dssp_tables(self) -> tuple[DsspTable, DsspTable]:
-        """The DSSP values of the two structures."""
-        order, pairing = self._chain_order, self.pairing
-        return (
-            describe(self.a, order.a, tuple(chain.index for chain in pairing.chains_a)),
-            describe(self.b, order.b, tuple(chain.index for chain in pairing.chains_b)),
-        )
-
-    @property
-    def ss_a(self) -> Strings:
-        return self.dssp_tables[0].secondary[self.pairing.index_a]
-
-    @property
-    def ss_b(self) -> Strings:
-        return self.dssp_tables[1].secondary[self.pairing.index_b]
-
-    @lazy
-    def _chain_order(self) -> ChainOrder:
-        return order_chains(self.a, self.b, self.pairing, self.options.context)
-
-    @lazy
-    def _local(self) -> LocalChange:
-        return local_change(*self.dssp_tables, self.pairing.index_a, self.pairing.index_b)
-
-    # What moved
-
-    @lazy
-    def segments(self) -> tuple[Segment, ...]:
-        """The core, then the rigid parts and flexible stretches that moved against it."""
-        return find_segments(self.ca_a, self.ca_b, self.pairing.chain, self.sequence_position, self.labels_a.tolist())
-
-    @lazy
-    def segment_of(self) -> Ints:
-        """Each pair's index into `segments`."""
-        owner = np.zeros(self.pairs, dtype=int)
-        for index, segment in enumerate(self.segments):
-            owner[segment.indices] = index
-        return owner
-
-    @property
-    def superposition(self) -> geometry.Transform:
-        """Puts the core of `a` on the core of `b`; unrelated folds have none, so all their pairs count."""
-        return geometry.superpose(self.ca_a, self.ca_b) if self.unrelated else self.segments[0].fit
-
-    @property
-    def displacement(self) -> Floats:
-        """Å that each Cα moved, with the cores superposed."""
-        return geometry.distances(self.superposition.apply(self.ca_a), self.ca_b)
+    def mutations(self) -> tuple[Mutation, ...]:
+        """The pairs of different amino acids."""
+        return find_mutations(self)
 
     @lazy
     def local_changes(self) -> tuple[Stretch, ...]:
-        return changed_stretches(self.c, self.ss_a, self.ss_b, self.pairing.chain, self.sequence_position)
-
-    # Other measures
-
-    @lazy
-    def rmsd(self) -> float:
-        return geometry.rmsd(self.ca_a, self.ca_b)
+        """The stretches whose own conformation changed, the most changed first."""
+        return local_changes(self)
 
     @lazy
-    def tm_score(self) -> float:
-        return tm_score(self.ca_a, self.ca_b, sum(map(len, self.pairing.chains_b)))
+    def notes(self) -> list[str]:
+        """What a reader must know to take the numbers rightly, the most important first."""
+        own = write_notes(self, len(self.copies), self.unpaired)
+        return list(dict.fromkeys([*self.pairing_notes, *own, *chemistry.chemistry_notes(self._atoms)]))
 
     @lazy
-    def lddt(self) -> float | None:
-        return lddt(self.ca_a, self.ca_b)[0]
+    def view(self) -> Floats:
+        """(3, 3) rows for the screen's right, up and towards the viewer, in `b`'s frame: along the main hinge."""
+        return best_view(self, self.findings)
 
     @lazy
-    def mammoth(self) -> MammothResult | None:
-        """MAMMOTH on the longest chain pair."""
-        return _mammoth(self.pairing.longest)
+    def _backbone_findings(self) -> list[Finding]:
+        return backbone_findings(self)
+
+    # The chemistry
 
     @lazy
-    def chains(self) -> tuple[ChainScores, ...]:
-        """Each chain pair's own scores."""
-        matches, longest = self.pairing.matches, self.pairing.longest
-        return tuple(
-            ChainScores(
-                match,
-                vss=_vss(self.vss_term[rows]),
-                sps=self.sps if len(matches) == 1 else rescale_score(residue_sps(match.ca_a, match.ca_b).mean()),
-                rmsd=geometry.rmsd(match.ca_a, match.ca_b),
-                mammoth=self.mammoth if match is longest else _mammoth(match),
-            )
-            for match, rows in zip(matches, runs(self.pairing.chain), strict=True)
+    def bound_ligands(self) -> tuple[chemistry.Ligand, ...]:
+        """`ligands` without the areas of their pockets, which take longer."""
+        return chemistry.find_ligands(self._atoms)
+
+    @lazy
+    def ligands(self) -> tuple[chemistry.Ligand, ...]:
+        """Ligands, ions and nucleic acids, each with its pocket and whether that opens or closes."""
+        return chemistry.measure_pockets(self._atoms, self.bound_ligands)
+
+    @lazy
+    def contacts(self) -> tuple[chemistry.Contact, ...]:
+        """The contacts gained and lost, the most telling first."""
+        return () if self.unrelated else chemistry.find_contacts(self._atoms)
+
+    @lazy
+    def side_chains(self) -> tuple[chemistry.SideChain, ...]:
+        """The side chains that change their rotamer; buried ones and those in pockets first."""
+        return () if self.unrelated else chemistry.find_side_chains(self._atoms)
+
+    @lazy
+    def interfaces(self) -> tuple[chemistry.Interface, ...]:
+        """For each two chains or segments that touch, the buried area and the contacts that changed."""
+        return () if self.unrelated else chemistry.find_interfaces(self._atoms, self.contacts)
+
+    @lazy
+    def mutation_sites(self) -> tuple[chemistry.MutationSite, ...]:
+        """What changed around each mutation."""
+        return chemistry.find_mutation_sites(self._atoms, self.contacts, self.side_chains) if self.mutations else ()
+
+    @lazy
+    def _atoms(self) -> chemistry.PairedAtoms:
+        pairing = self.pairing
+        return chemistry.PairedAtoms(
+            self.a, self.b, pairing.index_a, pairing.index_b, self.segments, self.superposition
         )
 
-    @property
-    def has_related_sequences(self) -> bool:
-        return any(match.related or match.identity == 1 for match in self.pairing.matches)
-
-    @property
-    def unrelated(self) -> bool:
-        """Whether neither the sequences nor, by MAMMOTH, the folds are alike beyond chance."""
-        if self.has_related_sequences:
-            return False
-        return not any(chain.mammoth and chain.mammoth.significant for chain in self.chains)
+    def _ligand_finding(self, ligand: chemistry.Ligand) -> Finding:
+        summary = f"{ligand.name} is bound only in {self.name_a if ligand.found_in == 'a' else self.name_b}"
+        return Finding("ligand", ligand.text, tuple(ligand.pocket), np.array(ligand.indices, dtype=int), summary)
 
     # Everything
 
-    @property
-    def notes(self) -> list[str]:
-        """What a reader must know to take the numbers rightly."""
-        return notes_on(self)
+    def morph(self, frames: int = 30) -> Morph:
+        """All-atom frames from `a` to `b`, both included. They illustrate the change, and are no pathway."""
+        from ..morph import make_morph
+
+        return make_morph(self._atoms, frames)
 
     def finish(self) -> Comparison:
-        """Compute everything now, so that showing the result never waits."""
+        """Compute now all that the report and the first picture show, so that showing them never waits."""
         stages = {
-            "Describing the residues": ("c", "local_changes"),
+            "Describing the residues": ("c",),
             "Comparing distances": ("residue_sps",),
             "Finding the segments": ("segments",),
             "Running MAMMOTH": ("chains",),
             "Scoring": ("rmsd", "tm_score", "lddt"),
         }
         for number, (text, parts) in enumerate(stages.items(), start=1):
-            progress.step(text, number / (len(stages) + 1))
+            progress.step(text, number / (len(stages) + 2))
             for comparison in (self, *self.copies):
                 for part in parts:
                     getattr(comparison, part)
+        progress.step("Finding what changed", 1 - 1 / (len(stages) + 2))
+        for part in ("headline", "local_changes", "contacts", "notes", "view"):
+            getattr(self, part)
         return self
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON."""
-        return as_record(self)
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
+        return {
+            "format": RESULT_FORMAT,
+            "kind": "comparison",
+            "version": self.version,
+            "a": self.name_a,
+            "b": self.name_b,
+            "options": self.options.to_dict(),
+            "changed": self.changed,
+            "headline": self.headline,
+            **score_fields(self),
+            "findings": [_finding_record(finding) for finding in self.findings],
+            "mutations": [{"residue": each.residue, "a": each.a, "b": each.b} for each in self.mutations],
+            **{name: [row.to_dict() for row in getattr(self, name)] for name in _CHEMISTRY},
+            "local_changes": [_stretch_record(stretch, self) for stretch in self.local_changes],
+            **table_fields(self),
+            "copies": [
+                {"changed": each.changed, "headline": each.headline} | score_fields(each) for each in self.copies
+            ],
+            "notes": list(self.notes),
+            "stored": self._stored,
+        }
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> Comparison:
+        """The result that `to_dict` gave, of this or an earlier release. Nothing that it holds is computed again."""
+        if record["format"] == 1:
+            return _Format1.read(record)
+        stored = records.unpack(record["stored"])
+        kinds = {"result": Comparison, "alignments": list[list[MammothResult | None]]}
+        whole = records.from_record(kinds, stored["whole"])
+        result, hints = (
+            whole["result"],
+            {name: get_type_hints(getattr(cls, name).compute)["return"] for name in _STORED_PARTS},
+        )
+        own = [record, *(each | tables for each, tables in zip(record["copies"], stored["tables"], strict=True))]
+        for each, public, parts, cores in zip(
+            (result, *result.copies), own, stored["parts"], whole["alignments"], strict=True
+        ):
+            vars(each).update(read_fields(public, cores) | records.from_record(hints, parts))
+            vars(each).update(changed=public["changed"], headline=public["headline"])
+        findings = (
+            replace(each, text=public["text"]) for each, public in zip(result.findings, record["findings"], strict=True)
+        )
+        vars(result).update(findings=tuple(findings), notes=list(record["notes"]), version=record["version"])
+        vars(result).update(name_a=record["a"], name_b=record["b"], _stored=record["stored"])
+        return result
+
+    @lazy
+    def version(self) -> str:
+        """The release of MELO that computed this result."""
+        return __version__
+
+    @lazy
+    def _stored(self) -> str:
+        """The two structures and all that is not in the JSON's other fields, packed."""
+        everything = (self, *self.copies)
+        alignments = [[each.mammoth, *(chain.mammoth for chain in each.chains)] for each in everything]
+        # The chemistry of further copies is not reported, so it is not stored either.
+        names = [_STORED_PARTS, *[[name for name in _STORED_PARTS if name not in _CHEMISTRY]] * len(self.copies)]
+        parts = [{name: getattr(each, name) for name in own} for each, own in zip(everything, names, strict=True)]
+        return records.pack(
+            {
+                "whole": records.to_record({"result": self, "alignments": alignments}),
+                "parts": list(map(records.to_record, parts)),
+                "tables": list(map(table_fields, self.copies)),
+            }
+        )
 
 
-def _vss(terms: Floats) -> float | None:
-    known = terms[~np.isnan(terms)]
-    return rescale_score(known.mean()) if len(known) else None
+class _Format1(Comparison):
+    """A result of release 0.1, as it was saved: the numbers, without findings and without the structures."""
 
+    @classmethod
+    def read(cls, record: dict[str, Any], first: dict[str, Any] | None = None) -> Comparison:
+        result, main = object.__new__(cls), first or record
+        vars(result).update(read_fields(record), name_a=main["a"], name_b=main["b"], _record=copy.deepcopy(record))
+        pair_of = {row["a"]: pair for pair, row in enumerate(record.get("residues", ()))}
+        stretches = [
+            Stretch(
+                np.array([pair_of[label] for label in each["residues"]]), each["ss_a"], each["ss_b"], each["peak_c"]
+            )
+            for each in record.get("local_changes", ())
+        ]
+        vars(result).update(
+            dict.fromkeys(["findings", "mutations", "bound_ligands", *_CHEMISTRY], ()),
+            changed=None,
+            headline=f"Saved by MELO {main['version']}, which gave no verdict; compare the structures again for one.",
+            version=main["version"],
+            options=Options.parse(**main["options"]),
+            notes=list(record.get("notes", ())),
+            local_changes=tuple(stretches),
+            copies=tuple(cls.read(each, record) for each in record.get("copies", ())),
+        )
+        return result
 
-def _mammoth(match: Match) -> MammothResult | None:
-    progress.step("Running MAMMOTH")
-    return align(match.a.ca, match.b.ca) if match.shorter >= MIN_RESIDUES else None
+    def to_dict(self) -> dict[str, Any]:
+        return copy.deepcopy(self._record)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in {field.name for field in fields(Comparison)}:
+            raise MeloError(f"MELO {self.version} saved no coordinates in its result; compare the structures again.")
+        raise AttributeError(name)
 
 
 def compare(
@@ -324,9 +294,11 @@ def compare(
     context: str = "auto",
     chain_map: ChainMapLike = None,
     repair: bool = False,
-    fit: str = "",
+    fit: str | list[str] | None = None,
+    assembly_cure: str = ASSEMBLY_CURE,
+    series: bool = False,
 ) -> Comparison:
-    """Pair the residues of two proteins. Each score is computed when it is first asked for.
+    """Pair the residues of two proteins. Each score and finding is computed when it is first asked for.
 
     Parameters
     ----------
@@ -341,20 +313,81 @@ def compare(
         Chain pairs to score as one complex, such as "A:C B:D" or {"A": "C"}. By default they are found.
     repair
         Rebuild incomplete side chains first, on a copy. Needs PDBFixer.
+    fit
+        The part of `a` to hold still, such as "A:1-29,80-112", "B" or "S1". Everything is still scored.
+    assembly_cure
+        For viewers: how the headline says to build a missing assembly, with {name} and {side} filled in.
+    series
+        Whether `b` is the reference of a series, whose bound chains stay one complex.
 
     Examples
     --------
     >>> from melo_core import read
     >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
     >>> result = compare(read(ADK_OPEN), read(ADK_CLOSED))
-    >>> result.pairs, round(result.melo, 1)
-    (214, 0.7)
+    >>> result.changed, result.pairs, round(result.melo, 1)
+    (True, 214, 0.7)
     """
     if not (isinstance(a, Protein) and isinstance(b, Protein)):
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
-    options = Options.parse(align, context, chain_map, repair)
+    options = Options.parse(align, context, chain_map, repair, fit)
     if options.repair:
         a, b = repaired(a), repaired(b)
     progress.step("Pairing residues", 0.0)
-    headline, *others = pair_proteins(a, b, options.align, options.chain_map)
-    return Comparison(a, b, options, headline, tuple(Comparison(a, b, options, other) for other in others))
+    paired = pair_proteins(a, b, options, series=series)
+    copies = [Comparison(paired.a, paired.b, options, pairing) for pairing in paired.copies]
+    if options.fit:
+        first, still = _held_still(copies, options.fit)
+    else:
+        first, still = _leading(copies), None
+    others = tuple(each for each in copies if each is not first)
+    result = Comparison(
+        paired.a,
+        paired.b,
+        options,
+        first.pairing,
+        still,
+        others,
+        paired.unpaired,
+        paired.like_folds,
+        paired.notes,
+        assembly_cure,
+    )
+    if still is None:
+        vars(result).update(vars(first) | vars(result))  # keeps what choosing the copy has computed
+    return result
+
+
+def _leading(copies: list[Comparison]) -> Comparison:
+    """The first copy, unless it would hide a change or a clearly higher score in another."""
+    first = copies[0]
+    if len(copies) == 1:
+        return first
+    progress.step("Comparing the copies")
+    highest = max(copies, key=lambda each: (each.changed, round(each.melo, 6)))
+    return highest if highest.changed != first.changed or highest.melo >= first.melo + HIGHER_SCORE else first
+
+
+def _held_still(copies: list[Comparison], text: str) -> tuple[Comparison, Ints]:
+    """The copy in which `text` names pairs, with those pairs."""
+    leading, errors = _leading(copies), []
+    for each in sorted(copies, key=lambda each: each is not leading):
+        try:
+            still = find_pairs(each, text)
+        except MeloError as error:
+            errors.append(error)
+            continue
+        if len(still) < MIN_PAIRS:
+            raise MeloError(f"fit names only {len(still)} paired residues; name at least {MIN_PAIRS} to hold still.")
+        return each, still
+    raise MeloError(f"Cannot use fit={text}. {errors[0]}")
+
+
+def _finding_record(finding: Finding) -> dict[str, Any]:
+    record = {name: getattr(finding, name) for name in ("kind", "text", "segment", "confident")}
+    return record | {"residues": list(finding.residues)}
+
+
+def _stretch_record(stretch: Stretch, result: Comparison) -> dict[str, Any]:
+    residues = result.labels_a[stretch.indices].tolist()
+    return {"residues": residues, "ss_a": stretch.before, "ss_b": stretch.after, "peak_c": stretch.peak_c}

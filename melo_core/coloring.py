@@ -1,0 +1,143 @@
+"""From a way of colouring to the colour of each residue pair and the key, on a scale that fits the change."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import palette
+from .arrays import Floats, Ints
+from .errors import MeloError
+from .options import COLORINGS, ColoringKind, choice
+from .results import Comparison
+from .results.ranges import find_pairs
+from .scores import shift_from, shifts
+
+FITTED_PERCENTILE = 97  # a few loose residues do not set the scale
+ROUND_NUMBERS = np.array([1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10])  # whose halves are short too
+LOWEST_MAP_MAXIMUM = 0.08
+MAP_SAMPLE = 300  # rows and columns that stand for the heatmap
+MOST_SWATCHES = 7
+
+
+@dataclass(frozen=True)
+class Legend:
+    """Evenly spaced colours with their labels: a gradient up to `maximum`, or separate swatches without one."""
+
+    title: str
+    colors: tuple[int, ...]
+    labels: tuple[str, ...]
+    maximum: float | None = None
+
+
+@dataclass(frozen=True)
+class Coloring:
+    """One of `options.COLORINGS`, with the user's scale or, for None, a fitted one."""
+
+    by: str = "sps"
+    maximum: float | None = None
+    segment: str = "core"  # what "shift" is relative to
+
+    @classmethod
+    def parse(cls, by: str, maximum: float | str | None = None, segment: str = "") -> "Coloring":
+        """Check what a user typed."""
+        kind = COLORINGS[choice("color", by, COLORINGS)]
+        if segment and kind.needs != "segment":
+            raise MeloError(f"Only shift takes a segment, not {kind.name}; to set the scale, name the option maximum.")
+        return cls(kind.name, scale_maximum(maximum, kind.unit), segment or "core")
+
+    @property
+    def kind(self) -> ColoringKind:
+        return COLORINGS[self.by]
+
+
+def scale_maximum(given: float | str | None, unit: str = "") -> float | None:
+    """The top of a scale as a user typed it; None for "auto". Values without a unit are shares, up to 1."""
+    if given is None or str(given).strip().lower() in ("", "auto"):
+        return None
+    try:
+        value = float(given)
+    except ValueError:
+        value = math.nan
+    if not (0 < value < math.inf and (unit or value <= 1)):
+        wanted = f"a number of {unit} above 0" if unit else "a number above 0 and up to 1"
+        raise MeloError(f"maximum cannot be {given!r}; give {wanted}, or auto.")
+    return value
+
+
+def pair_values(result: Comparison, coloring: Coloring) -> Floats:
+    """What a graded colouring shows for each pair: 0 for no change, NaN for no value. For lDDT it is 1 - lDDT."""
+    if coloring.by == "c" and result.vss is None:
+        raise MeloError("c_i is unavailable, because it needs N, CA, C and O in both structures; colour by sps.")
+    if coloring.by == "shift":
+        return shift_from(result.ca_a, result.ca_b, find_pairs(result, coloring.segment))
+    if coloring.by == "lddt":
+        return 1 - result.lddt_by_residue
+    if coloring.by not in ("sps", "c", "displacement"):
+        raise MeloError(f"{coloring.by} is no value of a comparison's residues; use sps, c, displacement or lddt.")
+    return getattr(result, "residue_sps" if coloring.by == "sps" else coloring.by)
+
+
+def maximum_for(result: Comparison, coloring: Coloring) -> float:
+    """The top of the scale: the user's, or one fitted to the change, or a wide one where nothing changed."""
+    if coloring.maximum is not None:
+        return coloring.maximum
+    values = pair_values(result, coloring)
+    return fitted_maximum(values, coloring.kind, bool(result.changed), values[result.changed_pairs])
+
+
+def fitted_maximum(values: Floats, kind: ColoringKind, changed: bool, where_changed: Floats | None = None) -> float:
+    """A round number near the high end of `values`. `where_changed` keeps a small loop of a large protein in range."""
+    if not changed or np.isnan(values).all():
+        return kind.wide_maximum or 1.0
+    high = np.nanpercentile(values, FITTED_PERCENTILE)
+    if where_changed is not None and not np.isnan(where_changed).all():
+        high = max(high, np.nanmedian(where_changed))
+    top = _round_number(max(high, kind.lowest_maximum or 0))
+    return top if kind.unit else min(top, 1.0)
+
+
+def map_maximum(result: Comparison) -> float:
+    """The fitted top of the heatmap's scale."""
+    if not result.changed:
+        return palette.MAP_MAXIMUM
+    moved = result.changed_pairs if len(result.changed_pairs) else np.arange(result.pairs)
+    rows, columns = (pairs[:: len(pairs) // MAP_SAMPLE + 1] for pairs in (moved, np.arange(result.pairs)))
+    high = np.percentile(np.abs(shifts(result.ca_a, result.ca_b, rows, columns)), FITTED_PERCENTILE)
+    return min(_round_number(max(high, LOWEST_MAP_MAXIMUM)), 1.0)
+
+
+def pair_colors(result: Comparison, coloring: Coloring) -> tuple[Ints, Legend]:
+    """0xRRGGBB for each pair, and the key. To colour a further copy on the same scale, pass the key's maximum."""
+    if coloring.by == "segments":
+        return np.array(palette.segment_colors(result.segments))[result.segment_of], _swatches(result)
+    top = maximum_for(result, coloring)
+    return palette.change_colors(pair_values(result, coloring), top), gradient(coloring, top)
+
+
+def value_colors(values: Floats, coloring: Coloring, changed: bool) -> tuple[Ints, Legend]:
+    """The same for any values of a graded colouring, such as the means of a series."""
+    top = coloring.maximum or fitted_maximum(values, coloring.kind, changed)
+    return palette.change_colors(values, top), gradient(coloring, top)
+
+
+def gradient(coloring: Coloring, maximum: float) -> Legend:
+    """The key of a graded colouring."""
+    kind, levels = coloring.kind, np.linspace(0, maximum, len(palette.CHANGE))
+    title = f"Shift relative to {coloring.segment}" if coloring.by == "shift" else kind.title
+    labels = tuple(f"{1 - level if coloring.by == 'lddt' else level:.3g}" for level in levels)
+    return Legend(f"{title} ({kind.unit})" if kind.unit else title, palette.CHANGE, labels, maximum)
+
+
+def _round_number(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(value))
+    return round(float(ROUND_NUMBERS[np.abs(np.log(ROUND_NUMBERS * power / value)).argmin()] * power), 6)
+
+
+def _swatches(result: Comparison) -> Legend:
+    colors = palette.segment_colors(result.segments)
+    named = list(zip(result.segments, colors, strict=True))
+    swatches = {segment.name: color for segment, color in named[:MOST_SWATCHES] if segment.kind != "flexible"}
+    if palette.FLEXIBLE in colors:
+        swatches["flexible"] = palette.FLEXIBLE
+    return Legend(COLORINGS["segments"].title, tuple(swatches.values()), tuple(swatches))

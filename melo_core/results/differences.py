@@ -1,0 +1,122 @@
+"""What one structure has and the other lacks: mutations, resolved residues, subunits and other unpaired parts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Ints, runs
+from ..pairing import LikeFold, Unpaired
+from ..structure import Protein
+from .findings import Finding, sentence
+from .measurements import LONG_GAP, Measurements
+from .ranges import chain_names, residues_text
+
+PLACEHOLDER_RUN = 8  # glycines or alanines in a row that stand for an unknown sequence
+
+
+@dataclass(frozen=True)
+class Mutation:
+    """A pair of different amino acids: `a` at `residue` of the first structure is `b` in the second."""
+
+    residue: str
+    a: str
+    b: str
+    index: int  # among the residue pairs
+
+    @property
+    def text(self) -> str:
+        """As in D83V."""
+        return f"{self.a}{self.residue.rpartition(':')[2]}{self.b}"
+
+
+def find_mutations(result: Measurements) -> tuple[Mutation, ...]:
+    """None between proteins whose sequences are unrelated, and none against an unknown residue."""
+    a, b = result.letters_a, result.letters_b
+    differs = (a != b) & (a != "X") & (b != "X") & result.has_related_sequences
+    for letters in (a, b) if differs.sum() >= PLACEHOLDER_RUN / 2 else ():
+        for run in runs(letters):
+            differs[run] &= len(run) < PLACEHOLDER_RUN or letters[run.start] not in "GA"
+    return tuple(Mutation(str(result.labels_a[k]), str(a[k]), str(b[k]), k) for k in np.flatnonzero(differs).tolist())
+
+
+def order_findings(result: Measurements) -> list[Finding]:
+    """Inner stretches that one structure resolves where the other has a gap, the longest first."""
+    pairing, found = result.pairing, []
+    sides = ((result.a, pairing.index_a), (result.b, pairing.index_b))
+    for pair in np.flatnonzero(result.starts_range[1:] & (np.diff(pairing.chain) == 0)).tolist():
+        for (protein, index), (other, other_index) in (sides, sides[::-1]):
+            own = np.arange(index[pair] + 1, index[pair + 1])
+            flanks = other_index[pair : pair + 2]
+            unresolved = int(np.diff(other.sequence_position[flanks])[0] - np.diff(flanks)[0])
+            # Far more residues than the gap has room for are an insertion or a fusion partner.
+            is_filled = len(own) - (flanks[1] - flanks[0] - 1) >= LONG_GAP and len(own) <= 2 * unresolved + LONG_GAP
+            if is_filled and unresolved and protein.selected[own].all():
+                labels = _as_in_first(result, protein, own, pair)
+                span = f"{labels[0]}-{labels[-1].rpartition(':')[2]}"
+                verb = "modelled" if protein.plddt is not None else "resolved"
+                summary = f"{span} is {verb} only in {protein.name}"
+                text = f"{summary} ({len(own)} residues)."
+                found.append(Finding("order", text, labels, np.array([pair, pair + 1]), summary, weight=len(own)))
+    return sorted(found, key=lambda finding: -finding.weight)
+
+
+def unpaired_findings(
+    result: Measurements, unpaired: Sequence[Unpaired], like_folds: Sequence[LikeFold], assembly_cure: str
+) -> list[Finding]:
+    """Subunits and large stretches without a partner, the largest first. `weight` is their share of the structure."""
+    found = [
+        *_unpaired_side(result, "a", unpaired, assembly_cure),
+        *_unpaired_side(result, "b", unpaired, assembly_cure),
+    ]
+    for like in like_folds:
+        summary = (
+            f"chain {like.chain_a} of {result.name_a} and chain {like.chain_b} of {result.name_b} "
+            "are different subunits"
+        )
+        text = f"{summary} of like fold (TM-score {like.tm_score:.2f}); the chain map {like.chain_map} compares them"
+        residues = [result.a.labels[chain.residues] for chain in result.a.selected_chains if chain.name == like.chain_a]
+        labels = tuple(label for part in residues for label in part.tolist())
+        found.append(Finding("unpaired", sentence(text), labels, np.zeros(0, int), summary))
+    return sorted(found, key=lambda finding: -finding.weight)
+
+
+def _unpaired_side(result: Measurements, side: str, unpaired: Sequence[Unpaired], cure: str) -> Iterator[Finding]:
+    protein, other, other_side = (result.a, result.b, "b") if side == "a" else (result.b, result.a, "a")
+    total = result.pairs / (result.coverage_a if side == "a" else result.coverage_b)
+    for kind in ("copy", "subunit", "stretch"):
+        parts = [part for part in unpaired if (part.side, part.kind) == (side, kind)]
+        if not parts:
+            continue
+        residues = np.sort(np.concatenate([part.residues for part in parts]))
+        names = list(dict.fromkeys(part.chain for part in parts))
+        what = _stretches(protein, parts) if kind == "stretch" else chain_names(names)
+        has = "have" if len(parts if kind == "stretch" else names) > 1 else "has"
+        different = {"subunit": ", a different subunit," if has == "has" else ", different subunits,"}.get(kind, "")
+        summary = f"{what} of {protein.name}{different} {has} no partner"
+        if kind == "copy":
+            summary += f"; to compare the whole complex, {cure.format(name=other.name, side=other_side)}"
+        text = f"{sentence(summary)} That leaves out {len(residues)} residues, {len(residues) / total:.0%} of it."
+        labels = tuple(protein.labels[residues].tolist()) if side == "a" else ()
+        yield Finding("unpaired", text, labels, np.zeros(0, int), summary, weight=len(residues) / total)
+
+
+def _stretches(protein: Protein, parts: Sequence[Unpaired]) -> str:
+    spans = [residues_text(protein, np.arange(part.residues.min(), part.residues.max() + 1)) for part in parts]
+    is_scattered = any(np.ptp(part.residues) >= len(part.residues) for part in parts)
+    if is_scattered or len(spans) > 3:
+        chains = chain_names(list(dict.fromkeys(part.chain for part in parts)))
+        return f"{sum(len(part.residues) for part in parts)} residues in {chains}"
+    return ", ".join(spans)
+
+
+def _as_in_first(result: Measurements, protein: Protein, residues: Ints, pair: int) -> tuple[str, ...]:
+    """The names that residues after `pair` have, or would have, in the first structure."""
+    if protein is result.a:
+        return tuple(protein.labels[residues].tolist())
+    flank_a, flank_b = result.pairing.index_a[pair], result.pairing.index_b[pair]
+    chain = result.a.chain_names[result.a.chain[flank_a]]
+    steps = protein.sequence_position[residues] - protein.sequence_position[flank_b]
+    return tuple(f"{chain}:{result.a.keys[flank_a].number + step}" for step in steps.tolist())
