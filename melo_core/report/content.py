@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..chemistry import Row
 from ..results import Comparison
-from ..results._pending import Row
 from ..results.ranges import Link, ranges
 from ..results.ranking import Ranking
 from ..results.series import Series

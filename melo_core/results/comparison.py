@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 import numpy as np
 
-from .. import __version__, progress, records
+from .. import __version__, chemistry, progress, records
 from ..arrays import Floats, Ints
 from ..errors import MeloError
 from ..lazy import lazy
@@ -17,7 +17,6 @@ from ..options import ChainMapLike, Options
 from ..pairing import MIN_PAIRS, LikeFold, Unpaired, pair_proteins
 from ..structure import Protein
 from ..structure.repair import repaired
-from . import _pending as chemistry
 from .differences import Mutation, find_mutations, order_findings, unpaired_findings
 from .findings import Finding, Stretch, backbone_findings, local_changes
 from .headline import write_headline, write_notes

@@ -13,7 +13,7 @@ from ..arrays import Bools, Floats, Ints, Strings, runs
 from ..geometry import distances, rmsd
 from ..lazy import lazy
 from ..segments import Segment
-from .measurements import Measurements, window_rmsd
+from .measurements import Measurements, typical, window_rmsds
 from .ranges import chain_names, enumerated, place_name
 
 CHANGE_KINDS = ("turn", "loop", "refolding", "interface", "mirror")  # the others do not make `changed` true
@@ -22,7 +22,8 @@ CHANGE_KINDS = ("turn", "loop", "refolding", "interface", "mirror")  # the other
 # stay under the least motion, and NMR models under the part that grows with the noise.
 MOVED_RESIDUES, LEAST_MOTION_A, MOTION_PER_NOISE = 3, 2.2, 4.0
 MOST_NOISE_A = 1.0  # beyond, the windows have refolded, which is no noise
-END_RESIDUES, FRAYED_RESIDUES, GAP_RESIDUES = 4, 8, 2  # not judged at a chain's end, a coil's end, and a gap
+END_RESIDUES, FRAYED_RESIDUES = 4, 8  # not judged at the end of a chain, and where that is coil in both
+GAP_RESIDUES = 2  # beside a gap, where the map was poor; they must move twice as far
 CONFIDENT_PLDDT = 70  # Jumper et al. 2021: from here the backbone is mostly right
 
 REFOLDED_SHARE = 0.25  # of all residues; only fold switches change so many
@@ -38,6 +39,7 @@ LEAST_INTERFACE = 50  # contacts; chains that only brush against each other have
 KEPT_SHARE, APART_SHARE = 0.5, 0.2  # of an interface's contacts: fewer kept is a new packing, fewer left is none
 
 PIVOT_RADII = 4  # a part whose axis lies further off than this many of its radii shifts more than it turns
+CLEAR_TURN_DEG = 10
 SECONDARY_WORDS = ("loop", "helix", "strand")
 
 
@@ -61,7 +63,7 @@ class Finding:
     confident : bool
         False where it rests on residues of a predicted model with a pLDDT under 70.
     weight : float
-        Ranks findings of like importance: about the summed motion of the residues, in Å.
+        Ranks findings of like importance: for a change, about the summed square of the motions, in Å².
     """
 
     kind: str
@@ -115,6 +117,11 @@ def secondary_class(letters: Strings) -> Ints:
     return helix + 2 * ((letters == "E") | (letters == "B"))
 
 
+def motion_limit(result: Measurements) -> float:
+    """Å that a residue must move to stand out from the noise of this pair."""
+    return LEAST_MOTION_A + MOTION_PER_NOISE * min(result.noise, MOST_NOISE_A)
+
+
 def backbone_findings(result: Measurements) -> list[Finding]:
     """The changes of the backbone, the most important first and a model's doubts last."""
     judge = _Judge(result)
@@ -135,7 +142,9 @@ def local_changes(result: Measurements) -> tuple[Stretch, ...]:
     if result.unrelated:
         return ()
     fragment = np.cumsum(~result.follows)
-    changed = np.flatnonzero((result.c > CHANGED_C) & (_steps_from_edge(fragment) >= GAP_RESIDUES))
+    changed = np.flatnonzero(
+        (result.c > CHANGED_C) & (_steps_from_edge(fragment) > 0) & (_steps_from_edge(result.pairing.chain) >= FLANK)
+    )
     apart = np.cumsum(np.diff(changed, prepend=0) > BRIDGED_GAP + 1)
     stretches = []
     for run in runs(fragment[changed], apart):
@@ -151,7 +160,7 @@ class _Judge:
 
     def __init__(self, result: Measurements) -> None:
         self._result = result
-        self._limit = LEAST_MOTION_A + MOTION_PER_NOISE * min(result.noise, MOST_NOISE_A)
+        self._limit = motion_limit(result)
 
     def mirror(self) -> Finding | None:
         """Distances cannot see a change of hand. A fit with reflection can, also of another conformer."""
@@ -159,7 +168,7 @@ class _Judge:
         reflected = -result.ca_a
         is_mirror = result.rmsd > LEAST_MOTION_A and (
             rmsd(reflected, result.ca_b) < result.rmsd / 4
-            or (result.noise > 0.5 and window_rmsd(reflected, result.ca_b, result.follows) < result.noise / 2)
+            or (result.noise > 0.5 and typical(window_rmsds(reflected, result.ca_b, result.follows)) < result.noise / 2)
         )
         summary = f"{result.name_b} is a mirror image of {result.name_a}"
         text = f"{summary}: no motion turns one into the other, and scores from distances cannot see that."
@@ -168,14 +177,14 @@ class _Judge:
     def motions(self) -> Iterator[Finding]:
         """A turn for each rigid part, and a loop for each flexible stretch, that moved beyond the noise."""
         for segment in self._result.segments[1:]:
-            moved = self._own_motion(segment)
-            judged = self._is_inner[segment.indices]
-            if self._has_moved(moved[judged]):
-                confident = self._has_moved(moved[judged & self._is_confident[segment.indices]])
+            motion, limits = self._own_motion(segment), self._limits[segment.indices]
+            moved, judged = motion >= limits, motion[np.isfinite(limits)]
+            if moved.sum() >= MOVED_RESIDUES:
+                confident = np.sum(moved & self._is_confident[segment.indices]) >= MOVED_RESIDUES
                 confident &= segment.kind == "flexible" or self._is_mostly_confident(segment.indices)
                 kind = "loop" if segment.kind == "flexible" else "turn"
-                words = self._loop_words(segment, moved[judged].max()) if kind == "loop" else self._turn_words(segment)
-                found = self._finding(kind, segment.indices, *words, moved[judged].sum(), confident)
+                words = self._loop_words(segment, judged.max()) if kind == "loop" else self._turn_words(segment)
+                found = self._finding(kind, segment.indices, *words, np.sum(judged**2), bool(confident))
                 yield replace(found, segment=segment.name)
 
     def refolding(self) -> Iterator[Finding]:
@@ -185,8 +194,10 @@ class _Judge:
         known = (result.ss_a != "") & (result.ss_b != "")
         differs = known & (before != after)
         is_switch = differs.sum() >= max(REFOLDED_SHARE * known.sum(), REFOLDED_RUN)
-        if is_switch and self._has_moved(result.displacement[self._is_inner]):
-            seeds = differs
+        if is_switch and np.sum(result.displacement >= self._limits) >= MOVED_RESIDUES:
+            # A poor model loses hydrogen bonds everywhere, so the places are those where the trace changes too.
+            reshaped = differs & (result.window_rmsds >= RESHAPED_A)
+            seeds = differs = reshaped if reshaped.sum() >= REFOLDED_RUN else differs
         else:
             seeds = np.zeros(result.pairs, dtype=bool)
             for letters in (result.ss_a, result.ss_b):
@@ -200,12 +211,11 @@ class _Judge:
         for run in stretches:
             if seeds[changed[run]].any() and len(run) >= longest:
                 indices = np.arange(changed[run[0]], changed[run[-1]] + 1)
-                steps = _transitions(before[changed[run]], after[changed[run]])
-                how = " and ".join(f"from {first} to {second}" for first, second in steps)
+                how = _refolding_words(before[changed[run]], after[changed[run]])
                 summary = f"{place_name(result, indices)} refolds {how}".rstrip()
                 text = f"{summary}: {len(run)} of its {len(indices)} residues change their secondary structure"
                 # Refolding in place matters as much as a large motion.
-                weight = 2 * np.maximum(result.displacement[indices], 2 * self._limit).sum()
+                weight = 2 * np.sum(np.maximum(result.displacement[indices], 2 * self._limit) ** 2)
                 yield self._finding(
                     "refolding", indices, sentence(text), summary, weight, self._is_mostly_confident(indices)
                 )
@@ -229,7 +239,7 @@ class _Judge:
             counts = f"{len(in_a)} Cα contacts in {result.name_a} and {len(in_b)} in {result.name_b}"
             # Where a whole subunit leaves, that is the news, and its turn is not.
             is_subunit = any(result.displacement[chain == index].min() > self._limit for index in chains)
-            weight = result.displacement.sum() + len(larger) if is_apart and is_subunit else len(larger) - kept
+            weight = (len(larger) - kept) * self._limit**2 + np.sum(result.displacement**2) * (is_apart and is_subunit)
             indices = np.unique(larger)
             text = sentence(f"{names} {how}: they have {counts}, of which {kept} are kept")
             yield self._finding(
@@ -241,17 +251,17 @@ class _Judge:
         return secondary_class(self._result.ss_a), secondary_class(self._result.ss_b)
 
     @lazy
-    def _is_inner(self) -> Bools:
-        """Ends and the edges of gaps are poorly resolved, and wave about in any two structures."""
+    def _limits(self) -> Floats:
+        """Å that each residue must move. Ends and the edges of gaps wave about in any two structures."""
         result = self._result
         chain, is_coil = result.pairing.chain, (self._classes[0] == 0) & (self._classes[1] == 0)
-        inner = _steps_from_edge(chain) >= END_RESIDUES
-        inner &= _steps_from_edge(np.cumsum(~result.follows)) >= GAP_RESIDUES
+        factor = np.where(_steps_from_edge(np.cumsum(~result.follows)) < GAP_RESIDUES, 2.0, 1.0)
+        factor[_steps_from_edge(chain) < END_RESIDUES] = np.inf
         for run in runs(chain):
             for end in (run[:FRAYED_RESIDUES], run[-FRAYED_RESIDUES:]):
-                inner[end] &= not is_coil[end].all()
-        # A peptide, or a pocket cut into scraps, is all ends.
-        return inner if inner.sum() >= result.pairs / 3 else np.ones(result.pairs, dtype=bool)
+                factor[end] *= np.inf if is_coil[end].all() else 1
+        is_all_ends = np.mean(factor == 1) < 1 / 3  # a peptide, or a pocket cut into scraps
+        return self._limit * (np.ones(result.pairs) if is_all_ends else factor)
 
     @lazy
     def _is_confident(self) -> Bools:
@@ -264,9 +274,6 @@ class _Judge:
 
     def _is_mostly_confident(self, indices: Ints) -> bool:
         return bool(self._is_confident[indices].mean() >= 0.5)
-
-    def _has_moved(self, motion: Floats) -> bool:
-        return bool(np.sum(motion >= self._limit) >= MOVED_RESIDUES)
 
     def _own_motion(self, segment: Segment) -> Floats:
         """Å for each residue. A loop is measured against the neighbouring part that explains it best."""
@@ -286,14 +293,14 @@ class _Judge:
         radius = np.sqrt(points.var(axis=0).sum())
         s = "" if name.startswith("chains") else "s"
         is_shift = segment.axis is None or np.radians(angle) * PIVOT_RADII * radius < segment.shift
-        summary = f"{name} shift{s} {length(segment.shift)}" if is_shift else f"{name} turn{s} {angle:.0f}°"
-        text = f"{segment.name} ({name}) turns {angle:.0f}° against the core"
+        turns, moves = f"turn{s} {angle:.0f}°", f"move{s} {length(segment.shift)}"
+        summary = f"{name} {turns}" if not is_shift else f"{name} {moves}" + f" and {turns}" * (angle >= CLEAR_TURN_DEG)
+        text = f"{name} {turns} against the core"
         text += f" ({segment.anchor_rotation_deg:.0f}° against {segment.anchor})" if segment.anchor else ""
-        text += f" and moves {length(segment.shift)}"
+        text += f" and {moves}"
         text += "" if segment.slide is None else f", sliding {length(abs(segment.slide))} along its axis"
-        if 0 < len(segment.hinges) <= 4:
-            text += f"; hinge{'s' * (len(segment.hinges) > 1)} at {enumerated(segment.hinges)}"
-        return f"{text}.", summary
+        hinges = f"; hinge{'s' * (len(segment.hinges) > 1)} at {enumerated(segment.hinges)}"
+        return sentence(f"{text} ({segment.name}{hinges * (0 < len(segment.hinges) <= 4)})"), summary
 
     def _loop_words(self, segment: Segment, farthest: float) -> tuple[str, str]:
         result, indices = self._result, segment.indices
@@ -328,6 +335,17 @@ def _transitions(before: Ints, after: Ints) -> list[tuple[str, str]]:
     steps = Counter(zip(before.tolist(), after.tolist(), strict=True)).most_common()
     found = [step for step, count in steps if step[0] != step[1] and count >= REFOLDED_SHARE * len(before)]
     return [(SECONDARY_WORDS[first], SECONDARY_WORDS[second]) for first, second in found[:2]]
+
+
+def _refolding_words(before: Ints, after: Ints) -> str:
+    """A swap of helix and strand is the news even where more residues become loop. A mixture gets no words."""
+    steps = _transitions(before, after)
+    swaps = [step for step in steps if "loop" not in step]
+    is_told = (
+        sum(np.mean((before == SECONDARY_WORDS.index(a)) & (after == SECONDARY_WORDS.index(b))) for a, b in steps)
+        >= 2 / 3
+    )
+    return " and ".join(f"from {first} to {second}" for first, second in swaps or (steps if is_told else []))
 
 
 def _contacts(ca: Floats, other: Floats, chain: Ints) -> dict[tuple[int, int], tuple[Ints, int]]:

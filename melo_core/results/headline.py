@@ -13,13 +13,16 @@ from ..pairing import Unpaired
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..structure import Protein
 from .differences import Mutation
-from .findings import CHANGE_KINDS, Finding, length, sentence
+from .findings import CHANGE_KINDS, Finding, length, motion_limit, sentence
 from .measurements import Measurements
 from .ranges import chain_names, enumerated
 
 MUCH_UNPAIRED = 0.2  # of a structure; the headline then says so
+HOMOLOGUE = 0.2  # of the pairs; with more of them different, it is another protein and no mutant
+MINOR = 0.1  # of the top finding's weight; a lesser one stays out of the headline
+DOUBTFUL, DOUBTFUL_RESIDUES = 0.6, 3  # so many residues at this share of a change's limit are not plainly still
 MOST_MUTATIONS = 3  # that a headline names
-LONGEST_CLAUSES = 130  # characters; with the scores, the headline must fit the five lines of PyMOL's console
+LONGEST_CLAUSES = 140  # characters; with the scores, the headline must fit the five lines of PyMOL's console
 SHORTEST_FITTED_DOMAIN = 80  # residues, in the sets on which MELO's threshold was fitted
 
 
@@ -35,14 +38,16 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
     sentences = [_changes(result, changes) if changes else _no_change(result, findings, bool(missing))]
     if not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
+    elif len(mutations) > HOMOLOGUE * result.pairs:
+        sentences.insert(0, f"Related proteins ({1 - len(mutations) / result.pairs:.0%} identical).")
     names = list(dict.fromkeys(mutation.text for mutation in mutations))
-    if 0 < len(names) <= MOST_MUTATIONS and not missing:
+    if 0 < len(names) <= MOST_MUTATIONS and not missing and len(" ".join(sentences)) <= LONGEST_CLAUSES:
         sentences.append(f"Mutation{'s' * (len(names) > 1)} {enumerated(names)}.")
     return " ".join([*sentences, *(sentence(found.summary) for found in missing)])
 
 
 def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
-    top = list(changes[:2])
+    top = [finding for finding in changes[:2] if finding.weight >= MINOR * changes[0].weight]
     if sum(len(finding.summary) for finding in top) > LONGEST_CLAUSES - 30:
         top = top[:1]
     against = " against the rest" if result.still is None else " against the part held still"
@@ -60,12 +65,14 @@ def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bo
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
         return f"{subject} differs only where the predicted model is unsure: {doubts[0].summary}."
-    loose = result.displacement > 3 * np.median(result.displacement) + 2
-    if loose.any() and result.rmsd >= 1:
-        kept = np.sqrt(np.mean(result.displacement[~loose] ** 2))
-        verdict = f"{subject} is unchanged (RMSD {length(kept)}), apart from {counted(loose.sum(), 'loose residue')}."
+    loose = result.displacement >= motion_limit(result)
+    kept = result.displacement[~loose] if not loose.all() else result.displacement
+    spread = f"RMSD {length(np.sqrt(np.mean(kept**2)) if loose.any() else result.rmsd)}"
+    apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
+    if np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES:
+        verdict = f"{subject} shows no clear change ({spread}): it shifts by {length(kept.max())} at most{apart}."
     else:
-        verdict = f"{subject} is unchanged within noise (RMSD {length(result.rmsd)})."
+        verdict = f"{subject} is unchanged within noise ({spread}){apart}."
     others = [finding for finding in findings if finding.kind in ("ligand", "order") and not is_partial]
     return " ".join([verdict, *(sentence(finding.summary) for finding in others[:1])])
 

@@ -253,9 +253,14 @@ class Measurements:
         return geometry.distances(self.superposition.apply(self.ca_a), self.ca_b)
 
     @lazy
+    def window_rmsds(self) -> Floats:
+        """For each pair, the RMSD of the nine residues around it, superposed by themselves; NaN in shorter pieces."""
+        return window_rmsds(self.ca_a, self.ca_b, self.follows)
+
+    @lazy
     def noise(self) -> float:
         """How much the two structures differ where nothing happens: the median RMSD of nine residues in a row."""
-        return window_rmsd(self.ca_a, self.ca_b, self.follows)
+        return typical(self.window_rmsds)
 
     # Other measures
 
@@ -319,15 +324,25 @@ class Measurements:
         return not any(chain.mammoth and chain.mammoth.significant for chain in self.chains)
 
 
-def window_rmsd(ca_a: Floats, ca_b: Floats, follows: Bools) -> float:
-    """The median RMSD in Å of unbroken windows, each superposed by itself; 0 where there is no such window."""
+def window_rmsds(ca_a: Floats, ca_b: Floats, follows: Bools) -> Floats:
+    """The RMSD in Å of the unbroken window around each pair, or nearest to it; NaN in a piece that is too short."""
     fragment = np.cumsum(~follows)
-    starts = np.flatnonzero(fragment[WINDOW - 1 :] == fragment[: max(len(fragment) - WINDOW + 1, 0)])[::2]
-    if not len(starts):
-        return 0.0
-    totals = np.vstack([np.zeros(17), np.cumsum(geometry.pair_terms(ca_a, ca_b), axis=0)])
+    first, stop = np.searchsorted(fragment, fragment), np.searchsorted(fragment, fragment, "right")
+    fits = stop - first >= WINDOW
+    starts = np.clip(np.arange(len(fragment)) - WINDOW // 2, first, stop - WINDOW)[fits]
+    terms = geometry.pair_terms(ca_a, ca_b)
+    totals = np.vstack([np.zeros_like(terms[:1]), np.cumsum(terms, axis=0)])
     sums = totals[starts + WINDOW] - totals[starts]
-    return float(np.sqrt(np.median(geometry.mean_squares(geometry.best_fits(sums), sums))))
+    rmsds = np.full(len(fragment), np.nan)
+    if fits.any():
+        rmsds[fits] = np.sqrt(geometry.mean_squares(geometry.best_fits(sums), sums))
+    return rmsds
+
+
+def typical(values: Floats) -> float:
+    """The median of the known values; 0 if there is none."""
+    known = values[~np.isnan(values)]
+    return float(np.median(known)) if len(known) else 0.0
 
 
 def _vss(terms: Floats) -> float | None:

@@ -12,7 +12,7 @@ from ..structure import Protein
 from .measurements import LONG_GAP, Measurements
 
 WHOLE_CHAIN = 0.9  # of its pairs, for a part to go by the chain's name
-MOST_NAMED = 3  # ranges in a sentence
+MOST_NAMED, SHORTEST_PIECE = 3, 3  # ranges in a sentence, and residues in each
 
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
 _RANGE = re.compile(rf"(?:(?P<chain>.+):)?(?P<first>{_RESIDUE})(?:-(?P<last>{_RESIDUE}))?")
@@ -57,6 +57,7 @@ def place_name(result: Measurements, pairs: Ints) -> str:
         others_before = np.cumsum(is_rigid & ~np.isin(np.arange(result.pairs), rest))[rest]
         apart = (np.diff(others_before, prepend=0) >= LONG_GAP) | (np.diff(rest, prepend=0) > 4 * LONG_GAP)
         parts = [rest[run] for run in runs(chain[rest], np.cumsum(apart))]
+        parts = [part for part in parts if len(part) >= SHORTEST_PIECE] or parts
         named = sorted(sorted(parts, key=len, reverse=True)[:MOST_NAMED], key=lambda part: part[0])
         remarks = [f"and {len(parts) - len(named)} more pieces"] * (len(parts) > MOST_NAMED + 1)
         remarks += ["and one more piece"] * (len(parts) == MOST_NAMED + 1)
