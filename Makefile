@@ -6,12 +6,13 @@ PREPARE = "$(PYTHON)" packaging/prepare_venv.py
 CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
 EVERY_EXTRA := pymol repair cluster md fast dev
 
-.PHONY: help demo test lint bundle plugin validation benchmarks clean
+.PHONY: help demo test quick lint bundle plugin validation benchmarks clean
 .NOTPARALLEL:
 
 help:
 	@echo "make demo        open PyMOL on the example or, with no display, write it to melo_demo/"
-	@echo "make test        run the tests"
+	@echo "make test        run all the tests"
+	@echo "make quick       run those that take under a minute together"
 	@echo "make lint        run ruff and mypy"
 	@echo "make bundle      build the ChimeraX wheel in dist/"
 	@echo "make plugin      build the zip for PyMOL's Plugin Manager in dist/"
@@ -30,6 +31,11 @@ test:
 	@$(CHECK_LIBRARIES) test
 	$(VENV_PYTHON) -m pytest -q --doctest-modules melo_core --ignore=melo_core/panel
 	$(VENV_PYTHON) -m pytest
+
+quick:
+	@$(PREPARE) --extras $(EVERY_EXTRA)
+	@$(CHECK_LIBRARIES) test
+	$(VENV_PYTHON) -m pytest -q -m "not slow"
 
 lint:
 	@$(PREPARE) --extras dev

@@ -1,24 +1,38 @@
-"""Reads a list of pairs, as people, spreadsheets and the MELO authors' package write it."""
+"""Reads a list of pairs, as people, spreadsheets and the MELO authors' package write it, and finds its files."""
 
 import csv
+import os
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
 from ..errors import MeloError
 from ..options import split_chains
+from ..paths import structure_name
+from .sources import Side, Sides, Source, structure_files
 
 DELIMITERS = ",;\t| "
 HEADER_SEARCH_LINES = 100
+PREFERRED_SUFFIXES = (".cif", ".cif.gz", ".mmcif", ".mmcif.gz", ".pdb", ".pdb.gz", ".ent", ".ent.gz")
+
+# Headings are matched in lower case, without spaces and punctuation.
+_OWNER, _CHAINS = "(protein|structure|pdb)?", "(auth)?chains?(ids?)?"
 _COLUMN_NAMES = {
     "a": re.compile(r"a|(protein|structure|pdb)[1a]"),
     "b": re.compile(r"b|(protein|structure|pdb)[2b]"),
-    "chains_a": re.compile(r"chains?(id)?[1a]"),
-    "chains_b": re.compile(r"chains?(id)?[2b]"),
+    "chains_a": re.compile(f"{_CHAINS}(of|in)?{_OWNER}[1a]|{_OWNER}[1a]{_CHAINS}|chain[1a]ids?"),
+    "chains_b": re.compile(f"{_CHAINS}(of|in)?{_OWNER}[2b]|{_OWNER}[2b]{_CHAINS}|chain[2b]ids?"),
 }
+_MAY_HOLD_CHAINS = re.compile(r"(?!.*(sidechain|length|count|number)).*(chain|asymid).*|ch[12ab]")
 _ONE_CELL_HEADER = re.compile(r'"([^"]*;[^"]*)"[,;\t"]*')  # the authors' header, once a spreadsheet has saved it
+_ARCHIVE_NAME = re.compile(r"pdb(\w{4})\.ent(\.gz)?", re.IGNORECASE)  # as in the wwPDB's own folders
+_SPREADSHEET_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")
+_SAVE_AS_UTF8 = 'save the list as "CSV UTF-8"'
 
 Lines = Iterator[tuple[int, str]]
 
@@ -63,12 +77,12 @@ def read_pair_list(path: Path) -> Iterator[Listed]:
 
 def _find_header(lines: Lines, path: Path) -> Header:
     for _, line in islice(lines, HEADER_SEARCH_LINES):
-        if "\0" in line:  # UTF-16, or a workbook
-            break
+        if "\0" in line:
+            raise MeloError(f"{path} is not text in UTF-8, but perhaps UTF-16 or a workbook; {_SAVE_AS_UTF8}.")
         one_cell = _ONE_CELL_HEADER.fullmatch(line.strip())
         for delimiter in DELIMITERS:
             cells = _loose_cells(one_cell[1] if one_cell else line, delimiter)
-            words = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
+            words = list(map(_heading, cells))
             found = {
                 column: [place for place, word in enumerate(words) if pattern.fullmatch(word)]
                 for column, pattern in _COLUMN_NAMES.items()
@@ -77,10 +91,11 @@ def _find_header(lines: Lines, path: Path) -> Header:
             is_prose = delimiter == " " and sum(map(len, found.values())) < len(words)
             if found["a"] and found["b"] and not is_prose:
                 return Header(delimiter, cells, _positions(found, cells, path))
-    raise MeloError(
-        f"{path} has no header with the columns protein1 and protein2 (or a and b); "
-        "add one, and save the list as CSV in UTF-8."
-    )
+    raise MeloError(f"{path} has no header with the columns protein1 and protein2 (or a and b); add one.")
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"[\W_]", "", cell.lower())
 
 
 def _positions(found: dict[str, list[int]], cells: list[str], path: Path) -> dict[str, int]:
@@ -89,10 +104,13 @@ def _positions(found: dict[str, list[int]], cells: list[str], path: Path) -> dic
             names = " and ".join(cells[place] for place in places)
             raise MeloError(f"The columns {names} of {path} mean the same; rename or remove one.")
     known = {places[0] for places in found.values() if places}
-    for place, cell in enumerate(cells):
+    for place, cell in enumerate([] if found["chains_a"] and found["chains_b"] else cells):
         # Passing over such a column would silently compare whole files.
-        if place not in known and re.fullmatch(r"chains?", cell, re.IGNORECASE):
-            raise MeloError(f"The column {cell} of {path} does not say whose chains it holds; use chain1 and chain2.")
+        if place not in known and _MAY_HOLD_CHAINS.fullmatch(_heading(cell)):
+            raise MeloError(
+                f"The column {cell} of {path} does not say whose chains it holds; "
+                "call it chain1 or chain2, or remove it to compare all chains."
+            )
     return {column: places[0] for column, places in found.items() if places}
 
 
@@ -138,9 +156,84 @@ def _listed(cells: list[str], header: Header, line: int) -> Listed:
     a, b = given.get("a", ""), given.get("b", "")
     chains_a, chains_b = (tuple(split_chains(given.get(key, ""))) for key in ("chains_a", "chains_b"))
     error = ""
-    if len(cells) > len(header.cells):
+    if "\N{REPLACEMENT CHARACTER}" in "".join(given.values()):  # in other columns it does no harm
+        error = f"Line {line} of the list is not in UTF-8, but perhaps in Windows-1252; {_SAVE_AS_UTF8}."
+    elif len(cells) > len(header.cells):
         joined = '"A;B", in quotation marks' if header.delimiter == ";" else "A;B"
         error = f"Line {line} of the list has more cells than the header; write several chains as {joined}."
     elif not (a and b):
         error = f"Line {line} of the list does not name two structures."
     return Listed(a, b, chains_a, chains_b, error)
+
+
+class StructureFolder:
+    """Finds the file that a listed name stands for, with or without extension and in any letter case."""
+
+    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
+        if not path.is_dir():
+            raise MeloError(f"There is no folder {path}; give --structures the folder that holds the files.")
+        self._path, self._warn = path, warn
+        self._index = cache(_index)
+        self._has_warned = False
+
+    def sides(self, rows: Iterable[Listed]) -> Iterator[tuple[Side, Side]]:
+        """The two sides of each row. One whose file cannot be found carries the reason."""
+        sides = Sides()
+
+        @cache
+        def side(name: str, chains: tuple[str, ...]) -> Side:
+            try:
+                return sides.of(name, Source(self.find(name)), chains)
+            except MeloError as error:
+                return Side(name, chains, error=str(error))
+
+        for row in rows:
+            if row.error:
+                yield Side(row.a, row.chains_a, error=row.error), Side(row.b, row.chains_b)
+            else:
+                yield side(row.a, row.chains_a), side(row.b, row.chains_b)
+
+    def find(self, name: str) -> Path:
+        # A result table, which serves as a list too, has an apostrophe before a name such as =x.
+        for spelling in dict.fromkeys([name, name.removeprefix("'"), name.replace("\\", "/")]):
+            wanted = self._path / spelling
+            if matches := self._index(wanted.parent).get(_folded(wanted.name)):
+                return self._choose(wanted.name, matches)
+            if os.path.isfile(wanted):  # noqa: PTH113 - unlike Path's, it never raises for an impossible name
+                return wanted
+        hint = " A spreadsheet may have turned the name into a number." if _SPREADSHEET_NUMBER.fullmatch(name) else ""
+        raise MeloError(f"The structure folder has no PDB or mmCIF file named {name}.{hint}")
+
+    def _choose(self, name: str, matches: list[Path]) -> Path:
+        for is_closer in (lambda file: file.name == name, lambda file: name in _names_of(file)):
+            matches = list(filter(is_closer, matches)) or matches
+        listed = " and ".join(file.name for file in matches)
+        if len({structure_name(file) for file in matches}) > 1:
+            raise MeloError(f"The name {name} fits {listed}; write the whole file name in the list.")
+        chosen = min(matches, key=_preference)
+        if len(matches) > 1 and not self._has_warned:
+            self._has_warned = True
+            self._warn(f"{name} fits {listed}; using {chosen.name}. Columns file_a and file_b show each such choice.")
+        return chosen
+
+
+def _index(folder: Path) -> dict[str, list[Path]]:
+    index = defaultdict(list)
+    for file in structure_files(folder) if os.path.isdir(folder) else []:  # noqa: PTH112
+        for name in {_folded(name) for name in _names_of(file)}:
+            index[name].append(file)
+    return index
+
+
+def _names_of(file: Path) -> list[str]:
+    archived = _ARCHIVE_NAME.fullmatch(file.name)
+    return [file.name, file.name.removesuffix(".gz"), structure_name(file), *([archived[1]] if archived else [])]
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _preference(file: Path) -> int:
+    ranks = (rank for rank, suffix in enumerate(PREFERRED_SUFFIXES) if file.name.lower().endswith(suffix))
+    return next(ranks, len(PREFERRED_SUFFIXES))

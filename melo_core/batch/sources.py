@@ -1,5 +1,6 @@
-"""Finds the structures that files and folders hold, and gives each a name of its own."""
+"""What a job reads: the structures in files and folders, their names, and digests of their content."""
 
+import hashlib
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,33 +9,97 @@ from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeloError
+from ..lazy import lazy
 from ..paths import is_structure_file, structure_name
 from ..structure import Protein
 from ..structure.files import StructureFile
 
+BLOCK_BYTES = 2**20
+
 
 @dataclass(frozen=True)
 class Source:
-    """One model of one file."""
+    """One model of one file, counted from 1; or None for what `read` takes by default."""
 
     path: Path
-    model: int = 1
+    model: int | None = None
+
+
+@dataclass(frozen=True)
+class Side:
+    """One structure of a pair, or the reason why there is none."""
+
+    name: str
+    chains: tuple[str, ...] = ()  # empty for all
+    source: Source | None = None
+    content: str = ""  # the file's digest
+    error: str = ""
+
+    @lazy
+    def fingerprint(self) -> str:
+        # Without the path, so that a job still resumes after its folder has moved.
+        model = (self.source.model or 1) if self.source else 0
+        return digest(self.name, *self.chains, str(model), self.content, self.error)
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two sides, and their place in the list, from 1."""
+
+    number: int
+    a: Side
+    b: Side
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of all the input that decides the pair's row."""
+        return "h" + digest(self.a.fingerprint, self.b.fingerprint)  # the letter keeps it from reading as a number
+
+
+class Sides:
+    """Makes the sides of one job, and takes each file's digest once."""
+
+    def __init__(self) -> None:
+        self._digests: dict[Path, str] = {}
+
+    def of(self, name: str, source: Source, chains: tuple[str, ...] = ()) -> Side:
+        path = source.path.absolute()  # workers have working directories of their own
+        try:
+            if path not in self._digests:
+                self._digests[path] = file_digest(path)
+        except OSError as error:
+            return Side(name, chains, error=f"Cannot read {source.path}: {error.strerror}.")
+        return Side(name, chains, Source(path, source.model), self._digests[path])
 
 
 class Reader:
-    """Reads sources, and parses a file once for all the models that are asked for in a row."""
+    """Reads sources, and opens a file once for all the models that are asked for in a row."""
 
     def __init__(self) -> None:
         self.open = lru_cache(maxsize=2)(StructureFile.open)  # a pair may alternate between two ensembles
 
     def read(self, source: Source) -> Protein:
-        return self.open(source.path).protein(model=source.model)
+        return self.open(source.path).protein(model=source.model or 1)
 
     def model_count(self, path: Path) -> int:
         try:
             return self.open(path).model_count
         except MeloError:
             return 1  # whoever reads that model reports the error
+
+
+def digest(*texts: str) -> str:
+    """Sixteen hexadecimal digits that stand for these texts."""
+    return hashlib.blake2b("\0".join(texts).encode("utf-8", "backslashreplace"), digest_size=8).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of the file's bytes."""
+    running = hashlib.sha256()
+    with path.open("rb") as stream:
+        while block := stream.read(BLOCK_BYTES):
+            running.update(block)
+    return running.hexdigest()
 
 
 def find_sources(paths: Iterable[Path], reader: Reader) -> dict[str, Source]:

@@ -1,32 +1,116 @@
-"""melo compare: one pair of files."""
+"""The commands that need no batch: melo compare, demo, morph and mammoth."""
 
-from argparse import Namespace
+from __future__ import annotations
 
-from ..options import Options
-from ..report import as_text, comparison_report
-from ..results import Comparison, compare
-from ..structure.files import read
-from . import console
+from argparse import ArgumentParser, Namespace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ..options import B_FACTORS
+from .common import (
+    Commands,
+    add_command,
+    add_json,
+    add_page_options,
+    add_scoring_options,
+    count,
+    options_from,
+    page_options,
+    path,
+    print_json,
+    progress_bar,
+    tell,
+)
+
+if TYPE_CHECKING:
+    from ..results import Comparison
 
 
-def run(arguments: Namespace) -> int:
-    options = Options.parse(arguments.align, arguments.context, arguments.chain_map, arguments.repair)
-    a = read(arguments.a, arguments.chains_a, arguments.model_a)
-    b = read(arguments.b, arguments.chains_b, arguments.model_b)
-    return deliver(compare(a, b, **options.to_dict()), arguments)
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "compare", "Compare two structures.", _compare)
+    _add_pair(parser)
+    _add_output(parser)
+
+    parser = add_command(commands, "demo", "Compare the built-in example: adenylate kinase, open and closed.", _demo)
+    _add_output(parser)
+
+    parser = add_command(commands, "mammoth", "Rank models by their similarity to a target.", _mammoth)
+    parser.add_argument("target", metavar="TARGET", type=path, help="The reference structure")
+    parser.add_argument("models", metavar="MODEL", type=path, nargs="+", help="Files, or folders of them")
+    add_json(parser)
 
 
-def deliver(result: Comparison, arguments: Namespace) -> int:
+def _add_pair(parser: ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", type=path, help="A PDB or mmCIF file, compressed or not")
+    parser.add_argument("b", metavar="B", type=path, help="The structure that A is compared with and moved onto")
+    for side in "ab":
+        name = side.upper()
+        parser.add_argument(f"--chains-{side}", metavar="A,B", help=f"Chains of {name} (default: all)")
+        parser.add_argument(f"--model-{side}", metavar="N", type=count, help=f"Model of {name} (default: the first)")
+    add_scoring_options(parser)
+
+
+def _add_output(parser: ArgumentParser) -> None:
+    add_json(parser)
+    parser.add_argument("--out", metavar="DIR", type=path, help="Save a web page, tables, figures and structures there")
+    parser.add_argument(
+        "--b-factor", choices=B_FACTORS, default="sps", help="What saved structures hold as B-factor (default: sps)"
+    )
+    add_page_options(parser)
+
+
+def _comparison(arguments: Namespace) -> Comparison:
+    from .. import compare, read
+
+    options = options_from(arguments).to_dict()
+    a = read(arguments.a, arguments.chains_a, arguments.model_a or 1)
+    b = read(arguments.b, arguments.chains_b, arguments.model_b or 1)
+    return compare(a, b, **options)
+
+
+def _compare(arguments: Namespace) -> int:
+    return _deliver(_comparison(arguments), arguments)
+
+
+def _demo(arguments: Namespace) -> int:
+    from .. import compare, read
+    from ..examples import ADK_CLOSED, ADK_OPEN
+
+    return _deliver(compare(read(ADK_OPEN), read(ADK_CLOSED)), arguments)
+
+
+def _deliver(result: Comparison, arguments: Namespace) -> int:
     """Save first, so that a reader who leaves early, such as `head`, costs no file."""
+    from ..report import as_text, comparison_report
+
     saved = []
     if arguments.out:
         from ..export import save_results  # imports matplotlib
 
-        saved = save_results(result, arguments.out, arguments.b_factor)
+        saved = save_results(result, arguments.out, arguments.b_factor, **page_options(arguments))
     if arguments.json:
-        console.print_json(result.to_dict())
+        print_json(result.to_dict())
     else:
         print(as_text(comparison_report(result)), flush=True)
     if saved:
-        console.tell(f"Saved {len(saved)} files in {saved[0].parent}.")
+        tell(f"Saved {len(saved)} files in {saved[0].parent}.")
     return 0
+
+
+def _mammoth(arguments: Namespace) -> int:
+    from .. import read
+    from ..batch.sources import Reader, find_sources
+    from ..report import as_text, ranking_report
+    from ..results.ranking import rank
+
+    target, reader = read(arguments.target), Reader()
+    models = [(name, partial(reader.read, source)) for name, source in find_sources(arguments.models, reader).items()]
+    with progress_bar():
+        ranking = rank(target, models)
+    if arguments.json:
+        print_json(ranking.to_dict())
+    else:
+        print(as_text(ranking_report(ranking)), flush=True)
+    if failed := sum(bool(entry.error) for entry in ranking.entries):
+        tell(f"melo: {failed} of {len(models)} models could not be ranked.")
+    return 1 if failed else 0

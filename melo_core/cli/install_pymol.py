@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..errors import MeloError
-from . import console
+from .common import Commands, add_command, tell
 
 # PyMOL takes the first folder with a match for one of these, and there only the first pattern that matches.
 PATTERNS = (".pymolrc*", "pymolrc*")
@@ -28,7 +28,12 @@ _COMMAND_LINES = ['_ /exec("' + "\\n".join(_PYTHON_LINES) + '")']
 _BLOCK = re.compile(rf"(?ms)^{BEGIN}(?P<ours>{re.escape(OUR_FILE)})?(?P<eol>\r?\n).*?^{END}(\r?\n)?".encode())
 
 
-def run(arguments: Namespace) -> int:
+def register(commands: Commands) -> None:
+    parser = add_command(commands, "install-pymol", "Make PyMOL load MELO at every start.", _run)
+    parser.add_argument("--undo", action="store_true", help="Take MELO out of PyMOL's start-up file again")
+
+
+def _run(arguments: Namespace) -> int:
     if arguments.undo:
         _uninstall()
     else:
@@ -50,7 +55,7 @@ def _install() -> None:
         _add_block(file)
         print(f"PyMOL now loads MELO at every start, through {file}. To undo: melo install-pymol --undo")
     if (own := _matches(Path.cwd())) and not any(Path.cwd() == folder.resolve() for folder in _folders()):
-        console.tell(f"PyMOL started in this folder reads {own[0].name} instead; add `import melo_pymol` to it.")
+        tell(f"PyMOL started in this folder reads {own[0].name} instead; add `import melo_pymol` to it.")
 
 
 def _uninstall() -> None:

@@ -15,12 +15,13 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 PATIENCE = 120  # seconds before a test gives up on another process
 
 # Runs at the start of every Python process, workers included. It logs the costly steps, holds up the pairs of a
-# structure named "gate" while the file "closed" exists, and dies on a structure named "deadly".
+# structure named "gate" while the file "closed" exists, and dies on a structure named "deadly". While the file
+# "no_start" exists, no local worker starts.
 PROBE = """
 import os, pathlib, sys, time
 if "resource_tracker" not in " ".join(sys.orig_argv):
     from melo_core.batch import scoring, sources
-    from melo_core.dssp import description
+    from melo_core.dssp.table import DsspLayout
 
     here = pathlib.Path(__file__).parent
 
@@ -32,9 +33,13 @@ if "resource_tracker" not in " ".join(sys.orig_argv):
         real = getattr(module, name)
         setattr(module, name, lambda first, *rest, **named: before(first) or real(first, *rest, **named))
 
+    if (here / "no_start").exists() and "loky" in " ".join(sys.orig_argv):
+        os._exit(9)
+
     def before_pair(a):
         log("pair", os.environ.get("OPENBLAS_NUM_THREADS"))
         if a.name == "deadly":
+            log("died", a.name)
             os._exit(9)
         if a.name == "gate" and (here / "closed").exists():
             log("waiting", a.name)
@@ -42,7 +47,7 @@ if "resource_tracker" not in " ".join(sys.orig_argv):
                 time.sleep(0.01)
 
     watch(sources.Reader, "read", lambda reader: log("read", "-"))
-    watch(description, "_describe", lambda protein: log("described", protein.name))
+    watch(DsspLayout, "of", lambda protein: log("described", protein.name))
     watch(scoring, "compare", before_pair)
 """
 

@@ -8,7 +8,7 @@ import pytest
 
 import melo_core
 from melo_core import export
-from melo_core.cli import main, parser
+from melo_core.cli import build_parser, main
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.report import as_text, comparison_report
 from tests import reference
@@ -27,6 +27,7 @@ def test_compare_and_demo_print_the_report_and_write_nothing(capsys, expected, t
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_json_stands_alone_also_when_files_are_saved(capsys, expected, tmp_path):
     status, out, err = melo(capsys, "demo", "--json", "--out", tmp_path, "--b-factor", "c")
     assert (status, json.loads(out)) == (0, json.loads(json.dumps(expected.to_dict())))
@@ -52,7 +53,7 @@ def test_options_reach_the_comparison(capsys):
 
 def test_b_factor_choices_are_those_of_export(capsys, tmp_path):
     with pytest.raises(SystemExit):
-        parser.build_parser().parse_args(["demo", "--help"])
+        build_parser().parse_args(["demo", "--help"])
     offered = re.search(r"--b-factor \{(.+?)\}", capsys.readouterr().out)[1].split(",")
     with pytest.raises(melo_core.MeloError) as refusal:
         export.save_results(None, tmp_path, "other")
@@ -90,12 +91,14 @@ def test_wrong_usage_exits_2(line):
         main(line.split())
 
 
+@pytest.mark.slow
 def test_version_needs_no_numpy():
     code = "import sys; sys.modules['numpy'] = None; from melo_core.cli import main; main(['--version'])"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == f"melo {melo_core.__version__}\n"
 
 
+@pytest.mark.slow
 def test_an_ascii_console_gets_symbols_spelled_out():
     status, out, err = run("demo", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert (status, err) == (0, "")
@@ -103,6 +106,7 @@ def test_an_ascii_console_gets_symbols_spelled_out():
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
+@pytest.mark.slow
 def test_a_closed_pipe_is_silent():
     reader, writer = os.pipe()
     os.close(reader)
@@ -128,3 +132,14 @@ def test_mammoth_ranks_files_folders_and_models_and_lists_bad_ones(capsys, tmp_p
 
     assert "y/closed" in melo(capsys, "mammoth", ADK_OPEN, first, second)[1].partition("Not ranked")[2]
     assert melo(capsys, "mammoth", ADK_OPEN, first)[0] == 0
+
+
+def test_wildcards_that_the_shell_left_are_expanded(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(structures(tmp_path / "run[1]", "-x"))
+    written_out = melo(capsys, "compare", "closed.pdb", "open.pdb")
+    assert melo(capsys, "compare", tmp_path / "run[1]" / "[[]*.pdb", "open.pdb")[0] == 1
+    assert melo(capsys, "compare", tmp_path / "run[1]" / "*e*.pdb") == written_out
+    assert melo(capsys, "compare", "c*", "op?n.pdb") == written_out
+    ranked = json.loads(melo(capsys, "mammoth", "open.pdb", "*.pdb", "--json")[1])["models"]
+    assert {model["model"] for model in ranked} == {"-x", "closed", "open"}
+    assert "*.cif does not exist" in melo(capsys, "compare", "*.cif", "open.pdb")[2]

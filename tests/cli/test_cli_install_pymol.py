@@ -48,6 +48,7 @@ def contents(home):
     ],
     ids=lambda files: " ".join(files) or "none",
 )
+@pytest.mark.slow
 def test_pymol_loads_melo_beside_the_users_own_file_until_undone(home, capsys, files):
     for name, content in files.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +68,7 @@ def test_pymol_loads_melo_beside_the_users_own_file_until_undone(home, capsys, f
 
 
 @pytest.mark.parametrize("name", [".pymolrc", ".pymolrc.py"])
+@pytest.mark.slow
 def test_pymol_starts_with_one_hint_after_melo_is_uninstalled(home, tmp_path, capsys, name):
     (home / name).write_bytes(MINE)
     melo(capsys, "install-pymol")
@@ -76,6 +78,7 @@ def test_pymol_starts_with_one_hint_after_melo_is_uninstalled(home, tmp_path, ca
 
 
 @pytest.mark.parametrize("name", [".pymolrc", "pymolrc.py"])
+@pytest.mark.slow
 def test_a_file_that_pymol_cannot_read_is_passed_over(home, capsys, name):
     (home / name).write_bytes(content := b"print('caf\xe9')\n")
     melo(capsys, "install-pymol")

@@ -6,6 +6,8 @@ import pytest
 
 from tests.packaging.support import COMPARE_EXAMPLE, copy_checkout, headless_pymol, run
 
+pytestmark = pytest.mark.slow
+
 
 def test_conda_pymol_runs_melo(tmp_path):
     conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)

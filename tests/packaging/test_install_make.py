@@ -10,9 +10,10 @@ import pytest
 from tests.packaging.support import copy_checkout, run
 from tests.reference import ROOT
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not find_spec("pymol"), reason="needs Linux and PyMOL's wheel"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux" or not find_spec("pymol"), reason="needs Linux and PyMOL's wheel"),
+]
 
 
 def stub_project(folder, extra=""):

@@ -10,6 +10,8 @@ import melo_core
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from tests.packaging.support import copy_checkout, new_environment, run
 
+pytestmark = pytest.mark.slow
+
 
 def wheel(source, folder):
     run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, source, cwd=folder)

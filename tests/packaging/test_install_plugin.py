@@ -12,6 +12,8 @@ import melo_core
 from tests.gui import SERVER, Driven, virtual_display
 from tests.packaging.support import COMPARE_EXAMPLE, copy_checkout, headless_pymol, new_environment, run
 
+pytestmark = pytest.mark.slow
+
 INSTALL = """
 from pymol.plugins import installation, legacysupport
 said = []

@@ -1,8 +1,7 @@
 import pytest
 
 from melo_core import MeloError
-from melo_core.batch.folder import StructureFolder
-from melo_core.batch.pair_list import Listed, read_pair_list
+from melo_core.batch.pair_list import Listed, StructureFolder, read_pair_list
 
 HEADER = "protein1,protein2,chain1,chain2\n"
 AUTHORS = "protein1;protein2;chain1;chain2"
@@ -26,6 +25,9 @@ def listed(tmp_path, text, encoding="utf-8"):
         "\ufeffProtein 1\tPROTEIN_2\tChain1\tChain2\r1e10\t0012\tA,B\tC;D\r",
         "Pairs of protein1 and protein2\n\n" + HEADER + '\n# a remark\n 1e10 , "0012" ,"A,B",C D\n\n' + HEADER,
         'note,chains_b,b,a,chains_a\n"two\nlines",C;D,0012,1e10,A;B\n',
+        "protein1,protein1_chain,protein2,protein2_chain\n1e10,A;B,0012,C;D\n",
+        "PDB 1,PDB 2,Chain ID (PDB 1),Chain ID (PDB 2),chain_map\n1e10,0012,A;B,C;D,A:C\n",
+        "a,b,b_chains,a_chains\n1e10,0012,C;D,A;B\n",
         "protein1  protein2  chain1  chain2\n1e10      0012      A;B     C;D\n",
     ],
 )
@@ -55,7 +57,10 @@ def test_a_doubtful_row_gets_an_error_and_the_rest_go_on(tmp_path, row, cause):
         ("", "utf-8", "no header"),
         ("x,y\n", "utf-8", "no header"),
         (HEADER, "utf-8", "no pairs"),
-        (HEADER + "x,y\n", "utf-16", "UTF-8"),
+        (HEADER + "x,y\n", "utf-16", "UTF-16.*CSV UTF-8"),
+        (HEADER + "x,y\n", "utf-16-be", "UTF-16.*CSV UTF-8"),
+        ("a,b,apo_chain,holo_chain\nx,y,A,A\n", "utf-8", "apo_chain .* whose chains"),
+        ("a,b,chain1,Target chain\nx,y,A,A\n", "utf-8", "Target chain .* whose chains"),
         (HEADER + 'x,"y\nv,w\n', "utf-8", "line 2"),
         ("a,b,protein1\nx,y,z\n", "utf-8", "mean the same"),
         ("a,chain,b,chain\nx,A,y,A\n", "utf-8", "whose chains"),
@@ -64,6 +69,16 @@ def test_a_doubtful_row_gets_an_error_and_the_rest_go_on(tmp_path, row, cause):
 def test_an_unusable_list_is_refused(tmp_path, text, encoding, cause):
     with pytest.raises(MeloError, match=cause):
         listed(tmp_path, text, encoding)
+
+
+def test_columns_that_only_speak_of_chains_are_passed_over(tmp_path):
+    assert listed(tmp_path, "a,b,chain length,side-chain notes\nx,y,214,none\n") == [Listed("x", "y", (), ())]
+
+
+def test_windows_1252_is_named_where_it_spoils_a_name_and_harmless_elsewhere(tmp_path):
+    spoiled, whole = listed(tmp_path, "a,b,note\nfermé,y,\nx,y,2 Å\n", "cp1252")
+    assert "Windows-1252" in spoiled.error
+    assert whole == Listed("x", "y", (), ())
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from itertools import combinations
 import pytest
 
 import melo_core
-from melo_core.batch import cluster
+from melo_core.batch import workers
 from melo_core.report.spreadsheet import cell
 from tests.cli.support import (
     Probe,
@@ -27,11 +27,12 @@ from tests.cli.support import (
     wait_for,
 )
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals")]
 
 USUAL = [("open", "closed"), ("closed", "open"), ("open", "open")] * 20
 # The first task takes up to half of the list, and must end before the gate for there to be any rows.
 GATED = [*USUAL, *USUAL, ("gate", "closed"), *USUAL[:20]]
+DEADLY = [*USUAL[:3], ("deadly", "open"), *USUAL]
 
 
 @pytest.fixture
@@ -91,12 +92,23 @@ def test_a_second_run_is_refused_and_a_killed_worker_is_replaced(tmp_path, probe
     assert_complete(tmp_path, GATED)
 
 
-def test_a_pair_that_kills_workers_fails_alone(tmp_path, probe):
-    pairs = [*USUAL[:3], ("deadly", "open"), *USUAL]
-    assert run(*batch_arguments(tmp_path, pairs), "--jobs", 1, env=probe.env)[0] == 1
+def assert_fails_alone(tmp_path, probe):
     rows = rows_of(tmp_path / "results.csv")
-    assert len(rows) == len(pairs)
+    assert len(rows) == len(DEADLY)
     assert [(row["a"], "died" in row["error"]) for row in rows if row["error"]] == [("deadly", True)]
+    assert len(probe.events("died")) == 2
+
+
+def test_a_pair_that_kills_workers_fails_alone(tmp_path, probe):
+    assert run(*batch_arguments(tmp_path, DEADLY), "--jobs", 1, env=probe.env)[0] == 1
+    assert_fails_alone(tmp_path, probe)
+
+
+def test_workers_that_cannot_start_end_the_run_and_blame_no_pair(tmp_path, probe):
+    probe.gate.with_name("no_start").touch()
+    status, _, err = run(*batch_arguments(tmp_path, USUAL), "--jobs", 1, env=probe.env)
+    assert (status, err.count("\n"), "as they start" in err) == (1, 1, True), err
+    assert rows_of(tmp_path / "results.csv") == []
 
 
 def shuffled_pairs(tmp_path):
@@ -121,8 +133,8 @@ def test_two_workers_read_and_describe_each_structure_once(tmp_path, probe):
 
 
 @pytest.fixture
-def dask(tmp_path, probe):
-    """The address and process of a scheduler with two workers, on loopback only and in a folder of their own."""
+def dask(tmp_path, probe, request):
+    """The address and process of a scheduler with two or more workers, on loopback only and in their own folder."""
     distributed = pytest.importorskip("distributed")
     home, announcement = tmp_path / "cluster", tmp_path / "cluster" / "scheduler.json"
     home.mkdir()
@@ -135,10 +147,11 @@ def dask(tmp_path, probe):
         )
         wait_for(lambda: announcement.exists() and announcement.read_text().rstrip()[-2:] == "\n}")
         address = json.loads(announcement.read_text())["address"]
-        for _ in range(2):
+        count = getattr(request, "param", 2)
+        for _ in range(count):
             running.enter_context(started("worker", address, *loopback, "--nthreads", 1, "--no-nanny", **quiet))
         with distributed.Client(address, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(count, timeout=120)
         yield address, scheduler
 
 
@@ -171,9 +184,23 @@ def test_a_cluster_does_the_same_job_and_survives_losses(tmp_path, probe, dask, 
     assert_complete(tmp_path, GATED)
 
 
+@pytest.mark.parametrize("dask", [3], indirect=True)
+def test_a_deadly_pair_costs_a_cluster_two_workers_and_a_run_ends_with_the_last(
+    tmp_path, probe, dask, capsys, monkeypatch
+):
+    arguments = [*batch_arguments(tmp_path, DEADLY), "--scheduler", dask[0]]
+    assert melo(capsys, *arguments)[0] == 1
+    assert_fails_alone(tmp_path, probe)
+
+    monkeypatch.setattr(workers, "NO_WORKER_SECONDS", 1)
+    status, _, err = melo(capsys, *arguments)
+    assert (status, "lost all its workers" in err, len(probe.events("died"))) == (1, True, 3), err
+    assert len(rows_of(tmp_path / "results.csv")) == len(DEADLY) - 1
+
+
 def test_an_absent_scheduler_is_one_line(tmp_path, probe, capsys, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -1,19 +1,21 @@
-"""Rows, and resuming. Tasks run in this process; test_batch_processes.py has the real workers."""
+"""Rows, and resuming. Tasks run in this process; test_workers.py has the real workers."""
 
 import json
+import os
 import shutil
 import tracemalloc
 from itertools import combinations
+from types import SimpleNamespace
 
 import pytest
 
-from melo_core.batch import dispatch, scoring, shelf, sources
-from melo_core.batch.columns import Settings
-from melo_core.batch.job import run_job
-from melo_core.batch.pairs import Side, Sides
-from melo_core.batch.scratch import Scratch
-from melo_core.cli import bulk
-from melo_core.dssp import table as description
+import melo_core
+from melo_core.batch import job, scoring, sources, workers
+from melo_core.batch.scoring import Scratch, StructureCache
+from melo_core.batch.sources import Side, Sides
+from melo_core.batch.table import EXTRAS, Settings
+from melo_core.cli.batch import EXTRA_COLUMNS
+from melo_core.dssp.table import DsspLayout
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.options import Options
 from melo_core.report.spreadsheet import cell
@@ -34,12 +36,12 @@ class InProcess:
 
     def collect(self):
         task = self.tasks.pop()
-        return [(task, scoring.score_task(task))]
+        return task, scoring.score_task(task)
 
 
 @pytest.fixture(autouse=True)
 def in_process(monkeypatch):
-    monkeypatch.setattr(bulk, "LocalWorkers", InProcess)
+    monkeypatch.setattr(workers, "LocalWorkers", InProcess)
 
 
 @pytest.fixture
@@ -66,7 +68,10 @@ def assert_same_scores(row, record):
     assert row["max_shift"] == cell(max(segment["shift"] for segment in record["segments"]))
 
 
-@pytest.mark.parametrize("options", [[], ["--align", "structure", "--context", "selection"], ["--repair"]])
+@pytest.mark.parametrize(
+    "options",
+    [[], ["--align", "structure", "--context", "selection"], pytest.param(["--repair"], marks=pytest.mark.slow)],
+)
 def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
     if "--repair" in options:
         pytest.importorskip("pdbfixer")
@@ -77,6 +82,7 @@ def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
     assert_same_scores(*rows_of(table), record)
 
 
+@pytest.mark.slow
 def test_the_authors_example_equals_compare(tmp_path, table, capsys):
     (tmp_path / "list.csv").write_text("protein1;protein2;chain1;chain2\n6BYY,6BZ1,A;B,A;B\n6byy,6bz1,a;b,a;b\n")
     files = ["batch", tmp_path / "list.csv", "--structures", reference.shared("structures"), "--out", table]
@@ -89,8 +95,7 @@ def test_the_authors_example_equals_compare(tmp_path, table, capsys):
 
 
 def test_costly_scores_wait_to_be_asked_for(batch, table, monkeypatch):
-    calls = [calls_of(monkeypatch, comparison, name) for name in ("align", "find_segments")]
-    calls.append(calls_of(monkeypatch, comparison.classic, "tm_score"))
+    calls = [calls_of(monkeypatch, comparison, name) for name in ("align", "find_segments", "tm_score")]
     assert batch([("open", "closed")])[0] == 0
     assert calls == [[], [], []]
     assert not {"rmsd", "mammoth_p", "max_shift"} & set(rows_of(table)[0])
@@ -193,24 +198,25 @@ def test_a_foreign_line_in_the_table_is_not_dropped(batch, table):
 def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch, has_disk):
     folder = structures(tmp_path / "structures", "c", "d")
     sides = [Sides().of(path.stem, sources.Source(path)) for path in sorted(folder.iterdir())]
-    small = shelf.Shelf(Scratch(tmp_path / ("." if has_disk else "unseen"), reserve=0), repair=False, most_atoms=1)
-    reads, described = calls_of(monkeypatch, sources.Reader, "read"), calls_of(monkeypatch, description, "_describe")
+    small = StructureCache(Scratch(tmp_path / ("." if has_disk else "unseen"), reserve=0), repair=False, most_atoms=1)
+    reads, described = calls_of(monkeypatch, sources.Reader, "read"), calls_of(monkeypatch, DsspLayout, "of")
     for pair in combinations(sides, 2):
-        with small.lend(*pair) as proteins:
+        with small.get(*pair) as proteins:
             assert scoring.compare(*proteins).vss is not None
     assert len(reads) == len(described)
     assert len(reads) == len(sides) if has_disk else len(reads) > len(sides)
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
-    monkeypatch.setattr(dispatch, "MOST_PAIRS_PER_TASK", 32)
+    monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 32)
     sides = [Side(f"s{number}", error="absent") for number in range(30)]
 
     def peak(count):
         pairs = ((sides[number % 30], sides[number % 29]) for number in range(count))
         tracemalloc.start()
         try:
-            assert run_job(pairs, Settings(Options()), tmp_path / f"{count}.csv", InProcess).done == count
+            assert job.run_job(pairs, Settings(Options()), tmp_path / f"{count}.csv", InProcess, print).done == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -219,3 +225,132 @@ def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
     first_runs, resumes = ([peak(count) for count in (600, 6000)] for _ in range(2))
     for few, many in (first_runs, resumes):
         assert many - few < 8 * 5400  # less than a pointer for each further pair
+
+
+def test_every_group_of_columns_has_its_option():
+    assert list(EXTRA_COLUMNS) == list(EXTRAS)
+
+
+def before_pair(monkeypatch, number, action):
+    """Do something once, in mid-run, where each pair is a task of its own."""
+    monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 1)
+    real, waiting = scoring.score_pair, [action]
+
+    def score_pair(pair, *rest):
+        if pair.number == number and waiting:
+            waiting.pop()()
+        return real(pair, *rest)
+
+    monkeypatch.setattr(scoring, "score_pair", score_pair)
+
+
+def replace_with(path, content):
+    """As an editor saves."""
+    path.with_suffix(".new").write_bytes(content)
+    path.with_suffix(".new").replace(path)
+
+
+def first_lines(path, count):
+    return b"".join(path.read_bytes().splitlines(keepends=True)[:count])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows lets nobody replace an open file")
+@pytest.mark.parametrize("number", [4, 5], ids=["in mid-run", "before the last row"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda path: replace_with(path, path.read_bytes()),
+        lambda path: replace_with(path, first_lines(path, 2)),
+        lambda path: path.write_bytes(first_lines(path, 3).rstrip()),
+        lambda path: path.unlink(),
+    ],
+    ids=["saved as it is", "saved from an old copy", "cut in place", "removed"],
+)
+def test_a_table_that_is_replaced_during_a_run_still_gets_every_row(batch, table, monkeypatch, change, number):
+    before_pair(monkeypatch, number, lambda: change(table))
+    status, out, err = batch([("open", "closed")] * 5)
+    assert (status, "5 scored" in out, "Another program has changed" in err) == (0, True, True)
+    assert [row["number"] for row in rows_of(table) if row["melo"]] == list("12345")
+
+
+def test_a_table_that_becomes_another_file_during_a_run_is_left_alone(batch, table, monkeypatch):
+    before_pair(monkeypatch, 2, lambda: table.write_text("my notes\n"))
+    status, out, err = batch(PAIRS)
+    assert (status, out, "left alone" in err, table.read_text()) == (1, "", True, "my notes\n")
+
+
+@pytest.mark.parametrize("while_reading", [False, True])
+def test_an_input_that_changes_during_a_run_is_not_scored_under_its_old_digest(
+    batch, table, tmp_path, monkeypatch, while_reading
+):
+    late, pairs = tmp_path / "structures" / "=1+1.pdb", PAIRS[:2]
+    with monkeypatch.context() as patch:
+
+        def change_then_read(reader, source, read=sources.Reader.read):
+            shutil.copy(ADK_CLOSED, late)
+            return read(reader, source)
+
+        if while_reading:
+            before_pair(patch, 2, lambda: patch.setattr(sources.Reader, "read", change_then_read))
+        else:
+            before_pair(patch, 2, lambda: shutil.copy(ADK_CLOSED, late))
+        assert batch(pairs)[0] == 1
+    assert [(bool(row["melo"]), "changed during" in row["error"]) for row in rows_of(table)] == [(1, 0), (0, 1)]
+    shutil.copy(ADK_OPEN, late)
+    assert batch(pairs)[0] == 0
+    first, second = rows_of(table)
+    assert first["melo"] == second["melo"]
+
+
+@pytest.mark.parametrize(("spare", "is_cached"), [(0, False), (2**30, True)])
+def test_scratch_files_leave_the_disk_to_the_table(batch, table, tmp_path, monkeypatch, spare, is_cached):
+    def scratch_bytes():
+        return sum(file.stat().st_size for file in tmp_path.glob(".*scratch*/**/*") if file.is_file())
+
+    room, seen = 3 * 2**20 + spare, []
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=room - scratch_bytes()))
+    before_pair(monkeypatch, 5, lambda: seen.append(scratch_bytes()))
+    batch(PAIRS)
+    assert (len(rows_of(table)), seen[0] > 0) == (5, is_cached)
+
+
+def test_the_room_for_a_large_table_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**9))
+    with job.scratch_beside(tmp_path / "t.csv", 3_000_000) as scratch:  # 750 MB of the shortest rows
+        assert not scratch.has_room()
+
+
+def test_resuming_after_a_kill_needs_no_room_for_a_copy(batch, table, monkeypatch):
+    batch(PAIRS)
+    table.write_bytes((whole := table.read_bytes())[:-20])
+    monkeypatch.setattr(shutil, "copy", pytest.fail)
+    batch(PAIRS)
+    assert table.read_bytes() == whole
+
+
+def test_a_variable_in_the_name_of_the_table_stays_text(batch, tmp_path, monkeypatch):
+    monkeypatch.setenv("NAME", "other")
+    assert batch(PAIRS[:1], "--out", tmp_path / "$NAME.csv")[0] == 0
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["$NAME.csv", "list.csv", "structures"]
+
+
+RELEASED_TABLE = reference.ROOT / "tests" / "stored" / "format1_batch.csv"
+RELEASED_PAIRS = [("open", "closed"), ("closed", "open", "A", "A"), ("open", "absent")]
+
+
+def test_a_table_of_another_version_is_refused_untouched_and_serves_as_a_list(batch, table, tmp_path, capsys):
+    table.write_bytes(before := RELEASED_TABLE.read_bytes().replace(b"melo=0.1.0", b"melo=0.0.9"))
+    status, _, err = batch(RELEASED_PAIRS, "--classic")
+    assert (status, "made by melo 0.0.9" in err, table.read_bytes()) == (1, True, before)
+
+    anew = tmp_path / "anew.csv"
+    melo(capsys, "batch", RELEASED_TABLE, "--structures", tmp_path / "structures", "--out", anew, "--classic")
+    for then, now in zip(rows_of(RELEASED_TABLE), rows_of(anew), strict=True):
+        assert then | {"options": ""} == now | {"options": ""}
+
+
+def test_a_table_of_format_1_resumes_under_its_own_version(batch, table):
+    table.write_bytes(before := RELEASED_TABLE.read_bytes().replace(b"0.1.0", melo_core.__version__.encode()))
+    assert "3 from an earlier run" in batch([*RELEASED_PAIRS, ("open", "open")], "--classic")[1]
+    assert table.read_bytes().startswith(before)
+    assert len(rows_of(table)) == 4

@@ -1,0 +1,99 @@
+"""What the commands share: their options, and output. Results go to standard output, and all else to standard error.
+
+This module and those of the commands import nothing heavy at the top, so that --help waits for no SciPy.
+"""
+
+from __future__ import annotations
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, _SubParsersAction
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from .. import progress
+from ..options import SCORING_OPTIONS, Options
+
+Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
+
+_METAVARS = {"chain_map": "A:C,B:D", "fit": "RESIDUES"}
+
+
+def add_command(commands: Commands, name: str, summary: str, run: Callable[[Namespace], int]) -> ArgumentParser:
+    """Register a command, whose `run` returns the exit status. Its options go on the parser that is returned."""
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_scoring_options(parser: ArgumentParser, *names: str) -> None:
+    """Offer these of `SCORING_OPTIONS`, or all of them."""
+    for name in names or SCORING_OPTIONS:
+        option = SCORING_OPTIONS[name]
+        flag, text = "--" + name.replace("_", "-"), option.help.replace("%", "%%")
+        if isinstance(option.default, bool):
+            parser.add_argument(flag, action="store_true", help=text)
+        elif option.choices:
+            text += f" (default: {option.default})"
+            parser.add_argument(flag, type=str.lower, choices=option.choices, default=option.default, help=text)
+        else:
+            parser.add_argument(flag, metavar=_METAVARS.get(name), default=option.default, help=text)
+
+
+def options_from(arguments: Namespace) -> Options:
+    """The scoring options that the command offers, checked; the others have their defaults."""
+    return Options.parse(**{name: value for name, value in vars(arguments).items() if name in SCORING_OPTIONS})
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print JSON instead of the report")
+
+
+def add_page_options(parser: ArgumentParser) -> None:
+    """The options of a saved web page."""
+
+
+def page_options(arguments: Namespace) -> dict[str, Any]:
+    """Those options as keywords of `save_results`."""
+    return {}
+
+
+def count(text: str) -> int:
+    """The type of an argument that is a whole number from 1."""
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def path(text: str) -> Path:
+    """The type of an argument that names a file or folder."""
+    if not text:  # Path("") is the current folder, which an unset shell variable must not stand for
+        raise ArgumentTypeError("the path is empty")
+    return Path(text).expanduser() if text.startswith(("~/", "~\\")) else Path(text)
+
+
+def print_json(record: dict[str, Any]) -> None:
+    print(json.dumps(record, allow_nan=False))
+
+
+def tell(message: str) -> None:
+    """Print what is no result."""
+    print(message, file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show the steps of work that takes over a second, on a terminal only."""
+    from tqdm import tqdm
+
+    layout = "{percentage:3.0f}%|{bar:20}| {elapsed}<{remaining} {desc}"
+    with tqdm(total=1.0, bar_format=layout, disable=None, leave=False, delay=1, miniters=0) as bar:
+
+        def advance(text: str, done: float | None) -> None:
+            bar.set_description_str(text, refresh=False)
+            bar.update(0 if done is None else done - bar.n)
+
+        with progress.reported_to(advance):
+            yield
