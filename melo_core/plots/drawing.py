@@ -74,7 +74,6 @@ class Text(NamedTuple):
     size: float = TEXT_SIZE
     bold: bool = False
     turn: float = 0
-    halo: str | None = None  # the colour of an outline, for text that lies on data
 
 
 class Letters(NamedTuple):

@@ -2,199 +2,244 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
 import numpy as np
-from matplotlib.collections import PathCollection, PolyCollection
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
-from matplotlib.path import Path
-from matplotlib.textpath import TextPath
-from matplotlib.transforms import Affine2D
 
 from .. import palette
 from ..arrays import Ints, Strings, runs
+from ..coloring import Coloring, maximum_for
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..results import Comparison
 from ..structure import Protein
-from .style import FONT_SIZE, LIGHT, Theme, literal, shortened
+from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Letters, Path, Text, Theme, shortened, text_width
 
-# The plot's unit is the inch, with y running downwards.
-COLUMN, LEFT, RIGHT, HEADER, LINE = 0.098, 0.78, 0.1, 0.5, 1.08
-NUMBERS, LETTERS, STRUCTURE, BAND = 0.385, 0.265, 0.138, 0.065  # distances from the middle of a line
-LETTER_SIZE = 0.125
+# Pixels. The rows of a line lie at these distances above and below its middle.
+COLUMN, LEFT, RIGHT, KEY_ROW, HEADING = 9.5, 72, 10, 17, 24
+BAND, STRUCTURE, LETTERS, NUMBERS = 6, 13, 25, 37
+LINE, OVERVIEW_LINE, OVERVIEW_NUMBERS = 96, 60, 26
+LETTER_SIZE, NUMBER_SPACING = 12, 40
 NAME_LENGTH = 10
-PRINTED_COLUMNS, SHORTEST_PRINTED_LINE, MOST_PRINTED_LINES = 60, 25, 40
 
-Polygon = list[tuple[float, float]]
+# A printed plot is one page. A longer alignment gets an overview without letters, and its most changed lines in full.
+PRINTED_COLUMNS, SHORTEST_PRINTED_LINE, MOST_PRINTED_LINES = 70, 40, 11
+OVERVIEW_LINES, DETAILED_LINES = 9, 4
+
+# The paper's seven classes, by DSSP letter. Shapes differ as well as colours, for print in grey.
+CLASSES = {
+    "H": "α-helix",
+    "G": "3₁₀-helix",
+    "I": "π-helix",
+    "P": "κ-helix (PPII)",
+    "E": "β-strand",
+    "B": "β-bridge",
+    "T": "turn",
+    "-": "loop",
+}
+CLASS_COLORS = {"G": "#5b8fd9", "I": "#a060c8", "P": "#7fa32e"}
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """The columns from `start` to `stop` of one chain pair."""
+    """The columns from `start` to `stop` of one chain pair, `pitch` pixels apart; below COLUMN without letters."""
 
     columns: Columns
     start: int
     stop: int
+    pitch: float = COLUMN
+    heading: str = ""
 
     @property
     def pairs(self) -> Ints:
         return self.columns.pair[self.start : self.stop]
 
+    @property
+    def has_letters(self) -> bool:
+        return self.pitch >= COLUMN
 
-def wrap(chains: Sequence[Columns], width: int) -> list[Line]:
+    def x(self, column: float) -> float:
+        """The left edge of one of the line's columns."""
+        return LEFT + column * self.pitch
+
+
+def wrap(chains: Sequence[Columns], width: int, pitch: float = COLUMN) -> list[Line]:
     """Lines of at most `width` columns, evened out within a chain so that none is a stub."""
     lines = []
     for columns in chains:
         count = len(columns.pair)
         even = math.ceil(count / math.ceil(count / width))
-        lines += [Line(columns, start, min(start + even, count)) for start in range(0, count, even)]
+        lines += [Line(columns, start, min(start + even, count), pitch) for start in range(0, count, even)]
     return lines
 
 
-def columns_that_fit(inches: float) -> int:
-    return max(int((inches - LEFT - RIGHT) / COLUMN), 5)
+def columns_that_fit(pixels: float) -> int:
+    return max(int((pixels - LEFT - RIGHT) / COLUMN), 5)
 
 
-class SequencePlot:
-    """Draws lines of the alignment from the top of the figure, as many as it is given."""
+def c_scale(result: Comparison, maximum: float | None = None) -> float:
+    """The darkest c_i: as given, or as the colouring by c_i fits it."""
+    return maximum or (1.0 if result.vss is None else maximum_for(result, Coloring("c")))
 
-    def __init__(self, figure: Figure, result: Comparison, lines: Sequence[Line], maximum: float, theme: Theme) -> None:
-        figure.clear()
-        figure.set_facecolor(theme.background)
-        self.axes = figure.add_axes((0, 0, 1, 1))
-        self.axes.set_axis_off()
-        width, height = figure.get_size_inches()
-        self.axes.set(xlim=(0, width), ylim=(height, 0))
-        self.lines, self._result, self._maximum, self._theme = lines, result, maximum, theme
-        # Thousands of Text artists would take seconds, so letters and shapes are drawn as two collections.
-        self._shapes: list[tuple[Polygon, str]] = []
-        self._letters: list[tuple[str, float, float, str]] = []
-        self._header()
-        for number, line in enumerate(lines):
-            self._line(line, HEADER + (number + 0.5) * LINE)
-        polygons, fills = zip(*self._shapes, strict=True)
-        self.axes.add_collection(PolyCollection(polygons, facecolors=fills, edgecolors=fills, linewidths=0.15))
-        if self._letters:
-            letters, x, y, colors = zip(*self._letters, strict=True)
-            glyphs = PathCollection(
-                [_glyph(letter) for letter in letters],
-                offsets=np.column_stack([x, y]),
-                offset_transform=self.axes.transData,
-                facecolors=colors,
-                linewidths=0,
-            )
-            glyphs.set(transform=figure.dpi_scale_trans, snap=False)
-            self.axes.add_collection(glyphs, autolim=False)
+
+class SequencePlot(Drawing):
+    """The key, then as many lines as are given. Its height follows from them; `maximum` is the darkest c_i."""
+
+    def __init__(self, result: Comparison, lines: Sequence[Line], maximum: float, width: float, theme: Theme = LIGHT):
+        super().__init__(width, 0, theme)
+        self.lines, self._result, self._maximum = lines, result, maximum
+        self._middles: list[float] = []
+        self.key_height = self.height = self._draw_key()
+        for line in lines:
+            if line.heading:
+                self.add(Text(8, self.height + HEADING - 9, line.heading, theme.text, bold=True))
+                self.height += HEADING
+            room = LINE if line.has_letters else OVERVIEW_LINE
+            self._middles.append(self.height + room / 2 - (0 if line.has_letters else 3))
+            self._draw_line(line, self._middles[-1])
+            self.height += room
 
     def column_at(self, x: float, y: float) -> tuple[Columns, int] | None:
-        number, column = math.floor((y - HEADER) / LINE), math.floor((x - LEFT) / COLUMN)
-        if 0 <= number < len(self.lines) and 0 <= column < len(self.lines[number].pairs):
-            return self.lines[number].columns, self.lines[number].start + column
+        """The chain pair and its column at a point."""
+        for line, middle in zip(self.lines, self._middles, strict=True):
+            column = math.floor((x - LEFT) / line.pitch)
+            if abs(y - middle) <= LINE / 2 and 0 <= column < len(line.pairs):
+                return line.columns, line.start + column
         return None
 
-    def boxes(self, pairs: Ints) -> list[tuple[float, float, float, float]]:
-        """The left, top, right and bottom of each visible run of `pairs`."""
-        reach = LETTERS + LETTER_SIZE / 2
-        boxes = []
-        for number, line in enumerate(self.lines):
-            middle, chosen = HEADER + (number + 0.5) * LINE, np.isin(line.pairs, pairs)
-            boxes += [
-                (LEFT + run.start * COLUMN, middle - reach, LEFT + run.stop * COLUMN, middle + reach)
-                for run in runs(chosen)
-                if chosen[run.start]
-            ]
+    def boxes(self, pairs: Ints) -> list[Box]:
+        """The place of each visible run of `pairs`."""
+        reach, boxes = LETTERS + LETTER_SIZE / 2, []
+        for line, middle in zip(self.lines, self._middles, strict=True):
+            chosen = np.isin(line.pairs, pairs)
+            edges = [(line.x(run.start), line.x(run.stop)) for run in runs(chosen) if chosen[run.start]]
+            boxes += [Box(left, middle - reach, right, middle + reach) for left, right in edges]
         return boxes
 
-    def _text(self, x: float, y: float, text: str, color: str, align: str = "left", size: float = FONT_SIZE) -> None:
-        self.axes.text(x, y, text, color=color, ha=align, va="center_baseline", fontsize=size)
+    def _draw_key(self) -> float:
+        """Fill rows from the left; returns their height."""
+        theme, x, y = self.theme, 8.0, 11.0
 
-    def _header(self) -> None:
-        theme, x, y = self._theme, 0.42, 0.14
-        self._text(x - 0.06, y, "$c_i$  0", theme.text, "right")
-        for step, color in enumerate(palette.change_colors(np.linspace(0, 1, 30), 1)):
-            self._shapes.append((_box(x + step * 0.02, x + (step + 1) * 0.02, y, 0.05), palette.css(color)))
-        self._text(x + 0.65, y, f"{self._maximum:g}", theme.text)
-        self._text(x + 0.98, y, "mutated", theme.alert)
-        self._text(x + 1.52, y, "not in both", theme.muted)
-        for left, letter, name in (
-            (0.1, "H", "helix"),
-            (0.82, "E", "strand"),
-            (1.64, "T", "turn"),
-            (2.32, "-", "loop"),
-        ):
-            self._structure(letter, left, left + 0.28, y + 0.22)
-            self._text(left + 0.33, y + 0.22, name, theme.text)
+        def place(room: float) -> float:
+            nonlocal x, y
+            if x + room > self.width and x > 8:
+                x, y = 8, y + KEY_ROW
+            x += room + 10
+            return x - room - 10
 
-    def _line(self, line: Line, middle: float) -> None:
-        result, theme, columns = self._result, self._theme, line.columns
-        a, b, pairs = columns.a[line.start : line.stop], columns.b[line.start : line.stop], line.pairs
-        colors = palette.change_colors(result.c[pairs], self._maximum)
-        for column, (pair, color) in enumerate(zip(pairs.tolist(), colors.tolist(), strict=True)):
-            fill = theme.faint if pair < 0 or np.isnan(result.c[pair]) else palette.css(color)
-            self._shapes.append((_box(LEFT + column * COLUMN, LEFT + (column + 1) * COLUMN, middle, BAND), fill))
-        mutated = result.a.letters[np.maximum(a, 0)] != result.b.letters[np.maximum(b, 0)]
+        left = place(128)
+        ramp = palette.change_colors(np.linspace(0, 1, 64), 1, palette.MAP_CHANGE)
+        self.image(Box(left + 34, y - 5, left + 98, y + 5), ramp[None])
+        self._label(left + 30, y, "cᵢ  0", theme.text, "right")
+        self.add(Text(left + 102, y, f"{self._maximum:g}", theme.text, size=SMALL_TEXT_SIZE))
+        for name, color in (("mutated", theme.alert), ("not in both", theme.muted)):
+            left = place(text_width(name, SMALL_TEXT_SIZE - 1))
+            self.add(Text(left, y, name, color, size=SMALL_TEXT_SIZE))
+        x = self.width
+        for letter, name in CLASSES.items():
+            length = 10 if letter == "B" else 19
+            left = place(length + 4 + text_width(name, SMALL_TEXT_SIZE - 1.5))
+            self._draw_structure(letter, left, left + length, y)
+            self.add(Text(left + length + 4, y, name, theme.text, size=SMALL_TEXT_SIZE))
+        return y + 14
+
+    def _label(self, x: float, y: float, text: str, color: str, align: str = "center", less: float = 0) -> None:
+        self.add(Text(x, y, text, color, "right" if align == "right" else "center", SMALL_TEXT_SIZE - less))
+
+    def _draw_line(self, line: Line, middle: float) -> None:
+        result, theme, columns, pairs = self._result, self.theme, line.columns, line.pairs
+        a, b = columns.a[line.start : line.stop], columns.b[line.start : line.stop]
+        c = np.where(pairs >= 0, result.c[pairs], np.nan)
+        colors = palette.change_colors(c, self._maximum, palette.MAP_CHANGE)
+        band = Box(line.x(0), middle - BAND, line.x(len(pairs)), middle + BAND)
+        self.image(band, np.where(np.isnan(c), int(theme.faint[1:], 16), colors)[None])
+        mutated = (pairs >= 0) & (result.a.letters[np.maximum(a, 0)] != result.b.letters[np.maximum(b, 0)])
         inks = np.where(pairs < 0, theme.muted, np.where(mutated, theme.alert, theme.text))
-        self._text(LEFT - 0.06, middle, "$c_i$", theme.text, "right")
-        for protein, description, residues, chain, sign in (
-            (result.a, result.dssp_tables[0], a, columns.match.a, -1),
-            (result.b, result.dssp_tables[1], b, columns.match.b, 1),
+        self._label(LEFT - 6, middle, "cᵢ", theme.text, "right")
+        names_chains = len({(match.a.index, match.b.index) for match in result.pairing.matches}) > 1
+        for protein, secondary, residues, chain, sign in (
+            (result.a, result.secondary[0], a, columns.match.a, -1),
+            (result.b, result.secondary[1], b, columns.match.b, 1),
         ):
-            name = literal(shortened(protein.name, NAME_LENGTH))
-            self._text(LEFT - 0.06, middle + sign * LETTERS, name, theme.text, "right", FONT_SIZE - 0.5)
-            if len(result.chain_map) > 1:
-                label = f"chain {literal(shortened(chain.name, 6))}"
-                self._text(LEFT - 0.1, middle + sign * NUMBERS, label, theme.muted, "right", FONT_SIZE - 1.5)
-            self._sequence(protein, residues, inks, middle, sign)
-            letters = np.where(residues >= 0, description.secondary[np.maximum(residues, 0)], "")
+            name_y = middle + sign * (LETTERS if line.has_letters else STRUCTURE)
+            self._label(LEFT - 6, name_y, shortened(protein.name, NAME_LENGTH), theme.text, "right")
+            letters = np.where(residues >= 0, secondary[np.maximum(residues, 0)], "")
             for run in runs(letters):
-                left, right = LEFT + run.start * COLUMN, LEFT + run.stop * COLUMN
-                self._structure(letters[run.start], left, right, middle + sign * STRUCTURE)
+                self._draw_structure(letters[run.start], line.x(run.start), line.x(run.stop), middle + sign * STRUCTURE)
+            if line.has_letters:
+                self._draw_letters(line, protein, residues, inks, name_y)
+            if line.has_letters or sign < 0:
+                y = middle + sign * (NUMBERS if line.has_letters else OVERVIEW_NUMBERS)
+                self._draw_numbers(line, protein, residues, y)
+                if names_chains:
+                    self._label(LEFT - 12, y, f"chain {shortened(chain.name, 4)}", theme.muted, "right", less=1)
+        for column in np.flatnonzero(mutated) if not line.has_letters else ():
+            self.box(Box(line.x(column), middle + 20, line.x(column + 1), middle + 24), theme.alert)
 
-    def _sequence(self, protein: Protein, residues: Ints, inks: Strings, middle: float, sign: int) -> None:
-        last_numbered = -9
-        for column, (residue, ink) in enumerate(zip(residues.tolist(), inks.tolist(), strict=True)):
-            x = LEFT + (column + 0.5) * COLUMN
-            letter = protein.letters[residue] if residue >= 0 else "·" if residue == UNRESOLVED else "-"
-            self._letters.append((letter, x, middle + sign * LETTERS, ink))
-            if residue == UNRESOLVED:
-                box = _box(x - COLUMN / 2, x + COLUMN / 2, middle + sign * LETTERS, LETTER_SIZE / 2)
-                self._shapes.append((box, self._theme.faint))
-            if residue >= 0 and protein.keys[residue].number % 10 == 0 and column - last_numbered > 3:
-                number, last_numbered = protein.labels[residue].rpartition(":")[2], column
-                self._text(x, middle + sign * NUMBERS, number, self._theme.muted, "center", FONT_SIZE - 1.5)
+    def _draw_letters(self, line: Line, protein: Protein, residues: Ints, inks: Strings, y: float) -> None:
+        absent = residues == UNRESOLVED
+        for run in (run for run in runs(absent) if absent[run.start]):
+            self.box(Box(line.x(run.start), y - 6, line.x(run.stop), y + 6), self.theme.faint)
+        letters = np.where(residues >= 0, protein.letters[np.maximum(residues, 0)], np.where(absent, "·", "-"))
+        self.add(Letters(line.x(0.5), y, line.pitch, letters.tolist(), inks.tolist(), LETTER_SIZE))
 
-    def _structure(self, letter: str, left: float, right: float, y: float) -> None:
-        theme = self._theme
+    def _draw_numbers(self, line: Line, protein: Protein, residues: Ints, y: float) -> None:
+        step = next(10 * step for step in (1, 2, 5, 10, 20, 50, 100, 10**4) if 10 * step * line.pitch >= NUMBER_SPACING)
+        last = -math.inf
+        for column in np.flatnonzero(residues >= 0).tolist():
+            x = line.x(column + 0.5)
+            if protein.keys[residues[column]].number % step == 0 and x - last >= 0.8 * NUMBER_SPACING:
+                self._label(x, y, protein.labels[residues[column]].rpartition(":")[2], self.theme.muted, less=1)
+                last = x
+
+    def _draw_structure(self, letter: str, left: float, right: float, y: float) -> None:
+        theme = self.theme
         if letter in ("H", "G", "I"):
-            self._shapes.append((_box(left, right, y, 0.038 if letter == "H" else 0.026), theme.helix))
-        elif letter in ("E", "B"):
-            neck = right - min(0.08, right - left)
-            upper = [(left, y - 0.024), (neck, y - 0.024), (neck, y - 0.052), (right, y)]
-            self._shapes.append((upper + [(x, 2 * y - top) for x, top in upper[-2::-1]], theme.strand))
+            reach = {"H": 3.8, "G": 2.4, "I": 5.2}[letter]
+            self.box(Box(left, y - reach, right, y + reach), CLASS_COLORS.get(letter, theme.helix))
+        elif letter == "P":
+            x = np.linspace(left, right, max(round((right - left) / 3.2), 2) + 1)
+            self.line(np.column_stack([x, y + 2.2 * (-1) ** np.arange(len(x))]), CLASS_COLORS[letter], 1.6)
+        elif letter == "E":
+            neck = right - min(8, 0.6 * (right - left))
+            upper = [(left, y - 2.4), (neck, y - 2.4), (neck, y - 5.2), (right, y)]
+            self.add(Path(upper + [(x, 2 * y - top) for x, top in upper[-2::-1]], theme.strand))
+        elif letter == "B":
+            middle = (left + right) / 2
+            self.add(Path([(left, y), (middle, y - 4.5), (right, y), (middle, y + 4.5)], theme.strand))
+        elif letter == "T":
+            arc = np.linspace(0, math.pi, 9)
+            x = (left + right) / 2 - (right - left) / 2 * np.cos(arc)
+            self.line(np.column_stack([x, y - 4.2 * np.sin(arc)]), theme.text, 1.3)
         elif letter:
-            self._shapes.append((_box(left, right, y, 0.017 if letter == "T" else 0.006), theme.muted))
+            self.box(Box(left, y - 0.5, right, y + 0.5), theme.muted)
 
 
-def _box(left: float, right: float, middle: float, reach: float) -> Polygon:
-    return [(left, middle - reach), (right, middle - reach), (right, middle + reach), (left, middle + reach)]
-
-
-@cache
-def _glyph(letter: str) -> Path:
-    """A monospaced letter, centred on the origin, in inches."""
-    outline = TextPath((0, 0), letter, size=100, prop=FontProperties(family="DejaVu Sans Mono"))
-    return Affine2D().translate(-30, -36).scale(LETTER_SIZE / 100).transform_path(outline)
-
-
-def sequence_figure(result: Comparison, maximum: float = palette.RESIDUE_MAXIMUM) -> Figure:
+def printed_sequence_plot(result: Comparison, maximum: float) -> SequencePlot:
+    """The whole alignment, on about one page."""
     chains = alignment_columns(result)
-    total = sum(len(columns.pair) for columns in chains)
-    # Very large complexes get longer lines, so that the page keeps a printable shape.
-    width = max(PRINTED_COLUMNS, 10 * math.ceil(min(total / MOST_PRINTED_LINES, max(len(c.pair) for c in chains)) / 10))
-    lines = wrap(chains, width)
-    longest = max(SHORTEST_PRINTED_LINE, *(line.stop - line.start for line in lines))
-    figure = Figure(figsize=(LEFT + longest * COLUMN + RIGHT, HEADER + len(lines) * LINE))
-    SequencePlot(figure, result, lines, maximum, LIGHT)
-    return figure
+    lines = wrap(chains, PRINTED_COLUMNS)
+    if len(lines) > MOST_PRINTED_LINES:
+        lines = _overview(chains) + _most_changed(result, lines)
+    longest = max(SHORTEST_PRINTED_LINE * COLUMN, *(len(line.pairs) * line.pitch for line in lines))
+    return SequencePlot(result, lines, maximum, LEFT + longest + RIGHT)
+
+
+def _overview(chains: Sequence[Columns]) -> list[Line]:
+    longest = max(len(columns.pair) for columns in chains)
+    width = max(math.ceil(longest / max(OVERVIEW_LINES // len(chains), 1)), 2 * PRINTED_COLUMNS)
+    return wrap(chains, width, PRINTED_COLUMNS * COLUMN / width)
+
+
+def _most_changed(result: Comparison, lines: Sequence[Line]) -> list[Line]:
+    """The lines with the top local changes and then the mutations, in the order of the sequence."""
+    places = [stretch.indices[len(stretch.indices) // 2] for stretch in result.local_changes[: 4 * DETAILED_LINES]]
+    places += np.flatnonzero(result.letters_a != result.letters_b)[:DETAILED_LINES].tolist()
+    found = dict.fromkeys(next(number for number, line in enumerate(lines) if pair in line.pairs) for pair in places)
+    chosen = [lines[number] for number in sorted(list(found)[:DETAILED_LINES])]
+    return [replace(line, heading="The largest local differences, in full") for line in chosen[:1]] + chosen[1:]
+
+
+def sequence_figure(result, maximum):  # type: ignore[no-untyped-def]
+    from .figures import comparison_figure
+
+    return comparison_figure(result, "vss_plot", None, maximum)

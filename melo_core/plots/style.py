@@ -21,7 +21,7 @@ PRINT_DPI = 300
 LONGEST_RASTER = 12_000  # pixels
 FORMATS = ("png", "svg", "pdf")
 
-CHANGE_COLORMAP = LinearSegmentedColormap.from_list("melo", [palette.css(color) for color in palette.CHANGE])
+CHANGE_COLORMAP = LinearSegmentedColormap.from_list("melo", [palette.css(color) for color in palette.MAP_CHANGE])
 SIGNED_COLORMAP = LinearSegmentedColormap.from_list("melo_signed", [palette.css(color) for color in palette.SIGNED])
 
 # Text stays editable in drawing programs, and the same figure gives the same SVG.

@@ -1,0 +1,225 @@
+"""Both Cα traces, seen along the main hinge: the first in the colours of its segments, the second as a grey ghost."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import palette
+from ..arrays import Floats, Ints, Strings, runs
+from ..results import Comparison
+from ..results.ranges import ranges_text
+from ..segments import Segment
+from .drawing import LIGHT, Box, Drawing, Path, Text, fitted, text_width
+
+WIDTH, TALLEST, MARGIN, KEY_ROW = 650, 640, 26, 19  # pixels
+LARGEST_SCALE = 14  # pixels per Å, so that a peptide does not fill the page
+LABEL_SIZE, KEY_SIZE = 14, 12
+LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
+COIL_SCALE = 4.5  # pixels per Å, below which the turns of a helix only clutter, and it is drawn as a rod
+LOOP_WIDTH, HELIX_WIDTH, ROD_WIDTH, STRAND_WIDTH = 0.55, 1.15, 3.0, 1.5  # Å
+GHOST_BEHIND = 3.0  # Å by which the ghost is set back, so that it shows only where it lies elsewhere
+FOG = 0.65  # the share of white in the farthest colour
+CORE_PALENESS = 0.4  # the share of white in the core's colour, so that what moves stands out
+GHOST_FILL, GHOST_EDGE = 0xD2D2D2, 0x7D7D7D
+MOST_TURNS, MOST_KEY_ROWS = 4, 7  # segments with an arrow, and in the key
+ARC_CLEARANCE = 3.0  # Å
+END_ON = 0.9  # cosine of the angle to the line of sight, from which an axis is drawn as a point
+
+
+@dataclass(frozen=True, eq=False)
+class _Piece:
+    """One residue's part of a trace, as the two edges of a band."""
+
+    depth: float
+    left: Floats
+    right: Floats
+    fill: int
+    edge: int
+
+
+class MotionPlot(Drawing):
+    """An orthographic view in the direction of `Comparison.view`, with the cores superposed."""
+
+    def __init__(self, result: Comparison) -> None:
+        self._result, self._view = result, result.view
+        first = result.superposition.apply(result.ca_a)
+        turning = [segment for segment in result.segments if segment.axis is not None]
+        turning = sorted(turning, key=lambda segment: -segment.shift * len(segment.indices))[:MOST_TURNS]
+        arcs = [_arc(segment, first[segment.indices]) for segment in turning]
+        seen = np.concatenate([first, result.ca_b, *arcs]) @ self._view.T
+        low, high = seen.min(axis=0) - 2, seen.max(axis=0) + 2
+        across, up, _ = high - low
+        self.scale = min((WIDTH - 2 * MARGIN) / across, (TALLEST - 2 * MARGIN) / up, LARGEST_SCALE)
+        super().__init__(WIDTH, up * self.scale + 2 * MARGIN, LIGHT)
+        self._middle, self._depths = (low + high) / 2, (low[2], high[2])
+        self._centre = np.array([WIDTH / 2, self.height / 2])
+        self._labels: list[Floats] = []
+
+        self._colors = palette.segment_colors(result.segments)
+        if len(self._colors) > 1:
+            self._colors[0] = _mixed(self._colors[0], 0xFFFFFF, CORE_PALENESS)
+        colors = np.array(self._colors)[result.segment_of]
+        pieces = self._trace(first, result.ss_a, colors) + self._trace(result.ca_b, result.ss_b, None)
+        for piece in sorted(pieces, key=lambda piece: piece.depth):
+            self._draw_piece(piece)
+        for segment in turning:
+            self._draw_turn(segment, first[segment.indices], palette.css(colors[segment.indices[0]]))
+        self._draw_key(bool(turning))
+
+    def project(self, xyz: Floats) -> Floats:
+        """(n, 3) Å in the second structure's frame to (n, 2) pixels."""
+        return self._centre + (xyz @ self._view.T - self._middle)[..., :2] * (self.scale, -self.scale)
+
+    def _trace(self, ca: Floats, letters: Strings, colors: Ints | None) -> list[_Piece]:
+        """A band along each unbroken run of residues. Without `colors` it is the ghost."""
+        is_helix, is_strand, has_coils = np.isin(letters, list("HGI")), letters == "E", self.scale >= COIL_SCALE
+        widths = np.select([is_helix, is_strand], [HELIX_WIDTH if has_coils else ROD_WIDTH, STRAND_WIDTH], LOOP_WIDTH)
+        widths = np.maximum(widths * self.scale, 1.8) * (0.85 if colors is None else 1)
+        steps = 6 if has_coils else 2  # points for each residue
+        breaks = np.cumsum(np.r_[0, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND])
+        pieces = []
+        for run in (run for run in runs(breaks) if len(run) > 1):
+            guide = _smoothed(ca[run], np.where(is_strand[run], 1.0, np.where(is_helix[run], 0, 0.4)))
+            for _ in range(0 if has_coils else 3):
+                guide = _smoothed(guide, np.where(is_helix[run], 1.0, 0.3))
+            curve = _spline(guide, steps)
+            reach = np.interp(np.arange(len(curve)) / steps, np.arange(len(run)), widths[run]) / 2
+            left, right = _edges(self.project(curve), reach)
+            depths = guide @ self._view[2] - GHOST_BEHIND * (colors is None)
+            for row, pair in enumerate(run):
+                part = slice(max(row * steps - steps // 2, 0), row * steps + steps // 2 + 1)
+                fill, edge = (
+                    (GHOST_FILL, GHOST_EDGE) if colors is None else (colors[pair], _mixed(colors[pair], 0, 0.6))
+                )
+                pieces.append(_Piece(depths[row], left[part], right[part], fill, edge))
+        return pieces
+
+    def _draw_piece(self, piece: _Piece) -> None:
+        fog = FOG * float(np.interp(piece.depth, self._depths, (1, 0))) ** 1.5
+        fill, edge = (palette.css(_mixed(color, 0xFFFFFF, fog)) for color in (piece.fill, piece.edge))
+        # The stroke closes the hairline that smoothing leaves between two pieces.
+        self.add(Path(np.concatenate([piece.left, piece.right[::-1]]), fill, fill, 0.5))
+        self.line(piece.left, edge, 0.6)
+        self.line(piece.right, edge, 0.6)
+
+    def _draw_turn(self, segment: Segment, ca: Floats, color: str) -> None:
+        """The axis, and the path of the segment's centre about it, with the angle."""
+        assert segment.axis is not None
+        point, direction, ink = segment.axis.point, segment.axis.direction, self.theme.text
+        arc, pivot = self.project(_arc(segment, ca)), self.project(point)
+        self._draw_dashes(pivot, arc[0])
+        self._draw_dashes(self.project(point + (segment.slide or 0) * direction), arc[-1])
+        if abs(direction @ self._view[2]) < END_ON:
+            reach = max(np.abs((ca - point) @ direction).max(), 10)
+            self._draw_outlined(self.project(point + np.outer((-reach, reach), direction)), color, 2)
+        circle = np.exp(1j * np.linspace(0, 2 * math.pi, 25))
+        for size, fill in ((7.5, self.theme.background), (6, ink), (4.2, color)):
+            self.add(Path(pivot + size * np.column_stack([circle.real, circle.imag]), fill))
+        self._draw_arrow(arc)
+        self._draw_label(f"{segment.name} {segment.rotation_deg:.0f}°", arc[len(arc) // 2], pivot, color)
+
+    def _draw_outlined(self, points: Floats, color: str, width: float) -> None:
+        self.line(points, self.theme.background, width + 3.5)
+        if color != self.theme.text:
+            self.line(points, self.theme.text, width + 1.4)
+        self.line(points, color, width)
+
+    def _draw_dashes(self, start: Floats, end: Floats) -> None:
+        points = np.linspace(start, end, 2 * max(int(math.dist(start, end) / 8), 1))
+        for dash in points.reshape(-1, 2, 2):
+            self.line(dash, self.theme.text, 0.9)
+
+    def _draw_arrow(self, path: Floats) -> None:
+        to_tip = np.linalg.norm(path - path[-1], axis=1)
+        size = min(12, max(0.6 * to_tip.max(), 6))
+        neck = max(np.flatnonzero(to_tip >= size), default=0)
+        along = (path[-1] - path[neck]) / max(to_tip[neck], 1e-9) * size
+        side = along[::-1] * (0.42, -0.42)
+        head = np.array([path[-1], path[-1] - along + side, path[-1] - along - side, path[-1]])
+        self.add(Path(head, self.theme.background, self.theme.background, 3.5))
+        self._draw_outlined(np.array([*path[: neck + 1], path[-1] - 0.8 * along]), self.theme.text, 2.2)
+        self.add(Path(head, self.theme.text))
+
+    def _draw_label(self, text: str, near: Floats, pivot: Floats, color: str) -> None:
+        """Beyond the arrow, on the page, and clear of the labels before it."""
+        half = np.array([text_width(text, LABEL_SIZE) / 2, LABEL_SIZE / 2]) + 4
+        away = (near - pivot) / max(math.dist(near, pivot), 1e-9)
+        limits = half, np.array([self.width, self.height]) - half
+        start = near + away * (half + 6)
+        places = [np.clip(start + np.array([0, step * half[1]]), *limits) for step in (0, -2, 2, -4, 4)]
+        free = (place for place in places if all((np.abs(place - other) >= 2 * half).any() for other in self._labels))
+        self._labels.append(place := next(free, places[0]))
+        self.box(Box(*(place - half), *(place + half)), self.theme.background, color)
+        self.add(Text(place[0], place[1], text, self.theme.text, "center", LABEL_SIZE, bold=True))
+
+    def _draw_key(self, has_axes: bool) -> None:
+        result, theme, top = self._result, self.theme, self.height + KEY_ROW / 2
+        length = next(length for length in (10, 50, 200, 10**4) if length * self.scale >= 20)
+        right = self.width - MARGIN
+        self.line([(right - length * self.scale, top + 8), (right, top + 8)], theme.text, 2)
+        self.add(Text(right - length * self.scale / 2, top - 2, f"{length} Å", theme.text, "center", KEY_SIZE))
+        name_a, name_b = (fitted(protein.name, 130, KEY_SIZE) for protein in (result.a, result.b))
+        title = f"{name_a} in colour, {name_b} in grey" + "; circles mark the axes" * has_axes
+        self.add(Text(MARGIN, top, title, theme.text, size=KEY_SIZE))
+        rows = list(zip(result.segments, self._colors, strict=True))
+        for number, (segment, color) in enumerate(rows[:MOST_KEY_ROWS], start=1):
+            y = top + number * KEY_ROW + 3
+            self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
+            residues = fitted(ranges_text(result, segment.indices, ", "), right - MARGIN - 275, KEY_SIZE - 1.5)
+            for x, text in ((26, segment.name), (66, _motion_text(segment, len(rows))), (275, residues)):
+                self.add(Text(MARGIN + x, y, text, theme.text, size=KEY_SIZE, bold=x == 26))
+        if len(rows) > MOST_KEY_ROWS:
+            y += KEY_ROW
+            self.add(Text(MARGIN + 26, y, f"and {len(rows) - MOST_KEY_ROWS} more", theme.muted, size=KEY_SIZE))
+        self.height = y + KEY_ROW
+
+
+def _arc(segment: Segment, ca: Floats) -> Floats:
+    """The path, in Å, of a point just outside the segment, where the turn is easiest to see."""
+    assert segment.axis is not None and segment.rotation_deg is not None
+    point, direction = segment.axis.point, segment.axis.direction
+    arm = ca.mean(axis=0) - point
+    radius = float(np.linalg.norm(arm))
+    outward = arm / radius if radius > 1e-6 else np.linalg.svd(direction[None])[2][1]
+    arm = outward * (((ca - point) @ outward).max() + ARC_CLEARANCE)
+    shares = np.linspace(0, 1, 24)[:, None]
+    angles, slide = shares * math.radians(segment.rotation_deg), shares * (segment.slide or 0) * direction
+    return point + arm * np.cos(angles) + np.cross(direction, arm) * np.sin(angles) + slide
+
+
+def _motion_text(segment: Segment, segments: int) -> str:
+    if segment.kind == "core":
+        return "held still" if segments > 1 else f"one piece, RMSD {segment.rmsd:.1f} Å"
+    if segment.rotation_deg is None:
+        return f"changes shape, moves {segment.shift:.1f} Å"
+    return f"turns {segment.rotation_deg:.0f}°, moves {segment.shift:.1f} Å"
+
+
+def _smoothed(points: Floats, strength: Floats) -> Floats:
+    """Each inner point drawn towards its neighbours; a strength of 1 flattens the pleat of a strand."""
+    smoothed = points.copy()
+    smoothed[1:-1] += strength[1:-1, None] * (points[:-2] + points[2:] - 2 * points[1:-1]) / 4
+    return smoothed
+
+
+def _spline(points: Floats, steps: int) -> Floats:
+    """A Hermite curve through the points, with tangents long enough to make a helix round."""
+    tangents = 1.5 * np.gradient(points, axis=0)
+    t = np.linspace(0, 1, steps, endpoint=False)[:, None]
+    weights = (2 * t**3 - 3 * t**2 + 1, t**3 - 2 * t**2 + t, 3 * t**2 - 2 * t**3, t**3 - t**2)
+    terms = (points[:-1], tangents[:-1], points[1:], tangents[1:])
+    curve = sum(weight * term[:, None] for weight, term in zip(weights, terms, strict=True))
+    return np.concatenate([np.reshape(curve, (-1, 3)), points[-1:]])
+
+
+def _edges(line: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    along = np.gradient(line, axis=0)
+    side = along[:, ::-1] * (1, -1) * (reach / np.maximum(np.linalg.norm(along, axis=1), 1e-9))[:, None]
+    return line + side, line - side
+
+
+def _mixed(color: int, other: int, share: float) -> int:
+    parts = ((color >> shift & 255) * (1 - share) + (other >> shift & 255) * share for shift in (16, 8, 0))
+    red, green, blue = map(round, parts)
+    return red << 16 | green << 8 | blue
