@@ -54,7 +54,7 @@ _EXCHANGED = {
     "F": "CD1=CD2 CE1=CE2",
     "Y": "CD1=CD2 CE1=CE2",
 }
-_ALIASES = {("I", "CD"): "CD1", ("M", "SE"): "SD", ("C", "SE"): "SG"}
+ALIASES = {("I", "CD"): "CD1", ("M", "SE"): "SD", ("C", "SE"): "SG"}
 LETTERS = "".join(_SIDE_CHAINS)
 
 # The atoms of a residue that make or lose a contact together. Equivalent atoms are always in one group.
@@ -88,7 +88,7 @@ def _fill_tables() -> None:
 
 _fill_tables()
 _SLOT = {(LETTERS[code], str(name)): slot for (code, slot), name in np.ndenumerate(NAMES) if name}
-_SLOT |= {(letter, alias): _SLOT[letter, name] for (letter, alias), name in _ALIASES.items()}
+_SLOT |= {(letter, alias): _SLOT[letter, name] for (letter, alias), name in ALIASES.items()}
 
 
 def codes_of(letters: Strings) -> Ints:

@@ -1,0 +1,140 @@
+"""The heavy atoms that both structures have, matched by name, and their bonds: what a morph can move."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from ..arrays import Bools, Floats, Ints, Strings, run_starts
+from ..geometry import distances
+from .ligands import named_alike
+from .molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
+from .paired import PairedAtoms, Side
+from .residues import ALIASES
+
+_OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
+
+
+@dataclass(frozen=True, eq=False)
+class SharedAtoms:
+    """One entry of each array per atom, in the first structure's order.
+
+    Attributes
+    ----------
+    start, end : (atoms, 3) arrays
+        Positions in Å in the first structure, superposed, and in the second.
+    pair, carrier
+        The residue pair that each atom belongs to (-1 in ligands), and the one that it moves with.
+    residue
+        A number for each residue, also of ligands.
+    ca : (pairs,) array
+        The position of each pair's Cα among the atoms.
+    bonds, breaking : (k, 2) arrays
+        The bonds of both structures, those to metals included, and the bonds that only one has.
+    """
+
+    rows_a: Ints
+    names: Strings
+    is_metal: Bools
+    start: Floats
+    end: Floats
+    pair: Ints
+    carrier: Ints
+    residue: Ints
+    ca: Ints
+    bonds: Ints
+    breaking: Ints
+
+
+def shared_atoms(paired: PairedAtoms) -> SharedAtoms:
+    """The atoms of the paired residues, and of the molecules that both structures have in the same place."""
+    parts = [_protein_atoms(paired), *_ligand_atoms(paired)]
+    columns = [np.concatenate(column) for column in zip(*parts, strict=True)]
+    order = np.argsort(columns[0], kind="stable")
+    rows_a, rows_b, names, elements, pair, carrier = (column[order] for column in columns)
+    table = paired.a.atoms
+    start, end = paired.superposition.apply(table.xyz[rows_a]), paired.b.atoms.xyz[rows_b]
+    metals = np.array([is_metal(element) for element in elements.tolist()])
+    found = [covalent_bonds(xyz, elements) for xyz in (start, end)]
+    bonds = np.unique(np.concatenate(found), axis=0)
+    holds = _is_short(bonds, start, end)
+    coordination = _coordination(start, metals, elements)
+    hetero = np.cumsum(run_starts(*(column[rows_a] for column in (table.chain, table.number, table.residue_name))))
+    ca = np.flatnonzero((names == "CA") & (pair >= 0))
+    return SharedAtoms(
+        rows_a=rows_a,
+        names=names,
+        is_metal=metals,
+        start=start,
+        end=end,
+        pair=pair,
+        carrier=carrier,
+        residue=np.where(pair >= 0, pair, len(paired) + hetero),
+        ca=ca[np.argsort(pair[ca])],
+        bonds=np.concatenate([bonds[holds], coordination[_is_short(coordination, start, end)]]),
+        breaking=bonds[~holds],
+    )
+
+
+def _is_short(bonds: Ints, start: Floats, end: Floats) -> Bools:
+    """Whether a bond of one structure is at most strained in the other; atoms two bonds apart are farther."""
+    before, after = distances(*start[bonds.T]), distances(*end[bonds.T])
+    return np.abs(after - before) < 0.6
+
+
+def _coordination(xyz: Floats, metals: Bools, elements: Strings) -> Ints:
+    centres, partners = np.flatnonzero(metals), np.flatnonzero(np.isin(elements, ["N", "O", "S"]))
+    near = cKDTree(xyz[centres]).sparse_distance_matrix(cKDTree(xyz[partners]), LONGEST_BOND, output_type="ndarray")
+    return np.column_stack([centres[near["i"]], partners[near["j"]]])
+
+
+def _protein_atoms(paired: PairedAtoms) -> tuple[np.ndarray, ...]:
+    first, second = (_rows_by_name(side) for side in paired.sides)
+    is_mutated, cut = paired.is_mutated.tolist(), _cut_pairs(paired)
+    keys = [
+        (pair, name)
+        for pair, name in first
+        if (pair, name) in second
+        and (name in _OF_EVERY_RESIDUE or not is_mutated[pair])
+        and (name != "N" or pair not in cut)
+    ]
+    pair, names = (np.array(column) for column in zip(*keys, strict=True))
+    rows_a, rows_b = (np.array([rows[key] for key in keys]) for rows in (first, second))
+    elements = np.array([element_of(name) for name in paired.a.atoms.name[rows_a].tolist()])
+    return rows_a, rows_b, names, elements, pair, pair
+
+
+def _rows_by_name(side: Side) -> dict[tuple[int, str], int]:
+    protein, heavy = side.protein, side.protein.heavy
+    pairs, letters = side.pair_of_residue[heavy.residue].tolist(), protein.letters[heavy.residue].tolist()
+    columns = zip(pairs, letters, heavy.name.tolist(), heavy.row.tolist(), strict=True)
+    return {(pair, ALIASES.get((letter, name), name)): row for pair, letter, name, row in columns if pair >= 0}
+
+
+def _cut_pairs(paired: PairedAtoms) -> set[int]:
+    """The pairs that follow an insertion or a cut of the second structure. Their N would stretch a peptide bond."""
+    before, after = (
+        distances(protein.backbone[index[:-1], 2], protein.backbone[index[1:], 0])
+        for protein, index in ((paired.a, paired.index_a), (paired.b, paired.index_b))
+    )
+    return set((np.flatnonzero((before < LONGEST_BOND) & (after > LONGEST_BOND + 0.4)) + 1).tolist())
+
+
+def _ligand_atoms(paired: PairedAtoms) -> list[tuple[np.ndarray, ...]]:
+    """Molecules whose names give other bonds in the other structure are left out, and so is buffer."""
+    parts = []
+    for site in paired.sites:
+        if not (site.a and site.b) or site.kind in ("buffer", "modification"):
+            continue
+        first, second = site.a.molecule, site.b.molecule
+        own, other = named_alike(paired, first, second) if len(first.rows) > 1 else np.zeros((2, 1), dtype=int)
+        start, end, elements = first.xyz[own], second.xyz[other], first.elements[own]
+        if len(own) and _is_short(covalent_bonds(start, elements), start, end).all():
+            lining = np.bincount(paired.segment[site.pocket]).argmax()
+            carrier = next(pair for pair in site.pocket if paired.segment[pair] == lining)
+            rows = first.rows[own]
+            pairs = np.full(len(own), -1), np.full(len(own), carrier)
+            parts.append((rows, second.rows[other], paired.a.atoms.name[rows], elements, *pairs))
+    return parts
