@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import gzip
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from itertools import count, product
 from pathlib import Path
 from string import ascii_uppercase
@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats, Ints, run_starts, runs
+from ..arrays import Bools, Floats, Ints, run_starts, runs
 from ..errors import MeloError
 from ..paths import PathLike
 from ..structure import AtomTable, Cell, Protein
+from ..structure.names import parent_letter
 
 if TYPE_CHECKING:
     import gemmi
@@ -37,6 +38,7 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
     values = np.nan_to_num(np.concatenate([getattr(part, attribute) for part in parts]), nan=NO_VALUE)
     sides = (("a", result.a, result.superposition.apply(result.a.atoms.xyz)), ("b", result.b, result.b.atoms.xyz))
     for side, protein, xyz in sides:
+        xyz = np.where(_is_unplaced(protein)[:, None], 0, xyz)
         by_residue = np.full(len(protein) + 1, NO_VALUE)  # the last entry serves atoms outside the protein
         by_residue[np.concatenate([getattr(part.pairing, f"index_{side}") for part in parts])] = values
         atoms = replace(protein.atoms, b_factor=by_residue[protein.residue_of_atom])
@@ -44,6 +46,14 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
         (folder / f"structure_{side}.cif").write_text(_mmcif_text(structure), encoding="utf-8")
         if not _why_not_pdb(protein, xyz):
             (folder / f"structure_{side}.pdb").write_text(_pdb_text(structure), encoding="utf-8")
+
+
+def _is_unplaced(protein: Protein) -> Bools:
+    """Atoms written as 0, 0, 0 for want of a position must stay there, or they would read back as real."""
+    unplaced = ~protein.atoms.xyz.any(axis=1)
+    unplaced[protein.heavy.row] = False
+    unplaced[unplaced] = [bool(parent_letter(name)) for name in protein.atoms.residue_name[unplaced].tolist()]
+    return unplaced
 
 
 def model_format(path: PathLike) -> str:
@@ -85,7 +95,7 @@ def _why_not_pdb(protein: Protein, xyz: Floats) -> str | None:
         return "numbers as large as these atoms or residues have"
     if not np.all((xyz > -999) & (xyz < 9999)):
         return "coordinates this large"
-    if len({(key.chain, key.number, key.insertion) for key in protein.keys}) < len(protein):
+    if len({(key.chain or key.segment, key.number, key.insertion) for key in protein.keys}) < len(protein):
         return "residues that share a chain label and a number"
     return None
 
@@ -99,7 +109,7 @@ def _structure(protein: Protein, atoms: AtomTable, xyz_stack: Floats, name: str,
     structure.name = name
     structure.info["_entry.id"] = name
     if cell:
-        structure.cell, structure.spacegroup_hm = gemmi.UnitCell(*astuple(cell)[:6]), cell.space_group
+        structure.cell, structure.spacegroup_hm = gemmi.UnitCell(*cell.parameters), cell.space_group
     structure.add_model(_model(protein, atoms.take(order), protein.residue_of_atom[order]))
     structure.add_entity_types()
     _number_sequences(structure)

@@ -1,9 +1,10 @@
 """From a plain table of atoms to a Protein. Every rule about residues, chains and assemblies lives here."""
 
-from .atoms import AtomTable, ResidueKey, group_atoms
+from .atoms import AtomTable, main_locations
 from .checks import MAX_RESIDUES, check_size
 from .models import join_models, make_whole
 from .protein import Chain, Protein
+from .residues import ResidueKey, group_atoms
 from .symmetry import Assembly, Cell
 
 __all__ = [
@@ -17,5 +18,6 @@ __all__ = [
     "check_size",
     "group_atoms",
     "join_models",
+    "main_locations",
     "make_whole",
 ]

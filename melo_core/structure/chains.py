@@ -1,16 +1,15 @@
-"""Threads residues into peptide chains, and names the chains."""
+"""Joins residues into peptide chains, and names the chains."""
 
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, runs
 from ..geometry import distances
-from .atoms import ResidueKey
 from .names import parent_letter, words
+from .residues import ResidueKey
 
 PEPTIDE_BOND_LIMIT = 2.5  # Å from C to N; DSSP's limit for a chain break
 STRICT_BOND_LIMIT = 2.0  # Å, for a bond that the order of the file does not vouch for
@@ -26,7 +25,7 @@ BLANK_CHAIN = "_"
 
 
 @dataclass
-class Thread:
+class ChainBuilder:
     """One chain, as its unbroken fragments of residue indices."""
 
     label: str
@@ -34,6 +33,10 @@ class Thread:
     segments: set[str] = field(default_factory=set)
     numbers: set[tuple[int, str]] = field(default_factory=set)
     words: set[str] = field(default_factory=set)
+
+    @property
+    def last(self) -> int:
+        return self.fragments[-1][-1]
 
     @property
     def residues(self) -> list[int]:
@@ -48,21 +51,53 @@ def are_bonded(
     return np.where(np.isnan(bond), distances(before[:, 1], after[:, 1]) <= step_limit, bond <= bond_limit)
 
 
-def thread_chains(keys: list[ResidueKey], backbone: Floats, has_oxt: Bools) -> list[Thread]:
-    """The protein chains, in file order. Ions named CA and free amino acids are in none of them."""
-    has_backbone = np.isfinite(backbone[:, :3, 0].sum(axis=1))
-    bonded = are_bonded(backbone[:-1], backbone[1:])
-    is_linked = np.append(False, bonded) & np.append(bonded, False)
-    by_label = defaultdict(list)
-    for index, (key, fits) in enumerate(zip(keys, (has_backbone | is_linked)[: len(keys)].tolist(), strict=True)):
-        if fits or parent_letter(key.name):
-            by_label[key.chain].append(index)
+@dataclass(frozen=True, eq=False)
+class Residues:
+    """What decides on chains, for every residue with a CA atom, in file order."""
 
-    threads: list[Thread] = []
-    for label, residues in by_label.items():
-        fragments = _rejoined(_bonded_runs(np.array(residues), backbone), keys, backbone)
-        threads += _gathered(label, _without_ligands(fragments, keys, backbone), keys, backbone[:, 1], has_oxt)
-    return sorted(threads, key=lambda thread: min(thread.residues))
+    keys: list[ResidueKey]
+    letters: list[str | None]  # None for a name that is not known as an amino acid
+    backbone: Floats  # (residues, 4, 3)
+    model: Ints  # of an assembly
+    is_last: Bools  # it has an OXT atom, or a TER record follows
+
+
+def build_chains(residues: Residues) -> list[ChainBuilder]:
+    """The protein chains, in file order. Ions named CA and free amino acids are in none of them."""
+    keys, backbone = residues.keys, residues.backbone
+    bonded = are_bonded(backbone[:-1], backbone[1:])
+    is_linked = (np.append(False, bonded) & np.append(bonded, False))[: len(keys)]
+    is_named = np.array(list(map(bool, residues.letters)), dtype=bool)
+    is_placed = np.isfinite(backbone[:, :3, 0])
+    members = np.flatnonzero(is_placed[:, 1] & (is_named | is_linked | is_placed.all(axis=1)))
+    by_label = defaultdict(list)
+    for index, model in zip(members.tolist(), residues.model[members].tolist(), strict=True):
+        by_label[model, keys[index].chain].append(index)
+
+    chains: list[ChainBuilder] = []
+    for (_, label), indices in by_label.items():
+        fragments = _bonded_runs(np.array(indices), backbone)
+        if len(fragments) > 1:
+            fragments = _rejoined(_bonded_runs(_insertions_in_order(indices, keys, backbone), backbone), keys, backbone)
+        chains += _molecules(label, _without_ligands(fragments, keys, backbone), residues)
+    return sorted(chains, key=lambda chain: min(map(min, chain.fragments)))
+
+
+def _insertions_in_order(indices: list[int], keys: list[ResidueKey], backbone: Floats) -> Ints:
+    """Sorting by insertion code reverses IMGT's 112B 112A 112, and a Cα trace is bonded either way round."""
+    order = np.array(indices)
+    if not any(keys[index].insertion for index in indices):
+        return order
+    for span in runs(np.array([keys[index].number for index in indices])):
+        turned = np.concatenate([order[max(span.start - 1, 0) : span.start], order[span][::-1], order[span.stop :][:1]])
+        as_listed = order[max(span.start - 1, 0) : span.stop + 1]
+        if len(span) > 1 and _bond_count(backbone[turned]) > _bond_count(backbone[as_listed]):
+            order[span] = order[span][::-1]
+    return order
+
+
+def _bond_count(backbone: Floats) -> int:
+    return int(are_bonded(backbone[:-1], backbone[1:]).sum())
 
 
 def _bonded_runs(residues: Ints, backbone: Floats) -> list[list[int]]:
@@ -72,6 +107,8 @@ def _bonded_runs(residues: Ints, backbone: Floats) -> list[list[int]]:
 
 def _followers(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floats) -> dict[int, int]:
     """For each fragment, the one that is bonded to its end. Without N and C, the numbering must agree too."""
+    from scipy.spatial import cKDTree
+
     heads, tails = (backbone[[fragment[end] for fragment in fragments]] for end in (0, -1))
     with_head, with_tail = (np.flatnonzero(np.isfinite(ends[:, 1, 0])) for ends in (heads, tails))
     near = cKDTree(heads[with_head, 1]).query_ball_point(tails[with_tail, 1], CA_STEP_LIMIT)
@@ -87,8 +124,6 @@ def _followers(fragments: list[list[int]], keys: list[ResidueKey], backbone: Flo
 
 def _rejoined(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floats) -> list[list[int]]:
     """Join fragments that are bonded but not adjacent in the file, such as an MSE listed with the ligands."""
-    if len(fragments) == 1:
-        return fragments
     follower = _followers(fragments, keys, backbone)
     followers = set(follower.values())
     waiting = dict(enumerate(fragments))
@@ -126,57 +161,60 @@ def _without_ligands(fragments: list[list[int]], keys: list[ResidueKey], backbon
     return [fragment for position, fragment in enumerate(fragments) if len(fragment) > 1 or belongs(position)]
 
 
-def _gathered(
-    label: str, fragments: list[list[int]], keys: list[ResidueKey], ca: Floats, has_oxt: Bools
-) -> list[Thread]:
+def _molecules(label: str, fragments: list[list[int]], residues: Residues) -> list[ChainBuilder]:
     """Split the fragments of one chain label into molecules."""
-    threads: list[Thread] = []
+    keys, ca = residues.keys, residues.backbone[:, 1]
+    if len(fragments) == 1:
+        return [ChainBuilder(label, fragments, {keys[residue].segment for residue in fragments[0]})]
+    chains: list[ChainBuilder] = []
     for fragment in fragments:
         segments = {keys[residue].segment for residue in fragment}
-        numbers = {(keys[residue].number, keys[residue].insertion) for residue in fragment}
-        same_segment = [thread for thread in threads if thread.segments & segments]
-        thread = (same_segment or threads or [Thread(label)])[-1]
-        starts_molecule = not threads or not numbers.isdisjoint(thread.numbers)
-        sequence = words("".join(parent_letter(keys[residue].name) or "X" for residue in fragment))
+        numbers = {keys[residue][2:4] for residue in fragment}
+        same_segment = [chain for chain in chains if chain.segments & segments]
+        chain = (same_segment or chains or [ChainBuilder(label)])[-1]
+        if abs(fragment[-1] - fragment[0]) >= 2 * len(fragment) - 2 > 0:  # copies listed residue by residue
+            free = [other for other in same_segment if numbers.isdisjoint(other.numbers)]
+            chain = min(free, key=lambda other: distances(ca[other.last], ca[fragment[0]]).item(), default=chain)
+        starts_molecule = not chains or not numbers.isdisjoint(chain.numbers)
+        sequence = words("".join([residues.letters[residue] or "X" for residue in fragment]))
         if not starts_molecule:
-            end = thread.fragments[-1][-1]
-            step = keys[fragment[0]].number - keys[end].number
-            has_linker = 1 < step <= LONGEST_LINKER and distances(ca[end], ca[fragment[0]]) <= CA_STEP * step
-            repeats = len(sequence) >= REPEAT_WORDS and len(sequence & thread.words) >= REPEAT_SHARE * len(sequence)
-            other_segment = not same_segment and "" not in segments | thread.segments
-            is_unlabelled_end = not label and (other_segment or (has_oxt[end] and step == 1))
+            step = keys[fragment[0]].number - keys[chain.last].number
+            has_linker = 1 < step <= LONGEST_LINKER and distances(ca[chain.last], ca[fragment[0]]) <= CA_STEP * step
+            repeats = len(sequence) >= REPEAT_WORDS and len(sequence & chain.words) >= REPEAT_SHARE * len(sequence)
+            other_segment = not same_segment and "" not in segments | chain.segments
+            is_unlabelled_end = not label and (other_segment or (residues.is_last[chain.last] and step == 1))
             starts_molecule = is_unlabelled_end or (repeats and not has_linker)
         if starts_molecule:
-            thread = Thread(label)
-            threads.append(thread)
-        thread.fragments.append(fragment)
-        thread.segments |= segments
-        thread.numbers |= numbers
-        thread.words |= sequence
-    for thread in threads:
-        if len(thread.segments) > 1:  # viewers save atoms sorted by segment, which shuffles such a chain
-            thread.fragments.sort(key=lambda fragment: keys[fragment[0]].number)
-    return threads
+            chain = ChainBuilder(label)
+            chains.append(chain)
+        chain.fragments.append(fragment)
+        chain.segments |= segments
+        chain.numbers |= numbers
+        chain.words |= sequence
+    for chain in chains:
+        if len(chain.segments) > 1:  # viewers save atoms sorted by segment, which shuffles such a chain
+            chain.fragments.sort(key=lambda fragment: keys[fragment[0]].number)
+    return chains
 
 
-def chain_names(threads: list[Thread]) -> tuple[str, ...]:
+def chain_names(chains: list[ChainBuilder]) -> tuple[str, ...]:
     """The author's chain labels; chains that share one are told apart by segment ID, or else counted."""
     segments = defaultdict(set)
-    for thread in threads:
-        segments[thread.label].add(max(thread.segments))
+    for chain in chains:
+        segments[chain.label].add(max(chain.segments))
     seen: Counter[str] = Counter()
     names = []
-    for thread in threads:
-        segment = max(thread.segments)
-        is_label_asym_id = thread.label and re.fullmatch("[A-Z]{1,2}", segment)
-        by_segment = len(segments[thread.label]) > 1 and not is_label_asym_id
-        name = ".".join(filter(None, [thread.label, segment if by_segment else ""])) or BLANK_CHAIN
+    for chain in chains:
+        segment = max(chain.segments)
+        is_label_asym_id = chain.label and re.fullmatch("[A-Z]{1,2}", segment)
+        by_segment = len(segments[chain.label]) > 1 and not is_label_asym_id
+        name = ".".join(filter(None, [chain.label, segment if by_segment else ""])) or BLANK_CHAIN
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name}.{seen[name]}")
     return tuple(names)
 
 
-def sequence_places(number: Ints, ca: Floats, bonded: Bools) -> Ints:
+def sequence_positions(number: Ints, ca: Floats, bonded: Bools) -> Ints:
     """Positions of one chain's residues in its full sequence, with room for the unresolved ones.
 
     `bonded[i]` says whether residue i follows residue i - 1. At a break the numbering tells how many

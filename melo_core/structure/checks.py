@@ -8,12 +8,12 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..errors import MeloError
 from ..geometry import distances, dot
-from .atoms import HeavyAtoms, ResidueKey
 from .chains import CA_STEP_LIMIT
 from .names import parent_letter
+from .residues import HeavyAtoms, ResidueKey
 
 MAX_RESIDUES = 100_000
-MAX_CHAIN_RESIDUES = 10_000  # alignments grow with the square; the longest solved chains have about 5,000
+MAX_CHAIN_RESIDUES = 15_000  # alignments grow with the square; the longest solved chains have about 5,000
 MAX_ATOMS = 2_000_000  # of one model in a file, with solvent and hydrogens
 MAX_MODELS = 100_000  # in one file
 COORDINATE_LIMIT = 1e5  # Å; viewers' 32-bit coordinates lose their precision beyond
@@ -32,21 +32,32 @@ def check_size(name: str, residues: int) -> None:
         )
 
 
+def check_chain_length(name: str, chain_names: Sequence[str], lengths: Ints) -> None:
+    if lengths.max() > MAX_CHAIN_RESIDUES:
+        raise MeloError(
+            f"Chain {chain_names[lengths.argmax()]} of {name} has {lengths.max():,} residues, over the limit of "
+            f"{MAX_CHAIN_RESIDUES:,} for one chain; give its subunits labels of their own, or compare a part."
+        )
+
+
 def check_finite(name: str, heavy: HeavyAtoms, keys: Sequence[ResidueKey]) -> None:
     """Runs before chains are threaded, which needs distances."""
+    if np.abs(heavy.xyz).max(initial=0) < COORDINATE_LIMIT:
+        return
     for row in np.flatnonzero(~(np.abs(heavy.xyz) < COORDINATE_LIMIT).all(axis=1)):
         key, xyz = keys[heavy.residue[row]], heavy.xyz[row]
         if not parent_letter(key.name) and np.sum(heavy.residue == heavy.residue[row]) == 1:
             continue  # a calcium ion
         fault = "absurd coordinates" if np.isfinite(xyz).all() else "a coordinate that is not a number (NaN or inf)"
-        residue = f"{key.chain}:{key.number}{key.insertion}".lstrip(":")
-        raise MeloError(f"{name}: atom {heavy.name[row]} of residue {residue} has {fault}; fix or remove it.")
+        raise MeloError(f"{name}: atom {heavy.name[row]} of residue {key.label} has {fault}; fix or remove it.")
 
 
-def check_scale(name: str, ca: Floats, keys: Sequence[ResidueKey]) -> None:
+def check_scale(name: str, ca: Floats, number: Ints, keys: Sequence[ResidueKey]) -> None:
     """Coordinates in another unit would pass as a chain of clashes, or as free amino acids."""
-    steps = distances(ca[1:], ca[:-1])[np.diff([key.number for key in keys]) == 1]
-    step = np.median(steps) if len(steps) >= 10 else np.nan
+    rise = np.diff(number, prepend=number[:1] - 1)
+    steps = distances(ca[1:], ca[:-1])[(rise[1:] == 1) & (rise[:-1] != 0)]  # copies may be listed residue by residue
+    steps = steps[np.isfinite(steps)]
+    step = np.sort(steps)[len(steps) // 2] if len(steps) >= 10 else np.nan
     if (0 < step < MIN_CA_STEP or step > MAX_CA_STEP) and parent_letter(keys[len(keys) // 2].name):
         raise MeloError(
             f"{name}: absurd coordinates: successive Cα atoms lie {step:.2f} Å apart, not 3.8; "
@@ -84,6 +95,8 @@ def check_geometry(name: str, heavy: HeavyAtoms, ca: Floats, chain: Ints, labels
             f"{steps[far]:.0f} Å apart; remove residues with placeholder positions."
         )
     grid = np.round(heavy.xyz * 1000).astype(np.int64)
+    if np.all(np.diff(np.sort(grid @ [2**42, 2**21, 1]))):  # one number for each position sorts far quicker
+        return
     order = np.lexsort(grid.T)
     same = np.flatnonzero((grid[order[1:]] == grid[order[:-1]]).all(axis=1))
     if len(same):

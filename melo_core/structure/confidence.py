@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..arrays import Floats
-from .atoms import AtomTable, HeavyAtoms
+from .atoms import AtomTable
+from .residues import HeavyAtoms
 
 FEWEST_RESIDUES = 20
 LEAST_BEST = 50.0  # even a failed prediction reaches this pLDDT somewhere

@@ -10,8 +10,9 @@ from ..arrays import Floats, Ints, run_starts
 from ..geometry import rmsd
 from .atoms import AtomTable
 from .checks import check_size
-from .names import CA_NAMES, parent_letter, words
+from .names import parent_letter, words
 from .protein import Protein
+from .residues import alpha_carbons
 from .symmetry import Cell
 
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
@@ -54,7 +55,8 @@ def join_models(tables: Iterable[AtomTable], name: str = "The assembly") -> Atom
 
 
 def _trace(atoms: AtomTable) -> tuple[str, Floats]:
-    rows = np.flatnonzero(np.isin(atoms.name, CA_NAMES))
+    rows = alpha_carbons(atoms)
+    rows = rows[run_starts(atoms.chain[rows], atoms.number[rows], atoms.insertion[rows])]  # one location of each
     letters = [parent_letter(name) or "" for name in atoms.residue_name[rows].tolist()]
     return "".join(letters), atoms.xyz[rows[np.array(letters, dtype=str) != ""]]
 

@@ -31,7 +31,9 @@ SIDE_CHAIN_ATOMS = dict(
 )
 
 BACKBONE = ("N", "CA", "C", "O")
-CA_NAMES = ("CA", "BB")  # Martini has one bead, BB, for the backbone of a residue
+BACKBONE_BEAD = "BB"  # stands for the whole backbone of a residue in the Martini force field
+IMIDAZOLE_ATOMS = ("ND1", "CD2", "CE1", "NE2")
+HOMOSERINE_ATOMS = ("C1", "C3", "C4", "O3", "OD", "OD1", "OG")  # as the wwPDB and others name them
 # Force fields name both oxygens of the last residue in their own way.
 TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT", "OT": "OXT"}
 
@@ -47,11 +49,19 @@ def parent_letter(residue_name: str) -> str | None:
     return _LETTERS.get(name)
 
 
+def has_standard_side_chain(residue_name: str) -> bool:
+    """True for the twenty under any force field's name, and with selenium; False for a modified amino acid."""
+    name = residue_name.upper()
+    is_variant = len(name) == 4 or any(name in names.split() for names in _VARIANTS.values())
+    return name in protein_letters_3to1 or name == "MSE" or (is_variant and name != "PYL")
+
+
 def words(sequence: str) -> set[str]:
     """Every stretch of four letters. Copies of a protein share most, other proteins next to none."""
     return {sequence[start : start + 4] for start in range(max(len(sequence) - 3, 1))}
 
 
+@cache
 def is_heavy(atom_name: str) -> bool:
-    """False for an amino acid's hydrogens (1HB, HT1), deuteriums, NMR pseudo-atoms and virtual sites."""
-    return not atom_name.lstrip("0123456789").startswith(("H", "D", "Q", "M", "LP"))
+    """False for an amino acid's hydrogens (1HB, HT1), deuteriums, NMR pseudo-atoms, virtual sites and beads."""
+    return not atom_name.lstrip("0123456789").startswith(("H", "D", "Q", "M", "LP", "BB", "SC"))

@@ -11,11 +11,13 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, Strings, repeats, runs
 from ..errors import MeloError
 from ..lazy import lazy
-from .atoms import AtomTable, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
-from .chains import BLANK_CHAIN, are_bonded, chain_names, sequence_places, thread_chains
-from .checks import check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
+from .atoms import AtomTable
+from .chains import BLANK_CHAIN, Residues, are_bonded, build_chains, chain_names, sequence_positions
+from .checks import check_chain_length, check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
 from .confidence import plddt
-from .names import BACKBONE, SIDE_CHAIN_ATOMS, parent_letter
+from .mending import unwrapped, without_unplaced_atoms
+from .names import BACKBONE, HOMOSERINE_ATOMS, IMIDAZOLE_ATOMS, SIDE_CHAIN_ATOMS, parent_letter
+from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell
 
 
@@ -68,32 +70,38 @@ class Protein:
     def from_atoms(cls, atoms: AtomTable, name: str, *, cell: Cell | None = None) -> Protein:
         """Find the protein among `atoms`; `name` stands for it in reports and errors."""
         grouping = group_atoms(atoms)
-        count = len(grouping.keys)
-        check_size(name, count)
-        heavy = heavy_atoms(atoms, grouping.residue_of_atom)
+        check_size(name, len(grouping.keys))
+        heavy = heavy_atoms(atoms, grouping)
         check_finite(name, heavy, grouping.keys)
-        backbone = heavy.backbone(count)
-        check_scale(name, backbone[:, 1], grouping.keys)
-        threads = thread_chains(grouping.keys, backbone, np.isin(np.arange(count), heavy.residue[heavy.name == "OXT"]))
-        if not threads:
+        heavy, notes = without_unplaced_atoms(name, heavy, grouping)
+        atoms, heavy, box_notes = unwrapped(name, atoms, heavy, grouping, cell)
+        residues = _residues(atoms, heavy, grouping)
+        check_scale(name, residues.backbone[:, 1], atoms.number[grouping.ca_rows], grouping.keys)
+        chains = build_chains(residues)
+        if not chains:
             raise MeloError(f"{name} contains no protein; MELO compares chains of amino acids.")
 
-        order = np.concatenate([thread.residues for thread in threads])
-        new_index = np.full(count + 1, -1)  # the last entry maps -1 to -1
+        members = [chain.residues for chain in chains]
+        order = np.concatenate(members)
+        new_index = np.full(len(grouping.keys) + 1, -1)  # the last entry maps -1 to -1
         new_index[order] = np.arange(len(order))
-        keys = tuple(grouping.keys[index] for index in order.tolist())
-        chain = np.repeat(np.arange(len(threads)), [len(thread.residues) for thread in threads])
-        names = chain_names(threads)
-        labels = _unique_labels(keys, chain, names)
-        heavy, backbone = heavy.reindexed(new_index), backbone[order]
-        number = np.array([key.number for key in keys])
-        check_geometry(name, heavy, backbone[:, 1], chain, labels)
-        check_periodic_jumps(name, backbone[:, 1], chain, number, labels)
-
         residue_of_atom = new_index[grouping.residue_of_atom]
-        selected = np.isin(np.arange(len(order)), residue_of_atom[atoms.selected])
+        selected = np.bincount(residue_of_atom[atoms.selected] + 1, minlength=len(order) + 1)[1:] > 0
         if not selected.any():
             raise MeloError(f"{name} contains no protein; select at least part of a protein chain.")
+        keys = tuple(map(grouping.keys.__getitem__, order.tolist()))
+        chain = np.repeat(np.arange(len(chains)), list(map(len, members)))
+        names = chain_names(chains)
+        check_chain_length(name, names, np.bincount(chain[selected]))
+        labels = _unique_labels(keys, chain, names)
+        heavy, backbone = heavy.reindexed(new_index), residues.backbone[order]
+        number = atoms.number[grouping.ca_rows[order]]
+        check_geometry(name, heavy, backbone[:, 1], chain, labels)
+        check_periodic_jumps(name, backbone[:, 1], chain, number, labels)
+        if atoms.name[grouping.ca_rows[0]] != "CA":
+            notes += (
+                f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
+            )
         return cls(
             name=name,
             atoms=atoms,
@@ -102,13 +110,14 @@ class Protein:
             chain_names=names,
             keys=keys,
             labels=np.array(labels),
-            letters=np.array([parent_letter(key.name) or "X" for key in keys]),
+            letters=np.array([letter or "X" for letter in residues.letters], dtype="U1")[order],
             chain=chain,
-            sequence_position=_places(number, chain, backbone),
+            sequence_position=_sequence_positions(number, chain, backbone),
             backbone=backbone,
             selected=selected,
             was_rebuilt=np.zeros(len(order), dtype=bool),
             cell=cell,
+            notes=notes + box_notes,
         )
 
     def with_coordinates(self, xyz: Floats) -> Protein:
@@ -203,6 +212,27 @@ class Protein:
         return replace(self, selected=np.isin(self.chain, chosen), assemblies=())
 
 
+def _residues(atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping) -> Residues:
+    names = atoms.residue_name[grouping.ca_rows]
+    letters = list(map(parent_letter, names.tolist()))
+    for residue in _homoserines(names, heavy):
+        letters[residue] = "X"
+    is_last = np.diff(np.cumsum(atoms.after_ter)[grouping.ca_rows], append=-1) != 0
+    is_last[heavy.residue[heavy.name == "OXT"]] = True
+    return Residues(grouping.keys, letters, heavy.backbone(len(letters)), atoms.model[grouping.ca_rows], is_last)
+
+
+def _homoserines(names: Strings, heavy: HeavyAtoms) -> list[int]:
+    """HSE is histidine to CHARMM and homoserine to the wwPDB. Its atoms tell; failing them, a HIS elsewhere does."""
+    if not np.any(is_hse := names == "HSE"):
+        return []
+    has_ring, has_own = (
+        np.bincount(heavy.residue[np.isin(heavy.name, atoms)], minlength=len(names)) > 0
+        for atoms in (IMIDAZOLE_ATOMS, HOMOSERINE_ATOMS)
+    )
+    return np.flatnonzero(is_hse & ~has_ring & (has_own | np.any(names == "HIS"))).tolist()
+
+
 def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, ...]) -> list[str]:
     """Author numbering; where it restarts within a chain, the second A:5 is A:5#2."""
     labels = [f"{names[index]}:{key.number}{key.insertion}" for key, index in zip(keys, chain.tolist(), strict=True)]
@@ -211,6 +241,6 @@ def _unique_labels(keys: tuple[ResidueKey, ...], chain: Ints, names: tuple[str, 
     return [f"{label}#{before + 1}" if before else label for label, before in zip(labels, repeats(labels), strict=True)]
 
 
-def _places(number: Ints, chain: Ints, backbone: Floats) -> Ints:
+def _sequence_positions(number: Ints, chain: Ints, backbone: Floats) -> Ints:
     bonded = np.concatenate([[False], are_bonded(backbone[:-1], backbone[1:])])
-    return np.concatenate([sequence_places(number[rows], backbone[rows, 1], bonded[rows]) for rows in runs(chain)])
+    return np.concatenate([sequence_positions(number[rows], backbone[rows, 1], bonded[rows]) for rows in runs(chain)])

@@ -11,8 +11,9 @@ import numpy as np
 from .. import progress
 from ..arrays import Bools, Floats, runs
 from ..errors import MeloError
-from . import AtomTable, Protein
-from .names import STANDARD_NAMES
+from .atoms import AtomTable
+from .names import STANDARD_NAMES, has_standard_side_chain
+from .protein import Protein
 
 NewAtom = tuple[int, str, Floats]  # residue, name and position
 
@@ -28,10 +29,23 @@ SELENIUM_STANDS_FOR = {"MET": "SD", "CYS": "SG"}
 def repaired(protein: Protein) -> Protein:
     """The protein with whole side chains. No existing atom moves, and no residue is added."""
     if "repaired" not in protein.memo:
-        incomplete = protein.lacks_side_chain_atoms & protein.has_backbone
+        incomplete = _incomplete(protein)
         protein.memo["repaired"] = _rebuilt(protein, incomplete) if incomplete.any() else None
     done = protein.memo["repaired"]
-    return protein if done is None else replace(done, name=protein.name, selected=protein.selected)
+    return (
+        protein
+        if done is None
+        else replace(
+            done, name=protein.name, selected=protein.selected, assemblies=protein.assemblies, notes=protein.notes
+        )
+    )
+
+
+def _incomplete(protein: Protein) -> Bools:
+    """A modified residue, such as dehydroalanine, may rightly have fewer atoms than its parent."""
+    incomplete = protein.lacks_side_chain_atoms & protein.has_backbone
+    incomplete[incomplete] = [has_standard_side_chain(protein.keys[row].name) for row in np.flatnonzero(incomplete)]
+    return incomplete
 
 
 def _rebuilt(protein: Protein, incomplete: Bools) -> Protein:
@@ -68,14 +82,12 @@ def _missing_atoms(protein: Protein) -> list[NewAtom]:
     fixer.missingResidues = {}
     fixer.findMissingAtoms()
     fixer.missingTerminals = {}
-    fixer.missingAtoms = {
-        residue: atoms
-        for residue, atoms in fixer.missingAtoms.items()
-        if protein.lacks_side_chain_atoms[residues[residue.index]]
-    }
+    incomplete = _incomplete(protein)[residues]
+    fixer.missingAtoms = {residue: atoms for residue, atoms in fixer.missingAtoms.items() if incomplete[residue.index]}
     wanted = {(residue.index, atom.name) for residue, atoms in fixer.missingAtoms.items() for atom in atoms}
     if len(wanted) * len(protein.heavy.name) > DYNAMICS_LIMIT:
-        fixer._findNearestDistance = lambda *_: np.inf  # it has no public way to leave a clash alone
+        # It has no public way to leave a clash alone. That is why the extra `repair` bounds its version.
+        fixer._findNearestDistance = lambda *_: np.inf
     with _repeatable(fixer.platform):
         fixer.addMissingAtoms(seed=SEED)
     positions = np.array(fixer.positions.value_in_unit(unit.angstrom)) + origin
@@ -121,14 +133,11 @@ def _with_atoms(protein: Protein, added: list[NewAtom]) -> Protein:
         return protein
     residues, names, xyz = (np.array(column) for column in zip(*added, strict=True))
     last_row = np.zeros(len(protein) + 1, dtype=int)
-    last_row[protein.residue_of_atom] = np.arange(len(protein.atoms))
+    np.maximum.at(last_row, protein.residue_of_atom, np.arange(len(protein.atoms)))
     rows = last_row[residues]
-    new = protein.atoms.take(rows).columns() | {
-        "name": names,
-        "altloc": np.full(len(rows), ""),
-        "element": names.astype("U1"),
-        "xyz": xyz,
-    }
-    columns = {key: np.concatenate([column, new[key]]) for key, column in protein.atoms.columns().items()}
+    changed = {"name": names, "altloc": np.full(len(rows), ""), "element": names.astype("U1"), "xyz": xyz}
+    zero = dict.fromkeys(["occupancy", "charge", "after_ter"], np.zeros(len(rows)))
+    new = AtomTable.from_columns(**protein.atoms.take(rows).columns() | changed | zero)
     beside_their_residue = np.argsort(np.concatenate([np.arange(len(protein.atoms)), rows]), kind="stable")
-    return Protein.from_atoms(AtomTable(**columns).take(beside_their_residue), protein.name)
+    atoms = AtomTable.concatenate([protein.atoms, new]).take(beside_their_residue)
+    return Protein.from_atoms(atoms, protein.name, cell=protein.cell)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -19,7 +19,7 @@ MAX_OPERATORS = 10_000  # of one assembly; more copies than that are beyond the 
 class Cell:
     """A crystal's unit cell or a simulation's periodic box: edges in Å, angles in degrees.
 
-    As in PDB files, the first edge lies along x and the second in the xy plane.
+    As in PDB files, the first edge lies along x and the second in the xy plane, before `placement`.
     """
 
     a: float
@@ -29,6 +29,7 @@ class Cell:
     beta: float = 90.0
     gamma: float = 90.0
     space_group: str = "P 1"
+    placement: Transform | None = field(default=None, compare=False)  # how a viewer has moved the structure since
 
     @classmethod
     def if_real(
@@ -40,6 +41,14 @@ class Cell:
             is_real = bool(np.all(np.diag(cell.vectors) >= SMALLEST_EDGE) and np.isfinite(cell.vectors).all())
         return cell if is_real else None
 
+    @property
+    def parameters(self) -> tuple[float, ...]:
+        return self.a, self.b, self.c, self.alpha, self.beta, self.gamma
+
+    def moved(self, motion: Transform) -> Cell:
+        """The cell of the structure after this rigid motion."""
+        return replace(self, placement=self.placement.then(motion) if self.placement else motion)
+
     @lazy
     def vectors(self) -> Floats:
         """(3, 3): the three edges, one in each row."""
@@ -47,7 +56,8 @@ class Cell:
         sin_gamma = np.sqrt(1 - cos_gamma**2)
         y = (cos_alpha - cos_beta * cos_gamma) / sin_gamma
         directions = np.array([[1, 0, 0], [cos_gamma, sin_gamma, 0], [cos_beta, y, np.sqrt(1 - cos_beta**2 - y**2)]])
-        return directions * np.array([[self.a], [self.b], [self.c]])
+        edges = directions * np.array([[self.a], [self.b], [self.c]])
+        return edges @ self.placement.rotation.T if self.placement else edges
 
     @lazy
     def operators(self) -> tuple[Transform, ...]:
@@ -62,7 +72,8 @@ class Cell:
         ]
         proper = [motion for motion in motions if np.linalg.det(motion.rotation) > 0]
         fits = all(np.allclose(motion.rotation @ motion.rotation.T, np.eye(3), atol=0.01) for motion in proper)
-        return tuple(proper if fits else proper[:1])
+        origin = Transform(np.eye(3), self.placement.translation if self.placement else np.zeros(3))
+        return tuple(origin.inverse().then(motion).then(origin) for motion in (proper if fits else proper[:1]))
 
     def lattice_shift(self, offsets: Floats) -> Floats:
         """For each of the (..., 3) offsets, the lattice vector that lies nearest to it.
