@@ -9,10 +9,10 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, run_starts
 from ..geometry import distances
-from .ligands import named_alike
-from .molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
-from .paired import PairedAtoms, Side
-from .residues import ALIASES
+from ..chemistry.ligands import named_alike
+from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
+from ..chemistry.paired import PairedAtoms, Side
+from ..chemistry.residues import ALIASES
 
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
 
@@ -46,6 +46,10 @@ class SharedAtoms:
     ca: Ints
     bonds: Ints
     breaking: Ints
+
+    def lengths(self, pairs: Ints) -> Floats:
+        """(2, k) distances in Å of (k, 2) atoms, at the start and at the end."""
+        return np.stack([distances(*xyz[pairs.T]) for xyz in (self.start, self.end)])
 
 
 def shared_atoms(paired: PairedAtoms) -> SharedAtoms:
