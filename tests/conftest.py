@@ -27,17 +27,3 @@ def kinases():
     cmd.reinitialize()
     cmd.load(str(ADK_OPEN), "open")
     cmd.load(str(ADK_CLOSED), "closed")
-
-
-@pytest.fixture
-def empty(running):
-    """The test module's running ChimeraX, with nothing open. No step of the test may log a problem."""
-    running.start_afresh()
-    yield running
-    assert not running("problems")
-
-
-@pytest.fixture
-def chimerax(empty):
-    empty.open(ADK_OPEN, ADK_CLOSED)
-    return empty

@@ -6,13 +6,12 @@ import zlib
 from dataclasses import asdict
 from pathlib import Path
 
-from .. import palette, progress
+from .. import progress
 from ..errors import MeloError
 from ..options import B_FACTORS, choice
 from ..palette import MapStyle
-from ..plots.sequence import sequence_figure
+from ..plots.figures import FIGURES, comparison_figure
 from ..plots.series import series_figure
-from ..plots.shift_map import shift_map_figure
 from ..plots.style import save_figure
 from ..report import as_text, comparison_report
 from ..report.columns import as_fasta
@@ -32,7 +31,7 @@ def save_results(
     b_factor: str = "sps",
     *,
     map_style: MapStyle | None = None,
-    c_maximum: float = palette.RESIDUE_MAXIMUM,
+    c_maximum: float | None = None,
     series: Series | None = None,
 ) -> list[Path]:
     """Write everything about `result`, and about `series` if one is given. Returns the files.
@@ -55,7 +54,7 @@ def save_results(
         raise MeloError(f"Cannot save into the folder {folder}: {cause}.") from None
 
 
-def _write_comparison(result: Comparison, folder: Path, b_factor: str, style: MapStyle, c_maximum: float) -> None:
+def _write_comparison(result: Comparison, folder: Path, b_factor: str, style: MapStyle, c_maximum: float | None) -> None:
     record = result.to_dict()
     texts = {
         "result.json": json.dumps(record, indent=1, allow_nan=False),
@@ -68,10 +67,9 @@ def _write_comparison(result: Comparison, folder: Path, b_factor: str, style: Ma
     write_tables(result, record["residues"], folder, RESULT_FORMAT)
     write_matrix(result, folder)
     write_structures(result, folder, b_factor)
-    progress.step("Drawing the heatmap", 0.4)
-    save_figure(shift_map_figure(result, style), folder / "shift_map")
-    progress.step("Drawing the VSS plot", 0.7)
-    save_figure(sequence_figure(result, c_maximum), folder / "vss_plot")
+    for name in FIGURES:
+        progress.step("Drawing the figures")
+        save_figure(comparison_figure(result, name, style, c_maximum), folder / name)
 
 
 def _write_series(series: Series, folder: Path) -> None:

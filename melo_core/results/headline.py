@@ -52,7 +52,8 @@ def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
         top = top[:1]
     against = " against the rest" if result.still is None else " against the part held still"
     if all(finding.kind == "turn" for finding in top):
-        clause = " and ".join(finding.summary for finding in top) + against
+        joint = ", and " if any(" and " in finding.summary for finding in top) else " and "
+        clause = joint.join(finding.summary for finding in top) + against
     else:
         clause = ", and ".join(finding.summary + against * (finding.kind == "turn") for finding in top)
     # Small further loops are no news; another change of like size is.

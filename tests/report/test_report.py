@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import melo_core
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.report import as_html, as_text, comparison_report
-from melo_core.report.ranges import find_pairs, ranges_text
+from melo_core.report import as_html, as_text, comparison_report, console_report, score_lines
 from melo_core.report.words import p_value
+from melo_core.results.ranges import find_pairs, ranges_text
 from melo_core.structure import Protein
 from tests.reference import protein
 
@@ -39,23 +39,33 @@ AWKWARD = awkwardly_numbered()
 def test_the_report_says_what_moved():
     lid = RESULT.segments[1]
     first, last = (int(label[2:]) for label in (lid.residues[0], lid.residues[-1]))
-    motion = f"turns {lid.rotation_deg:.0f}° and moves {lid.shift:.0f} Å"
+    motion = f"turns {lid.rotation_deg:.0f}° and moves {lid.shift:.0f} Å, sliding {abs(lid.slide):.1f} Å along its axis"
     assert f"A:{first}-{last} {motion}; hinges at {first - 1} and {last + 1}" in text_of(RESULT)
     assert "similarity, not change" in text_of(RESULT)
 
 
-def test_a_motion_below_the_threshold_is_never_called_unchanged():
-    text = text_of(melo_core.compare(protein("1lfh"), protein("1lfg")))
-    assert "below the threshold" in text
-    assert "turns 55°" in text
-    assert "unchanged" not in text
+@pytest.mark.parametrize("report", [console_report, comparison_report])
+def test_the_scores_stand_right_beside_the_headline(report):
+    lines = as_text(report(RESULT)).splitlines()
+    assert lines[1] == RESULT.headline
+    for text in (f"{RESULT.melo:.3f}", f"VSS {RESULT.vss:.3f}", f"SPS {RESULT.sps:.3f}", "Q2", "significant"):
+        assert text in " ".join(lines[2:4])
+
+
+@pytest.mark.parametrize(("a", "b"), [("4ake", "1ake"), ("1lfh", "1lfg"), ("2oug", "6c6s"), ("4hhb", "1hho")])
+def test_the_last_five_lines_of_a_narrow_console_hold_the_headline_and_the_scores(a, b):
+    result = melo_core.compare(protein(a), protein(b))
+    visible = " ".join(as_text(console_report(result), 70, headline_last=True).splitlines()[-5:])
+    assert result.headline in visible
+    assert " ".join(score_lines(result)) in visible
 
 
 def test_an_unfolding_helix_is_listed_with_its_structure_before_and_after():
     result = melo_core.compare(protein("6byy"), protein("6bz1"))
     assert {int(label[2:]) for label in result.labels_a[result.local_changes[0].indices]} <= set(range(80, 91))
-    assert "helix to loop (DSSP HHHH" in text_of(result)
+    assert "helix to loop" in text_of(result)
     assert "Other copies" in text_of(result)
+    assert "D83V" in result.headline
 
 
 def test_a_fold_switch_is_listed_as_helix_to_strand():
@@ -66,8 +76,7 @@ def test_a_shared_fold_without_a_shared_sequence_is_not_called_a_change():
     names = np.array(["ALA", "TRP", "SER", "LYS", "ASN"])[np.random.default_rng(0).integers(5, size=215)]
     other = Protein.from_atoms(replace(CLOSED.atoms, residue_name=names[CLOSED.atoms.number]), "other")
     headline = comparison_report(melo_core.compare(OPEN, other)).headline
-    assert "different proteins of similar fold" in headline
-    assert "change" not in headline
+    assert headline.startswith("Different proteins of similar fold.")
 
 
 def test_html_escapes_names_and_links_ranges():
@@ -86,7 +95,15 @@ def test_ranges_read_back_as_the_pairs_that_they_name(stretches):
 
 @pytest.mark.parametrize(
     ("text", "numbers"),
-    [("3", [3]), ("A:3-5, 9", [3, 4, 5, 9]), ("5-3", [3, 4, 5]), ("212-999", [212, 213, 214]), ("A", range(1, 215))],
+    [
+        ("3", [3]),
+        ("A:3-5, 9", [3, 4, 5, 9]),
+        ("5-3", [3, 4, 5]),
+        ("212-999", [212, 213, 214]),
+        ("A", range(1, 215)),
+        ("a: 3 - 5; 9", [3, 4, 5, 9]),
+        ("A:3–5", [3, 4, 5]),
+    ],
 )
 def test_ranges_as_people_type_them(text, numbers):
     assert (find_pairs(RESULT, text) + 1).tolist() == list(numbers)

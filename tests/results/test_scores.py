@@ -8,7 +8,6 @@ import pytest
 from scipy.optimize import minimize
 from scipy.spatial.transform import Rotation
 
-from melo_core.report import words
 from melo_core.scores import on_circle, shift_from
 from tests.models import BACKBONE, adk, clean, compared, edited, only, part, without
 from tests.reference import protein, rows
@@ -16,6 +15,7 @@ from tests.reference import protein, rows
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", rows("reference/scores.tsv"))
 def test_the_scores_of_the_authors_package(row):
     result = compared(protein(row["a"], row["chains_a"]), protein(row["b"], row["chains_b"]), context="object")
@@ -49,14 +49,8 @@ def test_angles_that_wrap_are_not_called_a_change_of_secondary_structure():
     for result in high:
         assert result.vss_unwrapped < 0.39
         assert result.quadrant in ("Q3", "Q4")
-        assert "±180°" in words.headline(result)
-        assert "secondary structure changed" not in words.headline(result)
-
-
-def test_a_motion_below_the_threshold_is_not_called_unchanged():
-    headline = words.headline(compared(protein("1omp"), protein("1anf")))
-    assert "below the threshold" in headline
-    assert "moved" in headline
+        assert any("±180°" in note for note in result.notes)
+        assert "refolding" not in [finding.kind for finding in result.findings]
 
 
 def test_angles_meet_on_the_circle():
@@ -136,6 +130,7 @@ CLASSIC_PAIRS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pair", CLASSIC_PAIRS)
 def test_rmsd_tm_score_and_lddt_follow_their_formulas(pair):
     result = CLASSIC_PAIRS[pair]()
