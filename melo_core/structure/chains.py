@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..arrays import Bools, Floats, Ints, Strings, runs
 from ..geometry import distances
 from .names import parent_letter, words
 from .residues import ResidueKey
@@ -58,6 +58,7 @@ class Residues:
     keys: list[ResidueKey]
     letters: list[str | None]  # None for a name that is not known as an amino acid
     backbone: Floats  # (residues, 4, 3)
+    label: Strings  # of the chain
     model: Ints  # of an assembly
     is_last: Bools  # it has an OXT atom, or a TER record follows
 
@@ -70,9 +71,10 @@ def build_chains(residues: Residues) -> list[ChainBuilder]:
     is_named = np.array(list(map(bool, residues.letters)), dtype=bool)
     is_placed = np.isfinite(backbone[:, :3, 0])
     members = np.flatnonzero(is_placed[:, 1] & (is_named | is_linked | is_placed.all(axis=1)))
-    by_label = defaultdict(list)
-    for index, model in zip(members.tolist(), residues.model[members].tolist(), strict=True):
-        by_label[model, keys[index].chain].append(index)
+    by_label: dict[tuple[int, str], list[int]] = defaultdict(list)
+    for span in runs(residues.model[members], residues.label[members]):
+        first = members[span.start]
+        by_label[int(residues.model[first]), keys[first].chain] += members[span.start : span.stop].tolist()
 
     chains: list[ChainBuilder] = []
     for (_, label), indices in by_label.items():

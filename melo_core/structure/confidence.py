@@ -1,4 +1,8 @@
-"""Recognises a predictor's pLDDT in the B-factor column, from the values alone: viewers keep no header."""
+"""Recognises a predictor's pLDDT in the B-factor column, from the values alone: viewers keep no header.
+
+pLDDT behaves as the opposite of a B-factor. It rises towards the core and falls along side chains, and most
+residues lie near its top with a tail of doubtful ones below.
+"""
 
 import numpy as np
 
@@ -7,20 +11,25 @@ from .atoms import AtomTable
 from .residues import HeavyAtoms
 
 FEWEST_RESIDUES = 20
-LEAST_BEST = 50.0  # even a failed prediction reaches this pLDDT somewhere
+LOWEST, LEAST_BEST = 5.0, 50.0  # no residue gets less, and even a failed prediction reaches 50 somewhere
+CONFIDENT_MEDIAN, TAIL_SKEW = 80.0, -0.5  # B-factors have their tail on the high side
 PACKING_RADIUS = 10.0  # Å between Cα atoms
-LEAST_CORRELATION = 0.15  # with packing; B-factors fall towards the core, and pLDDT rises
+LEAST_CORRELATION = 0.15  # with packing; whole predicted models have 0.45 or more, experiments a negative one
 
 
 def plddt(atoms: AtomTable, heavy: HeavyAtoms) -> Floats | None:
     """The value of each residue's Cα on the scale from 0 to 100, or None for B-factors of any other meaning."""
     is_ca = heavy.name == "CA"
-    everywhere = atoms.b_factor[heavy.row].astype(float)
-    everywhere *= 100 if everywhere.max() <= 1 else 1
-    values = everywhere[is_ca]
-    in_range = everywhere.min() >= 0 and everywhere.max() <= 100 and values.max() >= LEAST_BEST
-    if len(values) < FEWEST_RESIDUES or not in_range or np.ptp(values) == 0:
+    by_atom = atoms.b_factor[heavy.row].astype(float)
+    by_atom = np.round(by_atom * (100 if by_atom.max() <= 1 else 1), 2)
+    values = by_atom[is_ca]
+    in_range = values.min() >= LOWEST and values.max() >= LEAST_BEST and by_atom.max() <= 100
+    rises_along_side_chains = np.mean(by_atom - values[heavy.residue]) > 0.01
+    if len(values) < FEWEST_RESIDUES or not in_range or np.ptp(values) == 0 or rises_along_side_chains:
         return None
+    skew = np.mean((values - values.mean()) ** 3) / values.std() ** 3
+    if np.median(values) > CONFIDENT_MEDIAN and skew < TAIL_SKEW:
+        return values
     from scipy.spatial import cKDTree
 
     packing = cKDTree(heavy.xyz[is_ca]).query_ball_point(heavy.xyz[is_ca], PACKING_RADIUS, return_length=True)

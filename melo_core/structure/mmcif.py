@@ -126,24 +126,28 @@ def read_atoms(model: ModelText) -> AtomTable:
 
 
 def _table(block: cif.Block) -> AtomTable:
-    count = len(block.find_mmcif_category("_atom_site."))
+    loop = block.find_mmcif_category("_atom_site.").loop
+    count, everything = loop.length(), loop.values
+    position_of = {tag.lower(): position for position, tag in enumerate(loop.tags)}
 
     def raw(tag: str) -> list[str]:
-        return list(block.find_values(f"_atom_site.{tag}"))
+        position = position_of.get(f"_atom_site.{tag.lower()}")
+        return ["?"] * count if position is None else everything[position :: len(position_of)]
 
     def decoded(convert: Callable[[str], object], *tags: str) -> np.ndarray:
         """The first of these columns that has a value, with each distinct value converted once."""
-        values = raw(tags[0]) or ["?"] * count
-        index = {value: position for position, value in enumerate(set(values))}
+        values = raw(tags[0])
+        is_constant = values.count(values[0]) == count if values[0] == values[-1] == values[count // 2] else False
+        index = {value: position for position, value in enumerate(values[:1] if is_constant else set(values))}
         if max(map(len, index)) > LONGEST_NAME:
             raise OverLimit(f"a {tags[0]} longer than the limit of {LONGEST_NAME} characters")
-        rows = np.fromiter(map(index.__getitem__, values), int, count)
+        rows = np.zeros(count, int) if is_constant else np.fromiter(map(index.__getitem__, values), int, count)
         column = np.array([convert(cif.as_string(value).strip()) for value in index])[rows]
         is_null = np.array([cif.is_null(value) for value in index])
         return np.where(is_null[rows], decoded(convert, *tags[1:]), column) if tags[1:] and is_null.any() else column
 
     def numbers(tag: str, default: float) -> np.ndarray:
-        values = raw(tag) or ["?"] * count
+        values = raw(tag)
         try:
             return np.fromiter(map(float, values), float, count)
         except ValueError:

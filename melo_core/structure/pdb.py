@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import gemmi
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..arrays import run_starts
 from ..geometry import Transform
@@ -68,14 +69,28 @@ def read_atoms(model: ModelText) -> AtomTable:
         _check_complete(model)
     tables, follows_ter = [], False
     for piece in model.pieces:
-        lines = _ATOM_OR_TER.findall(piece)
-        grid = np.array(lines, f"S{LINE_LENGTH + 1}").view(np.uint8).reshape(-1, LINE_LENGTH + 1)
+        grid = _grid(piece)
         is_ter = np.append(follows_ter, grid[:, 0] == ord("T"))
         is_atom, follows_ter = ~is_ter[1:], is_ter[-1]
         if is_atom.any():
-            columns = _pqr_columns(lines) or _pdb_columns(grid[is_atom], model)
+            columns = _pqr_columns(piece) or _pdb_columns(grid[is_atom], model)
             tables.append(AtomTable.from_columns(**columns, after_ter=is_ter[:-1][is_atom]))
     return AtomTable.concatenate(tables)
+
+
+def _grid(text: bytes) -> np.ndarray:
+    """The atom and TER records as (lines, 81) characters, filled with zeros."""
+    width = LINE_LENGTH + 1
+    characters = np.frombuffer(text + bytes(width + 1), np.uint8)
+    starts = np.flatnonzero(characters == ord("\n")) + 1
+    lengths = np.diff(starts, append=len(text) + 1) - 1
+    record = sliding_window_view(characters, 6)[starts]
+    is_atom = (_field(record, 0, 4) == b"ATOM") & np.isin(record[:, 4], list(b" 0123456789"), kind="table")
+    wanted = is_atom | (_field(record, 0, 6) == b"HETATM") | (_field(record, 0, 3) == b"TER")
+    grid = sliding_window_view(characters, width)[starts[wanted]]
+    if len(short := np.flatnonzero(lengths[wanted] < LINE_LENGTH)):
+        grid[short] *= np.tri(width, k=-1, dtype=np.uint8)[lengths[wanted][short]]
+    return grid
 
 
 def _check_complete(model: ModelText) -> None:
@@ -94,10 +109,10 @@ def _check_complete(model: ModelText) -> None:
             raise ValueError("it ends before the residues that SEQRES lists")
 
 
-def _pqr_columns(lines: list[bytes]) -> dict | None:
+def _pqr_columns(text: bytes) -> dict | None:
     """PQR has no fixed columns, and a charge and a radius in place of occupancy and B-factor."""
     rows = []
-    for line in lines:
+    for line in (found[1] for found in _ATOM_OR_TER.finditer(text)):
         if not line.startswith(b"TER"):
             has_pdb_columns = line[34:64].startswith(b".") and line[57:64:6] == b".."
             if has_pdb_columns or not (found := _PQR_LINE.fullmatch(line.decode())):

@@ -219,7 +219,8 @@ def _residues(atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping) -> Residu
         letters[residue] = "X"
     is_last = np.diff(np.cumsum(atoms.after_ter)[grouping.ca_rows], append=-1) != 0
     is_last[heavy.residue[heavy.name == "OXT"]] = True
-    return Residues(grouping.keys, letters, heavy.backbone(len(letters)), atoms.model[grouping.ca_rows], is_last)
+    label, model = atoms.chain[grouping.ca_rows], atoms.model[grouping.ca_rows]
+    return Residues(grouping.keys, letters, heavy.backbone(len(letters)), label, model, is_last)
 
 
 def _homoserines(names: Strings, heavy: HeavyAtoms) -> list[int]:

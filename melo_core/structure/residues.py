@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import count, repeat
+from operator import add
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -56,8 +57,9 @@ class HeavyAtoms:
     def backbone(self, residue_count: int) -> Floats:
         """(residues, 4, 3) positions of N, CA, C and O; NaN for a missing atom."""
         positions = np.full((residue_count, len(BACKBONE), 3), np.nan)
-        for column, name in enumerate(BACKBONE):
-            found = np.flatnonzero(self.name == name)
+        codes = _codes(self.name)
+        for column, code in enumerate(_codes(np.array(BACKBONE))):
+            found = np.flatnonzero(codes == code)
             positions[self.residue[found], column] = self.xyz[found]
         return positions
 
@@ -103,15 +105,14 @@ def _group(atoms: AtomTable) -> Grouping:
 
     # Only runs with the name of an amino acid are looked at one by one, since a simulation is mostly water.
     names = set(atoms.residue_name[ca_rows].tolist())
-    wanted = np.flatnonzero([name in names for name in atoms.residue_name[first_rows].tolist()])
+    wanted = np.flatnonzero(list(map(names.__contains__, atoms.residue_name[first_rows].tolist())))
     columns = (atoms.chain, segment, atoms.number, atoms.insertion, atoms.residue_name)
-    group_of: dict[tuple, int] = {}
+    identities = list(zip(*(column[first_rows[wanted]].tolist() for column in columns), strict=True))
+    group_of = dict(zip(identities, count(), strict=False))  # a group has the number of its last run
     group_of_run = np.full(len(first_rows), -1)
-    group_of_run[wanted] = [
-        group_of.setdefault(identity, len(group_of))
-        for identity in zip(*(column[first_rows[wanted]].tolist() for column in columns), strict=True)
-    ]
-    identities, group = list(group_of), group_of_run[run]
+    is_scattered = len(group_of) < len(identities)
+    group_of_run[wanted] = list(map(group_of.__getitem__, identities)) if is_scattered else np.arange(len(wanted))
+    group = group_of_run[run]
     ca_rows = _without_other_locations(atoms, ca_rows, group, identities)
 
     residue_of_group = np.full(len(identities) + 1, -1)  # the last entry maps -1 to -1
@@ -121,8 +122,9 @@ def _group(atoms: AtomTable) -> Grouping:
     has_copies = np.count_nonzero(residue_of_group >= 0) < len(ca_rows)
     if has_copies:
         _share_among_copies(atoms, residue_of_atom, run, ca_rows)
-    copies = repeats(groups) if has_copies else repeat(0)
-    keys = [tuple.__new__(ResidueKey, (*identities[index], copy)) for index, copy in zip(groups, copies, strict=False)]
+    copies = zip(repeats(groups)) if has_copies else repeat((0,))
+    fields = map(add, map(identities.__getitem__, groups), copies)
+    keys = list(map(tuple.__new__, repeat(ResidueKey), fields))  # a fifth of the time of ResidueKey(*fields)
     return Grouping(keys, residue_of_atom, ca_rows)
 
 
@@ -215,7 +217,13 @@ def heavy_atoms(atoms: AtomTable, grouping: Grouping) -> HeavyAtoms:
 
 
 def _distinct(names: Strings) -> tuple[list[str], Ints]:
-    """The distinct names in order, and the index of each among them. Numbers sort far quicker than text."""
-    letters = names.astype("U8").view(np.uint32).astype(np.uint8).view(">u8").astype(np.uint64)
-    _, first, index = np.unique(letters, return_index=True, return_inverse=True)
-    return names[first].tolist(), index
+    """The distinct names in order, and the index of each among them."""
+    codes = _codes(names)
+    ordered = np.sort(codes)
+    distinct = ordered[run_starts(ordered)]
+    return [name.decode("latin-1") for name in distinct.astype(">u8").view("S8").tolist()], distinct.searchsorted(codes)
+
+
+def _codes(names: Strings) -> Ints:
+    """The first eight letters as one number, which sorts and compares far quicker than text."""
+    return np.ascontiguousarray(names, "U8").view(np.uint32).astype(np.uint8).view(">u8").astype(np.uint64)
