@@ -3,7 +3,7 @@
 `find_ligands` and `find_contacts` need only distances. The other functions measure surfaces or torsions.
 """
 
-from .contacts import find_contacts
+from .contact_changes import find_contacts
 from .interfaces import find_interfaces
 from .ligands import find_ligands, measure_pockets
 from .paired import PairedAtoms, chemistry_notes

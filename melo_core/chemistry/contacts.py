@@ -1,13 +1,11 @@
-"""Contacts between heavy atoms, and those that only one structure has.
+"""The contacts within one structure, from its heavy atoms.
 
-A contact joins two groups of atoms: a residue's NH, its CO, the polar or the apolar atoms of its side chain, or a
-ligand. It has changed if some atoms of the two groups make it in one structure, and none come near in the other.
-So it does not matter which of two equivalent atoms has which name, or which way an amide is flipped.
+A contact joins two groups of atoms: a residue's NH, its CO, the polar or the apolar atoms of its side chain, or the
+polar or the apolar atoms of a ligand.
 """
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +15,6 @@ from scipy.spatial import cKDTree
 from ..arrays import Bools, Floats, Ints, run_starts
 from ..geometry import cosines, distances
 from ..lazy import lazy
-from .ligands import named_alike
 from .molecules import residue_label
 from .paired import PairedAtoms, Side
 from .residues import (
@@ -25,7 +22,6 @@ from .residues import (
     ANION,
     APOLAR,
     CA,
-    CARBONYL,
     CATION,
     DONOR,
     GROUP,
@@ -35,7 +31,6 @@ from .residues import (
     NAMES,
     OXT,
     PARENT,
-    POLAR_SIDE,
     ROLES,
     SLOTS,
     THIOL,
@@ -43,8 +38,8 @@ from .residues import (
     N,
     O,
 )
-from .rows import Contact, Dash
-from .sites import COORDINATION, Bound
+from .rows import Dash
+from .sites import COORDINATION
 
 
 class Kind(NamedTuple):
@@ -58,7 +53,7 @@ class Kind(NamedTuple):
 
 # Where two groups qualify for several kinds, the first counts.
 KINDS = (
-    Kind("covalent bond", 1.9, 2.8, 4.0),
+    Kind("covalent bond", 2.2, 2.8, 4.0),
     Kind("disulfide", 2.5, 3.0, 6.0),  # S–S is 2.05 Å; two thiols touch at 3.4 Å
     Kind("metal coordination", COORDINATION, 4.0, 2.0),
     Kind("salt bridge", 4.0, 5.5, 1.1),  # Barlow and Thornton 1983
@@ -73,12 +68,6 @@ NEAR, FAR, WEIGHT = (np.array(column) for column in list(zip(*KINDS, strict=True
 END_COSINE = np.cos(np.radians(85))
 AMIDE_COSINE = np.cos(np.radians(60))
 
-PLACES = {"ligand": 4.0, "chains": 3.0, "segments": 2.0, "within": 1.0}  # weights
-BURIAL_RADIUS = 10.0  # Å
-EXPOSED_NEIGHBOURS, BURIED_NEIGHBOURS = 8, 22  # Cα atoms within that radius of a contact
-SAME_PLACE_DECAY = 0.88  # for each higher-ranked contact between the same two parts
-REPEAT_DECAY = 0.4  # for each higher-ranked one between the same residues, or their copies in other chains
-
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -88,6 +77,10 @@ class Found:
     first: Ints
     second: Ints
     distance: Floats
+
+    def items(self) -> list[tuple[int, int, int, float]]:
+        columns = self.kind, self.first, self.second, self.distance
+        return list(zip(*(column.tolist() for column in columns), strict=True))
 
     def take(self, chosen: Ints | Bools) -> Found:
         return Found(self.kind[chosen], self.first[chosen], self.second[chosen], self.distance[chosen])
@@ -107,6 +100,7 @@ class Atoms:
     stem: Floats
     roles: Ints
     group: Ints
+    anchor: Ints  # for an atom of a covalently attached ligand, the pair that holds it; else -1
 
     @classmethod
     def of(cls, paired: PairedAtoms, number: int) -> Atoms:
@@ -114,19 +108,28 @@ class Atoms:
         side, count = paired.sides[number], len(paired)
         roles = np.where(side.rows >= 0, ROLES[side.codes], 0)
         roles[side.rows[:, OXT] >= 0, O] |= ANION
+        starts = np.flatnonzero(side.protein.sequence_position[side.index] == 0)
+        starts = starts[side.rows[starts, N] >= 0]
+        roles[starts[side.protein.atoms.number[side.rows[starts, N]] == 1], N] |= DONOR | CATION
         group = np.where(GROUP[side.codes] >= 0, GROUPS * np.arange(count)[:, None] + GROUP[side.codes], -1)
         stem = side.xyz[np.arange(count)[:, None], PARENT[side.codes]]
-        parts = [(side.rows.ravel(), side.xyz.reshape(-1, 3), stem.reshape(-1, 3), roles.ravel(), group.ravel())]
+        xyz, stem, anchor = side.xyz.reshape(-1, 3), stem.reshape(-1, 3), np.full(roles.size, -1)
+        parts = [(side.rows.ravel(), xyz, stem, roles.ravel(), group.ravel(), anchor)]
         for index, site in enumerate(paired.sites):
             if (bound := (site.a, site.b)[number]) and site.kind not in ("buffer", "glycan"):
                 molecule, own = bound.molecule, bound.molecule.roles()
                 own_group = GROUPS * count + 2 * index + (own == APOLAR)
-                parts.append((molecule.rows, molecule.xyz, np.full_like(molecule.xyz, np.nan), own, own_group))
+                anchor = np.full(len(own), -1 if bound.attached is None else bound.attached)
+                parts.append((molecule.rows, molecule.xyz, np.full_like(molecule.xyz, np.nan), own, own_group, anchor))
         return cls(side, *(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     @property
     def ligands_start(self) -> int:
         return self.side.rows.size
+
+    def site_of(self, atoms: Ints) -> Ints:
+        """The index into the comparison's sites of some ligand atoms."""
+        return (self.group[atoms] - GROUPS * len(self.side.index)) // 2
 
     @lazy
     def _amide_directions(self) -> Floats:
@@ -140,10 +143,9 @@ class Atoms:
     def contacts(self, limits: Floats = NEAR) -> Found:
         """The best contact of each two groups, with `limits` in Å for the kinds."""
         is_apolar = self.roles == APOLAR
-        polar = self._pairs((self.roles > 0) & ~is_apolar, limits[:HYDROPHOBIC].max())
+        polar = self._pairs((self.roles > 0) & ~is_apolar | (self.anchor >= 0), limits[:HYDROPHOBIC].max())
         apolar = self._pairs(is_apolar, limits[HYDROPHOBIC])
-        apart = np.abs(np.diff(self._position(apolar), axis=1))[:, 0]
-        first, second = np.concatenate([polar, apolar[(apart > 1) | (apolar[:, 1] >= self.ligands_start)]]).T
+        first, second = np.concatenate([polar, apolar]).T
         distance = distances(self.xyz[first], self.xyz[second])
         found = Found(self._kinds(first, second, distance, limits), first, second, distance)
         found = found.take(found.kind >= 0)
@@ -152,16 +154,20 @@ class Atoms:
         return found.take(order[run_starts(*(group[order] for group in groups))])
 
     def _pairs(self, chosen: Bools, limit: float) -> Ints:
-        """(k, 2) chosen atoms within `limit`, of different residues or of a residue and a ligand."""
+        """(k, 2) chosen atoms within `limit`, of two residues or of a residue and a ligand.
+
+        Neighbours in the chain are left out: they always touch, and how only restates their torsions.
+        """
         atoms = np.flatnonzero(chosen)
         tree = cKDTree(self.xyz[atoms], balanced_tree=False, compact_nodes=False)
         pairs = atoms[tree.query_pairs(limit, output_type="ndarray")]
-        first, second = pairs.T
-        residue = self.side.protein.residue_of_atom[self.rows]
-        return pairs[(first < self.ligands_start) & (residue[first] != residue[second])]
-
-    def _position(self, atoms: Ints) -> Ints:
-        return self.side.protein.residue_of_atom[self.rows[atoms]]
+        pairs = pairs[pairs[:, 0] < self.ligands_start]
+        protein = self.side.protein
+        first, second = protein.residue_of_atom[self.rows[pairs.T]]
+        steps = np.abs(protein.sequence_position[first] - protein.sequence_position[second])
+        is_apart = (second < 0) | (protein.chain[first] != protein.chain[second]) | (steps > 1)
+        is_vicinal_disulfide = (steps == 1) & (self.roles[pairs] & THIOL > 0).all(axis=1)
+        return pairs[is_apart | is_vicinal_disulfide]
 
     def _kinds(self, first: Ints, second: Ints, distance: Floats, limits: Floats) -> Ints:
         one, other = self.roles[first], self.roles[second]
@@ -172,7 +178,7 @@ class Atoms:
         is_bond = between(DONOR, ACCEPTOR) & (distance <= limits[HYDROGEN_BOND])
         is_bond[is_bond] = self._faces(first[is_bond], second[is_bond]) & self._faces(second[is_bond], first[is_bond])
         conditions = [
-            (second >= self.ligands_start) & (other != METAL),
+            (self.anchor[second] == first // SLOTS) & (other != METAL),
             between(THIOL, THIOL),
             between(LIGATES, METAL),
             between(CATION, ANION),
@@ -208,196 +214,3 @@ class Atoms:
 
     def dash(self, first: int, second: int, distance: float) -> Dash:
         return int(self.rows[first]), int(self.rows[second]), round(distance, 2)
-
-
-@dataclass(frozen=True, eq=False)
-class _Change:
-    """A contact of one structure (`number`), and its two groups in the other, where a ligand may be absent."""
-
-    number: int
-    kind: int
-    made: tuple[int, int, float]  # two atoms and their distance
-    apart: tuple[int, int, float] | None
-
-
-def find_contacts(paired: PairedAtoms) -> tuple[Contact, ...]:
-    """The contacts that one structure has and the other clearly lacks, the most telling first."""
-    if any(side.detail == "Cα" for side in paired.sides):
-        return ()
-    atoms = Atoms.of(paired, 0), Atoms.of(paired, 1)
-    whole = _whole_groups(paired)
-    changes = []
-    for number, (own, other) in enumerate((atoms, atoms[::-1])):
-        found = own.contacts()
-        found = found.take(whole[own.group[found.first]])
-        with_ligand = found.second >= own.ligands_start
-        inner = found.take(~with_ligand)
-        changes += _changed_in_protein(number, other, inner.take(whole[own.group[inner.second]]))
-        changes += _changed_with_ligands(paired, number, own, other, found.take(with_ligand))
-    rows = [_row(paired, atoms, change) for change in changes]
-    return _ranked(paired, rows, _weights(paired, atoms, changes, rows))
-
-
-def _whole_groups(paired: PairedAtoms) -> Bools:
-    """Whether both structures have all atoms of each group of the protein, or else might have the contact unseen."""
-    first, second = paired.sides
-    lacking = ~paired.shared
-    lacking[:, OXT] = (first.rows[:, OXT] >= 0) != (second.rows[:, OXT] >= 0)
-    whole = np.column_stack([~(lacking & (GROUP[first.codes] == group)).any(axis=1) for group in range(GROUPS)])
-    whole[paired.is_mutated, POLAR_SIDE:] = False
-    return whole.ravel()
-
-
-def _members(atoms: Atoms, chosen: Ints) -> tuple[Ints, Floats]:
-    """The (k, 15) slots of the residues of some atoms, and their positions; NaN outside each atom's group."""
-    slots = (chosen - chosen % SLOTS)[:, None] + np.arange(SLOTS)
-    return slots, np.where((atoms.group[slots] == atoms.group[chosen, None])[:, :, None], atoms.xyz[slots], np.nan)
-
-
-def _changed_in_protein(number: int, other: Atoms, found: Found) -> list[_Change]:
-    found = found.take(distances(other.xyz[found.first], other.xyz[found.second]) > FAR[found.kind])
-    (slots_1, xyz_1), (slots_2, xyz_2) = _members(other, found.first), _members(other, found.second)
-    gaps = np.nan_to_num(distances(xyz_1[:, :, None], xyz_2[:, None]), nan=np.inf).reshape(-1, SLOTS * SLOTS)
-    each, nearest = np.arange(len(gaps)), gaps.argmin(axis=1)
-    gap = gaps[each, nearest]
-    apart = slots_1[each, nearest // SLOTS], slots_2[each, nearest % SLOTS], gap
-    columns = (column[gap > FAR[found.kind]].tolist() for column in (*vars(found).values(), *apart))
-    return [_Change(number, kind, (i, j, d), (k, m, e)) for kind, i, j, d, k, m, e in zip(*columns, strict=True)]
-
-
-def _changed_with_ligands(paired: PairedAtoms, number: int, own: Atoms, other: Atoms, found: Found) -> list[_Change]:
-    """A residue that holds on to the ligand's successor in the same way has neither gained nor lost."""
-    changes = []
-    site_of = (own.group[found.second] - GROUPS * len(paired)) // 2
-    for index in np.unique(site_of).tolist():
-        site, mine = paired.sites[index], found.take(site_of == index)
-        counterpart = (site.b, site.a)[number]
-        mine = mine.take(np.isin(own.rows[mine.second], _comparable_rows(paired, site.a, site.b, number)))
-        rows = [bound.molecule.rows for bound in ([counterpart] if counterpart else site.rivals)]
-        partners = other.ligands_start + np.flatnonzero(
-            np.isin(other.rows[other.ligands_start :], np.hstack([[], *rows]))
-        )
-        slots, xyz = _members(other, mine.first)
-        for at, (kind, first, second, distance) in enumerate(
-            zip(*(c.tolist() for c in vars(mine).values()), strict=True)
-        ):
-            alike = partners[(other.roles[partners] == APOLAR) == (own.roles[second] == APOLAR)]
-            alike = alike[(other.roles[alike] > 0) & ((other.roles[alike] == METAL) == (kind == COORDINATED))]
-            apart = None
-            if len(alike):
-                gaps = np.nan_to_num(distances(xyz[at, :, None], other.xyz[alike]), nan=np.inf)
-                slot, partner = divmod(int(gaps.argmin()), len(alike))
-                apart = int(slots[at, slot]), int(alike[partner]), float(gaps.min())
-            if (apart[2] > FAR[kind]) if apart else not counterpart:
-                changes.append(_Change(number, kind, (first, second, distance), apart if counterpart else None))
-    return changes
-
-
-def _comparable_rows(paired: PairedAtoms, first: Bound | None, second: Bound | None, number: int) -> Ints:
-    """The rows of a ligand in one structure, without those that its copy in the other was modelled without."""
-    own = (first, second)[number]
-    assert own is not None
-    if not (first and second) or sorted(first.molecule.elements.tolist()) == sorted(second.molecule.elements.tolist()):
-        return own.molecule.rows
-    return own.molecule.rows[named_alike(paired, first.molecule, second.molecule)[number]]
-
-
-def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Contact:
-    own = atoms[change.number]
-    first, second, _ = change.made
-    ends = (change.made, change.apart) if change.number == 0 else (change.apart, change.made)
-    names, residues, atom_names = zip(own.partner(paired, first), own.partner(paired, second), strict=True)
-    pairs = [atom // SLOTS for atom in (first, second) if atom < own.ligands_start]
-    rows_a, rows_b = (
-        each.shown(end[0]) + each.shown(end[1]) if end else each.shown(first)
-        for each, end in zip(atoms, ends, strict=True)
-    )
-    dashes_a, dashes_b = ((each.dash(*end),) if end else () for each, end in zip(atoms, ends, strict=True))
-    before, after = (round(end[2], 2) if end else None for end in ends)
-    kind = KINDS[change.kind].name
-    partners = [f"{name} {residue}" for name, residue in zip(names, residues, strict=True)]
-    for at, atom in enumerate((first, second)):
-        if atom < own.ligands_start and own.group[atom] % GROUPS <= CARBONYL:
-            is_end = own.roles[atom] & ANION
-            partners[at] = f"the {'C-terminus' if is_end else f'backbone {atom_names[at]}'} of {partners[at]}"
-    if before is None or after is None:
-        lengths = f"{change.made[2]:.1f} Å; no {names[1]} there in {paired.names[1 - change.number]}"
-    else:
-        lengths = f"{before:.1f} to {after:.1f} Å"
-    noun = "hydrophobic contact" if change.kind == HYDROPHOBIC else kind
-    return Contact(
-        kind=kind,
-        change=("lost", "gained")[change.number],
-        residues=(residues[0], residues[1]),
-        names=(names[0], names[1]),
-        atoms=(atom_names[0], atom_names[1]),
-        distance_a=before,
-        distance_b=after,
-        between=_between(paired, pairs),
-        text=f"The {noun} between {' and '.join(partners)} {('breaks', 'forms')[change.number]} ({lengths}).",
-        indices=tuple(pairs),
-        rows_a=rows_a,
-        rows_b=rows_b,
-        dashes_a=dashes_a,
-        dashes_b=dashes_b,
-    )
-
-
-def _between(paired: PairedAtoms, pairs: list[int]) -> str:
-    if len(pairs) == 1:
-        return "ligand"
-    if paired.chain[pairs[0]] != paired.chain[pairs[1]]:
-        return "chains"
-    return "segments" if paired.segment[pairs[0]] != paired.segment[pairs[1]] else "within"
-
-
-def _weights(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], changes: list[_Change], rows: list[Contact]) -> Floats:
-    """How much each change tells: more if the contact is strong, buried, and parted by a move of the backbone."""
-    weights = np.array([WEIGHT[change.kind] * PLACES[row.between] for change, row in zip(changes, rows, strict=True)])
-    for number, (own, other) in enumerate((atoms, atoms[::-1])):
-        chosen = [index for index, change in enumerate(changes) if change.number == number]
-        if not chosen:
-            continue
-        kind = np.array([changes[index].kind for index in chosen])
-        first, second, distance = (np.array(column) for column in zip(*(changes[i].made for i in chosen), strict=True))
-        middle = (own.xyz[first] + own.xyz[second]) / 2
-        neighbours = cKDTree(own.side.protein.ca).query_ball_point(middle, BURIAL_RADIUS, return_length=True)
-        burial = np.interp(neighbours, [EXPOSED_NEIGHBOURS, BURIED_NEIGHBOURS], [0.3, 1.0])
-        strength = np.where(kind <= COORDINATED, 1.0, np.interp(NEAR[kind] - distance, [0.0, 0.6], [0.6, 1.0]))
-        inner = second < own.ligands_start
-        ends = first[inner] // SLOTS, second[inner] // SLOTS
-        before, after = (distances(*(each.side.xyz[end, CA] for end in ends)) for each in (own, other))
-        motion = np.ones(len(chosen))
-        motion[inner] = np.interp(np.abs(after - before), [0.3, 2.0], [0.5, 1.0])
-        weights[chosen] *= burial * strength * motion
-    return weights
-
-
-def _ranked(paired: PairedAtoms, rows: list[Contact], weights: Floats) -> tuple[Contact, ...]:
-    """In order of weight, lowered for what was already told, so that the first ten cover every place that changed."""
-    stories = [
-        (
-            row.change,
-            *sorted((name, label.rpartition(":")[2]) for name, label in zip(row.names, row.residues, strict=True)),
-        )
-        if row.between != "ligand"
-        else (row.change, row.names, row.residues[0].rpartition(":")[2])
-        for row in rows
-    ]
-    # Copies in a symmetric complex share the best weight among them, so that the first by label stands for all.
-    best: dict[tuple, float] = {}
-    for story, row, weight in zip(stories, rows, weights.tolist(), strict=True):
-        best[story, row.kind] = max(best.get((story, row.kind), 0.0), weight)
-    shared = [round(best[story, row.kind], 6) for story, row in zip(stories, rows, strict=True)]
-    told: Counter[tuple] = Counter()
-    scores = {}
-    for index in sorted(range(len(rows)), key=lambda index: (-shared[index], rows[index].residues)):
-        row, story = rows[index], stories[index]
-        owner = paired.chain if row.between == "chains" else paired.segment
-        place = (
-            (row.between, row.names[1]) if row.between == "ligand" else (row.between, *sorted(owner[list(row.indices)]))
-        )
-        scores[index] = shared[index] * REPEAT_DECAY ** told[story] * SAME_PLACE_DECAY ** min(told[place], 8)
-        told[place] += not told[story]
-        told[story] += 1
-    return tuple(rows[index] for index in sorted(scores, key=lambda index: -scores[index]))

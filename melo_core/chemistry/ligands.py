@@ -21,7 +21,7 @@ LINING_RESIDUES = 2  # a segment with fewer only brushes the ligand, unless the 
 SMALL_POCKET = 8  # residues
 MOVED = 1.0  # Å; beyond the coordinate error of a ligand
 LARGEST_ASSIGNMENT = 200  # atoms; larger molecules are polymers, whose atoms are matched by name
-# A pocket opens or closes if its exposed area changes by both of these. In crystal controls it changes by less.
+# A pocket opens or closes if its exposed area changes by both of these. Side chains alone change it by less.
 POCKET_CHANGE_SHARE = 0.12
 POCKET_CHANGE_AREA = 40.0  # Å²
 
@@ -50,6 +50,7 @@ def _with_areas(paired: PairedAtoms, ligand: Ligand) -> Ligand:
     change, text = "unchanged", ligand.text
     if abs(after - before) >= max(POCKET_CHANGE_AREA, POCKET_CHANGE_SHARE * max(before, after)):
         change = "opens" if after > before else "closes"
+    if change != "unchanged" and ligand.kind not in ("buffer", "glycan", "modification"):
         text = f"{text[:-1]}; its pocket {change} ({before:.0f} to {after:.0f} Å² exposed)."
     return replace(ligand, area_a=round(before, 1), area_b=round(after, 1), pocket_change=change, text=text)
 
@@ -157,11 +158,12 @@ def _sentence(paired: PairedAtoms, site: Site, row: Ligand) -> str:
     if row.found_in != "both":
         own, other = paired.names if site.a else paired.names[::-1]
         return f"{place} in {own} only" + (f", where {other} has {row.replaces}." if row.replaces else ".")
-    if row.shift is None or row.shift_in_pocket is None or max(row.shift, row.shift_in_pocket) < MOVED:
+    shift, in_pocket = row.shift or 0.0, row.shift_in_pocket or 0.0
+    if max(shift, in_pocket) < MOVED or row.kind in ("glycan", "modification"):
         return f"{place} in both structures."
-    if row.shift_in_pocket < MOVED:
-        return f"{place} in both structures, and moves {row.shift:.1f} Å with its pocket."
-    return f"{place} in both structures, and moves {row.shift_in_pocket:.1f} Å within its pocket."
+    if in_pocket < MOVED:
+        return f"{place} in both structures, and is carried {shift:.1f} Å by the residues around it."
+    return f"{place} in both structures, and shifts {in_pocket:.1f} Å among the residues around it."
 
 
 def _nearest(paired: PairedAtoms, site: Site, count: int = 3) -> list[int]:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints, Strings, run_starts, runs
 from ..geometry import distances
@@ -66,12 +67,15 @@ class Molecule:
         is_acid = (ends >= 2) & ~is_n | (elements == "P")
         anion = end & (np.bincount(atom, is_acid[other], count) > 0)
         is_long = np.bincount(atom, distances(self.xyz[atom], self.xyz[other]), count) > HYDROXYL_BOND
+        metals = np.array([is_metal(element) for element in elements.tolist()])
+        holds_metal = (cdist(self.xyz, self.xyz[metals]) < LONGEST_BOND).any(axis=1)
+        free_n = is_n & (degree < 3) & ~holds_metal
         return (
-            ACCEPTOR * (is_o | is_n & (degree < 3) | (degree == 0) & np.isin(elements, ["CL", "BR", "I", "F"]))
-            + DONOR * (end & is_long & ~anion | is_n & (degree < 3))
+            ACCEPTOR * (is_o | free_n | (degree == 0) & np.isin(elements, ["CL", "BR", "I", "F"]))
+            + DONOR * (end & is_long & ~anion | free_n)
             + ANION * anion
             + APOLAR * (is_c & (np.bincount(atom, (is_n | is_o)[other], count) == 0))
-            + METAL * np.array([is_metal(element) for element in elements.tolist()])
+            + METAL * metals
         )
 
 
@@ -109,10 +113,14 @@ def element_of(name: str, given: str = "") -> str:
 @cache
 def _lone_element(residue: str, name: str, given: str) -> str:
     """The residue's name says more than the element column, which viewers guess: SOD is not sulfur."""
-    symbol = residue.upper().strip("0123456789+-")
-    symbol = _FORCE_FIELD_IONS.get(symbol, symbol)
-    is_symbol = len(symbol) <= 2 and gemmi.Element(symbol).atomic_number
-    return symbol if is_symbol else given.upper() or element_of(name)
+    return _ion_symbol(residue, name) or given.upper() or element_of(name)
+
+
+def _ion_symbol(residue: str, name: str) -> str | None:
+    """The element that a residue of one atom is named after. A lone P of PO4 is not polonium."""
+    symbol, atom = (text.upper().strip("0123456789+-") for text in (residue, name))
+    is_symbol = len(symbol) <= 2 and atom.startswith(symbol) and gemmi.Element(symbol).atomic_number
+    return symbol if is_symbol else _FORCE_FIELD_IONS.get(symbol)
 
 
 def find_molecules(protein: Protein, extra: Ints, peptides: list[Ints]) -> list[Molecule]:
@@ -138,7 +146,7 @@ def find_molecules(protein: Protein, extra: Ints, peptides: list[Ints]) -> list[
         names = atoms.residue_name[rows[own[run_starts(residue[own])]]].tolist()
         kind = _kind(names, atoms.name[rows[own]], elements[own])
         own_bonds = np.searchsorted(own, bonds[edges[number] : edges[number + 1]])
-        name = _name(kind, names, atoms.name[rows[own]], elements[own])
+        name = _name(kind, names, atoms.name[rows[own]])
         label = _label(protein, rows[own], kind)
         found.append(Molecule(name, label, kind, rows[own], atoms.xyz[rows[own]], elements[own], own_bonds))
     return found
@@ -210,11 +218,11 @@ def _kind(residues: list[str], names: Strings, elements: Strings) -> str:
     return "sugar" if _SUGARS.intersection(residues) else "ligand"
 
 
-def _name(kind: str, residues: list[str], names: Strings, elements: Strings) -> str:
+def _name(kind: str, residues: list[str], names: Strings) -> str:
     if kind == "nucleic acid":
         return "RNA" if np.isin(names, ["O2'", "O2*"]).sum() > len(residues) / 2 else "DNA"
-    if len(names) == 1 and residues[0].upper().strip("0123456789+-") in (*_FORCE_FIELD_IONS, elements[0]):
-        return str(elements[0])
+    if len(names) == 1:
+        return _ion_symbol(residues[0], str(names[0])) or residues[0]
     if len(residues) <= 3:
         return "-".join(residues)
     return "-".join(f"{name}({count})" if count > 1 else name for name, count in Counter(residues).items())

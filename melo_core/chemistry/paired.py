@@ -69,6 +69,11 @@ class Side:
         return "backbone" if np.mean(self.rows[:, O] >= 0) > 0.5 else "Cα"
 
     @lazy
+    def is_bare(self) -> bool:
+        """Whether it holds nothing but protein, as predicted models and files cut down for analysis do."""
+        return bool(self.protein.residue_of_atom.min() >= 0)
+
+    @lazy
     def bound(self) -> list[Bound]:
         """The molecules near the paired residues."""
         protein = self.protein
@@ -198,8 +203,12 @@ def chemistry_notes(paired: PairedAtoms) -> tuple[str, ...]:
             rough = any(side.bound and side.detail != "side chains" for side in paired.sides)
             note = f"{' and '.join(names)} {'has' if len(names) == 1 else 'have'} {lacks}, so {limit}"
             return (note + ("; pockets are estimates." if rough else "."),)
+    notes = []
+    for name, side, other in zip(paired.names, paired.sides, paired.sides[::-1], strict=True):
+        if side.is_bare and any(bound.kind in ("ligand", "ion") and bound.is_own for bound in other.bound):
+            notes.append(f"{name} has neither water nor ligands, so any that were bound may have been left out.")
     expected = NAMES[paired.sides[0].codes, CB:] != ""
     incomplete = int(np.sum((expected & ~paired.shared[:, CB:]).any(axis=1) & ~paired.is_mutated))
     if incomplete > INCOMPLETE_SHARE * len(paired):
-        return (f"{incomplete} side chains are incomplete in a structure; their missing atoms make no contacts.",)
-    return ()
+        notes.append(f"{incomplete} side chains lack atoms in a structure; only what both have is compared.")
+    return tuple(notes)

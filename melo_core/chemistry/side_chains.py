@@ -60,6 +60,7 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
             for bound in ((site.a, site.b) if site else (None, None))
         )
         turned = [f"χ{k + 1} {angles[0][k]}° to {angles[1][k]}°" for k in range(known) if turns[at, k] >= NEW_ROTAMER]
+        swing = f"swings {shifts[at]:.1f} Å ({', '.join(turned)})"
         place = f", in the pocket of {ligand}," if ligand else ", which is buried," if buried else ""
         rows.append(
             SideChain(
@@ -72,7 +73,7 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
                 rotamer_b=rotamers[1],
                 buried=buried,
                 pocket=ligand,
-                text=f"The side chain of {paired.residue(pair)}{place} swings {shifts[at]:.1f} Å ({', '.join(turned)}).",
+                text=f"The side chain of {paired.residue(pair)}{place} {swing}.",
                 indices=(pair,),
                 rows_a=first.atoms_of([pair]) + ligand_a,
                 rows_b=second.atoms_of([pair]) + ligand_b,
@@ -214,9 +215,8 @@ def _grouped(phrases: list[str]) -> str:
     for phrase in phrases:
         kind, _, partner = phrase.partition(" with ")
         partners[kind].append(partner)
-    return listed(
-        [
-            f"{kind if kind in ('packing', 'metal coordination') else f'{kind}s' if others[1:] else f'a {kind}'} with {listed(others, 3)}"
-            for kind, others in partners.items()
-        ]
-    )
+    nouns = {
+        kind: kind if kind in ("packing", "metal coordination") else f"{kind}s" if others[1:] else f"a {kind}"
+        for kind, others in partners.items()
+    }
+    return ", ".join(f"{nouns[kind]} with {listed(others, 3)}" for kind, others in partners.items())

@@ -16,12 +16,15 @@ from .molecules import Molecule, bond_limits, element_of, is_metal
 # Å from a ligand to the atoms of its pocket. Without side chains, the reach that finds most of the same residues.
 POCKET_REACH = {"side chains": 4.0, "backbone": 5.0, "Cα": 6.0}
 SURROUNDINGS = 2.0  # Å beyond the pocket; enough residues to know the site again, and to superpose it
-COORDINATION = 3.0  # Å from a metal to N, O or S; K–O, the longest, is 2.8
+COORDINATION = 2.9  # Å from a metal to N, O or S; K–O, the longest, is 2.8
+TIGHT_COORDINATION = 2.6  # Å; farther from all its partners, an "Mg" or "Zn" is as likely a water
 NEIGHBOUR_SHARE = 1 / 3  # of the contacts that another chain makes; a molecule with fewer is that chain's
+STRAND_POCKET = 8  # residues; one strand can hold many proteins, and each that binds it with as many has it
 SAME_SITE_SHARE = 0.3  # of the smaller of two surroundings
 OVERLAP = 2.0  # Å; molecules with atoms this close cannot be bound together
 ENCLOSURE_RADIUS = 8.0  # Å
 ENCLOSED_ATOMS = 85  # protein atoms within that radius: 120 inside a protein, and under 60 on a flat surface
+BRUSHING_ATOMS = 20  # a ligand with fewer sits on a chain that the file does not hold
 LARGEST_CAP = 3  # atoms; acetyl
 KINDS = ("ligand", "nucleic acid", "peptide", "modification", "ion", "glycan", "buffer")  # the most telling first
 
@@ -85,14 +88,19 @@ def bind(
         if molecule.kind != "peptide" and _is_part_of_chain(molecule, names[bonded].tolist()):
             continue
         anchors = heavy.residue[close["j"][bonded]]
-        ligating = sum(name[0] in "NOS" for name in names.tolist())
-        kind = _kind(molecule, tree, bool(len(anchors)), ligating, detail)
+        ligating = close["v"][np.isin(names.astype("U1"), ["N", "O", "S"])]
+        enclosure = _enclosure(molecule, tree) if detail == "side chains" else None
+        kind = _kind(molecule, bool(len(anchors)), ligating, enclosure)
         others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
         is_own = np.sum(touches & compared[residue]) >= NEIGHBOUR_SHARE * others
-        if len(anchors) or kind == "nucleic acid":  # one strand can hold many proteins
-            is_own = not len(anchors) or compared[anchors].any()
+        if kind == "ligand" and enclosure is not None and enclosure < BRUSHING_ATOMS:
+            is_own = False
         attached = next((int(index) for index in pair_of_residue[anchors] if index >= 0), None)
         pocket, around = (frozenset(pairs.tolist()) - {-1} for pairs in (pair[touches], pair))
+        if kind == "nucleic acid":
+            is_own |= len(pocket) >= STRAND_POCKET
+        elif len(anchors) and kind != "peptide":
+            is_own = attached is not None or (kind == "ligand" and compared[anchors].any())
         found.append(Bound(molecule, kind, pocket, around, attached, bool(is_own and pocket)))
     return _with_cofactor_ions(found)
 
@@ -102,17 +110,27 @@ def _is_part_of_chain(molecule: Molecule, bonded_to: list[str]) -> bool:
     return "C" in bonded_to or ("N" in bonded_to and len(molecule.rows) <= LARGEST_CAP)
 
 
-def _kind(molecule: Molecule, tree: cKDTree, is_attached: bool, ligating: int, detail: str) -> str:
-    """Names alone do not say: citrate is buffer on the surface, and a substrate inside citrate synthase."""
+def _enclosure(molecule: Molecule, tree: cKDTree) -> float:
+    """The mean number of protein atoms around the molecule's atoms, from a sample of them."""
+    sample = molecule.xyz[:: 1 + len(molecule.rows) // 12]
+    return float(np.mean(tree.query_ball_point(sample, ENCLOSURE_RADIUS, return_length=True)))
+
+
+def _kind(molecule: Molecule, is_attached: bool, ligating: Floats, enclosure: float | None) -> str:
+    """Names alone do not say: sulfate is buffer on the surface, and a ligand inside its binding protein.
+
+    `ligating` are the distances to nearby N, O and S. Without side chains, `enclosure` is None and neither tells.
+    """
     if molecule.kind == "sugar":
         return "glycan" if is_attached else "ligand"
+    if enclosure is None:
+        return molecule.kind
     if molecule.kind == "ion":
-        needed = 3 if molecule.elements[0] in ("LI", "NA", "K", "RB", "CS") else 2
-        return "ion" if ligating >= needed or detail != "side chains" else "buffer"
-    if molecule.kind == "buffer":
-        enclosure = np.mean(tree.query_ball_point(molecule.xyz, ENCLOSURE_RADIUS, return_length=True))
-        if enclosure >= ENCLOSED_ATOMS:
-            return "ligand" if len(molecule.rows) > 1 else "ion"
+        if molecule.elements[0] in ("NA", "K", "RB", "CS"):
+            return "ion" if len(ligating) >= 3 else "buffer"
+        return "ion" if len(ligating) >= 3 or np.sum(ligating <= TIGHT_COORDINATION) >= 2 else "buffer"
+    if molecule.kind == "buffer" and enclosure >= ENCLOSED_ATOMS:
+        return "ligand" if len(molecule.rows) > 1 else "ion"
     return molecule.kind
 
 
@@ -137,7 +155,7 @@ def match_sites(in_a: list[Bound], in_b: list[Bound], ca_a: Floats, ca_b: Floats
         (first, in_b[number])
         for first in in_a
         for number in sorted({number for pair in first.around for number in near_pair.get(pair, ())})
-        if len(first.around & in_b[number].around) >= SAME_SITE_SHARE * min(len(first.around), len(in_b[number].around))
+        if _is_same_site(first, in_b[number])
     ]
     candidates.sort(key=lambda two: -len(two[0].around & two[1].around) / len(two[0].around | two[1].around))
     partner: dict[Bound, Bound] = {}
@@ -152,6 +170,12 @@ def match_sites(in_a: list[Bound], in_b: list[Bound], ca_a: Floats, ca_b: Floats
     sites = [Site(first, partner.get(first), tuple(rivals.get(first, ()))) for first in in_a]
     sites += [Site(None, second, tuple(rivals.get(second, ()))) for second in in_b if second not in partner]
     return [site for site in sites if any(bound.is_own for bound in site.present)]
+
+
+def _is_same_site(first: Bound, second: Bound) -> bool:
+    if first.attached is not None and first.attached == second.attached:
+        return True
+    return len(first.around & second.around) >= SAME_SITE_SHARE * min(len(first.around), len(second.around))
 
 
 def _is_same(first: Bound, second: Bound) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, run_starts
-from ..geometry import distances
 from ..chemistry.ligands import named_alike
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
 from ..chemistry.paired import PairedAtoms, Side
 from ..chemistry.residues import ALIASES
+from ..geometry import distances
 
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
 
