@@ -11,8 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from melo_core import compare, read
-from melo_core.palette import MapStyle
-from melo_core.plots.shift_map import shift_map_figure
+from melo_core.plots.figures import comparison_figure
 from melo_core.plots.style import PRINT_DPI
 
 from . import markdown
@@ -63,7 +62,7 @@ def analyse(a: str, b: str) -> Run:
 
     def work() -> None:
         result = compare(read(a), read(b)).finish()
-        shift_map_figure(result, MapStyle()).savefig(io.BytesIO(), format="png", dpi=PRINT_DPI)
+        comparison_figure(result, "shift_map").savefig(io.BytesIO(), format="png", dpi=PRINT_DPI)
         found["residues"] = result.pairs
 
     found["seconds"] = cpu_seconds(work)

@@ -1,6 +1,7 @@
 """Both Cα traces, seen along the main hinge: the first in the colours of its segments, the second as a grey ghost."""
 
 import math
+import textwrap
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,14 +16,16 @@ from .drawing import LIGHT, Box, Drawing, Path, Text, fitted, text_width
 WIDTH, TALLEST, MARGIN, KEY_ROW = 650, 640, 26, 19  # pixels
 LARGEST_SCALE = 14  # pixels per Å, so that a peptide does not fill the page
 LABEL_SIZE, KEY_SIZE = 14, 12
+RANGES_LENGTH = 47  # characters in the key
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 COIL_SCALE = 4.5  # pixels per Å, below which the turns of a helix only clutter, and it is drawn as a rod
 LOOP_WIDTH, HELIX_WIDTH, ROD_WIDTH, STRAND_WIDTH = 0.55, 1.15, 3.0, 1.5  # Å
 GHOST_BEHIND = 3.0  # Å by which the ghost is set back, so that it shows only where it lies elsewhere
 FOG = 0.65  # the share of white in the farthest colour
 CORE_PALENESS = 0.4  # the share of white in the core's colour, so that what moves stands out
-GHOST_FILL, GHOST_EDGE = 0xD2D2D2, 0x7D7D7D
-MOST_TURNS, MOST_KEY_ROWS = 4, 7  # segments with an arrow, and in the key
+GHOST_FILL, GHOST_EDGE = 0xDCDCDC, 0x828282
+MOST_TURNS, MOST_KEY_ROWS = 3, 7  # segments with an arrow, and in the key
+LEAST_TURN_SHARE = 0.2  # of the largest motion, summed over residues
 ARC_CLEARANCE = 3.0  # Å
 END_ON = 0.9  # cosine of the angle to the line of sight, from which an axis is drawn as a point
 
@@ -44,8 +47,7 @@ class MotionPlot(Drawing):
     def __init__(self, result: Comparison) -> None:
         self._result, self._view = result, result.view
         first = result.superposition.apply(result.ca_a)
-        turning = [segment for segment in result.segments if segment.axis is not None]
-        turning = sorted(turning, key=lambda segment: -segment.shift * len(segment.indices))[:MOST_TURNS]
+        turning = _main_turns(result)
         arcs = [_arc(segment, first[segment.indices]) for segment in turning]
         seen = np.concatenate([first, result.ca_b, *arcs]) @ self._view.T
         low, high = seen.min(axis=0) - 2, seen.max(axis=0) + 2
@@ -160,19 +162,28 @@ class MotionPlot(Drawing):
         self.line([(right - length * self.scale, top + 8), (right, top + 8)], theme.text, 2)
         self.add(Text(right - length * self.scale / 2, top - 2, f"{length} Å", theme.text, "center", KEY_SIZE))
         name_a, name_b = (fitted(protein.name, 130, KEY_SIZE) for protein in (result.a, result.b))
-        title = f"{name_a} in colour, {name_b} in grey" + "; circles mark the axes" * has_axes
+        title = f"{name_a} in colour, {name_b} in grey" + "; a dot marks each axis" * has_axes
         self.add(Text(MARGIN, top, title, theme.text, size=KEY_SIZE))
         rows = list(zip(result.segments, self._colors, strict=True))
         for number, (segment, color) in enumerate(rows[:MOST_KEY_ROWS], start=1):
             y = top + number * KEY_ROW + 3
             self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
-            residues = fitted(ranges_text(result, segment.indices, ", "), right - MARGIN - 275, KEY_SIZE - 1.5)
+            residues = textwrap.shorten(
+                ranges_text(result, segment.indices, ", "), RANGES_LENGTH, break_on_hyphens=False, placeholder=" …"
+            )
             for x, text in ((26, segment.name), (66, _motion_text(segment, len(rows))), (275, residues)):
                 self.add(Text(MARGIN + x, y, text, theme.text, size=KEY_SIZE, bold=x == 26))
         if len(rows) > MOST_KEY_ROWS:
             y += KEY_ROW
             self.add(Text(MARGIN + 26, y, f"and {len(rows) - MOST_KEY_ROWS} more", theme.muted, size=KEY_SIZE))
         self.height = y + KEY_ROW
+
+
+def _main_turns(result: Comparison) -> list[Segment]:
+    """The segments that get an arrow: small turns beside a large one would only hide it."""
+    motions = {segment: segment.shift * len(segment.indices) for segment in result.segments if segment.axis is not None}
+    largest = sorted(motions, key=motions.__getitem__, reverse=True)[:MOST_TURNS]
+    return [segment for segment in largest if motions[segment] >= LEAST_TURN_SHARE * motions[largest[0]]]
 
 
 def _arc(segment: Segment, ca: Floats) -> Floats:

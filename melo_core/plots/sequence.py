@@ -237,9 +237,3 @@ def _most_changed(result: Comparison, lines: Sequence[Line]) -> list[Line]:
     found = dict.fromkeys(next(number for number, line in enumerate(lines) if pair in line.pairs) for pair in places)
     chosen = [lines[number] for number in sorted(list(found)[:DETAILED_LINES])]
     return [replace(line, heading="The largest local differences, in full") for line in chosen[:1]] + chosen[1:]
-
-
-def sequence_figure(result, maximum):  # type: ignore[no-untyped-def]
-    from .figures import comparison_figure
-
-    return comparison_figure(result, "vss_plot", None, maximum)

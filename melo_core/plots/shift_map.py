@@ -129,9 +129,3 @@ def _shown_pairs(axis: ResidueAxis, density: float) -> Ints:
     pixel = np.searchsorted(edges[:-1], pairs, side="right")
     order = np.lexsort((-axis.result.residue_sps[pairs], pixel))
     return pairs[order[run_starts(pixel[order])]]
-
-
-def shift_map_figure(result, style):  # type: ignore[no-untyped-def]
-    from .figures import comparison_figure
-
-    return comparison_figure(result, "shift_map", style)
