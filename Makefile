@@ -6,7 +6,7 @@ PREPARE = "$(PYTHON)" packaging/prepare_venv.py
 CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
 EVERY_EXTRA := pymol repair cluster md fast dev
 
-.PHONY: help demo test quick lint bundle plugin validation benchmarks clean
+.PHONY: help demo test quick lint bundle plugin wheels validation benchmarks clean
 .NOTPARALLEL:
 
 help:
@@ -16,6 +16,7 @@ help:
 	@echo "make lint        run ruff and mypy"
 	@echo "make bundle      build the ChimeraX wheel in dist/"
 	@echo "make plugin      build the zip for PyMOL's Plugin Manager in dist/"
+	@echo "make wheels      find what needs a compiler on each platform, for the installation page"
 	@echo "make validation  rebuild the page of evidence from ../shared"
 	@echo "make benchmarks  measure speed"
 	@echo "make clean       remove what these made, except .venv"
@@ -49,6 +50,10 @@ bundle:
 
 plugin:
 	"$(PYTHON)" packaging/build_plugin.py dist
+
+wheels:
+	@$(PREPARE) --tools packaging "pip>=25.1"
+	$(VENV_PYTHON) packaging/check_wheels.py $(WHEELS_OPTIONS)
 
 validation:
 	@$(PREPARE) --extras $(EVERY_EXTRA)

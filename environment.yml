@@ -5,17 +5,18 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.10
+  # conda-forge has no tmtools for Arm, so pip brings it, and its wheels end at Python 3.12.
+  - python=3.12
   - pymol-open-source=3.1
   - pyqt=5
   - biopython>=1.80
   - freesasa>=2.2.1
   - gemmi>=0.7.5
+  - jinja2>=3.1
   - matplotlib-base>=3.7
   - numpy>=1.26
   - qtpy>=2.3.1
   - scipy>=1.11.1
-  - tmtools>=0.2
   - tqdm>=4.60
   - pip
   - pip:

@@ -14,13 +14,16 @@ CONTENTS = {
     "melo_core": "melo/lib/melo_core",
     "pymol_plugin": "melo/lib/melo_pymol",
 }
-SUFFIXES = {".py", ".typed", ".pdb", ".md", ".txt"}
+SHELL_ONLY_CODE = ("melo_core/__main__.py", "melo_core/batch/", "melo_core/cli/")
+SHELL_ONLY_PACKAGES = ("diskcache", "filelock", "loky", "tqdm")
 
 
 def build(folder: Path) -> Path:
     version = literal("melo_core/__init__.py", "__version__")
     manifest = {
-        "requirements": literal("pyproject.toml", "dependencies"),
+        "requirements": [
+            text for text in literal("pyproject.toml", "dependencies") if not text.startswith(SHELL_ONLY_PACKAGES)
+        ],
         "commands": literal("pymol_plugin/__init__.py", "__all__"),
         "menu_text": literal("pymol_plugin/register.py", "MENU_TEXT"),
     }
@@ -28,7 +31,7 @@ def build(folder: Path) -> Path:
         f"{inside}/{file.relative_to(ROOT / source).as_posix()}": file.read_bytes()
         for source, inside in CONTENTS.items()
         for file in sorted((ROOT / source).rglob("*"))
-        if file.suffix in SUFFIXES
+        if file.is_file() and _is_shipped(file.relative_to(ROOT).as_posix())
     }
     files["melo/manifest.json"] = json.dumps(manifest, indent=2).encode()
     # The Plugin Manager reads the version from a leading comment.
@@ -39,6 +42,10 @@ def build(folder: Path) -> Path:
         for name, content in files.items():
             archive.writestr(name, content)
     return path
+
+
+def _is_shipped(name: str) -> bool:
+    return not (name.startswith(SHELL_ONLY_CODE) or "/__pycache__/" in name or "/." in name)
 
 
 def literal(file: str, name: str) -> Any:
