@@ -11,9 +11,9 @@ from .segments import Segment
 RESIDUE_MAXIMUM = 0.3
 MAP_MAXIMUM = 0.5  # the heatmap's scale where nothing changed
 
-# For residues. Blue against orange is the contrast that colour-blind readers keep. Only the saturation rises
-# much, since a light colour would fade on white and a dark one on black.
-CHANGE = (0x6486AE, 0x8199B8, 0xBFAD94, 0xEE9136, 0xFF3C00)
+# For residues. Blue against orange-red is a contrast that colour-blind readers keep. Only the saturation rises,
+# since a light colour would fade on white and a dark one on black, and the way through violet avoids the ghost's grey.
+CHANGE = (0x5A8CC0, 0x7690CC, 0xB488C0, 0xEC7474, 0xF53200)
 # For the heatmap, whose cells have no shading and lie on their own pale ground.
 MAP_CHANGE = (0xFBF7F0, 0xFDD49E, 0xF9894F, 0xD7301F, 0x7F0016)
 SIGNED = (0x08306B, 0x2B7BBA, 0x9CC9E1, *MAP_CHANGE[:2], *MAP_CHANGE[3:])

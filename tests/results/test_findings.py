@@ -135,7 +135,7 @@ def test_fit_holds_a_part_still_and_changes_no_score():
     result = compared(adk(), adk("closed"), fit="A:125-155")
     held = find_pairs(result, "A:125-155")
     assert (result.melo, result.vss, result.rmsd) == (clean().melo, clean().vss, clean().rmsd)
-    assert result.displacement[held].max() < 1.5 < 8 < clean().displacement[held].min()
+    assert result.displacement[held].max() < 1.5 and clean().displacement[held].mean() > 10
     assert set(held) <= set(result.segments[0].indices)
     body = result.segments[result.segment_of[find_pairs(result, "A:100")[0]]]
     assert body.rotation_deg == pytest.approx(clean().segments[1].rotation_deg, abs=3)

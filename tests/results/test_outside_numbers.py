@@ -7,6 +7,7 @@ import pytest
 
 import melo_core
 from melo_core.results.ranges import find_pairs
+from melo_core.scores import rescale_score, residue_sps
 from tests.models import clean, compared
 
 # From mkdssp 4.2.2 on the built-in example.
@@ -51,12 +52,13 @@ def test_nmr_models_score_as_in_the_authors_package(tmp_path, model, vss, sps):
     path.write_text("".join(line for line in lines if line.startswith(("ATOM", "MODEL", "ENDMDL"))))
     result = compared(melo_core.read(path, model=model), melo_core.read(path, model=1))
     assert result.vss == pytest.approx(vss, abs=0.002)
-    assert 0 < sps - result.sps < 0.006
+    rounded = residue_sps(result.ca_a.round(1), result.ca_b.round(1))
+    assert rescale_score(rounded.mean()) == pytest.approx(sps, abs=0.001)
 
 
 @pytest.mark.slow
 def test_helix_and_strand_agree_with_the_dssp_files_of_mdanalysis():
-    """Those files have three classes, from another implementation that follows DSSP in about 97% of residues."""
+    """Those files have three classes, from a simplified DSSP, so a few residues in a hundred differ."""
     agreeing = []
     for reference in sorted(package_data().joinpath("dssp").glob("*.pdb.dssp")):
         protein = melo_core.read(reference.with_suffix(".gz"))
