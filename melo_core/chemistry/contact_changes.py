@@ -7,12 +7,13 @@ So it does not matter which of two equivalent atoms has which name, or which way
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
-from ..arrays import Bools, Floats, Ints
+from ..arrays import Bools, Floats, Ints, run_starts
 from ..geometry import distances
 from .contacts import COORDINATED, COVALENT, FAR, HYDROPHOBIC, KINDS, NEAR, WEIGHT, Atoms, Found
 from .ligands import named_alike
@@ -54,7 +55,7 @@ def find_contacts(paired: PairedAtoms) -> tuple[Contact, ...]:
     whole = _whole_groups(paired)
     rows, weights = [], []
     for number, (own, other) in enumerate((atoms, atoms[::-1])):
-        found = own.contacts()
+        found = own.contacts(unless_in=other)
         found = found.take(whole[own.group[found.first]])
         with_ligand = found.second >= own.ligands_start
         inner = found.take(~with_ligand)
@@ -70,25 +71,28 @@ def _whole_groups(paired: PairedAtoms) -> Bools:
     first, second = paired.sides
     lacking = ~paired.shared
     lacking[:, OXT] = (first.rows[:, OXT] >= 0) != (second.rows[:, OXT] >= 0)
-    whole = np.column_stack([~(lacking & (GROUP[first.codes] == group)).any(axis=1) for group in range(GROUPS)])
+    group = GROUP[first.codes]
+    pair, slot = np.nonzero(lacking & (group >= 0))
+    whole = np.ones((len(paired), GROUPS), dtype=bool)
+    whole[pair, group[pair, slot]] = False
     whole[paired.is_mutated, POLAR_SIDE:] = False
     return whole.ravel()
 
 
-def _members(atoms: Atoms, chosen: Ints) -> tuple[Ints, Floats]:
-    """The (k, 15) slots of the residues of some atoms, and their positions; NaN outside each atom's group."""
+def _members(atoms: Atoms, chosen: Ints) -> tuple[Ints, Bools]:
+    """The (k, 15) slots of the residues of some atoms, and which of them hold an atom of the same group."""
     slots = (chosen - chosen % SLOTS)[:, None] + np.arange(SLOTS)
-    return slots, np.where((atoms.group[slots] == atoms.group[chosen, None])[:, :, None], atoms.xyz[slots], np.nan)
+    return slots, (atoms.group[slots] == atoms.group[chosen, None]) & (atoms.rows[slots] >= 0)
 
 
 def _changed_in_protein(number: int, other: Atoms, found: Found) -> list[_Change]:
-    found = found.take(distances(other.xyz[found.first], other.xyz[found.second]) > FAR[found.kind])
-    (slots_1, xyz_1), (slots_2, xyz_2) = _members(other, found.first), _members(other, found.second)
-    gaps = np.nan_to_num(distances(xyz_1[:, :, None], xyz_2[:, None]), nan=np.inf).reshape(-1, SLOTS * SLOTS)
-    each, nearest = np.arange(len(gaps)), gaps.argmin(axis=1)
-    gap = gaps[each, nearest]
-    apart = Found(found.kind, slots_1[each, nearest // SLOTS], slots_2[each, nearest % SLOTS], gap)
-    both = zip(*(part.take(gap > FAR[found.kind]).items() for part in (found, apart)), strict=True)
+    (slots_1, in_1), (slots_2, in_2) = _members(other, found.first), _members(other, found.second)
+    contact, one, two = np.nonzero(in_1[:, :, None] & in_2[:, None])
+    every = Found(found.kind[contact], slots_1[contact, one], slots_2[contact, two], np.empty(0))
+    gaps = distances(other.xyz[every.first], other.xyz[every.second])
+    order = np.lexsort((gaps, contact))
+    apart = replace(every, distance=gaps).take(order[run_starts(contact[order])])
+    both = zip(*(part.take(apart.distance > FAR[found.kind]).items() for part in (found, apart)), strict=True)
     return [_Change(number, made[0], made[1:], lost[1:]) for made, lost in both]
 
 
@@ -102,15 +106,16 @@ def _changed_with_ligands(paired: PairedAtoms, number: int, own: Atoms, other: A
         mine = mine.take(np.isin(own.rows[mine.second], _comparable_rows(paired, site, number)))
         rows = np.hstack([[], *(bound.molecule.rows for bound in ([counterpart] if counterpart else site.rivals))])
         partners = other.ligands_start + np.flatnonzero(np.isin(other.rows[other.ligands_start :], rows))
-        slots, xyz = _members(other, mine.first)
+        slots, is_member = _members(other, mine.first)
         for at, (kind, first, second, distance) in enumerate(mine.items()):
             wanted = {HYDROPHOBIC: APOLAR, COORDINATED: METAL}.get(kind, ~(APOLAR | METAL))
             alike = partners if kind == COVALENT else partners[other.roles[partners] & wanted > 0]
             apart = None
             if len(alike):
-                gaps = np.nan_to_num(distances(xyz[at, :, None], other.xyz[alike]), nan=np.inf)
-                slot, partner = divmod(int(gaps.argmin()), len(alike))
-                apart = int(slots[at, slot]), int(alike[partner]), float(gaps.min())
+                members = slots[at, is_member[at]]
+                gaps = cdist(other.xyz[members], other.xyz[alike])
+                member, partner = divmod(int(gaps.argmin()), len(alike))
+                apart = members.item(member), alike.item(partner), gaps.item(member, partner)
             if (apart[2] > FAR[kind]) if apart else not counterpart:
                 changes.append(_Change(number, kind, (first, second, distance), apart if counterpart else None))
     return changes
@@ -142,9 +147,9 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
     partners = []
     for atom, name, residue, atom_name in zip((first, second), names, residues, atom_names, strict=True):
         part = ""
-        if atom < own.ligands_start and own.group[atom] % GROUPS <= CARBONYL:
+        if atom < own.ligands_start and own.group.item(atom) % GROUPS <= CARBONYL:
             termini = {ANION: "C-terminus", CATION: "N-terminus"}
-            part = f"the {termini.get(own.roles[atom] & (ANION | CATION), f'backbone {atom_name}')} of "
+            part = f"the {termini.get(own.roles.item(atom) & (ANION | CATION), f'backbone {atom_name}')} of "
         partners.append(f"{part}{name} {residue}")
     return Contact(
         kind=KINDS[change.kind].name,
@@ -190,7 +195,9 @@ def _weights(paired: PairedAtoms, own: Atoms, other: Atoms, changes: list[_Chang
     kind = np.array([change.kind for change in changes])
     first, second, distance = (np.array(column) for column in zip(*(change.made for change in changes), strict=True))
     middle = (own.xyz[first] + own.xyz[second]) / 2
-    neighbours = cKDTree(own.side.protein.ca).query_ball_point(middle, BURIAL_RADIUS, return_length=True)
+    neighbours = cKDTree(own.side.protein.ca, balanced_tree=False).query_ball_point(
+        middle, BURIAL_RADIUS, return_length=True
+    )
     strength = np.where(kind <= COORDINATED, 1.0, np.interp(NEAR[kind] - distance, *STRENGTH))
     inner = second < own.ligands_start
     ends = np.stack([first, np.where(inner, second, first)])

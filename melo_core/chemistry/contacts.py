@@ -112,8 +112,8 @@ class Atoms:
         starts = starts[side.rows[starts, N] >= 0]
         roles[starts[side.protein.atoms.number[side.rows[starts, N]] == 1], N] |= DONOR | CATION
         group = np.where(GROUP[side.codes] >= 0, GROUPS * np.arange(count)[:, None] + GROUP[side.codes], -1)
-        stem = side.xyz[np.arange(count)[:, None], PARENT[side.codes]]
-        xyz, stem, anchor = side.xyz.reshape(-1, 3), stem.reshape(-1, 3), np.full(roles.size, -1)
+        xyz, anchor = side.xyz.reshape(-1, 3), np.full(roles.size, -1)
+        stem = xyz.take((SLOTS * np.arange(count)[:, None] + PARENT[side.codes]).ravel(), axis=0)
         parts = [(side.rows.ravel(), xyz, stem, roles.ravel(), group.ravel(), anchor)]
         for index, site in enumerate(paired.sites):
             if (bound := (site.a, site.b)[number]) and site.kind not in ("buffer", "glycan"):
@@ -123,7 +123,7 @@ class Atoms:
                 parts.append((molecule.rows, molecule.xyz, np.full_like(molecule.xyz, np.nan), own, own_group, anchor))
         return cls(side, *(np.concatenate(column) for column in zip(*parts, strict=True)))
 
-    @property
+    @lazy
     def ligands_start(self) -> int:
         return self.side.rows.size
 
@@ -140,12 +140,20 @@ class Atoms:
         with np.errstate(invalid="ignore"):
             return (bonds / np.where(lengths < KINDS[COVALENT].near, lengths, np.nan)).sum(axis=1)
 
-    def contacts(self, limits: Floats = NEAR) -> Found:
-        """The best contact of each two groups, with `limits` in Å for the kinds."""
+    def contacts(self, limits: Floats = NEAR, unless_in: Atoms | None = None) -> Found:
+        """The best contact of each two groups, with `limits` in Å for the kinds.
+
+        Protein atoms that are also in touch in the structure `unless_in` are passed over, which saves most of the work.
+        """
         is_apolar = self.roles == APOLAR
         polar = self._pairs((self.roles > 0) & ~is_apolar | (self.anchor >= 0), limits[:HYDROPHOBIC].max())
         apolar = self._pairs(is_apolar, limits[HYDROPHOBIC])
-        first, second = np.concatenate([polar, apolar]).T
+        pairs = np.concatenate([polar, apolar])
+        if unless_in:
+            there = distances(*unless_in.xyz.take(pairs.T, axis=0, mode="clip"))
+            limit = np.where(self.roles[pairs[:, 0]] & THIOL, FAR[DISULFIDE], FAR[HYDROGEN_BOND])
+            pairs = pairs[(there > limit) | (pairs[:, 1] >= self.ligands_start)]
+        first, second = self._apart(pairs).T
         distance = distances(self.xyz[first], self.xyz[second])
         found = Found(self._kinds(first, second, distance, limits), first, second, distance)
         found = found.take(found.kind >= 0)
@@ -154,13 +162,16 @@ class Atoms:
         return found.take(order[run_starts(*(group[order] for group in groups))])
 
     def _pairs(self, chosen: Bools, limit: float) -> Ints:
-        """(k, 2) chosen atoms within `limit`, of two residues or of a residue and a ligand.
+        """(k, 2) chosen atoms within `limit` of each other."""
+        atoms = np.flatnonzero(chosen)
+        tree = cKDTree(self.xyz[atoms], balanced_tree=False, compact_nodes=False)
+        return atoms[tree.query_pairs(limit, output_type="ndarray")]
+
+    def _apart(self, pairs: Ints) -> Ints:
+        """The pairs that join two residues, or a residue and a ligand.
 
         Neighbours in the chain are left out: they always touch, and how only restates their torsions.
         """
-        atoms = np.flatnonzero(chosen)
-        tree = cKDTree(self.xyz[atoms], balanced_tree=False, compact_nodes=False)
-        pairs = atoms[tree.query_pairs(limit, output_type="ndarray")]
         pairs = pairs[pairs[:, 0] < self.ligands_start]
         protein = self.side.protein
         first, second = protein.residue_of_atom[self.rows[pairs.T]]
@@ -176,7 +187,8 @@ class Atoms:
             return (one & role > 0) & (other & partner > 0) | (one & partner > 0) & (other & role > 0)
 
         is_bond = between(DONOR, ACCEPTOR) & (distance <= limits[HYDROGEN_BOND])
-        is_bond[is_bond] = self._faces(first[is_bond], second[is_bond]) & self._faces(second[is_bond], first[is_bond])
+        ends = np.stack([first[is_bond], second[is_bond]])
+        is_bond[is_bond] = self._faces(ends.ravel(), ends[::-1].ravel()).reshape(2, -1).all(axis=0)
         conditions = [
             (self.anchor[second] == first // SLOTS) & (other != METAL),
             between(THIOL, THIOL),
@@ -185,8 +197,8 @@ class Atoms:
             is_bond,
             between(APOLAR, APOLAR),
         ]
-        made = [condition & (distance <= limit) for condition, limit in zip(conditions, limits, strict=True)]
-        return np.select(made, range(len(KINDS)), -1)
+        made = np.array(conditions) & (distance <= limits[:, None])
+        return np.where(made.any(axis=0), made.argmax(axis=0), -1)
 
     def _faces(self, atoms: Ints, partners: Ints) -> Bools:
         """Whether each partner lies where the atom can make a hydrogen bond. What is unknown (NaN) passes."""
@@ -200,7 +212,7 @@ class Atoms:
         """The residue's name and label, and the atom's name. Paired residues are named as in the first structure."""
         if atom < self.ligands_start:
             pair, slot = divmod(atom, SLOTS)
-            return paired.sides[0].name(pair), paired.labels[pair], str(NAMES[self.side.codes[pair], slot])
+            return paired.sides[0].name(pair), paired.labels[pair], NAMES.item(self.side.codes.item(pair), slot)
         protein, row = self.side.protein, self.rows[atom]
         return str(protein.atoms.residue_name[row]), residue_label(protein, row), str(protein.atoms.name[row])
 
@@ -213,4 +225,4 @@ class Atoms:
         return tuple(rows[number[rows] == number[self.rows[atom]]].tolist())
 
     def dash(self, first: int, second: int, distance: float) -> Dash:
-        return int(self.rows[first]), int(self.rows[second]), round(distance, 2)
+        return self.rows.item(first), self.rows.item(second), round(distance, 2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints, Strings, run_starts, runs
+from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
 from ..geometry import distances
 from ..structure import Protein
 from .residues import ACCEPTOR, ANION, APOLAR, DONOR, METAL, is_occupied
@@ -23,7 +24,7 @@ LONGEST_BOND = 2.6  # Å; Se–Se and C–I with that tolerance
 HYDROXYL_BOND = 1.33  # Å; C=O is shorter, and C–OH longer
 
 # Water, and atoms that stand for nothing: membrane planes and unexplained density.
-_IGNORED = "HOH WAT H2O DOD SOL TIP TIP3 TIP4 TIP5 T3P T4P SPC SPCE OPC W WF PW DUM UNX".split()  # noqa: SIM905
+_IGNORED = frozenset("HOH WAT H2O DOD SOL TIP TIP3 TIP4 TIP5 T3P T4P SPC SPCE OPC W WF PW DUM UNX".split())  # noqa: SIM905
 _FORCE_FIELD_IONS = {"SOD": "NA", "POT": "K", "CLA": "CL", "CAL": "CA", "CES": "CS", "LIT": "LI", "IOD": "I"}
 # Ligands' atoms have these names, and readers that guess the element from a name take them for metals.
 _MISREAD = frozenset("CA CD CE CF CM CS HE HF HG HO HS NA NB ND NE NH NO NP OG OS PA PB PD PO SG X".split())  # noqa: SIM905
@@ -71,12 +72,16 @@ class Molecule:
         holds_metal = (cdist(self.xyz, self.xyz[metals]) < LONGEST_BOND).any(axis=1)
         free_n = is_n & (degree < 3) & ~holds_metal
         return (
-            ACCEPTOR * (is_o | free_n | (degree == 0) & np.isin(elements, ["CL", "BR", "I", "F"]))
+            ACCEPTOR * (is_o | free_n | (degree == 0) & _among(elements, {"CL", "BR", "I", "F"}))
             + DONOR * (end & is_long & ~anion | free_n)
             + ANION * anion
             + APOLAR * (is_c & (np.bincount(atom, (is_n | is_o)[other], count) == 0))
             + METAL * metals
         )
+
+
+def _among(texts: Strings, chosen: Container[str]) -> Bools:
+    return np.array([text in chosen for text in texts.tolist()], dtype=bool)
 
 
 @cache
@@ -164,7 +169,9 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     """The rows, residue numbers and elements of the heavy atoms outside the protein, at one location each."""
     atoms = protein.atoms
     rows = np.flatnonzero(protein.residue_of_atom < 0)
-    rows = rows[~np.isin(atoms.residue_name[rows], _IGNORED)]
+    rows = rows[~_among(atoms.residue_name[rows], _IGNORED)]
+    if not len(rows):
+        return rows, rows, atoms.element[rows]
     rows = rows[np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)]
     places = atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
     rows = _main_locations(protein, rows, np.cumsum(run_starts(*places)))
@@ -179,7 +186,7 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
         ],
         dtype="U2",
     )
-    kept = ~np.isin(elements, ["H", "D", "M", "L", "Q", ""])  # also virtual sites, lone pairs and pseudo-atoms
+    kept = ~_among(elements, {"H", "D", "M", "L", "Q", ""})  # also virtual sites, lone pairs and pseudo-atoms
     is_water = (elements == "O") & (np.bincount(residue, kept)[residue] == 1)
     kept &= ~is_water
     return rows[kept], residue[kept], elements[kept]
@@ -190,6 +197,8 @@ def _main_locations(protein: Protein, rows: Ints, place: Ints) -> Ints:
     altloc, occupancy = protein.atoms.altloc[rows], protein.atoms.occupancy
     weight = np.ones(len(rows)) if occupancy is None else np.nan_to_num(occupancy[rows], nan=1.0)
     split = np.flatnonzero(altloc != "")
+    if not len(split):
+        return rows
     split = split[np.lexsort((altloc[split], -weight[split], place[split]))]
     first = run_starts(place[split])
     return np.delete(rows, split[altloc[split] != altloc[split[first]][np.cumsum(first) - 1]])
@@ -198,9 +207,10 @@ def _main_locations(protein: Protein, rows: Ints, place: Ints) -> Ints:
 def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
     """The molecule of each atom: residues that are bonded, and the nucleotides of one chain across its gaps."""
     atoms = protein.atoms
-    sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]))
-    linked = np.isin(residue[sugars], residue[bonds[residue[bonds[:, 0]] != residue[bonds[:, 1]]]])
-    sugars = sugars[linked]
+    bonds = bonds[residue[bonds[:, 0]] != residue[bonds[:, 1]]]
+    if not len(bonds):
+        return np.cumsum(run_starts(residue)) - 1
+    sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
     same_chain = ~run_starts(atoms.chain[rows[sugars]], atoms.segment[rows[sugars]])[1:]
     links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_chain]])]
     size = residue.max() + 1

@@ -47,7 +47,7 @@ class Side:
     @lazy
     def xyz(self) -> Floats:
         """(pairs, 15, 3) positions in Å; NaN for an atom that was not observed."""
-        return np.where(self.rows[:, :, None] >= 0, self.protein.atoms.xyz[self.rows], np.nan)
+        return np.vstack([self.protein.atoms.xyz, np.full(3, np.nan)]).take(self.rows, axis=0)
 
     @lazy
     def pair_of_residue(self) -> Ints:
@@ -77,7 +77,7 @@ class Side:
     def bound(self) -> list[Bound]:
         """The molecules near the paired residues."""
         protein = self.protein
-        compared = np.isin(protein.chain, protein.chain[self.index])
+        compared = np.bincount(protein.chain, self.pair_of_residue >= 0)[protein.chain] > 0
         molecules = self._molecules(compared)
         if not molecules:
             return []
@@ -96,13 +96,12 @@ class Side:
 
     def name(self, pair: int) -> str:
         """The amino acid of one pair, such as "Tyr"."""
-        letter = LETTERS[self.codes[pair]]
+        letter = LETTERS[self.codes.item(pair)]
         return STANDARD_NAMES[letter].title() if letter != "X" else self.protein.keys[self.index[pair]].name
 
     def atoms_of(self, pairs: Sequence[int]) -> tuple[int, ...]:
         """The rows of the atoms of some pairs."""
-        rows = self.rows[list(pairs)]
-        return tuple(rows[rows >= 0].tolist())
+        return tuple(row for pair in pairs for row in self.rows[pair].tolist() if row >= 0)
 
 
 @dataclass(frozen=True, eq=False)

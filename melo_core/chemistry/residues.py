@@ -8,7 +8,6 @@ from __future__ import annotations
 import numpy as np
 
 from ..arrays import Bools, Ints, Strings
-from ..geometry import dot
 from ..structure import Protein
 
 N, CA, C, O, OXT, CB = range(6)  # noqa: E741
@@ -89,6 +88,8 @@ def _fill_tables() -> None:
 _fill_tables()
 _SLOT = {(LETTERS[code], str(name)): slot for (code, slot), name in np.ndenumerate(NAMES) if name}
 _SLOT |= {(letter, alias): _SLOT[letter, name] for (letter, alias), name in ALIASES.items()}
+_COLUMN = {name: column for column, name in enumerate(dict.fromkeys(name for _, name in _SLOT))}
+_SLOT_TABLE = np.array([[_SLOT.get((letter, name), -1) for name in [*_COLUMN, ""]] for letter in LETTERS])
 
 
 def codes_of(letters: Strings) -> Ints:
@@ -98,9 +99,8 @@ def codes_of(letters: Strings) -> Ints:
 
 def slots_of(protein: Protein, codes: Ints) -> Ints:
     """The slot of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
-    names, name = np.unique(protein.heavy.name, return_inverse=True)
-    table = np.array([[_SLOT.get((letter, atom), -1) for atom in names.tolist()] for letter in LETTERS])
-    return table[codes[protein.heavy.residue], name]
+    column = [_COLUMN.get(name, -1) for name in protein.heavy.name.tolist()]
+    return _SLOT_TABLE[codes[protein.heavy.residue], column]
 
 
 def observed_rows(protein: Protein, codes: Ints, slots: Ints) -> Ints:
@@ -110,8 +110,7 @@ def observed_rows(protein: Protein, codes: Ints, slots: Ints) -> Ints:
     rows = np.full((len(protein), SLOTS), -1)
     rows[heavy.residue[known], slots[known]] = heavy.row[known]
     rows[protein.was_rebuilt, CB:] = -1
-    _order_methyls(protein, rows, codes == LETTERS.index("V"), (CA, CB, CB + 1, CB + 2), hand=-1)
-    _order_methyls(protein, rows, codes == LETTERS.index("L"), (CB, CB + 1, CB + 2, CB + 3), hand=-1)
+    _order_methyls(protein, rows, codes)
     return rows
 
 
@@ -123,9 +122,12 @@ def is_occupied(protein: Protein, rows: Ints) -> Bools:
     return occupancy[rows] != 0
 
 
-def _order_methyls(protein: Protein, rows: Ints, chosen: Bools, slots: tuple[int, ...], hand: int) -> None:
+def _order_methyls(protein: Protein, rows: Ints, codes: Ints) -> None:
     """Old entries and some force fields name the two methyl groups of Val and Leu the other way round."""
-    residues = np.flatnonzero(chosen & (rows[:, slots] >= 0).all(axis=1))
-    stem, centre, first, second = protein.atoms.xyz[rows[residues][:, slots].T]
-    wrong = residues[hand * dot(stem - centre, np.cross(first - centre, second - centre)) < 0]
-    rows[wrong[:, None], slots[2:]] = rows[wrong[:, None], slots[:1:-1]]
+    is_leucine = codes == LETTERS.index("L")
+    residues = np.flatnonzero(is_leucine | (codes == LETTERS.index("V")))[:, None]
+    slots = np.where(is_leucine[residues], [CB, CB + 1, CB + 2, CB + 3], [CA, CB, CB + 1, CB + 2])
+    own = rows[residues, slots]
+    xyz = protein.atoms.xyz[own]
+    wrong = (np.linalg.det(xyz[:, [0, 2, 3]] - xyz[:, 1:2]) > 0) & (own >= 0).all(axis=1)
+    rows[residues[wrong], slots[wrong, 2:]] = own[wrong, :1:-1]

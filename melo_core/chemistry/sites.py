@@ -71,8 +71,9 @@ def bind(
     owner, first = np.repeat(np.arange(len(molecules)), sizes), np.cumsum([0, *sizes])
     rows = np.concatenate([molecule.rows for molecule in molecules])
     near = cKDTree(protein.atoms.xyz[rows]).sparse_distance_matrix(tree, reach + SURROUNDINGS, output_type="ndarray")
-    near = near[~np.isin(heavy.row, rows)[near["j"]]]
-    near = near[np.argsort(near["i"], kind="stable")]
+    is_foreign = np.bincount(rows, minlength=len(protein.atoms))[heavy.row] == 0
+    kept = np.flatnonzero(is_foreign[near["j"]])
+    near = near.take(kept[np.argsort(owner[near["i"][kept]], kind="stable")])
     found = []
     for run in runs(owner[near["i"]]):
         own = near[run.start : run.stop]
@@ -81,14 +82,14 @@ def bind(
         pair, touches = pair_of_residue[residue], own["v"] <= reach
         if pair.max() < 0:
             continue
-        close = own[own["v"] <= COORDINATION]
+        close = own.compress(own["v"] <= COORDINATION)
         names = heavy.name[close["j"]]
         limits = bond_limits(molecule.elements[close["i"] - first[number]])
         bonded = close["v"] < limits + bond_limits(np.array([element_of(name) for name in names.tolist()]))
         if molecule.kind != "peptide" and _is_part_of_chain(molecule, names[bonded].tolist()):
             continue
         anchors = heavy.residue[close["j"][bonded]]
-        ligating = close["v"][np.isin(names.astype("U1"), ["N", "O", "S"])]
+        ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
         enclosure = _enclosure(molecule, tree) if detail == "side chains" else None
         kind = _kind(molecule, bool(len(anchors)), ligating, enclosure)
         others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
