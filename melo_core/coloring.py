@@ -93,7 +93,7 @@ def fitted_maximum(values: Floats, kind: ColoringKind, changed: bool, where_chan
     high = np.nanpercentile(values, FITTED_PERCENTILE)
     if where_changed is not None and not np.isnan(where_changed).all():
         high = max(high, np.nanmedian(where_changed))
-    top = _round_number(max(high, kind.lowest_maximum or 0))
+    top = _round_number(max(float(high), kind.lowest_maximum or 0))
     return top if kind.unit else min(top, 1.0)
 
 

@@ -81,10 +81,11 @@ def _decoded(kind: Any, record: Any, seen: dict[int, Any]) -> Any:
         if not dataclasses.is_dataclass(origin):
             return np.frombuffer(bytearray(_expanded(record["data"])), record["dtype"]).reshape(record["shape"])
         if _SAME not in record:
-            hints = _hints(origin)
+            cls = typing.cast(type, origin)
+            hints = _hints(cls)
             fields = {name: _decoded(hints[name], item, seen) for name, item in record.items() if name in hints}
-            seen[record[_NUMBER]] = typing.cast(type, origin)(**fields)
-        return seen[record.get(_SAME, record.get(_NUMBER))]
+            seen[record[_NUMBER]] = cls(**fields)
+        return seen[record[_SAME if _SAME in record else _NUMBER]]
     if issubclass(origin, Mapping):
         return {_decoded(parts[0], key, seen): _decoded(parts[1], item, seen) for key, item in record}
     if hasattr(origin, "_fields"):

@@ -36,7 +36,7 @@ _CHEMISTRY = ("ligands", "contacts", "side_chains", "interfaces", "mutation_site
 # Parts that the JSON's own fields do not hold in full.
 _STORED_PARTS = (
     *("has_related_sequences", "follows", "starts_range", "secondary", "superposition", "noise", "view"),
-    *("findings", "mutations", "local_changes", "bound_ligands", *_CHEMISTRY),
+    *("findings", "mutations", "local_changes", "chemistry_notes", "bound_ligands", *_CHEMISTRY),
 )
 
 
@@ -98,7 +98,7 @@ class Comparison(Measurements, InNotebook):
     def notes(self) -> list[str]:
         """What a reader must know to take the numbers rightly, the most important first."""
         own = write_notes(self, len(self.copies), self.unpaired)
-        return list(dict.fromkeys([*self.pairing_notes, *own, *chemistry.chemistry_notes(self._atoms)]))
+        return list(dict.fromkeys([*self.pairing_notes, *own, *self.chemistry_notes]))
 
     @lazy
     def view(self) -> Floats:
@@ -110,6 +110,11 @@ class Comparison(Measurements, InNotebook):
         return backbone_findings(self)
 
     # The chemistry
+
+    @lazy
+    def chemistry_notes(self) -> tuple[str, ...]:
+        """What the lists below cannot show, for want of atoms."""
+        return chemistry.chemistry_notes(self._atoms)
 
     @lazy
     def bound_ligands(self) -> tuple[chemistry.Ligand, ...]:
@@ -265,7 +270,7 @@ class _Format1(Comparison):
             for each in record.get("local_changes", ())
         ]
         vars(result).update(
-            dict.fromkeys(["findings", "mutations", "bound_ligands", *_CHEMISTRY], ()),
+            dict.fromkeys(["findings", "mutations", "chemistry_notes", "bound_ligands", *_CHEMISTRY], ()),
             changed=None,
             headline=f"Saved by MELO {main['version']}, which gave no verdict; compare the structures again for one.",
             version=main["version"],

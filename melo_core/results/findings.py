@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import SupportsFloat
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -141,7 +142,7 @@ def local_changes(result: Measurements) -> tuple[Stretch, ...]:
     """The stretches around residues of high c_i, away from ends and gaps, where the Cα trace changes too."""
     if result.unrelated:
         return ()
-    fragment = np.cumsum(~result.follows)
+    fragment = np.cumsum(~result.follows, dtype=int)
     changed = np.flatnonzero(
         (result.c > CHANGED_C) & (_steps_from_edge(fragment) > 0) & (_steps_from_edge(result.pairing.chain) >= FLANK)
     )
@@ -184,7 +185,7 @@ class _Judge:
                 confident &= segment.kind == "flexible" or self._is_mostly_confident(segment.indices)
                 kind = "loop" if segment.kind == "flexible" else "turn"
                 words = self._loop_words(segment, judged.max()) if kind == "loop" else self._turn_words(segment)
-                found = self._finding(kind, segment.indices, *words, np.sum(judged**2), bool(confident))
+                found = self._finding(kind, segment.indices, *words, float(judged @ judged), bool(confident))
                 yield replace(found, segment=segment.name)
 
     def refolding(self) -> Iterator[Finding]:
@@ -313,7 +314,9 @@ class _Judge:
         steps = " and ".join(map(" to ".join, _transitions(before, after)))
         return sentence(f"{summary} ({segment.name}{', ' * bool(steps)}{steps})"), summary
 
-    def _finding(self, kind: str, indices: Ints, text: str, summary: str, weight: float, confident: bool) -> Finding:
+    def _finding(
+        self, kind: str, indices: Ints, text: str, summary: str, weight: SupportsFloat, confident: bool
+    ) -> Finding:
         doubt = "" if confident else f" The model is unsure here (pLDDT under {CONFIDENT_PLDDT})."
         residues = tuple(self._result.labels_a[indices].tolist())
         return Finding(kind, text + doubt, residues, indices, summary, None, bool(confident), float(weight))

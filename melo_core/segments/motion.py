@@ -173,7 +173,7 @@ def _moving(pairs: Pairs, labels: Sequence[str], indices: Ints, kind: Kind, core
         hinges=_named(labels, hinges),
         hinge_indices=hinges,
         axis=axis,
-        slide=axis and float((motion.apply(centre) - centre) @ axis.direction),
+        slide=float((motion.apply(centre) - centre) @ axis.direction) if axis else None,
     )
 
 
