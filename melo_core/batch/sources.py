@@ -79,7 +79,7 @@ class Reader:
         self.open = lru_cache(maxsize=2)(StructureFile.open)  # a pair may alternate between two ensembles
 
     def read(self, source: Source) -> Protein:
-        return self.open(source.path).protein(model=source.model or 1)
+        return self.open(source.path).protein(model=source.model)
 
     def model_count(self, path: Path) -> int:
         try:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..errors import MeloError
 from ..options import B_FACTORS
 from .common import (
     Commands,
@@ -34,6 +35,11 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "demo", "Compare the built-in example: adenylate kinase, open and closed.", _demo)
     _add_output(parser)
 
+    parser = add_command(commands, "morph", "Write the change from A to B as a series of all-atom models.", _morph)
+    _add_pair(parser)
+    parser.add_argument("--out", metavar="FILE", type=path, required=True, help="The .pdb or .cif file to write")
+    parser.add_argument("--frames", metavar="N", type=count, default=30, help="Both ends included (default: 30)")
+
     parser = add_command(commands, "mammoth", "Rank models by their similarity to a target.", _mammoth)
     parser.add_argument("target", metavar="TARGET", type=path, help="The reference structure")
     parser.add_argument("models", metavar="MODEL", type=path, nargs="+", help="Files, or folders of them")
@@ -46,11 +52,18 @@ def _add_pair(parser: ArgumentParser) -> None:
     for side in "ab":
         name = side.upper()
         parser.add_argument(f"--chains-{side}", metavar="A,B", help=f"Chains of {name} (default: all)")
-        parser.add_argument(f"--model-{side}", metavar="N", type=count, help=f"Model of {name} (default: the first)")
+        parser.add_argument(
+            f"--model-{side}",
+            metavar="N",
+            type=count,
+            help=f"Model of {name} (default: the first, or all where they form one assembly)",
+        )
+        parser.add_argument(f"--assembly-{side}", metavar="N", help=f"Build this biological assembly of {name}")
     add_scoring_options(parser)
 
 
 def _add_output(parser: ArgumentParser) -> None:
+    parser.add_argument("--full", action="store_true", help="Print the full report, with every table")
     add_json(parser)
     parser.add_argument("--out", metavar="DIR", type=path, help="Save a web page, tables, figures and structures there")
     parser.add_argument(
@@ -63,8 +76,8 @@ def _comparison(arguments: Namespace) -> Comparison:
     from .. import compare, read
 
     options = options_from(arguments).to_dict()
-    a = read(arguments.a, arguments.chains_a, arguments.model_a or 1)
-    b = read(arguments.b, arguments.chains_b, arguments.model_b or 1)
+    a = read(arguments.a, arguments.chains_a, arguments.model_a, arguments.assembly_a)
+    b = read(arguments.b, arguments.chains_b, arguments.model_b, arguments.assembly_b)
     return compare(a, b, **options)
 
 
@@ -81,7 +94,7 @@ def _demo(arguments: Namespace) -> int:
 
 def _deliver(result: Comparison, arguments: Namespace) -> int:
     """Save first, so that a reader who leaves early, such as `head`, costs no file."""
-    from ..report import as_text, comparison_report
+    from ..report import as_text, comparison_report, console_report
 
     saved = []
     if arguments.out:
@@ -91,9 +104,27 @@ def _deliver(result: Comparison, arguments: Namespace) -> int:
     if arguments.json:
         print_json(result.to_dict())
     else:
-        print(as_text(comparison_report(result)), flush=True)
+        print(as_text(comparison_report(result) if arguments.full else console_report(result)), flush=True)
     if saved:
-        tell(f"Saved {len(saved)} files in {saved[0].parent}.")
+        page = next((f" Open {file} first." for file in saved if file.name == "report.html"), "")
+        tell(f"Saved {len(saved)} files in {saved[0].parent}.{page}")
+    return 0
+
+
+def _morph(arguments: Namespace) -> int:
+    from ..export.structures import model_format, write_models
+
+    out = arguments.out
+    model_format(out)  # a wrong name is told before the work
+    if out.exists() and any(given.exists() and out.samefile(given) for given in (arguments.a, arguments.b)):
+        raise MeloError(f"{out} is one of the two structures, and would be overwritten; choose another --out.")
+    with progress_bar():
+        result = _comparison(arguments)
+        morph = result.morph(arguments.frames)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    write_models(morph.atoms, morph.xyz, out)
+    print(result.headline)
+    tell(f"Saved {len(morph.xyz)} frames of {len(morph.atoms):,} atoms in {out}.")
     return 0
 
 

@@ -16,7 +16,7 @@ MODULES = {"biopython": "Bio"}
 SAME_JOB = {"freesasa": "zsasa", "zsasa": "freesasa"}
 ON_DEMAND = ("tmtools",)  # only an alignment by structure asks for it
 # conda-forge's plain matplotlib would bring a second Qt, and its FreeSASA needs no compiler anywhere.
-CONDA_NAMES = {"matplotlib": "matplotlib-base", "zsasa": "freesasa"}
+CONDA_SPELLINGS = {"^matplotlib": "matplotlib-base", "^zsasa.*": "freesasa"}
 
 PYTHON_NAME = f"python3.{sys.version_info.minor}"
 # Outside the plugin's folder, which the Plugin Manager deletes at every upgrade.
@@ -84,7 +84,9 @@ def install_command(lacking: list[str], every: list[str]) -> str:
     """The shell command that installs what is lacking for the Python inside this PyMOL."""
     if conda := _conda():
         is_arm = MARKERS["platform_machine"].lower() in ("arm64", "aarch64")  # conda-forge has no tmtools for it
-        packages = [CONDA_NAMES.get(name_of(r), r) for r in lacking if not (is_arm and name_of(r) == "tmtools")]
+        packages = [package for package in lacking if not (is_arm and name_of(package) == "tmtools")]
+        for pattern, spelling in CONDA_SPELLINGS.items():
+            packages = [re.sub(pattern, spelling, package) for package in packages]
         return _quoted([conda, "install", "--prefix", sys.prefix, "--channel", "conda-forge", *packages])
     python = _own_python()
     if python and not _belongs_to_system():

@@ -19,7 +19,6 @@ from melo_core.dssp.table import DsspLayout
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.options import Options
 from melo_core.report.spreadsheet import cell
-from melo_core.results import comparison
 from tests import reference
 from tests.cli.support import atoms, batch_arguments, melo, rows_of, structures
 
@@ -62,7 +61,8 @@ def calls_of(monkeypatch, owner, name):
 
 
 def assert_same_scores(row, record):
-    same = "melo vss sps quadrant vss_unwrapped pairs identity coverage_a alignment context rmsd tm_score lddt"
+    same = "melo vss sps quadrant vss_unwrapped pairs identity coverage_a alignment context"
+    same += " changed headline rmsd tm_score lddt"
     assert {key: row[key] for key in same.split()} == {key: cell(record[key]) for key in same.split()}
     assert row["mammoth_minus_ln_p"] == cell(record["mammoth"]["minus_ln_p"])
     assert row["max_shift"] == cell(max(segment["shift"] for segment in record["segments"]))
@@ -77,7 +77,7 @@ def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
         pytest.importorskip("pdbfixer")
     clipped = tmp_path / "structures" / "clipped.pdb"
     clipped.write_text("".join(line for line in atoms(ADK_OPEN).splitlines(True) if " NZ  LYS A  13" not in line))
-    assert batch([("clipped", "closed")], "--classic", "--mammoth", "--segments", *options)[0] == 0
+    assert batch([("clipped", "closed")], "--findings", "--classic", "--mammoth", "--segments", *options)[0] == 0
     record = json.loads(melo(capsys, "compare", clipped, ADK_CLOSED, "--json", *options)[1])
     assert_same_scores(*rows_of(table), record)
 
@@ -86,7 +86,7 @@ def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
 def test_the_authors_example_equals_compare(tmp_path, table, capsys):
     (tmp_path / "list.csv").write_text("protein1;protein2;chain1;chain2\n6BYY,6BZ1,A;B,A;B\n6byy,6bz1,a;b,a;b\n")
     files = ["batch", tmp_path / "list.csv", "--structures", reference.shared("structures"), "--out", table]
-    assert melo(capsys, *files, "--classic", "--mammoth", "--segments")[0] == 0
+    assert melo(capsys, *files, "--findings", "--classic", "--mammoth", "--segments")[0] == 0
     single = ["compare", *map(reference.structure, ["6byy", "6bz1"]), "--chains-a", "A,B", "--chains-b", "A,B"]
     record = json.loads(melo(capsys, *single, "--json")[1])
     upper, lower = rows_of(table)
@@ -95,9 +95,12 @@ def test_the_authors_example_equals_compare(tmp_path, table, capsys):
 
 
 def test_costly_scores_wait_to_be_asked_for(batch, table, monkeypatch):
-    calls = [calls_of(monkeypatch, comparison, name) for name in ("align", "find_segments", "tm_score")]
+    result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
+    monkeypatch.setattr(scoring, "compare", lambda *_, **__: result)
     assert batch([("open", "closed")])[0] == 0
-    assert calls == [[], [], []]
+    costly = {"chains", "segments", "tm_score", "findings"}
+    assert not costly & set(vars(result))
+    assert costly <= set(vars(result.finish()))
     assert not {"rmsd", "mammoth_p", "max_shift"} & set(rows_of(table)[0])
 
 

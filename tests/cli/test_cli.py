@@ -4,13 +4,14 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import melo_core
 from melo_core import export
 from melo_core.cli import build_parser, main
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.report import as_text, comparison_report
+from melo_core.report import as_text, comparison_report, console_report
 from tests import reference
 from tests.cli.support import atoms, ensemble, finished, melo, run, started, structures
 
@@ -22,8 +23,9 @@ def expected():
 
 def test_compare_and_demo_print_the_report_and_write_nothing(capsys, expected, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    report = as_text(comparison_report(expected)) + "\n"
-    assert melo(capsys, "compare", ADK_OPEN, ADK_CLOSED) == melo(capsys, "demo") == (0, report, "")
+    short, full = (as_text(report(expected)) + "\n" for report in (console_report, comparison_report))
+    assert melo(capsys, "compare", ADK_OPEN, ADK_CLOSED) == melo(capsys, "demo") == (0, short, "")
+    assert melo(capsys, "demo", "--full") == (0, full, "")
     assert not list(tmp_path.iterdir())
 
 
@@ -68,6 +70,10 @@ def test_b_factor_choices_are_those_of_export(capsys, tmp_path):
         (["compare", ADK_OPEN, ADK_CLOSED, "--model-b", "2"], "no model 2"),
         (["batch", "absent.csv", "--structures", ".", "--out", "new/r.csv"], "absent.csv"),
         (["batch", "absent.csv", "--structures", "nowhere", "--out", "r.csv"], "no folder nowhere"),
+        (["compare", ADK_OPEN, ADK_CLOSED, "--assembly-b", "7"], "assembly"),
+        (["compare", ADK_OPEN, ADK_CLOSED, "--fit", "Z:1-29"], "Z"),
+        (["morph", ADK_OPEN, ADK_CLOSED, "--out", "new/m.txt"], ".pdb or .cif"),
+        (["morph", ADK_OPEN, ADK_CLOSED, "--out", "new/m.pdb", "--frames", "1"], "frames"),
         (["mammoth", ADK_OPEN, "."], "holds no PDB or mmCIF file"),
         (["matrix", ADK_OPEN, ADK_OPEN, "--out", "m"], "at least two"),
         (["matrix", ADK_OPEN, "absent.pdb", "--out", "m"], "absent.pdb"),
@@ -84,7 +90,14 @@ def test_a_mistake_is_one_line_and_leaves_no_file(capsys, tmp_path, monkeypatch,
 
 @pytest.mark.parametrize(
     "line",
-    ["", "compare a", "compare a b --align x", "matrix a --out m --jobs 0", "matrix a --out m --jobs 2 --scheduler s"],
+    [
+        "",
+        "compare a",
+        "compare a b --align x",
+        "morph a b",
+        "matrix a --out m --jobs 0",
+        "matrix a --out m --jobs 2 --scheduler s",
+    ],
 )
 def test_wrong_usage_exits_2(line):
     with pytest.raises(SystemExit, match=r"^2$"):
@@ -102,7 +115,7 @@ def test_version_needs_no_numpy():
 def test_an_ascii_console_gets_symbols_spelled_out():
     status, out, err = run("demo", env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert (status, err) == (0, "")
-    assert " deg and moves " in out
+    assert " deg " in out
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows reports a closed pipe as another error")
@@ -143,3 +156,40 @@ def test_wildcards_that_the_shell_left_are_expanded(capsys, tmp_path, monkeypatc
     ranked = json.loads(melo(capsys, "mammoth", "open.pdb", "*.pdb", "--json")[1])["models"]
     assert {model["model"] for model in ranked} == {"-x", "closed", "open"}
     assert "*.cif does not exist" in melo(capsys, "compare", "*.cif", "open.pdb")[2]
+
+
+def test_fit_holds_the_named_part_still(capsys):
+    record = json.loads(melo(capsys, "compare", ADK_OPEN, ADK_CLOSED, "--fit", "A:125-155", "--json")[1])
+    lid = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED), fit="A:125-155")
+    assert record["headline"] == lid.headline
+    assert np.median(lid.displacement[124:155]) < 1 < np.median(lid.displacement[:29])
+
+
+@pytest.mark.slow
+def test_assemblies_are_built_from_the_header_and_joined_from_models(capsys, tmp_path):
+    def pairs(*arguments):
+        return json.loads(melo(capsys, "compare", *arguments, "--json")[1])["pairs"]
+
+    dehydrogenase = reference.structure("1adg")  # one subunit of a dimer, with 374 residues
+    assert pairs(dehydrogenase, dehydrogenase, "--assembly-a", 1, "--assembly-b", 1) == 2 * 374
+    case = next(row for row in reference.table("cases/cases.tsv") if "assembly_as_models" in row.values())
+    folder = reference.shared("cases/assembly_as_models")
+    files = folder / case["a"], folder / case["b"]
+    assert pairs(*files) == 2 * (141 + 146)  # the tetramer of haemoglobin
+    assert pairs(*files, "--model-a", 1, "--model-b", 1) == 141 + 146
+
+
+@pytest.mark.parametrize("name", ["morph.pdb", "new/morph.cif.gz"])
+def test_a_morph_runs_from_a_to_b(capsys, expected, tmp_path, name):
+    status, out, err = melo(capsys, "morph", ADK_OPEN, ADK_CLOSED, "--out", tmp_path / name, "--frames", 3)
+    assert (status, out.strip(), "3 frames" in err) == (0, expected.headline, True)
+    first, middle, last = (melo_core.read(tmp_path / name, model=number) for number in (1, 2, 3))
+    assert melo_core.compare(first, expected.a).rmsd < 0.01
+    assert last.ca == pytest.approx(expected.b.ca, abs=0.002)
+    assert 0.3 < melo_core.compare(middle, last).rmsd / expected.rmsd < 0.7
+
+
+def test_a_morph_overwrites_neither_structure(capsys, tmp_path):
+    a, b = structures(tmp_path) / "open.pdb", tmp_path / "closed.pdb"
+    assert "would be overwritten" in melo(capsys, "morph", a, b, "--out", b)[2]
+    assert b.read_bytes() == ADK_CLOSED.read_bytes()
