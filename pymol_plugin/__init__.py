@@ -1,29 +1,23 @@
 """MELO for PyMOL. Importing this package registers the commands; the science loads at their first use."""
 
-from .commands import (
-    mammoth,
-    melo,
-    melo_color,
-    melo_frame,
-    melo_highlight,
-    melo_panel,
-    melo_reset,
-    melo_save,
-    melo_states,
-)
-from .register import add_menu_entry, register
+from .register import FUNCTIONS, add_menu_entry, register
+from .register import results as results
 
 __all__ = [
     "mammoth",
     "melo",
     "melo_color",
+    "melo_figure",
     "melo_frame",
     "melo_highlight",
+    "melo_morph",
     "melo_panel",
     "melo_reset",
     "melo_save",
+    "melo_show",
     "melo_states",
 ]
+globals().update(FUNCTIONS)
 
 
 def __init_plugin__(app: object = None) -> None:

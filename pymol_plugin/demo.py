@@ -9,23 +9,18 @@ from pymol import cmd
 
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 
-from .commands import melo, melo_save
-
 FOLDER = Path("melo_demo")
 
 
 def show_example() -> None:
-    melo(str(ADK_OPEN), str(ADK_CLOSED))
-    cmd.orient("adk_open or adk_closed")
-    cmd.zoom("adk_open or adk_closed", 3)
+    cmd.melo(str(ADK_OPEN), str(ADK_CLOSED))
 
 
 def write_example() -> None:
     show_example()
-    melo_save(str(FOLDER))
-    cmd.bg_color("white")
-    cmd.png(str(FOLDER / "structures.png"), width=1200, height=900, ray=1, quiet=1)
-    print(f" No display, so see the picture {FOLDER / 'structures.png'} and the heatmap {FOLDER / 'shift_map.png'}")
+    cmd.melo_save(str(FOLDER))
+    cmd.melo_figure(str(FOLDER / "structures.png"), 1200)
+    print(f" There is no display, so open {(FOLDER / 'report.html').resolve()}")
 
 
 def main() -> None:

@@ -7,9 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDockWidget, QStyle
 
 from melo_core.panel import Panel
-from melo_core.session.commands import Controller
-
-from .register import add_menu_entry
+from melo_core.session.controller import Controller
 
 NARROWEST_VIEW = 800  # pixels for the 3D view and PyMOL's object list
 TITLE_BAR = 40  # pixels
@@ -33,7 +31,6 @@ class Dock(QDockWidget):
             for corner in (Qt.Corner.TopRightCorner, Qt.Corner.BottomRightCorner):
                 window.setCorner(corner, Qt.DockWidgetArea.RightDockWidgetArea)
             window.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self)
-        add_menu_entry()
 
     def reveal(self) -> None:
         if not self.isVisible():

@@ -1,23 +1,86 @@
-"""MELO's state in one PyMOL instance: the viewer, the controller and the docked panel."""
+"""MELO in one PyMOL instance: runs commands, loads the files that they name, docks the panel and saves sessions."""
 
+import os
+import re
+from pathlib import Path
 from typing import Any
 
-from melo_core import MeloError
-from melo_core.session import storage
-from melo_core.session.commands import Controller
+import numpy as np
 
-from .host import main_window
+from melo_core import MeloError
+from melo_core.paths import is_structure_file, structure_name
+from melo_core.session import storage
+from melo_core.session.commands import COMMANDS, Action
+from melo_core.session.viewer import UNTOUCHED
+
+from .objects import ATOM_COLORS
+from .selections import exactly
+from .syntax import main_window, unquoted
 from .viewer import PymolViewer
 
-PSE_FORMAT = 1
+PSE_FORMAT = 2
 
 
 class Instance:
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
         self.viewer = PymolViewer(cmd)
-        self.controller = Controller(self.viewer)
+        self.controller = self.viewer.controller
+        self.controller.opens_panel.append(self.show_panel)
         self.dock: Any = None
+
+    def run(self, action: Action) -> Any:
+        """Carry out a typed command. If it fails, what it has loaded or marked goes again."""
+        cmd, command = self._cmd, COMMANDS[action.command]
+        arguments = command.bind(action)
+        names, view = set(cmd.get_names("all")), cmd.get_view()
+        try:
+            for each in command.arguments:
+                if (value := arguments[each.name]) and isinstance(value, str):
+                    arguments[each.name] = self._meant(value, each.kind)
+            with self.viewer.objects.unchanging():
+                return self.controller.run(Action(action.command, (), arguments))
+        except MeloError:
+            if any(each.kind == "structure" for each in command.arguments):
+                for name in set(cmd.get_names("all")) - names:
+                    cmd.delete(name)
+                if cmd.get_view() != view:
+                    cmd.set_view(view)
+            raise
+
+    def _meant(self, text: str, kind: str) -> str:
+        # With quotes removed, and ~ and $NAME expanded, as PyMOL's own commands do.
+        path = Path(self._cmd.exp_path(unquoted(text)))
+        if kind != "structure":
+            return str(path) if kind in ("file", "folder") else unquoted(text)
+        is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
+        return self._load(path) if is_file and text not in self._cmd.get_names("all") else text
+
+    def _load(self, path: Path) -> str:
+        """Load a file as one new object, and return its selection."""
+        from pymol import CmdException
+        from pymol.importing import filename_to_format
+
+        from melo_core.structure.files import StructureFile
+        from melo_core.structure.text import read_chunks
+
+        cmd = self._cmd
+        stem, _, kind, _ = filename_to_format(str(path))
+        is_foreign = not is_structure_file(path) and kind in _MOLECULE_FORMATS
+        stem = stem if is_foreign else structure_name(path)
+        name = cmd.get_unused_name(cmd.get_legal_name(re.sub(r"[^A-Za-z0-9_.-]", "_", stem)) or "structure", 0)
+        if is_foreign:
+            try:
+                cmd.load(str(path), name, quiet=1, multiplex=0)
+            except CmdException as error:
+                raise MeloError(f"PyMOL cannot load {path} ({str(error).strip()}); save it as mmCIF.") from None
+        else:
+            # PyMOL takes an empty, truncated or HTML file without complaint, and goes by the suffix alone.
+            kind = "cif" if StructureFile.open(path).is_mmcif else "pqr" if kind == "pqr" else "pdb"
+            cmd.load_raw(b"".join(read_chunks(path)).lstrip(b"\n"), kind, name, quiet=1, multiplex=0)
+        if name not in cmd.get_names("objects"):
+            raise MeloError(f"PyMOL finds no atoms in {path}; give a file with coordinates.")
+        return exactly(name)
 
     def show_panel(self) -> bool:
         """False where PyMOL has no window."""
@@ -35,21 +98,34 @@ class Instance:
 
     def snapshot(self) -> dict[str, Any] | None:
         """Builtins only, so that the session opens where MELO is absent."""
-        result, viewer = storage.snapshot(self.controller), self.viewer.snapshot()
-        if not (result or viewer["objects"]):
+        if not (result := storage.snapshot(self.controller)):
             return None
         # A session made by a headless script shows its panel when it is opened in a window.
-        panel = bool(result) and (self.dock is None or self.dock.isVisible())
-        return {"format": PSE_FORMAT, "result": result, "viewer": viewer, "panel": panel}
+        panel = bool(self.controller.session.results) and (self.dock is None or self.dock.isVisible())
+        return {"format": PSE_FORMAT, "result": result, "viewer": self.viewer.snapshot(), "panel": panel}
 
     def restore(self, record: dict[str, Any]) -> None:
         try:
             storage.check_format(record, PSE_FORMAT)
             self.viewer.restore(record["viewer"])
-            if record["result"]:
+            if record["format"] == 1:
+                layers = {each["handle"]: _layers_of_format1(each["layers"]) for each in record["viewer"]["objects"]}
+                storage.restore_format1(self.controller, record["result"], layers)
+            else:
                 storage.restore(self.controller, record["result"])
         except MeloError as error:  # the structures themselves have loaded
             print(f" MELO: {error}")
             return
         if record["panel"]:
             self.show_panel()
+
+
+_MOLECULE_FORMATS = ("mae", "maegz", "mmtf", "bcif", "mol2", "pdbqt", "pdbml", "xml", "gro", "moe", "mmod", "cms")
+
+
+def _layers_of_format1(text: str) -> dict[str, Any]:
+    arrays = storage.unpack_format1(text)
+    layers = {"color": {name: (arrays[f"{name} ours"], arrays[f"{name} beneath"]) for name in ("paint", "highlight")}}
+    for setting in ("cartoon_color", "ribbon_color"):
+        layers[setting] = {"paint": (np.where(arrays[setting] != UNTOUCHED, ATOM_COLORS, UNTOUCHED), arrays[setting])}
+    return layers

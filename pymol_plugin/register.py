@@ -1,46 +1,93 @@
-"""Tells PyMOL about the commands, their completions, the menu entry and saved sessions."""
+"""Tells PyMOL about the commands, their completions, the menu entry and saved sessions. The science is not loaded."""
 
-from typing import Any
+from collections.abc import Callable
+from types import FunctionType
+from typing import TYPE_CHECKING, Any
 
 import pymol
-from pymol import cmd
+from pymol import CmdException, cmd
 
-from melo_core.options import B_FACTORS, COLORINGS, FIRST_COLORINGS
+from melo_core import MeloError
+from melo_core.session.commands import COMMANDS, REQUIRED, Action, Argument, Command
 
-from . import commands
-from .host import SESSION_KEY, existing_host, host_for, main_window
+from .syntax import command_name, help_page, main_window
+
+if TYPE_CHECKING:
+    from .instance import Instance
 
 MENU_TEXT = "MELO: compare structures"
+SESSION_KEY = "melo"
+
+
+class CommandError(CmdException, MeloError):
+    """PyMOL prints it as one line, and scripts can catch it as either kind."""
+
+
+def existing_instance(cmd: Any) -> "Instance | None":
+    # getattr on a pymol2 instance would fall through to the main one.
+    return vars(cmd._pymol).get("_melo_instance")
+
+
+def instance_for(cmd: Any) -> "Instance":
+    from .instance import Instance
+
+    cmd._pymol._melo_instance = instance = existing_instance(cmd) or Instance(cmd)
+    add_menu_entry()
+    return instance
+
+
+def results(*, _self: Any = cmd) -> dict[str, Any]:
+    """Each Comparison, Series and Ranking of the session, by name."""
+    return instance.controller.results() if (instance := existing_instance(_self)) else {}
+
+
+def _function(command: Command) -> Callable[..., Any]:
+    def function(*arguments: Any, _self: Any = cmd, **options: Any) -> Any:
+        try:
+            return instance_for(_self).run(Action(command.name, arguments, options))
+        except MeloError as error:
+            raise CommandError(*error.args) from None
+
+    # PyMOL's parser, and `melo ?`, take the arguments' names from the code of the wrapped function.
+    names = (*(each.name for each in command.arguments), "_self")
+    code = (lambda: None).__code__.replace(
+        co_varnames=names, co_nlocals=len(names), co_argcount=len(names) - 1, co_kwonlyargcount=1
+    )
+    declared = FunctionType(code, {}, argdefs=tuple(a.default for a in command.arguments if a.default is not REQUIRED))
+    declared.__kwdefaults__ = {"_self": cmd}
+    vars(function)["__wrapped__"] = declared
+    function.__name__ = function.__qualname__ = command_name(command)
+    function.__doc__ = help_page(command)
+    return function
+
+
+FUNCTIONS = {command_name(command): _function(command) for command in COMMANDS.values()}
 
 
 def register() -> None:
-    selection = cmd.auto_arg[0]["align"]
-    colorings = [cmd.Shortcut(list(COLORINGS)), "colouring", ", "]
-    segments = [_segment_names, "segment", ", "]
-    completions = {
-        commands.melo: [
-            [*selection[:2], ", "],
-            selection,
-            [cmd.Shortcut(list(FIRST_COLORINGS)), "colouring", ", "],
-        ],
-        commands.melo_color: [colorings, segments],
-        commands.melo_highlight: [segments, segments],
-        commands.melo_save: [None, [cmd.Shortcut(list(B_FACTORS)), "B-factor", ""]],
-        commands.melo_states: [[*selection[:2], ", "], selection],
-        commands.melo_frame: [],
-        commands.melo_reset: [],
-        commands.melo_panel: [],
-        commands.mammoth: [[*selection[:2], ", "], selection],
-    }
-    for command, arguments in completions.items():
-        cmd.extend(command)
-        setattr(cmd, command.__name__, command)
-        for position, completion in enumerate(arguments):
-            if completion:  # without one, PyMOL completes file names
-                cmd.auto_arg[position][command.__name__] = completion
+    for command in COMMANDS.values():
+        name = command_name(command)
+        cmd.extend(name, FUNCTIONS[name])
+        setattr(cmd, name, FUNCTIONS[name])
+        for completions, argument in zip(cmd.auto_arg, command.arguments, strict=False):
+            if words := _completion(argument):  # without one, PyMOL completes file names
+                completions[name] = [words, argument.name, "" if argument is command.arguments[-1] else ", "]
     pymol._session_save_tasks.append(save_melo_state)
     pymol._session_restore_tasks.append(restore_melo_state)
     add_menu_entry()
+
+
+def _completion(argument: Argument) -> Any:
+    def places() -> Any:
+        instance = existing_instance(cmd)
+        result = instance and instance.controller.session.shown and instance.controller.session.shown.comparison
+        own = [each.name for each in (*result.segments, *result.bound_ligands)] if result else []
+        return cmd.Shortcut(list(dict.fromkeys([*own, *cmd.get_names("public_selections")])))
+
+    if argument.choices:
+        return cmd.Shortcut(list(argument.choices))
+    by_kind = {"structure": cmd.auto_arg[0]["align"][0], "residues": places}
+    return (by_kind | {"result": lambda: cmd.Shortcut(list(results()))}).get(argument.kind)
 
 
 def add_menu_entry() -> None:
@@ -51,28 +98,24 @@ def add_menu_entry() -> None:
 
     def add() -> None:
         if all(action.text() != MENU_TEXT for action in menu.actions()):
-            menu.addAction(MENU_TEXT, lambda: commands.melo_panel())
+            menu.addAction(MENU_TEXT, lambda: FUNCTIONS["melo_panel"]())
 
     def add_now_and_after_rebuilds() -> None:
         add()
-        menu.aboutToShow.connect(add)  # starting the plugin system empties the menu
+        if not menu.property("melo"):
+            menu.setProperty("melo", True)
+            menu.aboutToShow.connect(add)  # starting the plugin system empties the menu
 
     cmd._call_in_gui_thread(add_now_and_after_rebuilds)
 
 
-def _segment_names() -> Any:
-    host = existing_host(cmd)
-    shown = host.controller.shown if host else None
-    return cmd.Shortcut([segment.name for segment in shown.result.segments] if shown else [])
-
-
 def save_melo_state(session: dict[str, Any], _self: Any = cmd) -> int:
-    if (host := existing_host(_self)) and (record := host.snapshot()):
+    if (instance := existing_instance(_self)) and (record := instance.snapshot()):
         session[SESSION_KEY] = record
     return 1
 
 
 def restore_melo_state(session: dict[str, Any], _self: Any = cmd) -> int:
     if SESSION_KEY in session:
-        host_for(_self).restore(session[SESSION_KEY])
+        instance_for(_self).restore(session[SESSION_KEY])
     return 1

@@ -1,17 +1,37 @@
-"""The objects and selections that MELO adds to the scene: the legend, marks and named selections."""
+"""What MELO adds to the scene: named selections, the key, marks with their labels, and morphs."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from chempy import Atom, Bond
+from chempy.models import Indexed
 from pymol import cgo
 
 from melo_core import palette
-from melo_core.session.viewer import Legend, Shape
+from melo_core.arrays import Floats, Ints
+from melo_core.coloring import Legend
+from melo_core.session.viewer import Shape
+
+from .objects import DIRECT_COLOR
+from .selections import exactly
+from .syntax import main_window
+
+if TYPE_CHECKING:
+    from melo_core.morph import Morph
 
 # A hidden selection. Once it is gone the scene has been replaced, and names like ours are the user's.
 SENTINEL = "_melo_scenery"
+OURS = "MELO"  # the segment of the atoms that carry our labels
+EVERY_CELL = -2  # of the grid
+FRONT_COLOR = -6  # black or white, against the background
+MONO_FONT, BOLD_FONT = 11, 7
+KEY_FONT_SIZE, KEY_LINE, KEY_COLUMN, LABEL_SIZE = 12, 15, 7.3, 16  # pixels
+KEY_CORNER = (-0.96, -0.96, 0.98)  # from -1 to 1 across the view, and nearly at the front
+KEY_BLOCKS, KEY_WIDTH = 21, 44  # characters
+DASH_PERIOD = 0.36  # Å
+REST_FRAMES = 12  # of the movie, at each end of a morph
 
 
 class Scenery:
@@ -20,36 +40,135 @@ class Scenery:
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
         self.names: dict[str, list[str]] = {}
+        self.key_lines = 0
+        self.movie_length = 0  # of the movie that plays our morph, if we made it
 
-    def select(self, group: str, selections: Mapping[str, str]) -> None:
-        with self._replacing(group, selections) as names:
+    def select(self, selections: Mapping[str, str]) -> None:
+        # Format 1 kept these in groups of their own.
+        with self._replacing("selections", selections, "segments", "highlight", "mammoth") as names:
             for name, selection in zip(names, selections.values(), strict=True):
                 self._cmd.select(name, selection, enable=0)
 
     def show_legend(self, legend: Legend | None) -> None:
-        is_gradient = legend is not None and legend.maximum is not None
-        with self._replacing("legend", ["melo_legend"] * is_gradient) as names:
-            if legend and legend.maximum is not None:
-                levels = np.linspace(0, legend.maximum, len(legend.colors)).tolist()
-                self._cmd.ramp_new(names[0], "none", levels, (palette.channels(legend.colors) / 255).tolist(), quiet=1)
-            elif legend:  # a ramp can only show numbers
-                colors = (palette.SEGMENT_COLOR_NAMES[color] for color in legend.colors)
-                print(f" {legend.title}: {', '.join(map('{} {}'.format, legend.labels, colors))}")
+        """A ramp shows only numbers, so the key is text, with blocks for its colours, in a corner of the view."""
+        pieces = _key_pieces(legend) if legend else []
+        self.key_lines = max((line + 1 for line, _, _, _ in pieces), default=0)
+        with self._replacing("legend", ["melo_legend"] * bool(pieces)) as names:
+            for name in names:
+                # All pieces share one anchor, so they stay in place at any size of the image.
+                texts = [
+                    " \n" * line + " " * column + text + "\n " * (self.key_lines - 1 - line)
+                    for line, column, text, _ in pieces
+                ]
+                points = np.tile(self._cmd.get_position(), (len(pieces), 1))
+                settings = {"label_relative_mode": 1, "label_screen_point": KEY_CORNER, "label_position": (1, 1, 0)}
+                settings |= {"label_font_id": MONO_FONT, "label_size": KEY_FONT_SIZE}
+                self._write(name, texts, points, [color for _, _, _, color in pieces], settings)
+
+    def centre_key(self, point: Floats) -> None:
+        """Its atoms count for `zoom` and `orient`, so they lie amid what is looked at."""
+        for name in set(self.names.get("legend", ())) & set(self._cmd.get_names("objects")):
+            self._cmd.alter_state(1, exactly(name), "x, y, z = point", space={"point": point.tolist()})
 
     def draw(self, shapes: Sequence[Shape]) -> None:
-        with self._replacing("marks", ["melo_marks"] * bool(shapes)) as names:
+        solids, labels = ([each for each in shapes if (each.kind == "label") == wanted] for wanted in (False, True))
+        with self._replacing("marks", ["melo_marks"] * bool(solids)) as names:
             for name in names:
-                self._cmd.load_cgo([value for shape in shapes for value in _graphics(shape)], name, state=1, zoom=0)
+                self._cmd.load_cgo([value for shape in solids for value in _graphics(shape)], name, state=1, zoom=0)
+                self._cmd.set("grid_slot", EVERY_CELL, name)
+        with self._replacing("labels", ["melo_labels"] * bool(labels)) as names:
+            for name in names:
+                settings = {"label_font_id": BOLD_FONT, "label_size": LABEL_SIZE, "label_position": (0, 0, 3)}
+                points = np.array([each.start for each in labels])
+                self._write(name, [each.text for each in labels], points, [None] * len(labels), settings)
+
+    def _write(
+        self, name: str, texts: Sequence[str], points: Floats, colors: Sequence[int | None], settings: Mapping[str, Any]
+    ) -> None:
+        cmd, model = self._cmd, Indexed()
+        for number, point in enumerate(points.tolist()):
+            model.add_atom(
+                _atom(
+                    name="PS1",
+                    resn="PSD",
+                    segi=OURS,
+                    symbol="PS",
+                    resi_number=number,
+                    resi=str(number),
+                    coord=point,
+                    vdw=0.01,
+                )
+            )
+        cmd.load_model(model, name, state=1, zoom=0)
+        for setting, value in {**settings, "grid_slot": EVERY_CELL, "label_connector": 0}.items():
+            cmd.set(setting, value, name)
+        indices = [FRONT_COLOR if color is None else DIRECT_COLOR | color for color in colors]
+        assign = "label = texts[resv]; s.label_color = colors[resv]"
+        cmd.alter(exactly(name), assign, space={"texts": texts, "colors": indices})
+        cmd.show_as("labels", exactly(name))
+        cmd.mask(exactly(name), quiet=1)
+        cmd.flag("ignore", exactly(name), "set")
+
+    def add_morph(self, wanted: str, morph: "Morph") -> tuple[str, Ints]:
+        """The new object's name, and its atom for each row."""
+        cmd, atoms, model = self._cmd, morph.atoms, Indexed()
+        name, active = cmd.get_unused_name(cmd.get_legal_name(wanted), 0), cmd.get_names("selections", enabled_only=1)
+        columns = {
+            "chain": atoms.chain,
+            "segi": np.char.add(atoms.segment, atoms.model.astype(str)) if atoms.model.any() else atoms.segment,
+            "resi": np.char.add(atoms.number.astype(str), atoms.insertion),
+            "resi_number": atoms.number,
+            "resn": atoms.residue_name,
+            "name": atoms.name,
+            "symbol": np.where(atoms.element == "", atoms.name.astype("U1"), np.char.capitalize(atoms.element)),
+            "hetatm": (morph.pair < 0).astype(int),
+            "coord": atoms.xyz,
+            "id": np.arange(1, len(atoms) + 1),
+        }
+        for row in zip(*(column.tolist() for column in columns.values()), strict=True):
+            model.add_atom(_atom(**dict(zip(columns, row, strict=True))))
+        for ends in morph.bonds.tolist():
+            model.add_bond(bond := Bond())
+            bond.index = ends
+        cmd.load_model(model, name, state=1, zoom=0)
+        for xyz in morph.xyz[1:]:
+            cmd.load_coordset(xyz, name)
+        whole = exactly(name)
+        cmd.dss(whole, state=1)
+        cmd.hide("everything", whole)
+        for style, part in (("cartoon", "polymer"), ("sticks", "organic"), ("spheres", "inorganic")):
+            cmd.show(style, f"{whole} and {part}")
+        self._play(len(morph.xyz))
+        for selection in active:
+            cmd.enable(selection)
+        return name, np.argsort(cmd.identify(whole))
+
+    def _play(self, frames: int) -> None:
+        """There and back, unless the user has a movie of their own."""
+        cmd = self._cmd
+        if cmd.get_movie_length() in (0, self.movie_length):
+            cmd.mset(f"1 x{REST_FRAMES} 1 -{frames} {frames} x{REST_FRAMES} {frames} -1")
+            self.movie_length = cmd.get_movie_length()
+            cmd.rewind()
+        if main_window():
+            cmd.mplay()
+
+    def end_movie(self) -> None:
+        if self.movie_length and self._cmd.get_movie_length() == self.movie_length:
+            self._cmd.mstop()
+            self._cmd.mset()
+            self._cmd.rewind()
+        self.movie_length = 0
 
     @contextmanager
-    def _replacing(self, group: str, wanted: Iterable[str]) -> Iterator[list[str]]:
+    def _replacing(self, group: str, wanted: Iterable[str], *earlier: str) -> Iterator[list[str]]:
         """Delete the group's earlier objects, and give free names for its new ones."""
         cmd = self._cmd
         existing = set(cmd.get_names("all"))
         if SENTINEL not in existing:
             self.names = {}
-        for name in self.names.get(group, []):
-            if name in existing and cmd.get_type(name) != "object:molecule":
+        for name in (name for each in (group, *earlier) for name in self.names.pop(each, []) if name in existing):
+            if cmd.get_type(name) != "object:molecule" or not cmd.count_atoms(f"{exactly(name)} and not segi {OURS}"):
                 cmd.delete(name)
         active = cmd.get_names("selections", enabled_only=1)
         self.names[group] = [cmd.get_unused_name(name, 0) for name in wanted]
@@ -60,10 +179,36 @@ class Scenery:
             cmd.enable(name)
 
 
+def _atom(**fields: Any) -> Atom:
+    atom = Atom()
+    vars(atom).update(fields)
+    return atom
+
+
+def _key_pieces(legend: Legend) -> list[tuple[int, int, str, int | None]]:
+    """The line, column, text and colour of each piece; None is the colour of text."""
+    pieces: list[tuple[int, int, str, int | None]] = [(0, 0, legend.title, None)]
+    if legend.maximum is not None:
+        colors = palette.change_colors(np.linspace(0, 1, KEY_BLOCKS), 1, legend.colors).tolist()
+        low, middle, high = (legend.labels[place] for place in (0, len(legend.labels) // 2, -1))
+        numbers = (low.ljust(5) + middle.center(KEY_BLOCKS - 10) + high.rjust(5)).rstrip()
+        return [*pieces, *((1, column, "█", color) for column, color in enumerate(colors)), (2, 0, numbers, None)]
+    line, column = 1, 0
+    for color, label in zip(legend.colors, legend.labels, strict=True):
+        if column and column + len(label) + 3 > KEY_WIDTH:
+            line, column = line + 1, 0
+        pieces += [(line, column, "██", color), (line, column + 3, label, None)]
+        column += len(label) + 5
+    return pieces
+
+
 def _graphics(shape: Shape) -> list[float]:
     color, start, end = (palette.channels(shape.color) / 255).tolist(), shape.start.tolist(), shape.end.tolist()
     if shape.kind == "ball":
         return [cgo.COLOR, *color, cgo.SPHERE, *start, shape.radius]
-    if shape.kind == "rod":
-        return [cgo.CYLINDER, *start, *end, shape.radius, *color, *color]
-    return [cgo.CONE, *start, *end, shape.radius, 0.0, *color, *color, 1.0, 1.0]
+    if shape.kind == "cone":
+        return [cgo.CONE, *start, *end, shape.radius, 0.0, *color, *color, 1.0, 1.0]
+    count = max(round(float(np.linalg.norm(shape.end - shape.start)) / DASH_PERIOD), 1) if shape.kind == "dashes" else 1
+    rods = np.linspace(shape.start, shape.end, 2 * count).reshape(count, 6).tolist()
+    kind = cgo.CYLINDER if shape.kind == "dashes" else cgo.SAUSAGE
+    return [value for ends in rods for value in (kind, *ends, shape.radius, *color, *color)]

@@ -1,176 +1,323 @@
-"""One comparison on show, and every command that acts on it."""
+"""Each command and its arguments, declared once. Hosts derive syntax, help and completion from this at start-up."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from pathlib import Path
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from ..errors import MeloError
-from ..geometry import Transform
-from ..options import Options
-from ..palette import MapStyle
-from ..report import Report, comparison_report
-from ..results import Comparison, compare
-from .coloring import SERIES_MODES, Coloring, comparison_colors, scale_maximum, series_colors
-from .highlight import Highlight
-from .job import Job
-from .state import DisplayedResult, DisplayedSeries
-from .viewer import Colors, Legend, LoadedStructure, Residues, Source, Viewer
+from ..options import B_FACTORS, COLORINGS, FIRST_COLORINGS, SCORING_OPTIONS, SERIES_COLORINGS, choice
 
-# What a listener is told has changed.
-RESULT, SERIES, COLORS, HIGHLIGHT, MAP_STYLE = "result", "series", "colors", "highlight", "map style"
+REQUIRED: Any = ...
+GHOSTS = ("second", "first", "none")
+_FLAGS = dict.fromkeys(["1", "on", "yes", "true"], True) | dict.fromkeys(["0", "off", "no", "false"], False)
+
+# "structure" is a selection of the host; "residues" is segments and ranges, or such a selection; "result" is a name;
+# "scale" is a number or "auto".
+Kind = Literal[
+    "structure", "residues", "result", "choice", "flag", "integer", "state", "scale", "text", "chain_map",
+    "file", "folder",
+]  # fmt: skip
 
 
-class Controller:
-    """Commands check everything before they change anything."""
+@dataclass(frozen=True)
+class Argument:
+    """One argument. PyMOL takes all in their order; ChimeraX goes by `place`, where "to" is a keyword."""
 
-    def __init__(self, viewer: Viewer) -> None:
-        self.viewer = viewer
-        self.listeners: list[Callable[[str], None]] = []
-        self.shown: DisplayedResult | None = None
-        self.series: DisplayedSeries | None = None
-        self.frame: int | None = None  # of the series, if `shown` is one of its frames
-        self.coloring = Coloring("none")
-        self.highlighted: Highlight | None = None
-        self.map_style = MapStyle()
+    name: str
+    kind: Kind
+    default: Any  # None leaves a setting as it is, or lets MELO choose
+    help: str
+    choices: tuple[str, ...] = ()
+    place: Literal["positional", "to", "keyword"] = "keyword"
 
-    def compare(
-        self,
-        mobile: Source,
-        target: Source,
-        options: Options,
-        color: str = "sps",
-        transform: bool = True,
-        quiet: bool = False,
-    ) -> Job[Comparison]:
-        """Read both structures now; the job scores, superposes, colours and reports."""
-        coloring = Coloring.parse(color)
-        if coloring.by in SERIES_MODES:
-            raise MeloError(f"color={coloring.by} needs a series of states; use sps, c, segments or none.")
-        return self.comparing(self.viewer.read(mobile), self.viewer.read(target), options, coloring, transform, quiet)
+    def parse(self, given: Any) -> Any:
+        """The value that a user means by `given`, which may be typed text."""
+        if given is None or (isinstance(given, str) and not given.strip() and self.default is not REQUIRED):
+            return self.default
+        if self.kind == "choice":
+            return choice(self.name, given, self.choices)
+        if self.kind == "flag":
+            if (word := str(given).strip().lower()) not in _FLAGS:
+                raise MeloError(f"{self.name} cannot be {str(given)!r}; use 0 or 1.")
+            return _FLAGS[word]
+        if self.kind in ("integer", "state"):
+            number = self._whole_number(given)
+            return None if self.kind == "state" and number == -1 else number  # PyMOL's word for the state on show
+        if self.kind == "residues" and isinstance(given, list | tuple):
+            return "+".join(map(str, given))
+        if self.kind == "chain_map":
+            return given.strip("\"'()[]") if isinstance(given, str) else given
+        return str(given).strip()
 
-    def comparing(
-        self, a: LoadedStructure, b: LoadedStructure, options: Options, coloring: Coloring, transform: bool, quiet: bool
-    ) -> Job[Comparison]:
-        def present(result: Comparison) -> None:
-            shown = DisplayedResult(result, replace(a, protein=result.a), replace(b, protein=result.b))
-            paint = None if coloring.by == "none" else comparison_colors(shown, coloring)
-            with self.viewer.undoable("melo"):
-                self._end_highlight()
-                self.shown, self.frame = shown, None
-                if transform:
-                    self.superpose(a, b, result.superposition, shown.residues(result.segments[0].indices))
-                self._paint(coloring, paint)
-                self.viewer.annotate(shown.attributes())
-                segments = {f"melo_{segment.name}": shown.residues(segment.indices) for segment in result.segments}
-                self.viewer.name_selections("segments", segments)
-            if not quiet:
-                self.viewer.show_report(comparison_report(result))
-            self.announce(RESULT)
+    def _whole_number(self, given: Any) -> int:
+        try:
+            return int(str(given))
+        except ValueError:
+            raise MeloError(f"{self.name} cannot be {given!r}; give a whole number.") from None
 
-        return Job(lambda: compare(a.protein, b.protein, **options.to_dict()).finish(), present)
 
-    def superpose(self, a: LoadedStructure, b: LoadedStructure, fit: Transform, core: Residues) -> None:
-        """Move `a` onto `b`: its whole object or, where both are states of one object, its state alone."""
-        if (a.handle, a.state) != (b.handle, b.state):
-            self.viewer.move(a.handle, fit, a.state if a.handle == b.handle else None)
-            self.viewer.bring_into_view(core)
+@dataclass(frozen=True)
+class Action:
+    """A command by its name in `COMMANDS`, with arguments in their declared order and by name."""
 
-    def color(self, by: str = "sps", maximum: float | str | None = None, segment: str = "") -> None:
-        coloring = Coloring.parse(by, maximum, segment)
-        if coloring.by == "none":
-            paint = None
-        elif coloring.by in SERIES_MODES:
-            paint = series_colors(self.required_series(), coloring)
-        else:
-            paint = comparison_colors(self._required(), coloring)
-        with self.viewer.undoable("melo color"):
-            self._end_highlight()
-            if paint is None:
-                self.viewer.restore_colors()
-            self._paint(coloring, paint)
-        self.announce(COLORS)
+    command: str
+    arguments: tuple[Any, ...] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
 
-    def highlight(self, first: str = "", second: str = "", mark: str = "", axis: bool = False) -> None:
-        """Highlight segments, chains or ranges in both structures; with nothing named, end the highlight."""
-        if first or second or mark or axis:
-            shown = self._required()
-            chosen = Highlight.parse(shown.result, first, second, mark, axis)
-            sets = {"melo_first": chosen.first, "melo_second": chosen.second}
-            with self.viewer.undoable("melo highlight"):
-                self.viewer.highlight(chosen.colors(shown))
-                self.viewer.draw(chosen.shapes(shown, self.viewer))
-                named = {name: shown.residues(pairs) for name, pairs in sets.items() if len(pairs)}
-                self.viewer.name_selections("highlight", named)
-            self.highlighted = chosen
-        else:
-            with self.viewer.undoable("melo highlight"):
-                self._end_highlight()
-        self.announce(HIGHLIGHT)
 
-    def style_map(self, signed: bool | None = None, maximum: float | str | None = None) -> None:
-        style = self.map_style
-        top = style.maximum if maximum is None else scale_maximum(maximum)
-        self.map_style = MapStyle(style.signed if signed is None else signed, top)
-        if self.map_style != style:
-            self.announce(MAP_STYLE)
+@dataclass(frozen=True)
+class Command:
+    """A command. `words` is what ChimeraX users type; PyMOL joins them with an underscore."""
 
-    def save(self, folder: Path | str, b_factor: str = "sps") -> Job[list[Path]]:
-        from ..export import save_results  # matplotlib is slow to import, and only figures need it
+    name: str
+    words: str
+    summary: str
+    description: str
+    arguments: tuple[Argument, ...]
+    examples: tuple[Action, ...] = ()
 
-        self.forget_deleted()
-        result = None if self.series and not self.shown else self._required().result
-        series = self.series.series if self.series else None
-        style, c_maximum = self.map_style, self.coloring.c_maximum
+    def bind(self, action: Action) -> dict[str, Any]:
+        """A checked value for every argument."""
+        names = [argument.name for argument in self.arguments]
+        if len(action.arguments) > len(names):
+            raise MeloError(f"Too many arguments; this command takes {', '.join(names)}.")
+        given = dict(zip(names, action.arguments, strict=False))
+        for name in action.options:
+            if name in given:
+                raise MeloError(f"{name} is given twice; give it once.")
+            if name not in names:
+                raise MeloError(f"There is no option {name!r}; this command takes {', '.join(names)}.")
+        values = {each.name: each.parse((given | dict(action.options)).get(each.name)) for each in self.arguments}
+        if missing := next((each for each in self.arguments if values[each.name] is REQUIRED), None):
+            raise MeloError(f"{missing.name} is missing: {missing.help[0].lower()}{missing.help[1:]}.")
+        return values
 
-        def present(paths: list[Path]) -> None:
-            self.viewer.show_report(Report("", f"MELO saved {len(paths)} files in {paths[0].parent.resolve()}", []))
 
-        return Job(
-            lambda: save_results(result, folder, b_factor, map_style=style, c_maximum=c_maximum, series=series), present
-        )
+def check_name(name: str) -> str:
+    """A result's name, if both hosts can take it as one word."""
+    if not re.fullmatch(r"[\w.+-]{1,100}", name):
+        raise MeloError(f"A result cannot be named {name!r}; use up to 100 letters, digits, and _ . + -.")
+    return name
 
-    def reset(self) -> None:
-        """Take our colours, legend, shapes and selections out of the viewer. The result stays at hand."""
-        with self.viewer.undoable("melo reset"):
-            self.color("none")
-            for group in ("segments", "mammoth"):
-                self.viewer.name_selections(group, {})
 
-    def forget_deleted(self) -> None:
-        """Drop a result once all its objects are gone."""
-        if self.shown and not any(self.viewer.name_of(placed.handle) for placed in (self.shown.a, self.shown.b)):
-            self.shown = self.frame = self.highlighted = None
-            self.viewer.draw([])
-            self.viewer.show_legend(None)
-            self.announce(RESULT)
-        if self.series and not any(map(self.viewer.name_of, self.series.members)):
-            self.series = self.frame = None
-            self.announce(SERIES)
+def _scoring(name: str) -> Argument:
+    option = SCORING_OPTIONS[name]
+    kinds: dict[str, Kind] = {"chain_map": "chain_map", "repair": "flag", "fit": "residues"}
+    return Argument(name, kinds.get(name, "choice"), option.default, option.help, option.choices)
 
-    def announce(self, change: str) -> None:
-        for listener in self.listeners:
-            listener(change)
 
-    def required_series(self) -> DisplayedSeries:
-        self.forget_deleted()
-        if self.series is None:
-            raise MeloError("There is no series of states yet; compare states with a reference first.")
-        return self.series
+def _coloring(name: str, default: str, choices: tuple[str, ...], **more: Any) -> Argument:
+    meanings = "\n".join(f"{each}: {COLORINGS[each].help}" for each in choices)
+    return Argument(name, "choice", default, f"What the colours show\n{meanings}", choices, **more)
 
-    def _required(self) -> DisplayedResult:
-        self.forget_deleted()
-        if self.shown is None:
-            raise MeloError("There is no comparison yet, or its structures are gone; run melo first.")
-        return self.shown
 
-    def _paint(self, coloring: Coloring, paint: tuple[Colors, Legend] | None) -> None:
-        self.coloring = coloring
-        if paint:
-            self.viewer.paint(paint[0])
-        self.viewer.show_legend(paint[1] if paint else None)
+def _row(name: str, what: str) -> Argument:
+    return Argument(name, "integer", None, f"One of the {what}, by its number in the result's list")
 
-    def _end_highlight(self) -> None:
-        self.highlighted = None
-        self.viewer.highlight({})
-        self.viewer.draw([])
-        self.viewer.name_selections("highlight", {})
+
+_NAME = Argument("name", "text", "", "A name for the result. By default it replaces that of the same structures")
+_PANEL = Argument("panel", "flag", True, "Open the panel")
+_QUIET = Argument("quiet", "flag", False, "Print no report")
+_GHOST_HELP = "Which structure is a grey ghost, while the other is coloured"
+
+_COMMANDS = (
+    Command(
+        "compare",
+        "melo",
+        "tells what changed between two protein structures, where, and by how much",
+        "It superposes the first on the second, colours it, makes the second a grey ghost, looks along the hinge, "
+        "reports and opens the panel. Given several objects as the first, it finds their states.",
+        (
+            Argument("obj1", "structure", REQUIRED, "The first structure, which moves", place="positional"),
+            Argument("obj2", "structure", REQUIRED, "The second structure, which stays", place="to"),
+            _coloring("color", "sps", FIRST_COLORINGS),
+            *map(_scoring, ("align", "chain_map", "context")),
+            Argument("state1", "state", None, "The state of the first. By default the one on show"),
+            Argument("state2", "state", None, "The state of the second"),
+            _scoring("repair"),
+            Argument("transform", "flag", True, "Move the first structure onto the second"),
+            _PANEL,
+            _QUIET,
+            _NAME,
+            _scoring("fit"),
+            Argument("ghost", "choice", "second", _GHOST_HELP, GHOSTS),
+            Argument("view", "flag", True, "Frame the pair, looking along the main hinge"),
+        ),
+        (
+            Action("compare", ("4ake", "1ake")),
+            Action("compare", ("4ake", "1ake"), {"name": "lid", "fit": "A:1-29", "color": "displacement"}),
+        ),
+    ),
+    Command(
+        "show",
+        "melo show",
+        "shows one of the session's results or, alone, lists them",
+        "The key, the named selections and the panel belong to the result that is shown.",
+        (
+            Argument("name", "result", "", "The result. By default the one on show", place="positional"),
+            Argument("ghost", "choice", None, _GHOST_HELP, GHOSTS),
+            Argument("axes", "flag", None, "Draw the axis and the angle of each turn"),
+            Argument("view", "flag", None, "Frame the result. By default only when changing to another"),
+            Argument("fit", "residues", "", "Hold another part still, or with auto the core again"),
+        ),
+        (Action("show", ("lid",)), Action("show", (), {"axes": True, "ghost": "none"})),
+    ),
+    Command(
+        "color",
+        "melo color",
+        "colours the result that is shown",
+        "Grey residues have no value. N, O and S atoms keep their colours.",
+        (
+            _coloring("by", "sps", tuple(COLORINGS), place="positional"),
+            Argument("segment", "residues", "", "For shift, the residues to measure from. By default the core"),
+            Argument(
+                "maximum",
+                "scale",
+                None,
+                "The value at the end of the scale. By default, or with auto, it fits the change",
+            ),
+        ),
+        (Action("color", ("c",), {"maximum": 0.2}), Action("color", ("shift",), {"segment": "S1"})),
+    ),
+    Command(
+        "highlight",
+        "melo highlight",
+        "shows places in both structures or, alone, ends the highlight",
+        "The places are named melo_first and melo_second. A contact, a ligand, a side chain or a few residues are "
+        "shown as sticks, with changed contacts dashed and measured.",
+        (
+            Argument(
+                "first",
+                "residues",
+                "",
+                "Segments, chains or ranges of the first structure, joined by +; a selection; or a ligand's name",
+                place="positional",
+            ),
+            Argument("second", "residues", "", "A second place", place="positional"),
+            Argument("mark", "residues", "", "One residue, or two joined by +, to mark with spheres"),
+            Argument("axis", "flag", False, "Draw the rotation axis of the segment named first"),
+            _row("finding", "findings"),
+            _row("contact", "contacts gained and lost"),
+            _row("ligand", "ligands"),
+            _row("side_chain", "side chains that changed"),
+            _row("interface", "interfaces"),
+            _row("mutation", "mutation sites"),
+            Argument("view", "flag", None, "Zoom there. By default only on sticks"),
+        ),
+        (
+            Action("highlight", ("S1",), {"axis": True}),
+            Action("highlight", ("A:117-159", "A:30-60+70")),
+            Action("highlight", (), {"contact": 1}),
+        ),
+    ),
+    Command(
+        "morph",
+        "melo morph",
+        "plays the change from the first structure to the second",
+        "The morph is a new object that carries the colours and follows highlights. It illustrates the change, "
+        "and is not a pathway.",
+        (
+            Argument("frames", "integer", 30, "How many frames, both ends included", place="positional"),
+            Argument("file", "file", "", "Also write the models (.pdb, .cif) or an animation (.gif)"),
+            Argument("width", "integer", 640, "The animation's width in pixels"),
+        ),
+        (Action("morph"), Action("morph", (20,), {"file": "lid.gif"})),
+    ),
+    Command(
+        "figure",
+        "melo figure",
+        "sets up a figure for a paper",
+        "It shows segments, axes with their angles, arrows, ligands and the key on white, along the hinge. Adjust it "
+        "as you like: once it is set up, giving a file only renders it. A reset restores the scene.",
+        (
+            Argument("file", "file", "", "A PNG file to render, at 300 dpi", place="positional"),
+            Argument("width", "integer", 2100, "Its width in pixels; 2100 fills a page's 178 mm"),
+        ),
+        (Action("figure"), Action("figure", ("lid.png",), {"width": 1000})),
+    ),
+    Command(
+        "save",
+        "melo save",
+        "writes the result that is shown to a folder",
+        "Open report.html first. Figures, tables, the JSON result and superposed copies of the structures lie "
+        "beside it. It replaces no file but its own.",
+        (
+            Argument("folder", "folder", REQUIRED, "Where to write; it is created if need be", place="positional"),
+            Argument("b_factor", "choice", "sps", "The value in the B-factor column of the copies", B_FACTORS),
+            Argument("name", "result", "", "Another result to save"),
+        ),
+        (Action("save", ("results",), {"b_factor": "c"}),),
+    ),
+    Command(
+        "states",
+        "melo states",
+        "finds the states of an ensemble, a trajectory or several objects",
+        "It compares each with a reference, clusters them, says what tells the clusters apart, and superposes them "
+        "on their common core.",
+        (
+            Argument(
+                "selection", "structure", REQUIRED, "An object with states, or several objects", place="positional"
+            ),
+            Argument("reference", "structure", "", "One structure. By default the first of them", place="to"),
+            Argument("state", "state", 1, "The reference's state"),
+            _coloring("color", "mean", SERIES_COLORINGS),
+            *map(_scoring, ("align", "chain_map", "context", "repair")),
+            _PANEL,
+            _QUIET,
+            _NAME,
+            Argument("transform", "flag", True, "Superpose them on the reference"),
+            Argument("view", "flag", True, "Frame them"),
+            Argument("clusters", "integer", None, "How many clusters. By default the data decide"),
+        ),
+        (Action("states", ("1ael",)), Action("states", ("1ael",), {"color": "cluster"})),
+    ),
+    Command(
+        "frame",
+        "melo frame",
+        "goes to one member of a series, and opens its comparison with the reference",
+        "",
+        (Argument("number", "integer", REQUIRED, "Its place in the series, from 1", place="positional"), _QUIET),
+        (Action("frame", (7,)),),
+    ),
+    Command(
+        "reset",
+        "melo reset",
+        "gives back the earlier colours, and removes what MELO added",
+        "Alone, it clears the scene and keeps the results at hand. With a name, it removes that result.",
+        (
+            Argument("name", "result", "", "The result to remove", place="positional"),
+            Argument("position", "flag", False, "Also move the structures back"),
+        ),
+        (Action("reset"), Action("reset", ("lid",), {"position": True})),
+    ),
+    Command(
+        "panel",
+        "melo panel",
+        "opens the panel, and sets how the heatmap is drawn there and in saved figures",
+        "",
+        (
+            Argument("signed", "flag", None, "Blue for closer and red for farther"),
+            Argument("maximum", "scale", None, "The value at the end of the scale, or auto to fit it to the change"),
+        ),
+        (Action("panel", (), {"signed": True, "maximum": 0.3}),),
+    ),
+    Command(
+        "mammoth",
+        "mammoth",
+        "ranks models by the significance of their similarity to a target, whatever their sequences",
+        "A single model is superposed, and its matched core is coloured and named melo_matched.",
+        (
+            Argument("target", "structure", REQUIRED, "One structure", place="to"),
+            Argument("models", "structure", REQUIRED, "Each state of each object is one model", place="positional"),
+            Argument("state", "state", None, "The target's state. By default the one on show"),
+            Argument("transform", "flag", True, "Move a single model onto the target"),
+            _QUIET,
+            _NAME,
+        ),
+        (Action("mammoth", ("1ake", "4ake")),),
+    ),
+)
+COMMANDS = {command.name: command for command in _COMMANDS}

@@ -1,78 +1,114 @@
-"""Two sets of residues in two colours, with a marked residue pair or a rotation axis."""
+"""What a highlight holds: places in their colours, marks, and the sticks and dashes of a row of chemistry."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from .. import palette
-from ..arrays import Floats, Ints
+from ..arrays import Ints
 from ..errors import MeloError
-from ..geometry import superpose
-from ..report.ranges import find_pairs, split_places
 from ..results import Comparison
-from ..segments import Segment
-from .state import DisplayedResult, keys_of
-from .viewer import Colors, Shape, Viewer
+from ..results.ranges import split_places
+from .reading import named_pairs
+from .state import Highlight, NamedResult
+from .tracking import Objects
 
-BALL_RADIUS, ROD_RADIUS, AXIS_RADIUS = 1.1, 0.15, 0.35  # Å
-AXIS_SLENDERNESS = 0.008  # its radius over its length
-FRAME_RESIDUES = 24  # enough to find where an object has been moved to
-
-
-@dataclass(frozen=True, eq=False)
-class Highlight:
-    first: Ints
-    second: Ints
-    marks: tuple[int, ...]
-    axis_of: Segment | None
-
-    @classmethod
-    def parse(cls, result: Comparison, first: str, second: str, mark: str, axis: bool) -> "Highlight":
-        marks = [find_pairs(result, word) for word in split_places(mark)]
-        if len(marks) > 2 or any(len(pairs) > 1 for pairs in marks):
-            raise MeloError(f"Cannot mark {mark!r}; name one residue, or two joined by +.")
-        segment = next((found for found in result.segments if found.name.lower() == first.strip().lower()), None)
-        if axis and not (segment and segment.axis):
-            turning = ", ".join(found.name for found in result.segments if found.axis) or "none"
-            raise MeloError(f"{first!r} has no rotation axis; the segments that turn are: {turning}.")
-        marked = tuple(int(pairs[0]) for pairs in marks)
-        return cls(find_pairs(result, first), find_pairs(result, second), marked, segment if axis else None)
-
-    def colors(self, shown: DisplayedResult) -> Colors:
-        """Where the two sets overlap, the first colour shows."""
-        colors: Colors = {}
-        for pairs, color in reversed(list(zip((self.first, self.second), palette.HIGHLIGHTS, strict=True))):
-            for handle, keys in shown.residues(pairs).items():
-                colors.setdefault(handle, {}).update(dict.fromkeys(keys, color))
-        return colors
-
-    def shapes(self, shown: DisplayedResult, viewer: Viewer) -> list[Shape]:
-        shapes = self._axis(shown, viewer)
-        for placed, index in shown.sides() if self.marks else ():
-            points = viewer.positions(placed.handle, placed.state, keys_of(placed, index[list(self.marks)]))
-            points = points[np.isfinite(points).all(axis=1)]
-            shapes += [Shape("ball", point, point, BALL_RADIUS, palette.MARK) for point in points]
-            if len(points) == 2 and self.marks[0] != self.marks[1]:
-                shapes.append(Shape("rod", points[0], points[1], ROD_RADIUS, palette.MARK))
-        return shapes
-
-    def _axis(self, shown: DisplayedResult, viewer: Viewer) -> list[Shape]:
-        if not (self.axis_of and (axis := self.axis_of.axis)):
-            return []
-        # Through the whole structure, and in proportion to it, so that it is not buried in a large complex.
-        along = (shown.result.ca_b - axis.point) @ axis.direction
-        radius = max(AXIS_RADIUS, float(np.ptp(along)) * AXIS_SLENDERNESS)
-        stations = [along.min() - 10 * radius, along.max() + 10 * radius, along.max() + 20 * radius]
-        points = _where_now(axis.point + np.outer(stations, axis.direction), shown, viewer)
-        if points is None:
-            return []
-        tail, neck, tip = points
-        return [Shape("rod", tail, neck, radius, palette.MARK), Shape("cone", neck, tip, 3.5 * radius, palette.MARK)]
+MOST_STICKS = 4  # residues; more are a place in the fold, and are left as a cartoon
+# The argument that names a row, and the result's list.
+ROW_LISTS = {
+    "finding": "findings",
+    "contact": "contacts",
+    "ligand": "ligands",
+    "side_chain": "side_chains",
+    "interface": "interfaces",
+    "mutation": "mutation_sites",
+}
+_NO_PAIRS = np.zeros(0, int)
 
 
-def _where_now(points: Floats, shown: DisplayedResult, viewer: Viewer) -> Floats | None:
-    """Points of the second structure's frame, after any move of it since the comparison."""
-    sample = np.unique(np.linspace(0, shown.result.pairs - 1, FRAME_RESIDUES).astype(int))
-    now = viewer.positions(shown.b.handle, shown.b.state, keys_of(shown.b, shown.result.pairing.index_b[sample]))
-    present = np.isfinite(now).all(axis=1)
-    return superpose(shown.result.ca_b[sample[present]], now[present]).apply(points) if present.sum() >= 3 else None
+def of_places(objects: Objects, named: NamedResult, first: str, second: str, mark: str, axis: bool) -> Highlight:
+    """Segments, ranges or selections; or, if `first` is none of those but a ligand's name, that ligand."""
+    result = named.comparison
+    assert result
+    try:
+        pairs = named_pairs(objects, named, first)
+    except MeloError:
+        ligands = [each for each in result.bound_ligands if first.upper() in (each.name.upper(), each.label.upper())]
+        if not ligands or second or mark or axis:
+            raise
+        return _of_rows(ligands)
+    others = named_pairs(objects, named, second)
+    segment = next((each for each in result.segments if each.name.lower() == first.lower()), None)
+    if axis and not (segment and segment.axis):
+        turning = ", ".join(each.name for each in result.segments if each.axis) or "none"
+        raise MeloError(f"{first!r} has no rotation axis; the segments that turn are: {turning}.")
+    colors = (_color(result, pairs, palette.HIGHLIGHTS[0]), _color(result, others, palette.HIGHLIGHTS[1]))
+    if colors[0] == colors[1] and not np.array_equal(pairs, others):  # flexible stretches share a colour
+        colors = (colors[0], palette.HIGHLIGHTS[1])
+    both = np.union1d(pairs, others)
+    if mark or axis or len(both) > MOST_STICKS:
+        return Highlight(pairs, others, colors, _marks(objects, named, mark), segment.name if segment and axis else "")
+    # One residue shows all its changed contacts, and several only those among them.
+    chosen = set(both.tolist())
+    belongs = chosen.issubset if len(both) == 1 else chosen.issuperset
+    contacts = [each for each in result.contacts if belongs(each.indices)]
+    rows = _of_rows(contacts)
+    sticks = [
+        (*extra, *np.flatnonzero(np.isin(protein.residue_of_atom, index[both])).tolist())
+        for extra, (_, protein, index) in zip(rows.sticks, named.sides(), strict=True)
+    ]
+    return Highlight(pairs, others, colors, sticks=(sticks[0], sticks[1]), dashes=rows.dashes)
+
+
+def of_row(result: Comparison, numbers: Mapping[str, int]) -> Highlight:
+    """One row of one of the result's lists, counted from 1."""
+    ((kind, number),) = numbers.items()
+    rows = getattr(result, ROW_LISTS[kind])
+    if not 1 <= number <= len(rows):
+        existing = f"1 to {len(rows)}" if rows else "none"
+        raise MeloError(f"There is no {kind.replace('_', ' ')} {number}; this comparison has {existing}.")
+    return replace(_of_row(result, kind, rows[number - 1]), row=(kind, number))
+
+
+def _of_row(result: Comparison, kind: str, row: Any) -> Highlight:
+    if kind != "finding":
+        return _of_rows([row])
+    if ligands := [
+        each for each in result.bound_ligands if row.kind == "ligand" and tuple(each.indices) == tuple(row.indices)
+    ]:
+        return _of_rows(ligands)
+    pairs = np.array(row.indices, dtype=int)
+    return Highlight(pairs, _NO_PAIRS, (_color(result, pairs, palette.HIGHLIGHTS[0]), palette.HIGHLIGHTS[1]))
+
+
+def _of_rows(rows: Sequence[Any]) -> Highlight:
+    def gathered(name: str) -> tuple[Any, ...]:
+        return tuple(dict.fromkeys(item for row in rows for item in getattr(row, name)))
+
+    return Highlight(
+        np.array(sorted(gathered("indices")), dtype=int),
+        _NO_PAIRS,
+        palette.HIGHLIGHTS,
+        sticks=(gathered("rows_a"), gathered("rows_b")),
+        dashes=(gathered("dashes_a"), gathered("dashes_b")),
+    )
+
+
+def _color(result: Comparison, pairs: Ints, otherwise: int) -> int:
+    """A segment keeps the colour that it has in the table."""
+    colors = zip(result.segments, palette.segment_colors(result.segments), strict=True)
+    return next((color for segment, color in colors if np.array_equal(segment.indices, pairs)), otherwise)
+
+
+def _marks(objects: Objects, named: NamedResult, mark: str) -> tuple[int, ...]:
+    pairs = named_pairs(objects, named, mark).tolist()
+    if len(pairs) > 2:
+        raise MeloError(f"Cannot mark {mark!r}; name one residue, or two joined by +.")
+    try:  # in the order given, which is that of the heatmap's row and column
+        return tuple(int(named_pairs(objects, named, word).item()) for word in split_places(mark))
+    except (MeloError, ValueError):
+        return tuple(pairs)

@@ -21,10 +21,8 @@ class Job(Generic[Outcome]):
     """`work` changes nothing in the viewer; `present` shows its outcome, on the viewer's thread."""
 
     work: Callable[[], Outcome]
-    present: Callable[[Outcome], None]
+    present: Callable[[Outcome], Any]  # returns what the command returns
 
-    def run(self) -> Outcome:
+    def run(self) -> Any:
         """Both steps at once, as a typed command needs."""
-        outcome = self.work()
-        self.present(outcome)
-        return outcome
+        return self.present(self.work())

@@ -1,75 +1,178 @@
-"""The results on show, tied to the viewer's objects."""
+"""The session value: the named results, which of them is shown, and how. Only commands make a new one.
+
+Atoms are held by their serial numbers in `tracking.TrackedObject`, which outlive edits of the objects.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-import numpy as np
-
-from ..arrays import Ints
+from ..arrays import Floats, Ints
+from ..coloring import Coloring
+from ..geometry import Transform
 from ..options import Options
+from ..palette import MapStyle
 from ..results import Comparison
+from ..results.ranking import Ranking
 from ..results.series import Series
-from ..structure import ResidueKey
-from .viewer import Attributes, LoadedStructure, Residues, Source
+from ..structure import Protein
+
+_STORED_APART = {"stored": False}  # results have formats of their own
 
 
 @dataclass(frozen=True, eq=False)
-class DisplayedResult:
-    result: Comparison
-    a: LoadedStructure
-    b: LoadedStructure
+class Part:
+    """The atoms of one state of one object, tied to a protein. Arrays have one entry per atom or location."""
 
-    def sides(self, part: Comparison | None = None) -> Iterator[tuple[LoadedStructure, Ints]]:
-        """Each structure with its paired residues; `part` is one of the copies."""
-        pairing = (part or self.result).pairing
-        yield self.a, pairing.index_a
-        yield self.b, pairing.index_b
-
-    def residues(self, pairs: Ints) -> Residues:
-        """Both residues of each pair."""
-        found: Residues = {}
-        for placed, index in self.sides():
-            found.setdefault(placed.handle, []).extend(keys_of(placed, index[pairs]))
-        return found
-
-    def pairs(self, residues: Residues) -> Ints:
-        """The pairs that hold any of `residues`."""
-        found = np.zeros(self.result.pairs, dtype=bool)
-        for placed, index in self.sides():
-            if wanted := set(residues.get(placed.handle, ())):
-                found |= [key in wanted for key in keys_of(placed, index)]
-        return np.flatnonzero(found)
-
-    def attributes(self) -> Attributes:
-        """melo_c, melo_sps and melo_segment of every selected residue."""
-        blank = dict.fromkeys(["melo_c", "melo_sps", "melo_segment"])
-        found: Attributes = {}
-        for placed in (self.a, self.b):
-            found.setdefault(placed.handle, {}).update(dict.fromkeys(selected_keys(placed), blank))
-        for part in (*self.result.copies, self.result):
-            values = [
-                {"melo_c": None if np.isnan(c) else c, "melo_sps": sps, "melo_segment": part.segments[segment].name}
-                for c, sps, segment in zip(part.c.tolist(), part.residue_sps.tolist(), part.segment_of, strict=True)
-            ]
-            for placed, index in self.sides(part):
-                found[placed.handle].update(zip(keys_of(placed, index), values, strict=True))
-        return found
+    handle: str
+    state: int
+    serials: Ints
+    residue: Ints  # index into the protein's residues, or -1
+    row: Ints  # row of the protein's table of atoms, or -1
 
 
 @dataclass(frozen=True, eq=False)
-class DisplayedSeries:
-    series: Series
-    frames: tuple[Source, ...]
-    reference: Source
-    options: Options
-    # For each object, the residue of the reference that each of its residues pairs with, or -1.
-    members: dict[str, dict[ResidueKey, int]]
+class LoadedStructure:
+    """Where in the viewer a protein came from: one part, or several that make up an assembly."""
+
+    parts: tuple[Part, ...]
+
+    @property
+    def handle(self) -> str:
+        return self.parts[0].handle
+
+    @property
+    def state(self) -> int:
+        return self.parts[0].state
+
+    @property
+    def places(self) -> tuple[tuple[str, int], ...]:
+        return tuple((part.handle, part.state) for part in self.parts)
 
 
-def keys_of(placed: LoadedStructure, residues: Ints) -> list[ResidueKey]:
-    keys = placed.protein.keys
-    return [keys[residue] for residue in residues.tolist()]
+@dataclass(frozen=True, eq=False)
+class Member:
+    """One object of a series or ranking. Arrays have one entry per selected atom."""
+
+    handle: str
+    serials: Ints
+    residue: Ints  # the reference's residue that the atom's own pairs with, or -1
 
 
-def selected_keys(placed: LoadedStructure) -> list[ResidueKey]:
-    return keys_of(placed, np.flatnonzero(placed.protein.selected))
+@dataclass(frozen=True, eq=False)
+class Highlight:
+    """Residue pairs that stand out. Rows and dashes are given for the first and for the second structure."""
+
+    first: Ints
+    second: Ints
+    colors: tuple[int, int]
+    marks: tuple[int, ...] = ()
+    axis: str = ""  # the segment whose axis is drawn
+    sticks: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())  # rows of the tables of atoms
+    dashes: tuple[tuple[tuple[int, int, float], ...], ...] = ((), ())  # two rows and their distance in Å
+    row: tuple[str, int] | None = None  # such as ("contact", 3), if that is what it shows
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """One superposition, with a few atoms and their earlier places, by which the object finds its way back."""
+
+    result: str
+    handle: str
+    state: int | None  # None for all
+    transform: Transform
+    anchor_state: int
+    anchors: Ints
+    before: Floats
+
+
+@dataclass(frozen=True)
+class ViewChange:
+    """The viewer's settings, as JSON, before and after a command pointed the camera."""
+
+    before: str
+    after: str
+    follows_move: bool  # the earlier view suits only the earlier positions
+
+
+@dataclass(frozen=True, eq=False)
+class NamedResult:
+    """A comparison, a series or a ranking, tied to the viewer's objects.
+
+    A series also has a `comparison` while one of its members is open; `frame` then says which, counted from 0.
+    """
+
+    name: str
+    comparison: Comparison | None = field(default=None, metadata=_STORED_APART)
+    series: Series | None = field(default=None, metadata=_STORED_APART)
+    ranking: Ranking | None = field(default=None, metadata=_STORED_APART)
+    a: LoadedStructure | None = None
+    b: LoadedStructure | None = None
+    members: tuple[Member, ...] = ()
+    frames: tuple[tuple[str, int], ...] = ()  # the handle and state of each member of a series
+    reference: tuple[Member, int] | None = None  # with its state
+    frame: int | None = None
+    options: Options = field(default_factory=Options)  # of a series, for opening its members
+    is_named: bool = False  # by the user
+    is_drawn: bool = True  # False after a reset
+    coloring: Coloring = field(default_factory=lambda: Coloring("none"))
+    ghost: str = "second"
+    axes: bool = False
+    morph: Part | None = None  # tied to the first structure
+    in_figure: bool = False
+    is_superposed: bool = False
+
+    @property
+    def result(self) -> Comparison | Series | Ranking:
+        found = self.series or self.ranking or self.comparison
+        assert found is not None
+        return found
+
+    @property
+    def handles(self) -> set[str]:
+        """The objects that it was computed from."""
+        parts = [part for loaded in (self.a, self.b) if loaded for part in loaded.parts]
+        members = [*self.members, *(self.reference or ())[:1]]
+        return {each.handle for each in (*parts, *members)}
+
+    def sides(self, copy: Comparison | None = None) -> Iterator[tuple[LoadedStructure, Protein, Ints]]:
+        """Each structure of the comparison, or of one of its copies, with its protein and paired residues."""
+        if (result := copy or self.comparison) and self.a and self.b:
+            yield self.a, result.a, result.pairing.index_a
+            yield self.b, result.b, result.pairing.index_b
+
+
+@dataclass(frozen=True, eq=False)
+class Session:
+    """Everything that MELO has made of a viewer's session."""
+
+    results: tuple[NamedResult, ...] = ()  # the oldest first
+    shown_name: str | None = None
+    highlight: Highlight | None = None  # in the result that is shown
+    map_style: MapStyle = field(default_factory=MapStyle)
+    moves: tuple[Move, ...] = ()
+    views: tuple[ViewChange, ...] = ()  # since the user last touched the camera
+    figure: str | None = None  # while a figure is set up, the viewer's earlier settings as JSON
+
+    @property
+    def shown(self) -> NamedResult | None:
+        return self.find(self.shown_name)
+
+    def find(self, name: str | None) -> NamedResult | None:
+        return next((each for each in self.results if each.name == name), None)
+
+    def showing(self, result: NamedResult, **changes: Any) -> Session:
+        """With `result`, changed and drawn, on show. It takes the place of one of its name."""
+        result = replace(result, is_drawn=True, **changes)
+        results = tuple(result if each.name == result.name else each for each in self.results)
+        results += () if self.find(result.name) else (result,)
+        return replace(self, results=results, shown_name=result.name, highlight=None)
+
+    def without(self, *names: str) -> Session:
+        """Without these results. If the one on show goes, the newest takes its place."""
+        results = tuple(each for each in self.results if each.name not in names)
+        if self.shown_name not in names:
+            return replace(self, results=results)
+        return replace(self, results=results, shown_name=results[-1].name if results else None, highlight=None)

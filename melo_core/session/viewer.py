@@ -1,21 +1,28 @@
-"""What a host must provide."""
+"""What a host must provide: its objects, atom by atom, and its window.
+
+Atoms are addressed by their index in the object's present order. Coordinates are in Å, in the scene as it is now.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats, Ints
 from ..geometry import Transform
-from ..report import Report
-from ..structure import Protein, ResidueKey
+from .commands import Action
 
-# A handle is the host's name for an object that was read. It outlives renaming, and is saved in sessions.
-Residues = dict[str, list[ResidueKey]]
-Colors = dict[str, dict[ResidueKey, int]]  # 0xRRGGBB
-Attributes = dict[str, dict[ResidueKey, dict[str, Any]]]
+if TYPE_CHECKING:
+    from ..coloring import Legend
+    from ..morph import Morph
+    from ..report import Report
+    from ..structure import AtomTable, Cell
+
+UNTOUCHED = -(2**40)  # stands for "leave it as the user has it"; outside any host's values
+
+Selection = list[tuple["HostObject", Ints]]  # each object, with some of its atoms
 
 
 @dataclass(frozen=True)
@@ -28,112 +35,154 @@ class Entry:
     states: int
 
 
-@dataclass(frozen=True)
-class Source:
-    """A selection in the host's language, and a state counted from 1; None is the one on show."""
-
-    selection: str
-    state: int | None = None
-
-
 @dataclass(frozen=True, eq=False)
-class LoadedStructure:
-    """A protein, and where in the viewer it came from."""
+class Style:
+    """How MELO wants the atoms of one object to look. Arrays have one entry per atom."""
 
-    protein: Protein
-    handle: str
-    state: int
-
-
-@dataclass(frozen=True)
-class Legend:
-    """Evenly spaced colours with their labels: a gradient from 0 to `maximum`, or separate swatches."""
-
-    title: str
-    colors: tuple[int, ...]
-    labels: tuple[str, ...]
-    maximum: float | None = None
+    color: Ints  # 0xRRGGBB or UNTOUCHED; always UNTOUCHED for N, O, S and H
+    ghost: Ints  # the cartoon's transparency in percent, or UNTOUCHED
+    sticks: Bools  # show these as sticks, also where they are `hidden`
+    hidden: Bools  # take these out of sight
+    is_ca: Bools  # the atom that stands for its residue's cartoon
+    all_states: bool  # the object's states are one assembly, to be seen together
+    held_state: int = 0  # the state to keep on show while a morph plays, where that would change it
 
 
 @dataclass(frozen=True, eq=False)
 class Shape:
-    """A "ball" at `start`, or a "rod" or "cone" from `start` to `end`, in scene coordinates."""
+    """A "ball" or "label" at `start`, or a "rod", "cone" or "dashes" from `start` to `end`."""
 
     kind: str
     start: Floats
     end: Floats
     radius: float
-    color: int
+    color: int  # 0xRRGGBB; a label takes whatever colour reads on the background
+    text: str = ""
 
 
-@dataclass(frozen=True)
-class Action:
-    """A command, named and spelled as the controller's method and its keywords are."""
+class HostObject(Protocol):
+    """A PyMOL object or a ChimeraX structure. Once `name` gives None, no other method is called."""
 
-    command: str
-    arguments: tuple[str, ...] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)
+    @property
+    def handle(self) -> str:
+        """Finds the object again after renaming and in a saved session. Asking for it may mark the object."""
+
+    def name(self) -> str | None:
+        """Its present name, as among the entries; None once it is deleted."""
+
+    def state_count(self) -> int: ...
+
+    def current_state(self) -> int | None:
+        """The state on show, counted from 1."""
+
+    def atom_ids(self) -> Ints:
+        """A number for each atom, which stays with it through edits and goes to no other. Called often."""
+
+    def read(self, state: int) -> tuple[AtomTable, Ints]:
+        """All atoms of one state in file order, with a row for each alternate location; and the atom of each row."""
+
+    def cell(self, state: int) -> Cell | None: ...
+
+    def coordinates(self, state: int) -> Floats:
+        """(atoms, 3); NaN for an atom that this state lacks, and for all if there is no such state."""
+
+    def properties(self, style: Style) -> dict[str, Ints]:
+        """The host's own properties that make up a style: under any names, a value or UNTOUCHED for each atom."""
+
+    def get(self, name: str) -> Ints:
+        """One of those properties as it is now, for each atom."""
+
+    def put(self, name: str, values: Ints, changed: Bools) -> None:
+        """Set it. `values` covers all atoms, and differs from `get` where `changed`."""
+
+    def annotate(self, attributes: Mapping[str, Sequence[Any]]) -> None:
+        """Set residue attributes, if the host has them: for each name, a value or None for each atom."""
+
+    def color_states(self, colors: Mapping[int, int | None]) -> None:
+        """Give whole states a colour of their own, over that of their atoms; None takes it off."""
+
+    def move(self, transform: Transform, state: int | None) -> None:
+        """Move all atoms, ligands included: in one state, or in all of them for None."""
+
+    def show_state(self, state: int) -> None: ...
+
+    def delete(self) -> None:
+        """Only asked of a morph."""
 
 
 class Viewer(Protocol):
-    """Methods pass over objects and residues that no longer exist. Only reading raises MeloError."""
+    """Only `select`, `render` and `run` raise MeloError."""
+
+    @property
+    def has_attributes(self) -> bool:
+        """Whether residues can carry values of ours."""
+
+    # Objects. One object of the host is always the same HostObject.
 
     def entries(self) -> list[Entry]:
-        """The objects that hold protein."""
+        """The objects that hold protein. Polled."""
 
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
         """The selection of some chains of an entry."""
 
-    def read(self, source: Source) -> LoadedStructure:
-        """The whole object that holds the selection, with the selection marked."""
+    def select(self, text: str, protein: bool = True) -> Selection:
+        """The atoms that `text` names, object by object; if `protein`, only of objects in which it touches protein.
 
-    def split(self, selection: str) -> list[tuple[str, Source]]:
-        """A name and a source for each state of each object that holds selected protein."""
+        Raises MeloError where the text is no selection, or none is left.
+        """
 
-    def name_of(self, handle: str) -> str | None:
-        """The object's present name among the entries; None once it is deleted."""
+    def picked(self) -> Selection:
+        """What the user has selected. Polled, so it must be quick."""
 
-    def positions(self, handle: str, state: int, residues: Sequence[ResidueKey]) -> Floats:
-        """Where the Cα atoms are now, (n, 3); NaN for any that is gone."""
+    def find(self, handle: str) -> HostObject | None:
+        """The object with this handle, also in a session that was just opened."""
 
-    def picked(self) -> Residues:
-        """What the user has selected in objects that were read. Polled, so it must be quick."""
+    def are_models(self, objects: Sequence[HostObject]) -> bool:
+        """Whether these objects are the models of one file or assembly, and so count as the states of one."""
 
-    def undoable(self, name: str) -> AbstractContextManager[None]:
-        """Makes the changes within one step to undo, where the host has that. May be nested."""
+    def add_morph(self, name: str, morph: Morph) -> tuple[HostObject, Ints]:
+        """A new object that plays at once, and its atom for each row of `morph.atoms`. The camera stays."""
 
-    def paint(self, colors: Colors) -> None:
-        """Colour residues, and end any highlight."""
+    # What MELO adds to the scene. Each call replaces what the last one made, and leaves the camera alone.
 
-    def highlight(self, colors: Colors) -> None:
-        """Colour residues until the next call of `highlight` or `paint`."""
-
-    def restore_colors(self) -> None:
-        """Give back the colours that `paint` and `highlight` covered."""
-
-    def annotate(self, attributes: Attributes) -> None:
-        """Set residue attributes, where the host has them. None stands for no value."""
-
-    def name_selections(self, group: str, selections: Mapping[str, Residues]) -> None:
-        """Replace the named selections that an earlier call made for `group`."""
+    def name_selections(self, selections: Mapping[str, Selection]) -> None: ...
 
     def show_legend(self, legend: Legend | None) -> None: ...
 
-    def draw(self, shapes: Sequence[Shape]) -> None:
-        """Replace the shapes drawn before, without moving the camera."""
+    def draw(self, shapes: Sequence[tuple[HostObject, Sequence[Shape]]]) -> None:
+        """Marks, each of which belongs to an object and moves with it."""
 
-    def move(self, handle: str, transform: Transform, state: int | None) -> None:
-        """Move a whole object, ligands included: one state, or all of them for None."""
+    # The window
 
-    def bring_into_view(self, residues: Residues) -> None:
-        """Point the camera at these residues, if they are not in view."""
+    def look(self, points: Floats, rotation: Floats | None) -> None:
+        """Frame (n, 3) points, clear of the key. The rows of `rotation` are right, up and towards the viewer."""
 
-    def show_state(self, handle: str, state: int) -> None: ...
+    def view_settings(self) -> dict[str, Any]:
+        """The camera and all that `style_figure` changes, ready for JSON."""
+
+    def set_view_settings(self, settings: Mapping[str, Any]) -> None: ...
+
+    def style_figure(self) -> None:
+        """A white background, and lighting for print."""
+
+    def render(self, path: Path, width: int, dpi: int | None) -> None:
+        """Write the view, key included, as a PNG file `width` pixels wide. Without `dpi`, a quick one for a movie."""
+
+    # Commands
 
     def show_report(self, report: Report) -> None: ...
+
+    def command_text(self, action: Action) -> str:
+        """The command as a user of this host would type it."""
+
+    def assembly_command(self, name: str, handle: str) -> str:
+        """What to type to get the biological assembly of an object."""
 
     def run(self, action: Action) -> None:
         """Log a command and carry it out."""
 
     def log(self, action: Action) -> None:
         """Log the command for work that the panel did in the background."""
+
+    def register_undo(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
+        """Offer the command that has just run for undoing, where the host has that."""

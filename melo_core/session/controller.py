@@ -1,0 +1,197 @@
+"""Carries out commands and answers the panel's questions. Here are the commands that only change what is shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Ints
+from ..coloring import Coloring, Legend, scale_maximum
+from ..errors import MeloError
+from ..palette import MapStyle
+from ..report import Report
+from ..report.document import Table
+from ..results.ranges import find_pairs, ranges_text
+from . import computing, highlight, outputs
+from .commands import COMMANDS, Action
+from .job import Job
+from .reading import atoms_of_pairs, named_pairs, pairs_of_atoms
+from .state import NamedResult
+from .viewer import Selection
+from .workspace import Workspace
+
+_JOBS: dict[str, Callable[..., Job[Any]]] = {
+    "compare": computing.compare,
+    "states": computing.states,
+    "frame": computing.frame,
+    "mammoth": computing.mammoth,
+    "morph": outputs.morph,
+    "save": outputs.save,
+}
+
+
+class Controller(Workspace):
+    """What hosts and the panel talk to."""
+
+    def run(self, action: Action) -> Any:
+        """Carry out a command, and return what it returns."""
+        return self.start(action).run()
+
+    def start(self, action: Action) -> Job[Any]:
+        """Check a command and read what it needs from the viewer. The job does the rest."""
+        arguments = COMMANDS[action.command].bind(action)
+        self.refresh()
+        if action.command == "show" and (fit := arguments.pop("fit")):
+            named = self.named(arguments.pop("name"))
+            return computing.refit(self, named, fit, lambda refitted: self._bring_up(refitted, **arguments))
+        if action.command in _JOBS:
+            return _JOBS[action.command](self, **arguments)
+        return Job(lambda: None, lambda _: getattr(self, f"_{action.command}")(**arguments))
+
+    def results(self) -> dict[str, Any]:
+        """Each Comparison, Series and Ranking of the session, by name."""
+        self.refresh()
+        return {named.name: named.result for named in self.session.results}
+
+    @property
+    def legend(self) -> Legend | None:
+        """The key of the colouring on show."""
+        return self.display.legend
+
+    def name_of(self, handle: str) -> str | None:
+        """An object's present name; None once it is deleted."""
+        return tracked.host.name() if (tracked := self.objects.tracked.get(handle)) else None
+
+    def picked_pairs(self) -> Ints:
+        """The residue pairs on show that the user has selected in the viewer."""
+        named = self.session.shown
+        if not (named and named.comparison and (picked := self.viewer.picked())):
+            return np.zeros(0, int)
+        return pairs_of_atoms(named, self.objects.serials(picked, named.handles))
+
+    def atoms_of(self, pairs: Ints) -> Selection:
+        """Both residues of some of the pairs on show."""
+        return self.objects.selection(atoms_of_pairs(self.session.shown, pairs)) if self.session.shown else []
+
+    def current_frame(self) -> int | None:
+        """The member of the series on show that the viewer is at, counted from 0."""
+        named = self.session.shown
+        if not (named and named.series):
+            return None
+        handle = named.frames[named.frame or 0][0]
+        tracked = self.objects.get(handle)
+        if tracked and tracked.host.state_count() > 1 and (handle, tracked.host.current_state()) in named.frames:
+            return named.frames.index((handle, tracked.host.current_state()))
+        return named.frame
+
+    def _show(self, name: str, ghost: str | None, axes: bool | None, view: bool | None) -> dict[str, Any] | None:
+        if not name and ghost is None and axes is None and view is None:
+            return self._list()
+        self._bring_up(self.named(name), ghost, axes, view)
+        return None
+
+    def _bring_up(self, named: NamedResult, ghost: str | None, axes: bool | None, view: bool | None) -> None:
+        old = self.session
+        is_other = named is not old.shown or not named.is_drawn
+        if not named.is_drawn and not named.ranking:
+            named = replace(named, coloring=Coloring("sps" if named.comparison else "mean"))
+        new = old.showing(named, ghost=ghost or named.ghost, axes=named.axes if axes is None else axes)
+        if not is_other:
+            new = replace(new, highlight=old.highlight)
+        movers = [named.name, *(move.result for move in old.moves if move.handle in named.handles)]
+        is_refitted = named.comparison is not self.named(named.name).comparison
+        if named.comparison and named.is_superposed and (is_refitted or movers[-1] != named.name):
+            new = replace(new, moves=(*new.moves, *self.display.superposition(named)))
+        looks = is_other if view is None else view
+        self.commit("show", new, (lambda: self.display.frame_result(named)) if looks else None, repaint=is_other)
+
+    def _list(self) -> dict[str, Any]:
+        session = self.session
+        rows = [(f"{'*' if each is session.shown else ' '} {each.name}", _summary(each)) for each in session.results]
+        title = "MELO's results; * is shown" if rows else "MELO has no results yet."
+        self.viewer.show_report(Report("", title, [Table("", rows)]))
+        return self.results()
+
+    def _color(self, by: str, segment: str, maximum: str | None) -> None:
+        coloring = Coloring.parse(by, maximum, segment)
+        if coloring.by == "none" and not self.session.results:
+            return
+        kind = "series" if coloring.kind.needs == "series" else "comparison"
+        named = self.named("") if coloring.by == "none" else self.holding(kind)
+        if segment and named.comparison:
+            try:
+                find_pairs(named.comparison, segment)
+            except MeloError:  # a selection may change, so its residues are kept
+                text = ranges_text(named.comparison, named_pairs(self.objects, named, segment))
+                coloring = replace(coloring, segment=text)
+        self.commit("color", self.session.showing(named, coloring=coloring), repaint=True)
+
+    def _highlight(self, first: str, second: str, mark: str, axis: bool, view: bool | None, **rows: int | None) -> None:
+        numbers = {kind: number for kind, number in rows.items() if number is not None}
+        has_places = bool(first or second or mark or axis)
+        if not (has_places or numbers):
+            self.commit("highlight", replace(self.session, highlight=None))
+            return
+        if len(numbers) + has_places > 1:
+            raise MeloError(f"Highlight either places or one row, such as a {next(iter(numbers))}; leave out the rest.")
+        named = self.holding("comparison")
+        assert named.comparison
+        if numbers:
+            chosen = highlight.of_row(named.comparison, numbers)
+        else:
+            chosen = highlight.of_places(self.objects, named, first, second, mark, axis)
+        new = replace(self.session, shown_name=named.name, highlight=chosen)
+        looks = any(chosen.sticks) if view is None else view
+        self.commit("highlight", new, (lambda: self.display.frame_highlight(new)) if looks else None)
+
+    def _figure(self, file: str, width: int) -> Any:
+        return outputs.figure(self, file, width)
+
+    def _reset(self, name: str, position: bool) -> None:
+        old = self.session
+        if name:
+            named = self.named(name)
+            new = old.without(name)
+            moved = {move.handle for move in old.moves if move.result == named.name}
+        else:
+            plain = {"is_drawn": False, "coloring": Coloring("none"), "morph": None, "axes": False, "in_figure": False}
+            new = replace(old, results=tuple(replace(each, **plain) for each in old.results), highlight=None)
+            moved = {move.handle for move in old.moves}
+        if position:
+            new = replace(new, moves=tuple(move for move in old.moves if move.handle not in moved))
+        if name and name != old.shown_name:
+            self.commit("reset", new)
+            return
+        # Like a colour, the camera goes back only from where MELO put it.
+        view, views = old.figure or self.display.view(), list(old.views)
+        while (
+            views
+            and not (name and new.results)
+            and views[-1].after == view
+            and (position or not views[-1].follows_move)
+        ):
+            view = views.pop().before
+        results = tuple(replace(each, in_figure=False) if each.in_figure else each for each in new.results)
+        new = replace(new, results=results, views=tuple(views), figure=None)
+        self.commit("reset", new, lambda: self.display.set_view(view) if view != self.display.view() else None)
+
+    def _panel(self, signed: bool | None, maximum: str | None) -> None:
+        old = self.session.map_style
+        style = MapStyle(old.signed if signed is None else signed, scale_maximum(maximum) if maximum else old.maximum)
+        if style != old:
+            self.commit("panel", replace(self.session, map_style=style))
+        if not self.open_panel() and signed is None and maximum is None:
+            save = self.viewer.command_text(Action("save"))
+            raise MeloError(f"The panel needs a window; without one, {save} writes the plots to files.")
+
+
+def _summary(named: NamedResult) -> str:
+    if named.series:
+        return named.series.headline or f"{len(named.series.frames)} structures against {named.series.reference}"
+    if named.comparison:
+        return f"{named.comparison.a.name} to {named.comparison.b.name}: {named.comparison.headline}"
+    assert named.ranking
+    return f"{len(named.ranking.entries)} ranked by similarity to {named.ranking.target}"

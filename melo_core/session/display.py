@@ -1,0 +1,204 @@
+"""Makes the viewer show a session value, changing only what differs from the one before."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields
+
+import numpy as np
+
+from ..arrays import Floats
+from ..coloring import Legend
+from ..geometry import Transform
+from . import marks, scene
+from .reading import ca_rows, motion_between, placement, positions, spread
+from .state import Move, NamedResult, Session
+from .tracking import HIGHLIGHT, PAINT, Objects
+from .viewer import Shape, Style, Viewer
+
+STICKS_MARGIN, CARTOON_MARGIN = 2.0, 2.5  # Å about the atoms that are framed
+
+
+class Display:
+    """The one place that writes to the viewer's scene."""
+
+    def __init__(self, viewer: Viewer, objects: Objects) -> None:
+        self._viewer, self._objects = viewer, objects
+        self._paint, self._highlighted = scene.Painting(objects), set[str]()
+        self._shapes: dict[str, list[Shape]] = {}
+        self.legend: Legend | None = None
+
+    def update(self, old: Session, new: Session, repaint: bool = False) -> None:
+        """Go from `old` to `new`. `repaint` also covers what the user has coloured since, in the result on show.
+
+        Whatever can fail is worked out before anything changes.
+        """
+        is_same = new.results is old.results and new.shown_name == old.shown_name
+        painting = self._paint if is_same else scene.paint(self._objects, new)
+        self._move(old.moves, new.moves)
+        for handle in _morphs(old) - _morphs(new):
+            if tracked := self._objects.get(handle):
+                tracked.host.delete()
+        self._restyle(painting, new, new.shown.handles if repaint and new.shown else set())
+        if _comparisons(old) != _comparisons(new):
+            self._annotate(new, {handle for named in (*old.results, *new.results) for handle in _compared(named)})
+        named = new.shown
+        if named and named.a and named.frame is not None and named.a is not (old.shown and old.shown.a):
+            for tracked in filter(None, [self._objects.get(named.a.handle)]):
+                tracked.host.show_state(named.a.state)
+        self._show_additions(new)
+
+    def adopt(self, session: Session) -> None:
+        """Take over a scene that the host has just opened, in which atoms already look as `session` says."""
+        self._paint = scene.paint(self._objects, session)
+        self._highlighted = set(self._objects.tracked)
+        self._show_additions(session)
+
+    def follow(self, session: Session) -> None:
+        """Draw the marks again if their structures have moved."""
+        if self._shapes:
+            now = marks.shapes(self._objects, session)
+            before, after = _ends(self._shapes), _ends(now)
+            if before.shape != after.shape or not np.allclose(before, after, atol=0.01):
+                self._draw(now)
+
+    def view(self) -> str:
+        return json.dumps(self._viewer.view_settings())
+
+    def set_view(self, view: str) -> None:
+        self._viewer.set_view_settings(json.loads(view))
+
+    def frame_result(self, named: NamedResult) -> None:
+        """Look along the main hinge at the compared chains; at a series or ranking, from where the camera is."""
+        result, rotation, points = named.comparison, None, [_ends(self._shapes)]
+        for side, (loaded, protein, _) in enumerate(named.sides()):
+            assert result
+            residues = np.flatnonzero(scene.in_paired_chains(result, side))
+            points.append(positions(self._objects, loaded, ca_rows(protein, residues)))
+        if result and (moved := placement(self._objects, named, 1)):
+            rotation = result.view @ moved.rotation.T
+        if not result:
+            states = dict(reversed(named.frames))
+            shown = [(member, states[member.handle]) for member in named.members]
+            for member, state in [*shown, *filter(None, [named.reference])]:
+                if tracked := self._objects.get(member.handle):
+                    points.append(tracked.positions(member.serials[tracked.memory.is_ca[member.serials]], state))
+        self._look(points, rotation, CARTOON_MARGIN)
+
+    def frame_highlight(self, session: Session) -> None:
+        named, highlight, points = session.shown, session.highlight, []
+        assert named and highlight
+        for sticks, (loaded, protein, index) in zip(highlight.sticks, named.sides(), strict=True):
+            rows = ca_rows(protein, index[np.union1d(highlight.first, highlight.second)])
+            points.append(positions(self._objects, loaded, np.array([*rows, *sticks], dtype=int)))
+        cloud, rotation = np.concatenate(points), None
+        cloud = cloud[np.isfinite(cloud).all(axis=1)]
+        if (
+            any(highlight.sticks)
+            and len(cloud) > 3
+            and named.comparison
+            and (moved := placement(self._objects, named, 1))
+        ):
+            # Face on, so that distances show at their length, and from the side that has less protein in the way.
+            centre = cloud.mean(axis=0)
+            towards, _, right = np.linalg.eigh(np.cov(cloud.T))[1].T
+            towards = towards if towards @ (centre - moved.apply(named.comparison.ca_b).mean(axis=0)) > 0 else -towards
+            rotation = np.array([right, np.cross(towards, right), towards])
+        self._look(points, rotation, STICKS_MARGIN)
+
+    def superposition(self, named: NamedResult) -> list[Move]:
+        """The moves that put the first structure on the second, from wherever they are now."""
+        assert named.comparison and named.a and named.b
+        first, second = (placement(self._objects, named, side) for side in (0, 1))
+        if not (first and second) or set(named.a.places) & set(named.b.places):
+            return []
+        motion = first.inverse().then(named.comparison.superposition).then(second)
+        fixed = {handle for handle, _ in named.b.places}
+        # Between two states of one object, only the first state moves.
+        places = {(handle, state if handle in fixed else None): state for handle, state in reversed(named.a.places)}
+        return [move for place, state in places.items() for move in self.move(named.name, *place, motion, state)]
+
+    def move(self, result: str, handle: str, state: int | None, motion: Transform, anchor_state: int) -> list[Move]:
+        """A move of an object from where it is now; none if it is gone, or would stay in place."""
+        tracked = self._objects.get(handle)
+        if not tracked or np.allclose(motion.matrix, np.eye(4), atol=1e-4):
+            return []
+        xyz = tracked.host.coordinates(anchor_state)
+        present = np.flatnonzero(np.isfinite(xyz[:, 0]))
+        anchors = present[spread(len(present))]
+        return [Move(result, handle, state, motion, anchor_state, tracked.serials()[anchors], xyz[anchors])]
+
+    def _look(self, points: Sequence[Floats], rotation: Floats | None, margin: float) -> None:
+        cloud = np.concatenate(points)
+        cloud = cloud[np.isfinite(cloud).all(axis=1)]
+        if len(cloud):
+            corners = margin * np.vstack([np.eye(3), -np.eye(3)])
+            self._viewer.look((cloud[:, None] + corners).reshape(-1, 3), rotation)
+
+    def _move(self, old: Sequence[Move], new: Sequence[Move]) -> None:
+        kept = set(old) & set(new)
+        for move in reversed(old):
+            if move not in kept and (tracked := self._objects.get(move.handle)):
+                back = motion_between(tracked.positions(move.anchors, move.anchor_state), move.before)
+                tracked.host.move(back or move.transform.inverse(), move.state)
+        for move in new:
+            if move not in kept and (tracked := self._objects.get(move.handle)):
+                tracked.host.move(move.transform, move.state)
+
+    def _restyle(self, painting: scene.Painting, session: Session, forced: set[str]) -> None:
+        before, named, highlight = self._paint, session.shown, session.highlight
+        lit = scene.paint_highlight(self._objects, named, highlight).styles if named and highlight else {}
+        for handle in {*before.styles, *painting.styles, *lit, *self._highlighted}:
+            styles = {HIGHLIGHT: lit.get(handle)}
+            if handle in forced or not _same_style(before.styles.get(handle), painting.styles.get(handle)):
+                styles[PAINT] = painting.styles.get(handle)
+            old, new = (each.state_colors.get(handle, {}) for each in (before, painting))
+            is_touched = PAINT in styles or handle in lit or handle in self._highlighted or old != new
+            if is_touched and (tracked := self._objects.get(handle)):
+                tracked.apply(styles)
+                if old != new:
+                    tracked.host.color_states(dict.fromkeys(old) | new)
+        self._paint, self._highlighted = painting, set(lit)
+
+    def _annotate(self, session: Session, handles: set[str]) -> None:
+        for tracked in filter(None, map(self._objects.get, handles) if self._viewer.has_attributes else ()):
+            serials = tracked.serials()
+            tracked.host.annotate(scene.attributes(session, tracked.handle, serials, tracked.size))
+
+    def _show_additions(self, session: Session) -> None:
+        named, highlight = session.shown, session.highlight
+        selections = scene.selections(session)
+        self._viewer.name_selections({name: self._objects.selection(atoms) for name, atoms in selections.items()})
+        legend = self.legend = self._paint.legend
+        if named and named.comparison and highlight:
+            legend = scene.highlight_legend(named.comparison, highlight)
+        self._viewer.show_legend(legend if legend and legend.colors else None)
+        self._draw(marks.shapes(self._objects, session))
+
+    def _draw(self, shapes: dict[str, list[Shape]]) -> None:
+        self._shapes = shapes
+        owners = {handle: self._objects.get(handle) for handle in shapes}
+        self._viewer.draw([(tracked.host, shapes[handle]) for handle, tracked in owners.items() if tracked])
+
+
+def _morphs(session: Session) -> set[str]:
+    return {named.morph.handle for named in session.results if named.morph}
+
+
+def _compared(named: NamedResult) -> list[str]:
+    return [part.handle for loaded, _, _ in named.sides() for part in loaded.parts]
+
+
+def _comparisons(session: Session) -> list[object]:
+    return [session.shown_name, *(named.comparison for named in session.results)]
+
+
+def _ends(shapes: dict[str, list[Shape]]) -> Floats:
+    return np.array([(shape.start, shape.end) for each in shapes.values() for shape in each]).reshape(-1, 3)
+
+
+def _same_style(first: Style | None, second: Style | None) -> bool:
+    if first is second or not (first and second):
+        return first is second
+    return all(np.array_equal(getattr(first, each.name), getattr(second, each.name)) for each in fields(Style))

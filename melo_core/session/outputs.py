@@ -1,0 +1,159 @@
+"""The commands that make something to show others: a morph, a figure and a saved folder."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..coloring import Coloring, maximum_for
+from ..errors import MeloError
+from ..paths import is_structure_file
+from .job import Job
+from .reading import placement
+from .state import Part
+from .viewer import HostObject
+from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..morph import Morph
+
+FIGURE_DPI = 300
+WIDTHS = (100, 8000)  # pixels; the most is a poster's 68 cm, and takes about 1 GB to render
+FRAME_MS, END_MS = 50, 600  # a GIF rests at both structures
+
+
+def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
+    """Add an object that plays the comparison on show, and write it to `file` if one is given."""
+    named = space.holding("comparison")
+    result, path = named.comparison, _target(file, width)
+    assert result
+    if path and not (path.suffix.lower() == ".gif" or is_structure_file(path)):
+        raise MeloError(f"Cannot tell what to write to {path.name}; end its name in .pdb, .cif or .gif.")
+
+    def work() -> Morph:
+        made = result.morph(frames)
+        if path and is_structure_file(path):
+            from ..export.structures import write_models
+
+            write_models(made.atoms, made.xyz, path)
+        return made
+
+    def present(made: Morph) -> Morph:
+        moved = placement(space.objects, named, 1)
+        xyz = moved.apply(made.xyz) if moved else made.xyz
+        placed = replace(made, xyz=xyz, atoms=replace(made.atoms, xyz=xyz[0]))
+        old = named.morph and space.objects.get(named.morph.handle)
+        if old:  # first, so that the new one gets its name
+            old.host.delete()
+        host, atoms = space.viewer.add_morph(f"{named.name}_morph", placed)
+        tracked = space.objects.track(host)
+        rows = np.asarray(made.rows_a)
+        part = Part(tracked.handle, 1, tracked.note(made.atoms, atoms), result.a.residue_of_atom[rows], rows)
+        current = space.session.find(named.name) or named
+        highlight = space.session.highlight if current is space.session.shown else None
+        space.commit("morph", replace(space.session.showing(current, morph=part), highlight=highlight))
+        if path and not is_structure_file(path):
+            _write_animation(space, host, len(xyz), path, width)
+        if path:
+            space.say(f"MELO wrote {len(xyz)} frames to {path.resolve()}")
+        return made
+
+    return Job(work, present)
+
+
+def _write_animation(space: Workspace, host: HostObject, count: int, path: Path, width: int) -> None:
+    from PIL import Image
+
+    pictures = []
+    with _writing(path) as draft:
+        for state in range(1, count + 1):
+            host.show_state(state)
+            space.viewer.render(draft.with_name("frame.png"), width, None)
+            with Image.open(draft.with_name("frame.png")) as picture:
+                pictures.append(picture.convert("RGB"))
+        host.show_state(1)
+        # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
+        colors = pictures[count // 2].quantize(255)
+        first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in pictures)
+        durations = ([END_MS] + [FRAME_MS] * (count - 2)) * 2
+        first.save(draft, "GIF", save_all=True, append_images=rest + rest[-2::-1], duration=durations, loop=0)
+
+
+def figure(space: Workspace, file: str, width: int) -> Path | None:
+    """Set up the figure, unless that is done and only a file is asked for; then render it to `file`."""
+    named, path = space.holding("comparison"), _target(file, width)
+    assert named.comparison
+    if path and path.suffix.lower() != ".png":
+        raise MeloError(f"A figure is written as PNG, not as {path.name}; end its name in .png.")
+    old = space.session
+    if not (path and named.in_figure and named is old.shown):
+        has_parts = named.comparison.changed and len(named.comparison.segments) > 1
+        coloring = (
+            Coloring("segments") if has_parts else Coloring("sps") if named.coloring.by == "none" else named.coloring
+        )
+        new = old.showing(named, coloring=coloring, axes=bool(named.comparison.changed), in_figure=True)
+
+        def look() -> None:
+            space.viewer.style_figure()
+            space.display.frame_result(named)
+
+        space.commit("figure", replace(new, figure=old.figure or space.display.view()), look, repaint=True)
+    if path:
+        with _writing(path) as draft:
+            space.viewer.render(draft, width, FIGURE_DPI)
+        space.say(f"MELO wrote the figure to {path.resolve()}")
+    return path
+
+
+def save(space: Workspace, folder: str, b_factor: str, name: str) -> Job[list[Path]]:
+    from ..export import save_results  # matplotlib is slow to import, and only figures need it
+
+    session, named = space.session, space.named(name)
+    if named.ranking and not name:  # a ranking is a side step: the work in hand is what was shown before it
+        named = next((each for each in reversed(session.results) if not each.ranking), named)
+    result, by_c = named.comparison, named.coloring.by == "c"
+    c_maximum = maximum_for(result, named.coloring) if result and by_c else None
+
+    def work() -> list[Path]:
+        return save_results(
+            result or named.result,
+            folder,
+            b_factor,
+            map_style=session.map_style,
+            c_maximum=c_maximum,
+            series=named.series if result else None,
+        )
+
+    def present(paths: list[Path]) -> list[Path]:
+        page = next((f"; open {path.resolve()}" for path in paths if path.name == "report.html"), "")
+        space.say(f"MELO saved {named.name} as {len(paths)} files{page or f' in {paths[0].parent.resolve()}'}")
+        return paths
+
+    return Job(work, present)
+
+
+def _target(file: str, width: int) -> Path | None:
+    if not WIDTHS[0] <= width <= WIDTHS[1]:
+        raise MeloError(f"width cannot be {width}; give {WIDTHS[0]} to {WIDTHS[1]} pixels.")
+    path = Path(file).expanduser() if file else None
+    if path and not path.parent.is_dir():
+        raise MeloError(f"Cannot write {path}: there is no folder {path.parent}.")
+    return path
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[Path]:
+    """A draft of the same name, which takes the place of `path` only once it is whole."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="melo-") as folder:
+            yield Path(folder, path.name)
+            shutil.copyfile(Path(folder, path.name), path)
+    except OSError as error:
+        raise MeloError(f"Cannot write {path}: {error.strerror or error}.") from None

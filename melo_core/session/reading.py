@@ -1,0 +1,228 @@
+"""From the host's selections and states to proteins, and from residues back to the host's atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints
+from ..errors import MeloError
+from ..geometry import Transform, superpose
+from ..results import Comparison
+from ..results.ranges import find_pairs
+from ..structure import AtomTable, Protein, join_models
+from .commands import Action
+from .state import LoadedStructure, Member, NamedResult, Part
+from .tracking import Atoms, Objects, TrackedObject
+
+ANCHORS = 16  # atoms by which to find where an object has been moved to
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One state of one object, with the serial numbers of the atoms that are selected."""
+
+    tracked: TrackedObject
+    state: int
+    selected: Ints
+    name: str
+
+    @classmethod
+    def of_member(cls, objects: Objects, member: Member, state: int) -> Source:
+        tracked = objects.get(member.handle)
+        if not tracked or state > tracked.host.state_count():
+            raise MeloError("A structure of the series has been deleted or replaced; compare the states again.")
+        return _sources(tracked, member.serials)[state - 1]
+
+    def table(self) -> tuple[AtomTable, Ints]:
+        """Its atoms, and the serial number of each row."""
+        if self.tracked.host.name() is None:
+            raise MeloError(f"{self.name} has been deleted; load it again.")
+        table, atoms = self.tracked.host.read(self.state)
+        serials = self.tracked.note(table, atoms)
+        return replace(table, selected=np.isin(serials, self.selected)), serials
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A protein, and where in the viewer it came from."""
+
+    protein: Protein
+    loaded: LoadedStructure
+
+    def tied_to(self, protein: Protein) -> LoadedStructure:
+        """The same atoms in another version of the protein, such as a repaired one."""
+        read = self.protein
+        if protein.keys == read.keys and np.array_equal(protein.atoms.name, read.atoms.name):
+            return self.loaded
+        residue = _matching(read.keys, protein.keys)
+        row = _matching(_atom_keys(read.atoms), _atom_keys(protein.atoms))
+        parts = (replace(part, residue=residue[part.residue], row=row[part.row]) for part in self.loaded.parts)
+        return LoadedStructure(tuple(parts))
+
+
+def every_state(objects: Objects, selection: str) -> list[Source]:
+    """Each state of each object that holds selected protein."""
+    found = [(objects.track(host), atoms) for host, atoms in objects.viewer.select(selection)]
+    return [source for tracked, atoms in found for source in _sources(tracked, tracked.serials()[atoms])]
+
+
+def spans_objects(sources: Sequence[Source]) -> bool:
+    return sources[0].tracked is not sources[-1].tracked
+
+
+def read_state(source: Source) -> Reading:
+    return _reading([source], *zip(source.table(), strict=True))
+
+
+def read(objects: Objects, selection: str, state: int | None) -> Reading:
+    """One structure: the state that is named; otherwise the assembly that its states make up, or the one on show."""
+    sources = every_state(objects, selection)
+    if reading := read_if_single(objects, sources, state):
+        return reading
+    names = [tracked.host.name() or "" for tracked in dict.fromkeys(source.tracked for source in sources)]
+    raise MeloError(
+        f"The selection {selection!r} spans {len(names)} objects ({', '.join(names[:6])}); narrow it to one, "
+        f"or use {objects.viewer.command_text(Action('states'))} to compare several."
+    )
+
+
+def read_if_single(objects: Objects, sources: Sequence[Source], state: int | None) -> Reading | None:
+    """As `read`, or None where the sources are several structures."""
+    first, several = sources[0], spans_objects(sources)
+    if several and not objects.viewer.are_models(list(dict.fromkeys(source.tracked.host for source in sources))):
+        return None
+    if state is not None:
+        return read_state(nth_state(sources, state))
+    tables: list[tuple[AtomTable, Ints]] = []
+
+    def states() -> Iterator[AtomTable]:
+        for source in sources:
+            tables.append(source.table())
+            yield tables[-1][0]
+
+    if len(sources) > 1 and (joined := join_models(states(), first.name)) is not None:
+        return _reading(sources, [joined], [serials for _, serials in tables])
+    if several:
+        return None
+    shown = min(max(first.tracked.host.current_state() or 1, 1), len(sources)) - 1
+    table, serials = tables[shown] if shown < len(tables) else sources[shown].table()
+    return _reading([sources[shown]], [table], [serials])
+
+
+def nth_state(sources: Sequence[Source], state: int) -> Source:
+    if not 1 <= state <= len(sources):
+        existing = "only state 1" if len(sources) == 1 else f"states 1 to {len(sources)}"
+        raise MeloError(f"{sources[0].tracked.host.name()} has no state {state}; it has {existing}.")
+    return sources[state - 1]
+
+
+def _sources(tracked: TrackedObject, selected: Ints) -> list[Source]:
+    name, count = tracked.host.name() or "", max(tracked.host.state_count(), 1)
+    return [Source(tracked, k, selected, f"{name} state {k}" if count > 1 else name) for k in range(1, count + 1)]
+
+
+def _reading(sources: Sequence[Source], tables: Sequence[AtomTable], serials: Sequence[Ints]) -> Reading:
+    host = sources[0].tracked.host
+    name = sources[0].name if len(sources) == 1 else host.name() or ""
+    protein = Protein.from_atoms(tables[0], name, cell=host.cell(sources[0].state))
+    rows = np.split(np.arange(len(tables[0])), np.cumsum([len(each) for each in serials])[:-1])
+    parts = []
+    for source, numbers, row in zip(sources, serials, rows, strict=True):
+        parts.append(Part(source.tracked.handle, source.state, numbers, protein.residue_of_atom[row], row))
+        source.tracked.memory.is_protein[numbers] = protein.residue_of_atom[row] >= 0
+    return Reading(protein, LoadedStructure(tuple(parts)))
+
+
+def _atom_keys(atoms: AtomTable) -> list[tuple]:
+    columns = (atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.residue_name, atoms.name)
+    return list(zip(*(column.tolist() for column in columns), strict=True))
+
+
+def _matching(old: Sequence[tuple], new: Sequence[tuple]) -> Ints:
+    """Where each old key stands among the new ones, or -1. One more entry maps -1 to -1."""
+    place = {key: index for index, key in enumerate(new)}
+    return np.array([*(place.get(key, -1) for key in old), -1])
+
+
+def atoms_of_pairs(named: NamedResult, pairs: Ints) -> Atoms:
+    """Both residues of each pair."""
+    found: Atoms = {}
+    for loaded, _, index in named.sides():
+        for part in loaded.parts:
+            serials = part.serials[np.isin(part.residue, index[pairs])]
+            found[part.handle] = np.concatenate([found.get(part.handle, serials[:0]), serials])
+    return found
+
+
+def pairs_of_atoms(named: NamedResult, atoms: Atoms) -> Ints:
+    """The pairs that hold any of `atoms`."""
+    found: list[Bools] = [
+        np.isin(index, part.residue[np.isin(part.serials, atoms[part.handle])])
+        for loaded, _, index in named.sides()
+        for part in loaded.parts
+        if part.handle in atoms
+    ]
+    return np.flatnonzero(np.any(found, axis=0))
+
+
+def named_pairs(objects: Objects, named: NamedResult, text: str) -> Ints:
+    """The pairs that `text` names: segments and ranges, or else a selection of the host in either structure."""
+    assert named.comparison
+    try:
+        return find_pairs(named.comparison, text)
+    except MeloError as error:
+        try:
+            selection = objects.viewer.select(text, protein=False)
+        except MeloError:
+            raise error from None
+    pairs = pairs_of_atoms(named, objects.serials(selection, named.handles))
+    if not len(pairs):
+        raise MeloError(
+            f"The selection {text!r} holds no paired residue of {named.name}; select some that it compares."
+        )
+    return pairs
+
+
+def positions(objects: Objects, loaded: LoadedStructure, rows: Ints) -> Floats:
+    """(n, 3) where rows of a protein's atoms are now; NaN for any that is gone."""
+    points = np.full((len(rows), 3), np.nan)
+    for part in loaded.parts:
+        if tracked := objects.get(part.handle):
+            serial_of_row = np.full(max(part.row.max(), rows.max(initial=0)) + 2, -1)
+            serial_of_row[part.row] = part.serials
+            serials = serial_of_row[rows]
+            points[serials >= 0] = tracked.positions(serials[serials >= 0], part.state)
+    return points
+
+
+def ca_rows(protein: Protein, residues: Ints) -> Ints:
+    """The rows of these residues' Cα atoms."""
+    is_ca = protein.heavy.name == "CA"
+    rows = np.zeros(len(protein), int)
+    rows[protein.heavy.residue[is_ca]] = protein.heavy.row[is_ca]
+    return rows[residues]
+
+
+def spread(count: int) -> Ints:
+    """Up to ANCHORS evenly spaced indices."""
+    return np.unique(np.linspace(0, count - 1, ANCHORS).astype(int))
+
+
+def motion_between(before: Floats, now: Floats) -> Transform | None:
+    """The rigid motion of (n, 3) points, passing over NaN. None if too few are left."""
+    present = np.isfinite(before + now).all(axis=1)
+    return superpose(before[present], now[present]) if present.sum() >= 3 else None
+
+
+def placement(objects: Objects, named: NamedResult, side: int) -> Transform | None:
+    """How the first (0) or second (1) structure has moved since it was read. None once it is gone."""
+    result: Comparison | None = named.comparison
+    assert result
+    loaded, protein, index = list(named.sides())[side]
+    # One chain, since another may have been scored in a different periodic image.
+    core = index[result.segments[0].indices]
+    residues = core[protein.chain[core] == np.bincount(protein.chain[core]).argmax()]
+    return motion_between(protein.ca[residues], positions(objects, loaded, ca_rows(protein, residues)))

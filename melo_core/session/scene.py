@@ -1,0 +1,256 @@
+"""How a session looks: the style of every atom, the key, the named selections and the residue attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from .. import palette
+from ..arrays import Bools, Ints
+from ..coloring import Legend, pair_colors, value_colors
+from ..results import Comparison
+from ..results.ranges import ranges_text
+from ..results.series import Series
+from ..structure import Protein
+from .reading import atoms_of_pairs
+from .state import Highlight, Member, NamedResult, Part, Session
+from .tracking import Atoms, Objects
+from .viewer import UNTOUCHED, Style
+
+MOST_CLUSTERS_IN_KEY = 7
+SOLID, GHOSTLY, FAINT = 0, 60, 85  # transparency in percent
+ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
+
+
+@dataclass(eq=False)
+class Painting:
+    """Styles by handle, with arrays by serial number. Later strokes cover earlier ones."""
+
+    objects: Objects
+    styles: dict[str, Style] = field(default_factory=dict)
+    state_colors: dict[str, dict[int, int]] = field(default_factory=dict)
+    legend: Legend | None = None
+
+    def style(self, handle: str) -> Style:
+        if handle not in self.styles:
+            self.styles[handle] = self.objects.blank_style(handle)
+        return self.styles[handle]
+
+    def color(self, part: Part | Member, colors: Ints, ghost: Ints | int = UNTOUCHED) -> None:
+        """Give a part's atoms the colours of their residues, passing over UNTOUCHED. The last entry is for -1."""
+        style, by_atom = self.style(part.handle), colors[part.residue]
+        touched = by_atom != UNTOUCHED
+        style.color[part.serials[touched]] = by_atom[touched]
+        style.ghost[part.serials[touched]] = np.broadcast_to(ghost, colors.shape)[part.residue[touched]]
+
+
+def paint(objects: Objects, session: Session) -> Painting:
+    """Every result colours its own objects, the one on show last."""
+    painting = Painting(objects)
+    for named in sorted(session.results, key=lambda each: each is session.shown):
+        painting.legend = None
+        if not named.is_drawn:
+            continue
+        if named.ranking:
+            _paint_matched_core(painting, named)
+        elif named.series and named.coloring.kind.needs == "series":
+            _paint_series(painting, named, named.series)
+        elif named.comparison:
+            _paint_comparison(painting, named, named.comparison, is_shown=named is session.shown)
+    return painting
+
+
+def _layers(named: NamedResult, copy: Comparison | None = None) -> list[tuple[Part, Protein, Ints, bool, int]]:
+    """Each part with its protein, paired residues, whether it is the ghost, and its side.
+
+    The ghost comes first, so that atoms which are in both structures are coloured. So does the first state of
+    an assembly come last.
+    """
+    layers = []
+    for side, (loaded, protein, index) in enumerate(named.sides(copy)):
+        is_ghost = named.ghost == ("first", "second")[side]
+        layers += [(part, protein, index, is_ghost, side) for part in reversed(loaded.parts)]
+        layers += [(named.morph, protein, index, False, side)] if named.morph and not side else []
+    return sorted(layers, key=lambda layer: (not layer[3], -layer[4]))
+
+
+def _filled(protein: Protein, color: int) -> Ints:
+    return np.append(np.where(protein.selected, color, UNTOUCHED), UNTOUCHED)
+
+
+def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison, is_shown: bool) -> None:
+    if named.coloring.by != "none":
+        colors, legend = pair_colors(result, named.coloring)
+        painted = [(result, colors)]
+        for copy in () if named.coloring.by == "shift" else result.copies:
+            if named.coloring.by != "c" or copy.vss is not None:
+                painted.append((copy, pair_colors(copy, replace(named.coloring, maximum=legend.maximum))[0]))
+        for part, protein, _, is_ghost, side in _layers(named):
+            by_residue = _filled(protein, palette.GHOST if is_ghost else palette.UNPAIRED)
+            for copy, values in () if is_ghost else painted:
+                by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
+            painting.color(part, by_residue, GHOSTLY if is_ghost else UNTOUCHED)
+        painting.legend = legend
+        _fade_bystanders(painting, named, result)
+    for loaded, _, _ in named.sides():
+        if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:
+            painting.styles[loaded.handle] = replace(painting.style(loaded.handle), all_states=True)
+    if named.morph and named.a and named.b:  # it stands in for the first structure
+        if len(named.b.parts) == 1:
+            painting.styles[named.b.handle] = replace(painting.style(named.b.handle), held_state=named.b.state)
+        for part in named.a.parts:
+            stands_in = in_paired_chains(result, 0)[part.residue] | np.isin(part.row, named.morph.row)
+            painting.style(part.handle).hidden[part.serials[stands_in]] = True
+    if is_shown and named.in_figure:
+        _tidy(painting, named, result)
+    if is_shown and named.a and named.b:  # the other members of a series would bury the open one
+        for member in named.members:
+            if member.handle not in (named.a.handle, named.b.handle):
+                painting.style(member.handle).hidden[:] = True
+
+
+def in_paired_chains(result: Comparison, side: int) -> Bools:
+    """The selected residues of the chains that the leading copy pairs, and a last False for -1."""
+    protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
+    return np.append(protein.selected & np.isin(protein.chain, protein.chain[index]), False)
+
+
+def _bystanders(result: Comparison, side: int) -> Bools:
+    """The residues of further crystal copies and of chains that are not selected, and a last False for -1."""
+    protein = result.b if side else result.a
+    found = ~np.isin(protein.chain, protein.chain[protein.selected])
+    for copy in result.copies:
+        found |= in_paired_chains(copy, side)[:-1]
+    for each in result.unpaired:
+        if each.kind == "crystal copy" and each.side == "ab"[side]:
+            found[each.residues] = True
+    return np.append(found, False) & ~in_paired_chains(result, side)
+
+
+def _fade_bystanders(painting: Painting, named: NamedResult, result: Comparison) -> None:
+    """Superposing one copy drops the others anywhere, often in front of it."""
+    layers = _layers(named)
+    for part, _, _, _, side in layers:
+        aside = part.serials[_bystanders(result, side)[part.residue]]
+        for other, _, _, _, its_side in layers:  # two chains of one object may be compared with each other
+            if other.handle == part.handle and other is not part:
+                aside = np.setdiff1d(aside, other.serials[in_paired_chains(result, its_side)[other.residue]])
+        painting.style(part.handle).ghost[aside] = FAINT
+
+
+def _tidy(painting: Painting, named: NamedResult, result: Comparison) -> None:
+    """A figure shows the compared chains and their ligands: no water, buffer or further crystal copies."""
+    ligands = [each for each in result.bound_ligands if each.kind not in ("buffer", "glycan")]
+    wanted: dict[str, Bools] = {}
+    for part, protein, _, _, side in _layers(named):
+        style = painting.style(part.handle)
+        rows = np.array([row for each in ligands for row in (each.rows_b if side else each.rows_a)], dtype=int)
+        is_ligand = np.isin(part.row, rows[protein.residue_of_atom[rows] < 0])
+        residues = np.append(protein.selected, False) & ~_bystanders(result, side)
+        seen = wanted.setdefault(part.handle, np.zeros(len(style.hidden), bool))
+        seen[part.serials[is_ligand | residues[part.residue]]] = True
+        style.sticks[part.serials[is_ligand & ~style.hidden[part.serials]]] = True
+    for handle, seen in wanted.items():
+        painting.style(handle).hidden[~seen] = True
+
+
+def _paint_series(painting: Painting, named: NamedResult, series: Series) -> None:
+    coloring, members = named.coloring, [*(named.reference or ())[:1], *named.members]
+    if coloring.by == "cluster":
+        by_handle: dict[str, dict[int, int]] = {}
+        for (handle, state), frame in zip(named.frames, series.frames, strict=True):
+            by_handle.setdefault(handle, {})[state] = palette.cluster_color(frame.cluster)
+        for member in members:
+            states = by_handle.get(member.handle, {1: palette.GHOST})
+            painting.color(member, np.full(len(series.mean_sps) + 1, next(iter(states.values()))))
+        painting.state_colors |= {handle: states for handle, states in by_handle.items() if len(states) > 1}
+        clusters = series.clusters[:MOST_CLUSTERS_IN_KEY]
+        colors = tuple(palette.cluster_color(each.number) for each in clusters)
+        painting.legend = Legend("Clusters (members)", colors, tuple(f"{c.number} ({c.size})" for c in clusters))
+        return
+    values = getattr(series, {"mean": "mean_sps"}.get(coloring.by, coloring.by))
+    colors_by_residue, painting.legend = value_colors(values, coloring, len(series.clusters) > 1)
+    for member in members:
+        painting.color(member, np.append(colors_by_residue, palette.UNPAIRED))
+
+
+def _paint_matched_core(painting: Painting, named: NamedResult) -> None:
+    for member, color in zip(_matched_members(named), palette.HIGHLIGHTS, strict=False):
+        painting.color(member, np.array([color, palette.UNPAIRED]))
+
+
+def _matched_members(named: NamedResult) -> list[Member]:
+    """The model and the target of a ranking of one model, in which `residue` is 0 for the matched core."""
+    return [*named.members, named.reference[0]] if named.reference and len(named.frames) == 1 else []
+
+
+def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) -> Painting:
+    """The places in their colours on a muted structure. The ghost stays grey, and is solid there."""
+    painting = Painting(objects)
+    for part, protein, index, is_ghost, side in _layers(named):
+        colors, ghost = (
+            _filled(protein, palette.GHOST if is_ghost else palette.MUTED),
+            np.full(len(protein) + 1, GHOSTLY),
+        )
+        for pairs, color in reversed(list(zip((highlight.first, highlight.second), highlight.colors, strict=True))):
+            colors[index[pairs]], ghost[index[pairs]] = palette.GHOST if is_ghost else color, SOLID
+        if any(highlight.sticks):  # cartoons would hide the sticks
+            ghost[:] = FAINT
+        elif not is_ghost:
+            ghost[:] = SOLID
+        painting.color(part, colors, ghost)
+        if side or not named.morph or part is named.morph:
+            painting.style(part.handle).sticks[part.serials[np.isin(part.row, highlight.sticks[side])]] = True
+    if named.comparison:
+        _fade_bystanders(painting, named, named.comparison)
+    return painting
+
+
+def highlight_legend(result: Comparison, highlight: Highlight) -> Legend:
+    """The key of a highlight, whose colours cover those of the colouring."""
+    swatches = {}
+    for pairs, color in zip((highlight.first, highlight.second), highlight.colors, strict=True):
+        if len(pairs):
+            name = next((each.name for each in result.segments if np.array_equal(each.indices, pairs)), "")
+            text = name or ranges_text(result, pairs)
+            swatches[text if len(text) <= 20 else f"{len(pairs)} residues"] = color
+    return Legend("Highlight", tuple(swatches.values()), tuple(swatches))
+
+
+def selections(session: Session) -> dict[str, Atoms]:
+    """The named selections of the result that is shown."""
+    named, found = session.shown, {}
+    if named and named.is_drawn and named.comparison:
+        found = {f"melo_{each.name}": atoms_of_pairs(named, each.indices) for each in named.comparison.segments}
+    if named and named.is_drawn and named.ranking and (members := _matched_members(named)):
+        found = {"melo_matched": {member.handle: member.serials[member.residue == 0] for member in members}}
+    if named and (highlight := session.highlight):
+        places = {"melo_first": highlight.first, "melo_second": highlight.second}
+        found |= {name: atoms_of_pairs(named, pairs) for name, pairs in places.items() if len(pairs)}
+    return found
+
+
+def attributes(session: Session, handle: str, serials: Ints, size: int) -> dict[str, list[Any]]:
+    """The value of each of ATTRIBUTES for some atoms of one object, or None."""
+    values = np.full((len(ATTRIBUTES), size), None, object)
+    for part, protein, by_residue in _attributes_by_residue(session, handle):
+        selected = np.append(protein.selected, False)[part.residue]
+        values[:, part.serials[selected]] = by_residue[:, part.residue[selected]]
+    return dict(zip(ATTRIBUTES, values[:, serials].tolist(), strict=True))
+
+
+def _attributes_by_residue(session: Session, handle: str) -> Iterator[tuple[Part, Protein, np.ndarray]]:
+    for named in sorted(session.results, key=lambda each: each is session.shown):
+        for part, protein, _, _, side in _layers(named):
+            if part.handle != handle or not named.comparison:
+                continue
+            by_residue = np.full((len(ATTRIBUTES), len(protein)), None, object)
+            for copy in (*named.comparison.copies, named.comparison):
+                index = copy.pairing.index_b if side else copy.pairing.index_a
+                numbers = np.array([copy.c, copy.residue_sps, copy.displacement, copy.lddt_by_residue])
+                by_residue[:-1, index] = np.where(np.isnan(numbers), np.array(None), numbers)
+                by_residue[-1, index] = np.array([each.name for each in copy.segments], object)[copy.segment_of]
+            yield part, protein, by_residue

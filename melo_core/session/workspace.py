@@ -1,0 +1,126 @@
+"""Holds the session value of one viewer. Commands hand it a new value, and it tells the viewer and the listeners."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from ..errors import MeloError
+from ..report import Report
+from .commands import Action, check_name
+from .display import Display
+from .state import NamedResult, Session, ViewChange
+from .tracking import Objects
+from .viewer import Viewer
+
+
+class Workspace:
+    """Commands check everything before they commit anything."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self.viewer, self.objects = viewer, Objects(viewer)
+        self.display = Display(viewer, self.objects)
+        self.listeners: list[Callable[[Session, Session], None]] = []  # called with the old value and the new
+        self.opens_panel: list[Callable[[], bool]] = []  # each returns False where there is no window
+        self._session = Session()
+
+    @property
+    def session(self) -> Session:
+        return self._session
+
+    def commit(self, command: str, new: Session, look: Callable[[], None] | None = None, repaint: bool = False) -> None:
+        """Make `new` the session, as one step to undo. `look` then points the camera."""
+        old, before = self._session, self.display.view() if look else ""
+        self.display.update(old, new, repaint)
+        after = before
+        if look:
+            look()
+            after = self.display.view()
+        if after != before and command != "reset" and new.figure is None:
+            views = new.views if new.views and new.views[-1].after == before else ()
+            new = replace(new, views=(*views, ViewChange(before, after, new.moves != old.moves)))
+        self._announce(new)
+        undo, redo = ("", "") if after == before else (before, after)
+        self.viewer.register_undo(
+            self.viewer.command_text(Action(command)),
+            lambda: self._revisit(old, undo),
+            lambda: self._revisit(new, redo),
+        )
+
+    def adopt(self, session: Session) -> None:
+        """Take over the value of a session that the host has just opened."""
+        self.display.adopt(session)
+        self._announce(session)
+
+    def refresh(self) -> None:
+        """Drop each result whose objects are all gone, and let marks follow their structures."""
+        old = new = self._session
+        for named in old.results:
+            if not any(map(self.objects.get, named.handles)):
+                new = new.without(named.name)
+            elif named.morph and not self.objects.get(named.morph.handle):
+                results = (replace(each, morph=None) if each is named else each for each in new.results)
+                new = replace(new, results=tuple(results))
+        if new is old:
+            self.display.follow(new)
+            return
+        self.objects.forget_deleted()
+        new = replace(new, moves=tuple(move for move in new.moves if move.handle in self.objects.tracked))
+        new = new if new.results else replace(new, views=(), figure=None)
+        self.display.update(old, new)
+        self._announce(new)
+
+    def named(self, name: str) -> NamedResult:
+        """The result of this name or, for none, the one on show."""
+        session = self._session
+        if found := session.find(name) if name else session.shown:
+            return found
+        if not session.results:
+            raise self._missing("comparison")
+        raise MeloError(f"There is no result {name!r}; there are {', '.join(each.name for each in session.results)}.")
+
+    def holding(self, kind: str) -> NamedResult:
+        """The result on show if it has a "comparison" or "series"; otherwise the newest that has one."""
+        session = self._session
+        candidates = (session.shown, *reversed(session.results))
+        if session.shown and session.shown.series and not session.shown.comparison and kind == "comparison":
+            frame = self.viewer.command_text(Action("frame"))
+            raise MeloError(f"{session.shown.name} is a series; open one of its members with {frame} first.")
+        if found := next((each for each in candidates if each and getattr(each, kind)), None):
+            return found
+        raise self._missing(kind)
+
+    def adding(self, named: NamedResult, default: str, same: Iterable[NamedResult]) -> Session:
+        """The session with a new result on show. `same` are the earlier results of the same structures."""
+        session, earlier = self._session, list(same)
+        if named.name:
+            dropped = [each.name for each in earlier if not each.is_named and each.name != named.name]
+            return session.without(*dropped).showing(named, name=check_name(named.name), is_named=True)
+        if own := next((each for each in (session.shown, *reversed(earlier)) if each in earlier), None):
+            return session.showing(named, name=own.name, is_named=own.is_named)
+        stem = re.sub(r"[^\w.+-]+", "_", re.sub(r" #[\d.]+", "", default))[:90]
+        names = (stem + f"_{number}" * (number > 1) for number in range(1, len(session.results) + 2))
+        return session.showing(named, name=next(name for name in names if not session.find(name)))
+
+    def open_panel(self) -> bool:
+        return any([opener() for opener in self.opens_panel])  # noqa: C419 (each must be called)
+
+    def say(self, text: str) -> None:
+        self.viewer.show_report(Report("", text, []))
+
+    def _missing(self, kind: str) -> MeloError:
+        command = self.viewer.command_text(Action("states" if kind == "series" else "compare"))
+        return MeloError(f"There is no {kind} yet, or its structures are gone; run {command} first.")
+
+    def _revisit(self, session: Session, view: str) -> None:
+        self.display.update(self._session, session)
+        if view:
+            self.display.set_view(view)
+        self._announce(session)
+        self.refresh()
+
+    def _announce(self, new: Session) -> None:
+        old, self._session = self._session, new
+        for listener in self.listeners:
+            listener(old, new)

@@ -1,0 +1,280 @@
+"""PyMOL's molecular objects as the session sees them: atoms in, colours and movement out."""
+
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from melo_core import MeloError
+from melo_core.arrays import Bools, Floats, Ints, repeats
+from melo_core.geometry import Transform
+from melo_core.session.viewer import UNTOUCHED, Style
+from melo_core.structure import AtomTable, Cell, check_size
+
+from .selections import exactly
+
+DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
+ATOM_COLORS = -1  # the value of cartoon_color that lets atom colours show
+INHERITED = UNTOUCHED + 1  # an atom has no setting of its own, and the one that it inherits is not PyMOL's default
+REP_BITS = {"sticks": 1, "crosses": 1 << 11, "other reps": ~(1 | 1 << 11)}  # parts of an atom's `reps`
+# Settings that Cα atoms carry: PyMOL's index, its default, and the factor that makes a value whole.
+ATOM_SETTINGS = {"cartoon_color": (236, -1, 1), "ribbon_color": (235, -1, 1), "cartoon_transparency": (279, 0, 100)}
+OBJECT_SETTINGS = ("all_states", "state")
+_COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, q, b, formal_charge, rank, index"
+
+
+class Objects:
+    """Finds the one PymolObject of each object. Each question about an object passes over all of PyMOL's atoms."""
+
+    def __init__(self, cmd: Any) -> None:
+        self.cmd = cmd
+        self.marked: dict[str, PymolObject] = {}
+        self.on_delete: Callable[[], None] = lambda: None
+        self._answers: dict[tuple[str, str], Any] | None = None
+
+    @contextmanager
+    def unchanging(self) -> Iterator[None]:
+        """While one of our commands runs, nothing is renamed or edited, so each question is asked once."""
+        outer, self._answers = self._answers, {}
+        try:
+            yield
+        finally:
+            self._answers = outer
+
+    def answer(self, handle: str, question: str, ask: Callable[[], Any]) -> Any:
+        if (answers := self._answers) is None or not handle:
+            return ask()
+        if (handle, question) not in answers:
+            answers[handle, question] = ask()
+        return answers[handle, question]
+
+    def forget(self, handle: str) -> None:
+        (self._answers or {}).pop((handle, "name"), None)
+
+    def named(self, names: Sequence[str]) -> list["PymolObject"]:
+        present = set(self.cmd.get_names("all"))
+        self.marked = {handle: each for handle, each in self.marked.items() if handle in present}
+        found = {
+            name: each for each in self.marked.values() if (name := each.last_name) in names and each.name() == name
+        }
+        if not set(names) <= set(found):  # new to us, or renamed
+            found = {each.name() or "": each for each in self.marked.values()}
+        return [found.get(name) or PymolObject(self, name) for name in names]
+
+    def find(self, handle: str) -> "PymolObject | None":
+        found = self.marked[handle] = self.marked.get(handle) or PymolObject(self, "", handle)
+        return found if found.name() else None
+
+
+class PymolObject:
+    """The handle is a hidden selection of the object's atoms, which PyMOL keeps through renaming and sessions."""
+
+    def __init__(self, objects: Objects, name: str, handle: str = "") -> None:
+        self._objects, self._cmd, self._handle = objects, objects.cmd, handle
+        self.last_name: str | None = name
+        self.motions: dict[int, Floats] = {0: np.eye(4)}  # our moves, by state or 0 for the rest, for the cell
+        self._identified: list[int] = []
+        self._numbers: dict[tuple, int] = {}
+        self._ids: Ints = np.zeros(0, int)
+
+    @property
+    def handle(self) -> str:
+        if not self._handle:
+            self._handle = f"_melo_{uuid.uuid4().hex[:12]}"
+            self._cmd.select(self._handle, self._whole, enable=0)
+            self._objects.marked[self._handle] = self
+        return self._handle
+
+    @property
+    def _whole(self) -> str:
+        return exactly(self.last_name or "")
+
+    def name(self) -> str | None:
+        if self._handle:
+            names = self._objects.answer(
+                self._handle, "name", lambda: self._cmd.get_object_list(f"first ?{self._handle}")
+            )
+            self.last_name = names[0] if names else None
+        return self.last_name
+
+    def state_count(self) -> int:
+        return self._objects.answer(self._handle, "states", lambda: self._cmd.count_states(self._whole))
+
+    def current_state(self) -> int | None:
+        return self._cmd.get_setting_int("state", self.last_name)
+
+    def atom_ids(self) -> Ints:
+        return self._objects.answer(self._handle, "ids", self._identify)
+
+    def _identify(self) -> Ints:
+        if (identified := self._cmd.identify(self._whole)) != self._identified:
+            rows = self._gather("(ID, rank)")  # either alone repeats in merged objects
+            if len(set(rows)) < len(rows):
+                rows = [(*row, count) if count else row for row, count in zip(rows, repeats(rows), strict=True)]
+            numbers = self._numbers
+            self._ids = np.array([numbers.setdefault(key, len(numbers)) for key in rows], dtype=int)
+            self._identified = identified
+        return self._ids
+
+    def _gather(self, expression: str, part: str = "") -> list[Any]:
+        found: list[Any] = []
+        self._cmd.iterate(f"{self._whole} {part}", f"keep({expression})", space={"keep": found.append})
+        return found
+
+    def read(self, state: int) -> tuple[AtomTable, Ints]:
+        cmd, name = self._cmd, self.last_name or ""
+        check_size(name, cmd.count_atoms(f"{self._whole} and name CA and alt ''+A", state=state))  # before copying
+        rows: list[tuple] = []
+        # Unlike iterate, this passes over the phantom atoms that mmCIF loading adds for unresolved residues.
+        cmd.iterate_state(state, self._whole, f"keep(({_COLUMNS}))", space={"keep": rows.append})
+        if not rows:
+            raise MeloError(f"{name} has no atoms in state {state}; choose another state.")
+        chain, segment, number, resi, residue, atom, altloc, element, q, b, charge, rank, index = zip(
+            *rows, strict=True
+        )
+        table = AtomTable.from_columns(
+            chain=chain,
+            segment=segment,
+            number=number,
+            insertion=np.char.lstrip(np.array(resi), "-0123456789"),
+            residue_name=residue,
+            name=atom,
+            altloc=altloc,
+            element=element,
+            xyz=cmd.get_coords(self._whole, state),
+            occupancy=q,
+            b_factor=b,
+            charge=charge,
+        )
+        order = np.argsort(_file_order(np.array(rank)), kind="stable")
+        return table.take(order), np.array(index)[order] - 1
+
+    def cell(self, state: int) -> Cell | None:
+        symmetry = self._cmd.get_symmetry(self._whole, state)
+        if not (cell := Cell.if_real(*symmetry) if symmetry else None):
+            return None
+        matrix = np.reshape(self._cmd.get_object_matrix(self.last_name, state) or np.eye(4), (4, 4))
+        for each in (matrix, self.motions.get(state, self.motions[0])):
+            cell = cell if np.allclose(each, np.eye(4), atol=1e-6) else cell.moved(Transform(each[:3, :3], each[:3, 3]))
+        return cell
+
+    def coordinates(self, state: int) -> Floats:
+        count, found = len(self.atom_ids()), self._cmd.get_coords(self._whole, state)
+        if found is not None and len(found) == count:
+            return found.astype(float)
+        xyz = np.full((count, 3), np.nan)
+        if found is not None:
+            atoms: list[int] = []
+            self._cmd.iterate_state(state, self._whole, "keep(index - 1)", space={"keep": atoms.append})
+            xyz[atoms] = found
+        return xyz
+
+    def properties(self, style: Style) -> dict[str, Ints]:
+        is_colored = style.color != UNTOUCHED
+        lifted = np.where(is_colored & style.is_ca, ATOM_COLORS, UNTOUCHED)  # these settings would hide our colours
+        # PyMOL draws water as red crosses, which would pass for change.
+        is_water = np.zeros(len(is_colored), bool)
+        is_water[self._objects.answer(self._handle, "water", self._water)] = is_colored.any()
+        return {
+            "color": np.where(is_colored, style.color | DIRECT_COLOR, UNTOUCHED),
+            "cartoon_color": lifted,
+            "ribbon_color": lifted,
+            "cartoon_transparency": np.where(style.is_ca, style.ghost, UNTOUCHED),
+            "sticks": np.where(style.sticks | style.hidden, style.sticks, UNTOUCHED),
+            "crosses": np.where(style.hidden | is_water, 0, UNTOUCHED),
+            "other reps": np.where(style.hidden, 0, UNTOUCHED),
+            "all_states": np.full(len(is_colored), 1 if style.all_states else UNTOUCHED),
+            "state": np.full(len(is_colored), style.held_state or UNTOUCHED),
+        }
+
+    def _water(self) -> list[int]:
+        return [index - 1 for _, index in self._cmd.index(f"{self._whole} and solvent")]
+
+    def get(self, name: str) -> Ints:
+        count = len(self.atom_ids())
+        if name in OBJECT_SETTINGS:
+            own = {index: value for index, _, value in self._cmd.get_object_settings(self.last_name) or ()}
+            return np.full(count, own.get(self._cmd.setting._get_index(name), INHERITED))
+        if name not in ATOM_SETTINGS:
+            return np.array(self._gather(f"reps & {REP_BITS[name]}" if name in REP_BITS else name))
+        index, default, factor = ATOM_SETTINGS[name]
+        values = np.full(count, default)
+        value = f"{default} if s.{name} in (None, {default}) else s.{name} if {index} in list(s) else {INHERITED}"
+        for atom, own in self._gather(f"(index - 1, {value})", "and name CA+BB"):
+            values[atom] = own if own == INHERITED else _color_index(own) if factor == 1 else round(own * factor)
+        return values
+
+    def put(self, name: str, values: Ints, changed: Bools) -> None:
+        cmd, whole = self._cmd, self._whole
+        if name in OBJECT_SETTINGS:
+            if (value := int(values[changed][0])) == INHERITED:
+                cmd.unset(name, self.last_name)
+            else:
+                cmd.set(name, value, self.last_name)
+            return
+        if name in ATOM_SETTINGS:
+            _, default, factor = ATOM_SETTINGS[name]
+            unset = (INHERITED, default) if self._inherits_default(name) else (INHERITED,)
+            new = [
+                None if each in unset else each / factor if factor > 1 else each for each in values[changed].tolist()
+            ]
+            changes = dict(zip(np.flatnonzero(changed).tolist(), new, strict=True))
+            assign = f"_ = index - 1 in changes and s.__setitem__({name!r}, changes[index - 1])"
+            cmd.alter(f"{whole} and name CA+BB", assign, space={"changes": changes})
+            cmd.rebuild(whole)
+            return
+        assign = f"reps = reps & {~REP_BITS[name]} | take()" if name in REP_BITS else "color = take()"
+        cmd.alter(whole, assign, space={"take": iter(values.tolist()).__next__})
+        (cmd.recolor if name == "color" else cmd.rebuild)(whole)
+
+    def _inherits_default(self, setting: str) -> bool:
+        return self._cmd.get_setting_tuple(setting, self.last_name)[1][0] == ATOM_SETTINGS[setting][1]
+
+    def annotate(self, attributes: Mapping[str, Sequence[Any]]) -> None:
+        """Open-source PyMOL has no custom properties, and B-factors are the user's."""
+
+    def color_states(self, colors: Mapping[int, int | None]) -> None:
+        for state, color in colors.items():
+            for setting in ("cartoon_color", "ribbon_color") if state <= self.state_count() else ():
+                if color is None:
+                    self._cmd.unset(setting, self.last_name, state)
+                else:
+                    self._cmd.set(setting, f"0x{color:06x}", self.last_name, state)
+
+    def move(self, transform: Transform, state: int | None) -> None:
+        # transform_object misplaces an object that has a state matrix.
+        self._cmd.transform_selection(self._whole, transform.matrix.ravel().tolist(), state or 0, homogenous=1)
+        for each in [state] if state else self.motions:
+            self.motions[each] = transform.matrix @ self.motions.get(each, self.motions[0])
+
+    def show_state(self, state: int) -> None:
+        cmd, name = self._cmd, self.last_name
+        if self.state_count() > 1:
+            cmd.mstop()
+            cmd.set("state", state)
+            if cmd.get_setting_int("state", name) != state:  # the object has a state of its own
+                cmd.set("state", state, name)
+
+    def delete(self) -> None:
+        self._cmd.delete(self.last_name)
+        self._cmd.delete(self.handle)
+        self._objects.forget(self.handle)
+        self._objects.on_delete()
+
+
+def _color_index(value: Any) -> int:
+    """PyMOL gives a colour that has no name as three fractions."""
+    if isinstance(value, int):
+        return value
+    red, green, blue = (round(255 * part) for part in value)
+    return DIRECT_COLOR | red << 16 | green << 8 | blue
+
+
+def _file_order(rank: Ints) -> Ints:
+    """A key that sorts atoms as their file did. Atoms added later have no rank, and follow the atom before."""
+    position = np.arange(len(rank))
+    if len(np.unique(rank[rank >= 0])) < np.sum(rank >= 0):  # merged from several files: only PyMOL's order holds
+        return position
+    return rank[np.maximum.accumulate(np.where(rank >= 0, position, 0))]
