@@ -1,28 +1,36 @@
-"""VSS against SPS, with the four quadrants (the MELO paper's Fig. 6a).
+"""The figures of a series: principal components, time course, variability, and VSS against SPS."""
 
-A series' scores frame by frame, above its quadrant plot.
-"""
-
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .. import palette
-from ..arrays import Floats
+from ..arrays import Floats, runs
 from ..results.series import Series
 from ..scores import THRESHOLD
-from .style import FONT_SIZE, LIGHT, Theme, literal, shortened, styled
+from .drawing import LIGHT, Theme, shortened
+from .style import FONT_SIZE, OwnFigure, literal, own_style, styled
 
-POINT_COLOR = palette.css(palette.CHANGE[3])
-_CORNERS = {"Q1": (0, 0), "Q2": (1, 0), "Q3": (1, 1), "Q4": (0, 1)}
+POINT_COLOR = palette.css(palette.CORE)
 CROWD = 2000  # points, beyond which they shrink and vector files hold them as one image
+MOST_MARKERS = 120  # frames, beyond which a time course is only a line
+MOST_NAMES, LONGEST_NAME = 30, 16  # of separate structures along an axis
+MOST_KEYS = 6
+INCHES_PER_NAME = 0.13
+TALL_INCHES = 4.5  # from here there is room for both scores and turns
+LINE_STYLES = ("-", "--", ":", "-.")  # colours are kept for the states
+_CORNERS = {"Q1": (0, 0), "Q2": (1, 0), "Q3": (1, 1), "Q4": (0, 1)}
+
+Points = list[tuple[Axes, Floats]]
 
 
+@own_style()
 def draw_quadrants(
     axes: Axes,
     sps: Sequence[float | None] | Floats,
@@ -58,52 +66,206 @@ def draw_quadrants(
     )
 
 
-MOST_MARKERS = 120
-
-
 class SeriesPlot:
-    def __init__(self, figure: Figure, series: Series, theme: Theme = LIGHT) -> None:
+    """The principal components above the time course, drawn into `figure`. `in_full` suits a page of its own."""
+
+    @own_style()
+    def __init__(self, figure: Figure, series: Series, theme: Theme = LIGHT, *, in_full: bool = False) -> None:
         figure.clear()
         figure.set_facecolor(theme.background)
         figure.set_layout_engine("constrained")
-        self.trace, self.quadrants = figure.subplots(2, 1, height_ratios=(2, 3))
-        self._sps = np.array([frame.sps for frame in series.frames], dtype=float)
-        self._vss = np.array([frame.vss for frame in series.frames], dtype=float)
-        self._numbers = np.arange(1, len(series.frames) + 1)
+        self._series, self._theme, self._points = series, theme, Points()
+        self._colors = [palette.css(palette.cluster_color(frame.cluster)) for frame in series.frames]
+        self._x, x_label = _course(series)
+        has_turns = bool(series.segments)
+        has_scores = in_full or not has_turns or bool(figure.get_figheight() >= TALL_INCHES)
+        courses = ["scores"] * has_scores + ["turns"] * has_turns
+        top = ["components", "quadrants"] if in_full and series.explained else ["components"]
+        layout = [top, *([name] * len(top) for name in courses)]
+        axes = figure.subplot_mosaic(layout, height_ratios=[1.7 if in_full else 1.3, *[1] * len(courses)])  # type: ignore[arg-type]
+        (self._draw_components if series.explained else self._draw_quadrants)(axes["components"])
+        if "quadrants" in axes:
+            self._draw_quadrants(axes["quadrants"])
+        for name in courses:
+            (self._draw_scores if name == "scores" else self._draw_turns)(styled(axes[name], theme))
+            self._label_course(axes[name], x_label, is_lowest=name == courses[-1])
 
-        styled(self.trace, theme)
-        marker = "o" if len(series.frames) <= MOST_MARKERS else ""
-        for name, values, color in (("SPS", self._sps, POINT_COLOR), ("VSS", self._vss, theme.strand)):
-            self.trace.plot(self._numbers, values, marker=marker, markersize=3.5, linewidth=1, color=color, label=name)
-        if any(frame.is_wrap_artefact for frame in series.frames):
-            unwrapped = np.array([frame.vss_unwrapped for frame in series.frames], dtype=float)
-            self.trace.plot(self._numbers, unwrapped, ":", linewidth=1.2, color=theme.strand, label="VSS on the circle")
-        self.trace.axhline(THRESHOLD, color=theme.muted, linewidth=0.7, linestyle="--")
-        self.trace.set(ylim=(-0.03, 1.03), xlim=(0.5, len(series.frames) + 0.5), ylabel="Score")
-        self.trace.set_xlabel(f"Structure, against {literal(shortened(series.reference, 30))}")
-        self.trace.xaxis.set_major_locator(MaxNLocator(integer=True, nbins="auto", min_n_ticks=1))
-        self.trace.legend(
-            loc="lower right",
-            bbox_to_anchor=(1, 1),
-            borderaxespad=0,
-            ncols=3,
-            columnspacing=1,
-            frameon=False,
-            fontsize=FONT_SIZE,
-            labelcolor=theme.text,
-        )
-        draw_quadrants(self.quadrants, self._sps, self._vss, theme)
+    def points(self) -> Points:
+        """Each set of points, as its axes and (frames, 2) data coordinates; NaN for a frame that has none."""
+        return self._points
 
-    def points(self) -> list[tuple[Axes, Floats]]:
-        """Each set of points, as its axes and (frames, 2) data coordinates."""
-        return [
-            (self.trace, np.column_stack([self._numbers, self._sps])),
-            (self.trace, np.column_stack([self._numbers, self._vss])),
-            (self.quadrants, np.column_stack([self._sps, self._vss])),
+    def _values(self, name: str, index: int | None = None) -> Floats:
+        values = [getattr(frame, name) for frame in self._series.frames]
+        return np.array(values if index is None else [each[index] if each else None for each in values], dtype=float)
+
+    def _draw_components(self, axes: Axes) -> None:
+        series, theme = self._series, self._theme
+        x = self._values("components", 0)
+        y = self._values("components", 1) if len(series.explained) > 1 else 0 * x
+        self._points.append((styled(axes, theme), np.column_stack([x, y])))
+        if series.is_trajectory and len(x) <= CROWD:
+            axes.plot(x, y, color=theme.muted, linewidth=0.5, alpha=0.6)
+        self._scatter(axes, x, y, 24)
+        chosen = [each.representative for each in series.clusters[:MOST_KEYS]] if len(series.clusters) > 1 else []
+        axes.scatter(x[chosen], y[chosen], s=60, facecolors="none", edgecolors=theme.text, linewidths=0.9, zorder=4)
+        labels = [f"PC{k} ({share:.0%}), Å" for k, share in enumerate(series.explained, start=1)]
+        axes.set(xlabel=labels[0], ylabel=labels[1] if len(labels) > 1 else "")
+        axes.set_aspect("equal", adjustable="datalim")
+        axes.margins(0.12)
+        axes.locator_params(nbins=5)
+        keys = [
+            Line2D(
+                [], [], marker="o", markersize=5, linestyle="", color=palette.css(palette.cluster_color(each.number))
+            )
+            for each in series.clusters[:MOST_KEYS]
         ]
+        names = [
+            f"{'State ' * (each.number == 1)}{each.number} ({each.size:,})" for each in series.clusters[:MOST_KEYS]
+        ]
+        _key(axes, theme, keys, names)
+
+    def _draw_quadrants(self, axes: Axes) -> None:
+        sps, vss = self._values("sps"), self._values("vss")
+        draw_quadrants(axes, sps, vss, self._theme, self._colors if self._series.clusters else None)
+        self._points.append((axes, np.column_stack([sps, vss])))
+
+    def _draw_scores(self, axes: Axes) -> None:
+        lines = {"SPS": self._values("sps"), "VSS": self._values("vss")}
+        if any(frame.is_wrap_artefact for frame in self._series.frames):
+            lines["VSS on the circle"] = self._values("vss_unwrapped")
+        self._draw_lines(axes, {name: values for name, values in lines.items() if np.isfinite(values).any()})
+        axes.axhline(THRESHOLD, color=self._theme.faint, linewidth=0.9, zorder=0)
+        axes.set(ylim=(-0.05, 1.05), yticks=[0, THRESHOLD, 1], ylabel="Score")
+
+    def _draw_turns(self, axes: Axes) -> None:
+        segments = self._series.segments
+        room = int(axes.figure.bbox.width / axes.figure.dpi * 12 / min(len(segments), 2)) - 6
+        names = [literal(shortened(each.residues, max(room, 10))) for each in segments]
+        self._draw_lines(axes, {name: self._values("turns", k) for k, name in enumerate(names)}, columns=2)
+        axes.set(ylabel="Turn, °", ylim=(-0.06 * axes.get_ylim()[1], 1.05 * axes.get_ylim()[1]))
+        axes.locator_params(axis="y", nbins=4)
+
+    def _draw_lines(self, axes: Axes, lines: dict[str, Floats], columns: int = 3) -> None:
+        """The frames of a trajectory are joined, over their state's colour; separate structures are only points."""
+        series, theme, keys = self._series, self._theme, []
+        for number, values in enumerate(lines.values()):
+            self._points.append((axes, np.column_stack([self._x, values])))
+            shade = (theme.text, theme.strand, theme.muted, theme.helix)[number]
+            if series.is_trajectory:
+                style = LINE_STYLES[number if len(values) <= MOST_MARKERS else 0]
+                keys += axes.plot(self._x, values, style, color=shade, linewidth=1 if len(values) <= CROWD else 0.4)
+            else:
+                marker = "o^sD"[number]
+                self._scatter(axes, self._x, values, 18, marker)
+                keys.append(Line2D([], [], marker=marker, markersize=4, linestyle="", color=theme.muted))
+        if series.is_trajectory and len(series.clusters) > 1:
+            strip = palette.channels([palette.cluster_color(frame.cluster) for frame in series.frames])[None] / 255
+            shown: Any = {"transform": axes.get_xaxis_transform(), "alpha": 0.22, "zorder": -1, "aspect": "auto"}
+            limits = axes.get_ylim()
+            axes.imshow(strip, extent=(*self._limits(), 0, 1), interpolation="nearest", **shown)
+            axes.set_ylim(limits)
+        _key(axes, theme, keys, list(lines), columns)
+
+    def _scatter(self, axes: Axes, x: Floats, y: Floats, size: float, marker: str = "o") -> None:
+        is_crowd, edge = len(x) > CROWD, self._theme.background
+        size *= 0.15 if is_crowd else 1 if len(x) <= MOST_MARKERS else 0.5
+        look: Any = {"linewidths": 0 if is_crowd else 0.4, "edgecolors": edge, "rasterized": is_crowd, "zorder": 3}
+        axes.scatter(x, y, s=size, c=self._colors, marker=marker, **look)
+
+    def _limits(self) -> tuple[float, float]:
+        step = (self._x[-1] - self._x[0]) / (len(self._x) - 1) if len(self._x) > 1 else 1.0
+        return self._x[0] - step / 2, self._x[-1] + step / 2
+
+    def _label_course(self, axes: Axes, label: str, is_lowest: bool) -> None:
+        series, width = self._series, axes.figure.bbox.width / axes.figure.dpi
+        axes.set_xlim(self._limits())
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=not label.startswith("Time"), steps=[1, 2, 5, 10]))
+        if not series.is_trajectory and len(self._x) <= min(MOST_NAMES, (width - 0.6) / INCHES_PER_NAME):
+            names = [literal(shortened(name, LONGEST_NAME)) for name in _short_names(series)]
+            is_tight = len(names) * (max(map(len, names)) + 1) * 0.07 > width - 0.6
+            axes.set_xticks(self._x, names, rotation=90 * is_tight)
+        axes.tick_params(labelbottom=is_lowest)
+        if is_lowest:
+            axes.set_xlabel(f"{label}, against {literal(shortened(series.reference, 28))}")
 
 
+def _course(series: Series) -> tuple[Floats, str]:
+    """The members' places along the axis, and its title. Times count only where they rise evenly."""
+    times = np.array([frame.time for frame in series.frames], dtype=float)
+    steps = np.diff(times)
+    if len(steps) and np.all(steps > 0) and np.ptp(steps) < 0.1 * steps.mean():
+        return (times / 1000, "Time in ns") if np.ptp(times) >= 2000 else (times, "Time in ps")
+    return np.arange(1.0, len(times) + 1), "Frame" if series.is_trajectory else "Structure"
+
+
+def _short_names(series: Series) -> list[str]:
+    """Without the words that all of them start with, as in "1ael model"."""
+    words = [frame.name.split(" ") for frame in series.frames]
+    while len(words) > 1 and all(len(each) > 1 and each[0] == words[0][0] for each in words):
+        words = [each[1:] for each in words]
+    return [" ".join(each) for each in words]
+
+
+def _key(axes: Axes, theme: Theme, keys: list[Any], names: list[str], columns: int = 3) -> None:
+    spacing = {"borderaxespad": 0, "borderpad": 0.2, "columnspacing": 0.9, "handletextpad": 0.3, "labelspacing": 0.2}
+    place: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "handlelength": 1.6, **spacing}
+    legend = axes.legend(keys, ["-"] * len(keys), ncols=columns, frameon=False, labelcolor=theme.text, **place)
+    for text, name in zip(legend.get_texts(), names, strict=True):  # matplotlib would drop a name that starts with _
+        text.set_text(name)
+
+
+@own_style()
 def series_figure(series: Series) -> Figure:
-    figure = Figure(figsize=(4.5, 6))
-    SeriesPlot(figure, series)
+    """The principal components, the quadrants and the time course."""
+    figure = OwnFigure(figsize=(6.6, 4.8 + 1.4 * bool(series.segments)))
+    SeriesPlot(figure, series, in_full=True)
     return figure
+
+
+@own_style()
+def variability_figure(series: Series) -> Figure:
+    """Along the reference's sequence: RMSF, the mean scores and, where that varies, the share that is resolved."""
+    compared = np.flatnonzero(np.isfinite(series.resolved))
+    has_gaps = bool(np.any(series.resolved[compared] < 1))
+    figure = OwnFigure(figsize=(6.6, 3.4 + 0.8 * has_gaps), layout="constrained")
+    rows = [
+        styled(axes) for axes in figure.subplots(2 + has_gaps, sharex=True, height_ratios=[3, 2, 1.2][: 2 + has_gaps])
+    ]
+    x = np.arange(len(compared))
+    chains = np.array([series.labels[residue].rpartition(":")[0] for residue in compared.tolist()])
+    for run in runs(chains):
+        rows[0].plot(x[run], series.rmsf[compared[run]], color=LIGHT.text, linewidth=1)
+        means = [
+            rows[1].plot(x[run], values[compared[run]], color=color, linewidth=1)[0]
+            for values, color in ((series.mean_sps, LIGHT.text), (series.mean_c, LIGHT.strand))
+        ]
+        for axes in rows if run.start else ():
+            axes.axvline(run.start - 0.5, color=LIGHT.muted, linewidth=0.6)
+    parts = {"common core": (series.core, palette.CORE)}
+    for each, color in zip(series.segments, palette.RIGID, strict=False):
+        parts[literal(shortened(each.residues, 24))] = (np.array(each.indices), color)
+    band: Any = {"transform": rows[0].get_xaxis_transform(), "alpha": 0.22, "linewidth": 0, "step": "mid"}
+    bands = [
+        rows[0].fill_between(x, 0, np.isin(compared, residues), color=palette.css(color), **band)
+        for residues, color in parts.values()
+    ]
+    _key(rows[0], LIGHT, bands, list(parts))
+    _key(rows[1], LIGHT, means, ["residue-wise SPS", "c_i"])
+    rows[0].set(ylabel="RMSF, Å", ylim=(0, None))
+    rows[1].set(ylabel="Mean change", ylim=(0, None))
+    if has_gaps:
+        rows[2].fill_between(x, series.resolved[compared], step="mid", color=LIGHT.muted, linewidth=0)
+        rows[2].set(ylabel="Resolved", ylim=(0, 1), yticks=[0, 1], yticklabels=["none", "all"])
+    labels = [literal(series.labels[residue]) for residue in compared.tolist()]
+    rows[-1].set(xlim=(-0.5, len(x) - 0.5), xlabel=f"Residue of {literal(shortened(series.reference, 40))}")
+    rows[-1].xaxis.set_major_locator(MaxNLocator(8, integer=True))
+    rows[-1].xaxis.set_major_formatter(FuncFormatter(lambda at, _: labels[int(at)] if 0 <= at < len(labels) else ""))
+    return figure
+
+
+def series_figures(series: Series) -> dict[str, Figure]:
+    """By the stem of its file, each figure that this series has the values for."""
+    makers: dict[str, Callable[[Series], Figure]] = {"states": series_figure}
+    if np.isfinite(series.rmsf).any():
+        makers["states_variability"] = variability_figure
+    return {stem: make(series) for stem, make in makers.items()}

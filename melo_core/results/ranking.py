@@ -1,18 +1,19 @@
 """Ranks models by their MAMMOTH similarity to a target."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .. import mammoth, progress
+from .. import progress, records
 from ..errors import MeloError
+from ..mammoth import MammothResult, align
+from ..options import Options
 from ..pairing import pair_proteins
 from ..structure import Chain, Protein
+from ..structure.trajectory import Candidate
+from .notebook import InNotebook
 
-RANKING_FORMAT = 1
-
-# A name, and a function that reads the structure, so that only one is in memory at a time.
-Candidate = tuple[str, Callable[[], Protein]]
+RANKING_FORMAT = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,18 +21,21 @@ class Ranked:
     """One model: its result and the two chains that were aligned, or the reason why there is none."""
 
     name: str
-    mammoth: mammoth.MammothResult | None
+    mammoth: MammothResult | None
     model_chain: Chain | None = None
     target_chain: Chain | None = None
     error: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking:
+class Ranking(InNotebook):
+    """Models by their similarity to `target`."""
+
     target: str
     entries: tuple[Ranked, ...]  # the most similar first, failures last
 
     def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
         models = [
             {
                 "model": entry.name,
@@ -40,7 +44,21 @@ class Ranking:
             }
             for entry in self.entries
         ]
-        return {"format": RANKING_FORMAT, "target": self.target, "models": models}
+        stored = records.pack(records.to_record(self.entries))
+        return {"format": RANKING_FORMAT, "kind": "ranking", "target": self.target, "models": models, "stored": stored}
+
+    @classmethod
+    def from_dict(cls, record: dict[str, Any]) -> "Ranking":
+        """The ranking that `to_dict` gave. One of release 0.1 has the numbers, without chains and cores."""
+        entries: Sequence[Ranked] = [Ranked("", None)] * len(record["models"])
+        if "stored" in record:
+            entries = records.from_record(tuple[Ranked, ...], records.unpack(record["stored"]))
+
+        def as_saved(entry: Ranked, row: dict[str, Any]) -> Ranked:
+            result = None if row["error"] else MammothResult.from_dict(row, entry.mammoth)
+            return Ranked(row["model"], result, entry.model_chain, entry.target_chain, row["error"] or "")
+
+        return cls(record["target"], tuple(map(as_saved, entries, record["models"])))
 
 
 def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
@@ -50,7 +68,7 @@ def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
         progress.step(f"Aligning {name}", number / len(models))
         try:
             model_chain, target_chain = _chains(read(), target)
-            entries.append(Ranked(name, mammoth.align(model_chain.ca, target_chain.ca), model_chain, target_chain))
+            entries.append(Ranked(name, align(model_chain.ca, target_chain.ca), model_chain, target_chain))
         except MeloError as error:
             entries.append(Ranked(name, None, error=str(error)))
     if not any(entry.mammoth for entry in entries):
@@ -63,5 +81,5 @@ def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
 def _chains(model: Protein, target: Protein) -> tuple[Chain, Chain]:
     if len(model.selected_chains) == len(target.selected_chains) == 1:
         return model.selected_chains[0], target.selected_chains[0]
-    longest = pair_proteins(model, target, "auto", ())[0].longest
+    longest = pair_proteins(model, target, Options(), series=True).copies[0].longest
     return longest.a, longest.b

@@ -95,7 +95,7 @@ def test_zsasa_and_freesasa_give_the_same_areas(apart):
 
 def test_an_unknown_method_for_areas_is_named(monkeypatch):
     monkeypatch.setenv("MELO_AREAS", "naccess")
-    with pytest.raises(MeloError, match="naccess.*zsasa or freesasa"):
+    with pytest.raises(MeloError, match=r"naccess.*zsasa or freesasa"):
         area_method()
 
 

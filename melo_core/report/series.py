@@ -1,0 +1,161 @@
+"""The reports and tables of a series and of a ranking."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import nullable
+from ..results.headline import counted
+from ..results.ranking import RANKING_FORMAT, Ranking
+from ..results.series import SERIES_FORMAT, Frame, Series
+from . import words
+from .document import Report, Table
+from .words import score
+
+MOST_FRAMES = 50  # that a report lists; of more, it shows the representatives alone
+MOST_STATES = 12
+MOST_VARIABLE = 3  # stretches
+
+Rows = list[dict[str, Any]]
+
+
+def series_report(series: Series) -> Report:
+    """The states with what tells them apart, and the scores against the reference."""
+    noun = "frame" if series.is_trajectory else "structure"
+    states = [
+        [str(each.number), f"{each.size:,}", series.frames[each.representative].name, each.text]
+        for each in series.clusters[:MOST_STATES]
+    ]
+    if (more := len(series.clusters) - MOST_STATES) > 0:
+        states.append(["", "", f"and {more:,} more", ""])
+    failed = [[frame.name, frame.error] for frame in series.frames if frame.error]
+    if len(failed) > MOST_FRAMES:
+        failed[MOST_FRAMES:] = [[f"and {len(failed) - MOST_FRAMES:,} more", ""]]
+    return Report(
+        f"MELO: {counted(len(series.frames), noun)} against {series.reference}",
+        series.headline,
+        [
+            Table("States", states, ["state", f"{noun}s", "representative", "what sets it apart"]),
+            Table("Motion", _motion_rows(series)),
+            _frame_table(series, noun),
+            Table("Not compared", failed),
+            Table("Notes", [[note] for note in series.notes]),
+        ],
+        [_score_line(series, noun)],
+    )
+
+
+def _score_line(series: Series, noun: str) -> str:
+    def span(name: str, digits: int = 2) -> str:
+        values = [value for frame in series.frames if (value := getattr(frame, name)) is not None]
+        return "-".join(dict.fromkeys(f"{end(values):.{digits}f}" for end in (min, max))) if values else "unavailable"
+
+    failed = sum(bool(frame.error) for frame in series.frames)
+    return f"MELO-score {span('melo')}, VSS {span('vss')}, SPS {span('sps')}, RMSD {span('rmsd', 1)} Å" + (
+        f"; {counted(failed, noun)} not compared" if failed else ""
+    )
+
+
+def _motion_rows(series: Series) -> list[list[str]]:
+    rows = []
+    for index, segment in enumerate(series.segments):
+        turns = [turn for frame in series.frames if frame.turns and (turn := frame.turns[index]) is not None]
+        rows.append(
+            [segment.name, f"{segment.residues} is turned by {min(turns):.0f}-{max(turns):.0f}° from the reference"]
+        )
+    if series.explained:
+        shares = (f"PC{number} {share:.0%}" for number, share in enumerate(series.explained, start=1))
+        rows += [["variance", ", ".join(shares)], ["largest RMSF", _most_variable(series)]]
+    return rows
+
+
+def _most_variable(series: Series) -> str:
+    """The highest peaks, each standing for the residues on its slopes."""
+    rmsf, peaks = np.nan_to_num(series.rmsf), list[str]()
+    while len(peaks) < MOST_VARIABLE and rmsf[top := int(rmsf.argmax())] > np.nanmedian(series.rmsf):
+        peaks.append(f"{series.labels[top]} ({rmsf[top]:.1f} Å)")
+        low = np.flatnonzero(rmsf <= max(rmsf[top] / 3, np.nanmedian(series.rmsf)))
+        rmsf[low[low < top].max(initial=0) : low[low > top].min(initial=len(rmsf))] = 0
+    return ", ".join(peaks) or "none stands out"
+
+
+def _frame_table(series: Series, noun: str) -> Table:
+    shown, title = [frame for frame in series.frames if frame.melo is not None], "Scores"
+    if len(shown) > MOST_FRAMES:
+        chosen = [series.frames[each.representative] for each in series.clusters[:MOST_STATES]]
+        shown = list(dict.fromkeys([*chosen, max(shown, key=lambda frame: frame.melo or 0)]))
+        title = "Scores of the representatives, and the highest"
+    rows = [
+        [
+            frame.name,
+            str(frame.cluster or "-"),
+            *map(score, (frame.melo, frame.vss, frame.sps)),
+            f"{frame.rmsd:.2f}",
+            frame.remark,
+        ]
+        for frame in shown
+    ]
+    return Table(title, rows, [noun, "state", "MELO", "VSS", "SPS", "RMSD", "quadrant"])
+
+
+def series_tables(series: Series) -> dict[str, Rows]:
+    """By the stem of its file, each table that has rows: one for each member, state, segment and residue."""
+    values = (nullable(getattr(series, name)) for name in ("rmsf", "resolved", "mean_sps", "mean_c"))
+    core = set(series.core.tolist())
+    tables = {
+        "states": [_frame_row(series, frame) for frame in series.frames],
+        "states_clusters": [
+            {"cluster": each.number, "size": each.size, "representative": series.frames[each.representative].name}
+            | {"difference": each.text}
+            for each in series.clusters
+        ],
+        "states_segments": [
+            {"name": each.name, "residues": each.residues, "size": len(each.indices)} for each in series.segments
+        ],
+        "states_residues": [
+            dict(zip(("residue", "rmsf", "resolved", "mean_sps", "mean_c"), row, strict=True))
+            | {"core": int(k in core)}
+            for k, row in enumerate(zip(series.labels, *values, strict=False))
+        ],
+    }
+    return {stem: [row | {"format": SERIES_FORMAT} for row in rows] for stem, rows in tables.items() if rows}
+
+
+def _frame_row(series: Series, frame: Frame) -> dict[str, Any]:
+    """The released columns come first, in their order."""
+    row: dict[str, Any] = {"a": frame.name, "b": series.reference}
+    row |= {name: getattr(frame, name) for name in ("melo", "vss", "sps", "vss_unwrapped", "rmsd", "quadrant", "error")}
+    row |= {"format": SERIES_FORMAT, "cluster": frame.cluster, "time_ps": frame.time}
+    row |= {f"turn_{each.name}": frame.turns[k] if frame.turns else None for k, each in enumerate(series.segments)}
+    return row | {f"pc{k + 1}": frame.components[k] if frame.components else None for k in range(len(series.explained))}
+
+
+def ranking_tables(ranking: Ranking) -> dict[str, Rows]:
+    """One row for each model, the most similar first."""
+    rows = ranking.to_dict()["models"]
+    return {"ranking": [dict.fromkeys(rows[0]) | row | {"format": RANKING_FORMAT} for row in rows]}
+
+
+def ranking_report(ranking: Ranking) -> Report:
+    """The models from the most similar down, and those that could not be ranked."""
+    found = [(entry.name, entry.mammoth) for entry in ranking.entries if entry.mammoth]
+    rows = [
+        [
+            str(rank),
+            name,
+            f"{result.matched}/{result.shorter}",
+            *(f"{value:.1f}" for value in (result.psi, result.z, result.minus_ln_p, result.minus_ln_p_published)),
+            words.p_value(result.minus_ln_p),
+            words.similarity(result) + ("" if result.calibrated else " (extrapolated)"),
+        ]
+        for rank, (name, result) in enumerate(found, start=1)
+    ]
+    significant = sum(result.significant for _, result in found)
+    return Report(
+        f"MAMMOTH: similarity to {ranking.target}",
+        f"{significant} of {len(found)} significantly similar (-ln P above 4.5).",
+        [
+            Table("", rows, ["rank", "model", "matched", "PSI", "Z", "-ln P", "published", "P", "similarity"]),
+            Table("Not ranked", [[entry.name, entry.error] for entry in ranking.entries if entry.error]),
+        ],
+    )
