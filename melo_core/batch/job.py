@@ -46,9 +46,15 @@ def run_job(
         with closing(PendingPairs(pairs)) as pending:
             table.parent.mkdir(parents=True, exist_ok=True)
             with sole_writer(table), scratch_beside(table, pending.total) as scratch:
+                earlier = pending.total
                 for _ in range(MOST_TAKEOVERS):
+                    tally = resume(table, settings, pending.mark_done, pending.total, scratch.folder)
+                    tally.resumed = earlier = min(earlier, tally.done)
                     with suppress(TableChanged):
-                        return _complete(table, settings, pending, scratch, start_workers)
+                        if missing := tally.total - tally.done:
+                            with closing(start_workers()) as workers:
+                                _append(table, _score_all(iter(pending), missing, settings, scratch, workers), tally)
+                        return tally
                     warn(f"Another program has changed {out}; going on from the rows that it now has.")
                     pending.mark_none_done()
     except sqlite3.OperationalError as error:
@@ -125,23 +131,14 @@ def scratch_beside(table: Path, rows: int) -> Iterator[Scratch]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _complete(
-    table: Path, settings: Settings, pending: PendingPairs, scratch: Scratch, start_workers: Callable[[], Workers]
-) -> Tally:
-    tally = resume(table, settings, pending.mark_done, pending.total, scratch.folder)
-    if tally.done == tally.total:
-        return tally
-    with (
-        appending(table) as append,
-        closing(start_workers()) as workers,
-        tqdm(total=tally.total, initial=tally.done, unit="pair", disable=None) as bar,  # on terminals only
-    ):
-        for rows in _score_all(iter(pending), tally.total - tally.done, settings, scratch, workers):
+def _append(table: Path, groups: Iterable[list[Row]], tally: Tally) -> None:
+    # disable=None shows the bar on terminals only, and keeps logs clean.
+    with appending(table) as append, tqdm(total=tally.total, initial=tally.done, unit="pair", disable=None) as bar:
+        for rows in groups:
             append(rows)
             for row in rows:
                 tally.count(row.failure)
             bar.update(len(rows))
-    return tally
 
 
 class _Backlog:

@@ -249,7 +249,6 @@ def resume(path: Path, settings: Settings, mark_done: MarkDone, total: int, scra
         mended.replace(path)
     elif path.stat().st_size > unchanged:
         os.truncate(path, unchanged)
-    tally.resumed = tally.done
     return tally
 
 

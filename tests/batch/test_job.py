@@ -272,7 +272,7 @@ def first_lines(path, count):
 def test_a_table_that_is_replaced_during_a_run_still_gets_every_row(batch, table, monkeypatch, change, number):
     before_pair(monkeypatch, number, lambda: change(table))
     status, out, err = batch([("open", "closed")] * 5)
-    assert (status, "5 scored" in out, "Another program has changed" in err) == (0, True, True)
+    assert (status, "results.csv: 5 scored" in out, "Another program has changed" in err) == (0, True, True)
     assert [row["number"] for row in rows_of(table) if row["melo"]] == list("12345")
 
 

@@ -105,7 +105,7 @@ def test_wrong_usage_exits_2(line):
 
 
 @pytest.mark.slow
-def test_version_needs_no_numpy():
+def test_the_parser_needs_no_numpy():
     code = "import sys; sys.modules['numpy'] = None; from melo_core.cli import main; main(['--version'])"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout == f"melo {melo_core.__version__}\n"
@@ -193,3 +193,16 @@ def test_a_morph_overwrites_neither_structure(capsys, tmp_path):
     a, b = structures(tmp_path) / "open.pdb", tmp_path / "closed.pdb"
     assert "would be overwritten" in melo(capsys, "morph", a, b, "--out", b)[2]
     assert b.read_bytes() == ADK_CLOSED.read_bytes()
+
+
+@pytest.mark.slow
+def test_only_an_alignment_by_structure_needs_more_than_the_wheels_of_a_mac(expected):
+    pytest.importorskip("zsasa")
+    code = (
+        "import sys; sys.modules.update(freesasa=None, tmtools=None); from melo_core.cli import main; sys.exit(main())"
+    )
+    command = [sys.executable, "-c", code, "compare", ADK_OPEN, ADK_CLOSED, "--json"]
+    record = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert (record["vss"], record["headline"]) == (pytest.approx(expected.vss), expected.headline)
+    refused = subprocess.run([*command, "--align", "structure"], capture_output=True, text=True)
+    assert (refused.returncode, refused.stderr.count("\n"), "pip install tmtools" in refused.stderr) == (1, 1, True)

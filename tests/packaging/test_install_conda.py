@@ -20,7 +20,7 @@ def test_conda_pymol_runs_melo(tmp_path):
 
     # pip could have hidden a gap in the file with a wheel that it had compiled earlier.
     from_conda = {record.name.rsplit("-", 2)[0] for record in (prefix / "conda-meta").glob("*.json")}
-    assert {"freesasa", "gemmi", "tmtools"} <= from_conda
+    assert {"freesasa", "gemmi"} <= from_conda
 
     home.mkdir()
     run(prefix / "bin" / "melo", "install-pymol", cwd=home, HOME=home)

@@ -52,3 +52,9 @@ def test_installs_everything_and_runs_the_demo(route, tmp_path):
     for score in ("vss", "sps", "tm_score"):
         assert printed[score] == pytest.approx(expected[score], abs=1e-3)
     assert (tmp_path / "saved" / "shift_map.png").read_bytes().startswith(b"\x89PNG")
+    assert expected["headline"] in (tmp_path / "saved" / "report.html").read_text(encoding="utf-8")
+
+    (tmp_path / "list.csv").write_text("a,b\nadk_open,adk_closed\n")
+    batch = ["batch", "list.csv", "--structures", site / "melo_core" / "examples", "--out", "table.csv"]
+    assert "1 scored" in run(python.with_name("melo"), *batch, cwd=tmp_path, HOME=tmp_path).stdout
+    shutil.rmtree(tmp_path / "environment")  # pytest would keep it for three runs

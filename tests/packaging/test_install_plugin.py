@@ -81,7 +81,9 @@ def test_zip_is_one_package_that_carries_the_rest(archive):
     source = archive.parents[1]
     for folder, package in (("melo_core", "melo_core"), ("pymol_plugin", "melo_pymol")):
         files = [path.relative_to(source / folder) for path in (source / folder).rglob("*") if path.is_file()]
-        assert {f"melo/lib/{package}/{file}" for file in files} <= names
+        for file in files:
+            is_for_the_shell = package == "melo_core" and file.parts[0] in ("batch", "cli", "__main__.py")
+            assert (f"melo/lib/{package}/{file}" in names) != is_for_the_shell, file
 
 
 def test_installer_accepts_the_zip(lacking):
@@ -93,7 +95,7 @@ def test_installer_accepts_the_zip(lacking):
 def test_missing_dependencies_give_one_line_with_the_command(lacking):
     answer = lacking.output.partition("melo a, b, color=c\n")[2].strip()
     assert len(answer.splitlines()) == 1
-    assert "MELO needs biopython, freesasa, gemmi, matplotlib, scipy, tmtools, tqdm." in answer
+    assert "MELO needs biopython, freesasa, gemmi, jinja2, matplotlib, scipy." in answer
     assert f"'{lacking.python}' -m pip install 'biopython>=" in answer
     assert "Traceback" not in lacking.output
 
@@ -105,7 +107,10 @@ def test_fresh_pymol_starts_light_and_runs_melo(cured, tmp_path_factory):
         assert viewer(MENU_ENTRIES) == 1
         assert viewer(COMPARE_EXAMPLE + "result.quadrant") == "Q2"
         assert viewer("sys.modules['melo_core'].__file__").startswith(str(cured.home / ".pymol"))
-        viewer.wait_for("cmd._pymol._melo_instance.dock.isVisible()")
+        viewer("from qtpy.QtWidgets import QDockWidget")
+        viewer.wait_for("any(d.isVisible() and 'MELO' in d.windowTitle() for d in window.findChildren(QDockWidget))")
+        viewer(f"cmd.melo_save({str(cured.home / 'saved')!r}) and None")
+        assert "turns" in (cured.home / "saved" / "report.html").read_text(encoding="utf-8")
         assert "Traceback" not in viewer.output
 
 
