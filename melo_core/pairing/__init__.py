@@ -1,7 +1,7 @@
 """Which residue goes with which."""
 
 from .complexes import pair_proteins
-from .context import Context, choose_context, order_chains
+from .context import Context, choose_context
 from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
 
 __all__ = [
@@ -13,6 +13,5 @@ __all__ = [
     "Pairing",
     "Unpaired",
     "choose_context",
-    "order_chains",
     "pair_proteins",
 ]

@@ -1,63 +1,105 @@
-"""From two proteins to their paired residues, one pairing for each independent copy."""
+"""From two proteins to their paired residues, one pairing for each independent copy, and what is left over."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from ..arrays import Ints, runs
 from ..errors import MeloError
 from ..options import ChainMap, Options
-from ..structure import Chain, Protein
-from . import matches as new
-from .chains import Assigner, ChainPair, Correspondence, add_pieces, by_sequence, by_structure, sort_into_kinds
-from .copies import independent_copies, rejoined
-from .matches import MIN_PAIRS, PairedStructures, Pairing, Unpaired
-from .residues import Match, pair_residues
+from ..structure import Assembly, Chain, Protein
+from . import folds
+from .copies import (
+    chain_contacts,
+    components,
+    independent_copies,
+    is_large,
+    kind_numbers,
+    label_order,
+    sort_into_kinds,
+)
+from .evidence import LONGEST_LOOP
+from .images import put_back
+from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
+from .sequences import lacks_sequence
+from .stretches import Matcher
+
+MOST_FOLD_TRIALS = 6  # alignments spent on naming leftover chains of like fold, the likeliest first
+LONGEST_NAMED_FOLD = 1000  # residues; TM-align takes seconds beyond
 
 
-def pair_proteins(a: Protein, b: Protein, options: Options, *old: ChainMap, series: bool = False) -> PairedStructures:
-    """Pair the selected residues. In a `series`, `b` is the reference."""
-    if old:
-        return _copies(a, b, options, *old)  # type: ignore
-    copies = _copies(a, b, options.align, options.chain_map)
-    unpaired = [
-        Unpaired(side, "subunit", chain.name, chain.residues)
-        for side, protein in (("a", a), ("b", b))
-        for chain in protein.selected_chains
-        if all(chain.index != getattr(m, side).index for copy in copies for m in copy.matches)
-    ]
-    return PairedStructures(a, b, tuple(copies), tuple(unpaired))
+def pair_proteins(a: Protein, b: Protein, options: Options, *, series: bool = False) -> PairedStructures:
+    """Pair the selected residues of two proteins.
+
+    In a `series`, `b` is the reference: chains that touch in it stay one complex unless it is a crystal,
+    and no assembly is built, so that residue indices hold.
+    """
+    paired = _paired(a, b, options, series)
+    is_as_given = series or options.chain_map or options.context != "auto"
+    if any(left.kind == "copy" for left in paired.unpaired) and not is_as_given:
+        paired = _with_assembly(paired, options) if a.selected.all() and b.selected.all() else paired
+    if paired.unpaired and not (options.chain_map or series):
+        return replace(paired, like_folds=tuple(_like_folds(paired)))
+    return paired
 
 
-def _copies(a: Protein, b: Protein, align: str, chain_map: ChainMap) -> list[Pairing]:
-    """Pair the selected residues. The first pairing is the headline; any others are independent copies."""
-    chains_a, chains_b = a.selected_chains, b.selected_chains
-    if chain_map:
-        groups = [_mapped(a, b, chain_map, align)]
-    elif len(chains_a) == len(chains_b) == 1:
-        groups = [[pair_residues(chains_a[0], chains_b[0], align)]]
+def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStructures:
+    matches, unplaced = _matches(a, b, options)
+    a, b, notes = put_back(a, b, matches)
+    if notes:
+        matches, unplaced = _matches(a, b, options)
+    if options.chain_map or len(matches) < 2:
+        groups = [matches]
     else:
-        groups = _automatic(chains_a, chains_b, align)
-    groups = [sorted((match for match in group if len(match)), key=_position_in_a) for group in groups]
-    found = max((sum(map(len, group)) for group in groups), default=0)
+        is_crystal = b.cell is not None and len(b.cell.operators) > 1
+        groups = independent_copies(a, b, matches, holds_together=series and not is_crystal)
+    found = max(sum(map(len, group)) for group in groups)
     if found < MIN_PAIRS:
         raise MeloError(
             f"Too few residues of {a.name} and {b.name} pair up ({found}; at least {MIN_PAIRS} are needed); "
             "select longer stretches of the same or related chains."
         )
-    usable = [group for group in groups if sum(map(len, group)) >= MIN_PAIRS]
+    groups = [sorted(group, key=lambda m: m.a.residues[0]) for group in groups if sum(map(len, group)) >= MIN_PAIRS]
     # The first copy leads, unless it is only a part of what the others hold.
-    usable.sort(key=lambda group: (-len(group), group[0].a.index))
-    return [
-        Pairing(tuple(new.Match(m.a, m.b, m.rows_a, m.rows_b, m.method, m.related) for m in group)) for group in usable
+    groups.sort(key=lambda group: (-len({m.a.index for m in group}), min(label_order(m.a) for m in group)))
+    sides = [
+        _left_over(side, protein, groups, fragments, bool(options.chain_map))
+        for side, protein, fragments in zip("ab", (a, b), unplaced, strict=True)
     ]
+    copies = tuple(
+        Pairing(tuple(group), *(sum(map(len, group)) / totals[number] for totals, _ in sides))
+        for number, group in enumerate(groups)
+    )
+    return PairedStructures(a, b, copies, (*sides[0][1], *sides[1][1]), notes=tuple(notes))
 
 
-def _position_in_a(match: Match) -> tuple[int, int]:
-    return match.a.index, int(match.rows_a[0])
+def _matches(a: Protein, b: Protein, options: Options) -> tuple[list[Match], tuple[list[Ints], list[Ints]]]:
+    """All matches, and the fragments of each side that could not be placed."""
+    chains_a, chains_b = a.selected_chains, b.selected_chains
+    if options.chain_map:
+        matchers = [Matcher(a, b, [first], [second]) for first, second in _mapped(a, b, options.chain_map)]
+    elif options.align != "structure" and _are_one_chain(chains_a, chains_b):
+        rows = np.arange(len(chains_a[0]))
+        return [Match(chains_a[0], chains_b[0], rows, rows, "sequence", not lacks_sequence(chains_a[0]))], ([], [])
+    else:
+        matchers = [Matcher(a, b, chains_a, chains_b)]
+    matches = [match for matcher in matchers for match in matcher.pair(options.align)]
+    unplaced_a, unplaced_b = ([run for matcher in matchers for run in matcher.unplaced[side]] for side in (0, 1))
+    return matches, (unplaced_a, unplaced_b)
 
 
-def _mapped(a: Protein, b: Protein, chain_map: ChainMap, align: str) -> list[Match]:
+def _are_one_chain(a: Sequence[Chain], b: Sequence[Chain]) -> bool:
+    """The commonest case by far: one chain each, with the same residues at the same places."""
+    if not len(a) == len(b) == 1 or a[0].sequence != b[0].sequence:
+        return False
+    shift = a[0].sequence_position - b[0].sequence_position
+    return bool(np.all(shift == shift[0]))
+
+
+def _mapped(a: Protein, b: Protein, chain_map: ChainMap) -> Iterator[tuple[Chain, Chain]]:
     firsts, seconds = zip(*chain_map, strict=True)
-    pairs = zip(_named_chains(a, firsts), _named_chains(b, seconds), strict=True)
-    return [pair_residues(first, second, align) for first, second in pairs]
+    return zip(_named_chains(a, firsts), _named_chains(b, seconds), strict=True)
 
 
 def _named_chains(protein: Protein, names: Sequence[str]) -> list[Chain]:
@@ -74,48 +116,108 @@ def _named_chains(protein: Protein, names: Sequence[str]) -> list[Chain]:
     return chains
 
 
-def _automatic(chains_a: Sequence[Chain], chains_b: Sequence[Chain], align: str) -> list[list[Match]]:
-    kinds = by_sequence(chains_a, chains_b)
-    if align != "sequence":
-        kinds += by_structure(
-            _without(chains_a, (chain for kind in kinds for chain in kind.chains_a)),
-            _without(chains_b, (chain for kind in kinds for chain in kind.chains_b)),
-        )
-    if not kinds:
-        return [[_least_unlike(chains_a, chains_b, align)]]
-    groups = _complexes(kinds, align)
-    if align != "structure":
-        paired = [match for group in groups for match in group]
-        add_pieces(groups, _without(chains_a, (m.a for m in paired)), _without(chains_b, (m.b for m in paired)))
-        if len(groups) > 1 and sum(map(len, groups)) > len(paired):
-            return rejoined(groups)
-    return groups
+def _left_over(
+    side: str, protein: Protein, groups: list[list[Match]], unplaced: list[Ints], is_mapped: bool
+) -> tuple[list[int], list[Unpaired]]:
+    """For one structure: the residues that each copy's coverage counts, and all that has no partner."""
+    parts = [[(m.a, m.rows_a) if side == "a" else (m.b, m.rows_b) for m in group] for group in groups]
+    totals = [sum(len(part) for part, _ in group) for group in parts]
+    copy_of = {part.index: number for number, group in enumerate(parts) for part, _ in group}
+    left = []
+    if unplaced or any(len(part) - len(rows) > LONGEST_LOOP for group in parts for part, rows in group):
+        is_free, is_fragment = protein.selected.copy(), np.zeros(len(protein), dtype=bool)
+        is_free[np.concatenate([part.residues[rows] for group in parts for part, rows in group])] = False
+        is_fragment[np.concatenate([np.zeros(0, int), *unplaced])] = True
+        for chain in protein.selected_chains:
+            free = chain.residues[is_free[chain.residues]] if chain.index in copy_of else chain.residues[:0]
+            left += [Unpaired(side, "fragments", chain.name, free[is_fragment[free]])] * int(is_fragment[free].any())
+            free = free[~is_fragment[free]]
+            stretches = (free[run] for run in runs(chain.residues.searchsorted(free) - np.arange(len(free))))
+            left += [Unpaired(side, "stretch", chain.name, run) for run in stretches if len(run) > LONGEST_LOOP]
+    spare = sorted((chain for chain in protein.selected_chains if chain.index not in copy_of), key=label_order)
+    for chain, kind, copy in _spare_chains(protein, spare, copy_of) if spare else ():
+        left.append(Unpaired(side, kind, chain.name, chain.residues))
+        totals[copy] += len(chain) * (kind != "crystal copy" and not is_mapped)
+    return totals, left
 
 
-def _without(chains: Sequence[Chain], used: Iterable[Chain]) -> list[Chain]:
-    taken = set(used)
-    return [chain for chain in chains if chain not in taken]
+def _spare_chains(protein: Protein, spare: list[Chain], copy_of: dict[int, int]) -> list[tuple[Chain, str, int]]:
+    """Each chain without a partner, with its kind of `Unpaired` and the compared copy that it touches most."""
+    contacts, kind_of = chain_contacts(protein), kind_numbers(protein.selected_chains)
+    indices, lengths = [chain.index for chain in spare], np.array([len(chain) for chain in spare])
+    compared = {kind_of[index] for index in copy_of}
+    is_copy = np.array([kind_of[index] in compared for index in indices])
+    with_copies = np.zeros((max(copy_of.values()) + 1, len(spare)), dtype=int)
+    np.add.at(with_copies, list(copy_of.values()), contacts[np.ix_(list(copy_of), indices)])
+    among = contacts[np.ix_(indices, indices)]
+    is_joined = is_large(among, np.minimum.outer(lengths, lengths))
+    # Another protein, or a copy of one that a further complex needs, goes with the chain that it touches most.
+    kinds = np.array([kind_of[index] for index in indices])
+    with_others = among * (kinds[:, None] != kinds)
+    for number in np.flatnonzero(with_others.max(axis=1) > with_copies.max(axis=0)).tolist():
+        is_joined[number, with_others[number].argmax()] = True
+    found = []
+    for cluster in components(is_joined):
+        touching = with_copies[:, cluster].sum(axis=1)
+        is_packing = is_copy[cluster].any() and not is_large(touching.max(), lengths[cluster].sum())
+        for number in cluster:
+            kind = "crystal copy" if is_packing else "copy" if is_copy[number] else "subunit"
+            found.append((spare[number], kind, int(touching.argmax())))
+    return sorted(found, key=lambda entry: label_order(entry[0]))
 
 
-def _least_unlike(chains_a: Sequence[Chain], chains_b: Sequence[Chain], align: str) -> Match:
-    """Where nothing corresponds, the one chain pair on which to say so."""
-    matches = [pair_residues(a[0], b[0], align) for a in sort_into_kinds(chains_a) for b in sort_into_kinds(chains_b)]
-    return max(matches, key=lambda match: match.score * len(match))
+def _with_assembly(paired: PairedStructures, options: Options) -> PairedStructures:
+    """Where one file holds a part of the other's complex, let its own assembly supply the rest."""
+    for side, protein, other in (("b", paired.a, paired.b), ("a", paired.b, paired.a)):
+        if not any(left.side == side and left.kind == "copy" for left in paired.unpaired):
+            continue
+        larger = [one for one in protein.assemblies if _size(protein, one) > _compared(paired)]
+        best = paired
+        for assembly in sorted(larger, key=lambda one: _size(protein, one)):
+            try:
+                built = protein.assembly(assembly.name)
+            except MeloError:  # too large, or its copies coincide; the files are then scored as they are
+                continue
+            found = _paired(*((built, other) if side == "b" else (other, built)), options, series=False)
+            if _compared(found) > _compared(best) and len(found.copies[0].matches) > len(best.copies[0].matches):
+                note = (
+                    f"{protein.name} holds only a part of the complex in {other.name}, so assembly {assembly.name} "
+                    "of its header was built and scored. Name its chains to score the file as it is."
+                )
+                best = replace(found, notes=(note, *found.notes))
+            if not any(left.side == side and left.kind == "copy" for left in best.unpaired):
+                break
+        if best is not paired:
+            return best
+    return paired
 
 
-def _complexes(kinds: list[Correspondence], align: str) -> list[list[Match]]:
-    """Settle one complex at a time, since a superposition on one copy says nothing about the others."""
-    matches: dict[tuple[Chain, Chain], Match] = {}
+def _size(protein: Protein, assembly: Assembly) -> int:
+    return sum(len(chain) * assembly.copies(protein.keys[chain.residues[0]].chain) for chain in protein.chains)
 
-    def match_of(pair: ChainPair) -> Match:
-        if (pair.a, pair.b) not in matches:
-            matches[pair.a, pair.b] = pair_residues(pair.a, pair.b, align)
-        return matches[pair.a, pair.b]
 
-    assigner = Assigner(kinds)
-    settled: list[ChainPair] = []
-    while pairs := assigner.best(taken=settled):
-        anchors_group = independent_copies([match_of(pair) for pair in pairs], [pair.kind for pair in pairs])[0]
-        settled += [pairs[index] for index in anchors_group]
-    groups = independent_copies([match_of(pair) for pair in settled], [pair.kind for pair in settled])
-    return [[match_of(settled[index]) for index in group] for group in groups]
+def _compared(paired: PairedStructures) -> int:
+    return len(paired.copies[0].index_a)
+
+
+def _like_folds(paired: PairedStructures) -> Iterator[LikeFold]:
+    """Leftover chains that are different proteins of one fold. Without TM-align, none is named."""
+    kinds = []
+    for side, protein in (("a", paired.a), ("b", paired.b)):
+        names = {
+            left.chain: left.kind for left in paired.unpaired if left.side == side and left.kind in ("subunit", "copy")
+        }
+        chains = [
+            chain for chain in protein.selected_chains if chain.name in names and len(chain) <= LONGEST_NAMED_FOLD
+        ]
+        kinds.append([kind[0] for kind in sort_into_kinds(chains)])
+    trials = [
+        (a, b) for a in kinds[0] for b in kinds[1] if folds.may_share_fold(a, b) and folds.can_align_structures(a, b)
+    ]
+    trials.sort(key=lambda pair: abs(np.log(len(pair[0]) / len(pair[1]))))
+    scored = [(folds.align_structures(a, b).score, a, b) for a, b in trials[:MOST_FOLD_TRIALS]]
+    named: set[tuple[str, str]] = set()
+    for score, a, b in sorted(scored, key=lambda entry: -entry[0]):
+        if score >= folds.SAME_FOLD and named.isdisjoint({("a", a.name), ("b", b.name)}):
+            named |= {("a", a.name), ("b", b.name)}
+            yield LikeFold(a.name, b.name, score, f"{a.name}:{b.name}")

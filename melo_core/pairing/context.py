@@ -1,72 +1,23 @@
-"""Which chains surround the compared ones when DSSP values are computed, and in which order."""
+"""Which residues surround the compared ones when DSSP values are computed, and in which order.
+
+VSS holds surface areas and the offsets of hydrogen bonds along the list of residues. So it compares like with
+like only if both structures are described from the same residues, in one order.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Ints
-from ..geometry import superpose
-from ..structure import Protein
-from .chains import Assigner, same_proteins
+from ..structure import Chain, Protein
+from .copies import chain_contacts, label_order, sharing_chains
+from .evidence import LONGEST_LOOP
 from .matches import Match, Pairing
+from .stretches import Matcher
 
-
-@dataclass(frozen=True)
-class ChainOrder:
-    """The chains that DSSP sees of each structure. Partners come in one order, so their offsets compare."""
-
-    context: str  # "object" or "selection"
-    a: tuple[int, ...]
-    b: tuple[int, ...]
-
-
-def order_chains(a: Protein, b: Protein, pairing: Pairing, context: str) -> ChainOrder:
-    """Apply `context`; auto includes the other chains only where both objects hold the same ones."""
-    partners = [(match.a.index, match.b.index) for match in _along_whole_chains(pairing)]
-    if context == "object" or (context == "auto" and len(a.chains) == len(b.chains)):
-        others = _other_partners(a, b, pairing)
-        all_a, all_b = _sides(partners + others if _has_pieces(pairing) else sorted(partners + others))
-        if context == "object" or len(all_a) == len(all_b) == len(a.chains):
-            return ChainOrder("object", _among_the_rest(all_a, a), _among_the_rest(all_b, b))
-    return ChainOrder("selection", *_sides(partners))
-
-
-def _has_pieces(pairing: Pairing) -> bool:
-    return len(pairing.chains_a) > len(pairing.chains_b)
-
-
-def _along_whole_chains(pairing: Pairing) -> Sequence[Match]:
-    """The chain pairs in the order of the structure whose chains are not cleaved."""
-    if _has_pieces(pairing):
-        return sorted(pairing.matches, key=lambda match: (match.b.index, match.rows_b[0]))
-    return pairing.matches
-
-
-def _other_partners(a: Protein, b: Protein, pairing: Pairing) -> list[tuple[int, int]]:
-    """The chains outside the comparison that both objects hold."""
-    others_a, others_b = (
-        [chain for chain in protein.chains if all(chain.index != other.index for other in paired)]
-        for protein, paired in ((a, pairing.chains_a), (b, pairing.chains_b))
-    )
-    kinds = same_proteins(others_a, others_b)
-    if not kinds:
-        return []
-    if len(others_a) == len(others_b) == 1:
-        return [(others_a[0].index, others_b[0].index)]
-    fit = superpose(a.ca[pairing.index_a], b.ca[pairing.index_b])
-    return [(pair.a.index, pair.b.index) for pair in Assigner(kinds).nearest(fit)]
-
-
-def _sides(partners: list[tuple[int, int]]) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    side_a, side_b = (tuple(dict.fromkeys(side)) for side in zip(*partners, strict=True))
-    return side_a, side_b
-
-
-def _among_the_rest(ordered: tuple[int, ...], protein: Protein) -> tuple[int, ...]:
-    """All chains: those without a partner in their places, and the others in the given order."""
-    upcoming = iter(ordered)
-    return tuple(next(upcoming) if chain.index in ordered else chain.index for chain in protein.chains)
+CUT_OUT = 0.15  # of the compared chains; missing loops and frayed ends seldom make up more
+MOST_CHAINS = 24  # of a larger object, only the chains that touch the compared ones are context
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +31,75 @@ class Context:
 
 
 def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
-    """Apply the option `context`."""
-    order = order_chains(a, b, pairing, context)
-    sides = (np.concatenate([p.chains[k].residues for k in chains]) for p, chains in ((a, order.a), (b, order.b)))
-    return Context(order.context, *sides)
+    """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it."""
+    matches = [match for group in sharing_chains(pairing.matches) for match in _on_whole_chains(a, b, group)]
+    if context == "auto" and _is_cut_out(matches):
+        shared = Pairing(tuple(_in_order(matches)))
+        return Context("selection", shared.index_a, shared.index_b, is_cut_out=True)
+    if context != "selection":
+        others_a, others_b = _others(a, pairing.chains_a, context), _others(b, pairing.chains_b, context)
+        if context == "object" or (len(a.chains) == len(b.chains) and len(others_a) == len(others_b)):
+            partners = Matcher(a, b, others_a, others_b).pair_beside(matches) if others_a and others_b else []
+            rest_a, rest_b = _without(others_a, [m.a for m in partners]), _without(others_b, [m.b for m in partners])
+            if context == "object" or not (rest_a or rest_b or _is_cut_out(partners)):
+                ordered = _in_order(matches + partners)
+                return Context("object", _among([m.a for m in ordered], rest_a), _among([m.b for m in ordered], rest_b))
+    ordered = _in_order(matches)
+    return Context("selection", _among([m.a for m in ordered], []), _among([m.b for m in ordered], []))
+
+
+def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> list[Match]:
+    """The matches with the unselected residues of their chains, so that a selection exposes no false surface."""
+    selected = Pairing(tuple(matches))
+    whole_a, whole_b = [a.chains[c.index] for c in selected.chains_a], [b.chains[c.index] for c in selected.chains_b]
+    if sum(map(len, whole_a + whole_b)) == sum(len(match.a) + len(match.b) for match in matches):
+        return matches
+    matcher = Matcher(a, b, whole_a, whole_b)
+    extended = matcher.pair_beside([])
+    if np.mean(matcher.a.partner[selected.index_a] == selected.index_b) >= 0.9:
+        return extended
+    # The selections are different parts of the chains, such as two domains of one fold.
+    matcher = Matcher(a, b, whole_a, whole_b)
+    matcher.a.partner[selected.index_a], matcher.b.partner[selected.index_b] = selected.index_b, selected.index_a
+    is_file_cut = any(
+        len(part) == len(whole)
+        for part, whole in zip(selected.chains_a + selected.chains_b, whole_a + whole_b, strict=True)
+    )
+    return [replace(match, method=matches[0].method if is_file_cut else "structure") for match in matcher.matches()]
+
+
+def _is_cut_out(matches: Sequence[Match]) -> bool:
+    """Whether one structure lacks a domain or a good share of the other. Distant folds always do, and are left whole."""
+    by_sequence = [match for match in matches if match.method == "sequence"]
+    for side in ([(m.a, m.rows_a) for m in by_sequence], [(m.b, m.rows_b) for m in by_sequence]):
+        lacking = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in side if len(rows) < len(part)]
+        missing = np.concatenate([[0], *lacking])
+        if missing.max() > LONGEST_LOOP or missing.sum() > CUT_OUT * sum(len(part) for part, _ in side):
+            return True
+    return False
+
+
+def _others(protein: Protein, compared: Sequence[Chain], context: str) -> list[Chain]:
+    """The chains outside the comparison. Many separate copies must not each describe all the others."""
+    if context == "auto" and len(protein.chains) > MOST_CHAINS:
+        touching = chain_contacts(protein)[[chain.index for chain in compared]].any(axis=0)
+        return _without([protein.chains[index] for index in np.flatnonzero(touching)], compared)
+    return _without(protein.chains, compared)
+
+
+def _without(chains: Sequence[Chain], used: Sequence[Chain]) -> list[Chain]:
+    indices = {chain.index for chain in used}
+    return [chain for chain in chains if chain.index not in indices]
+
+
+def _in_order(matches: list[Match]) -> list[Match]:
+    """By the labels of the structure that has fewer chains, whose chains then stay in one piece."""
+    has_pieces = len({match.a.index for match in matches}) > len({match.b.index for match in matches})
+    return sorted(matches, key=lambda match: label_order(match.b if has_pieces else match.a))
+
+
+def _among(ordered: list[Chain], rest: list[Chain]) -> Ints:
+    """The residues of all: the `rest` where their labels put them, and the others in the given order."""
+    upcoming = iter(ordered)
+    everything = sorted(ordered + rest, key=label_order)
+    return np.concatenate([(chain if chain in rest else next(upcoming)).residues for chain in everything])

@@ -9,67 +9,139 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry import distances
-from .residues import Match
+from ..structure import Chain, Protein
+from ..structure.names import words
+from .matches import Match
+from .sequences import lacks_sequence, spaced
 
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms
 MIN_SHARED_CONTACTS = 10
 MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
+LARGE_INTERFACE = 180  # contacts; crystal packing has 44-115 (2eck, 1ake, 4ake), dimers 264-443 (1hvr, 7tim, 6byy)
+CONTACTS_PER_RESIDUE = 2  # make a large interface for a chain too short to reach that number
+SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
 
 
-def independent_copies(matches: Sequence[Match], kinds: Sequence[Hashable]) -> list[list[int]]:
-    """Group chain pairs into complexes. `kinds` is equal for the pairs that are copies of one protein."""
-    if len(set(kinds)) == len(kinds):
-        return [list(range(len(matches)))]
-    in_a, in_b, shared = _contacts(matches)
-    count, component = connected_components(_is_conserved(in_a, in_b, shared), directed=False)
-    groups = [np.flatnonzero(component == label).tolist() for label in range(count)]
-    if count == 1:
-        return groups
+def label_order(chain: Chain) -> tuple[int, str, int]:
+    """Sorts chains by name, whatever their order in the file, and the parts of one chain along it."""
+    return len(chain.name), chain.name, int(chain.residues[0])
 
-    centres = np.array([match.ca_a.mean(axis=0) for match in matches])
-    # Contacts decide which copy a partner belongs to; distance does where there are none.
-    affinity = 10 * shared + in_a + in_b + 1 / (1 + cdist(centres, centres))
-    group_of = {pair: group for group in groups for pair in group}
-    for first, second in zip(*np.unravel_index(np.argsort(-affinity, axis=None), affinity.shape), strict=True):
+
+def sort_into_kinds(chains: Sequence[Chain], least_share: float = 0.0) -> list[list[Chain]]:
+    """Chains of near-identical sequence, each kind with its longest chain first.
+
+    A chain shorter than `least_share` of that one starts a kind of its own.
+    """
+    kinds: list[tuple[set[str], list[Chain]]] = []
+    for chain in sorted(chains, key=lambda chain: (-len(chain), label_order(chain))):
+        own = {spaced(chain)} if lacks_sequence(chain) else words(chain.sequence)
+        like = (
+            members
+            for known, members in kinds
+            if len(chain) >= least_share * len(members[0]) and len(own & known) >= SHARED_WORDS * len(own)
+        )
+        if members := next(like, None):
+            members.append(chain)
+        else:
+            kinds.append((own, [chain]))
+    return [members for _, members in kinds]
+
+
+def kind_numbers(chains: Sequence[Chain]) -> dict[int, int]:
+    """For each chain's index, a number that the copies of one protein share."""
+    return {chain.index: number for number, kind in enumerate(sort_into_kinds(chains)) for chain in kind}
+
+
+def chain_contacts(protein: Protein) -> Ints:
+    """The (chains, chains) numbers of Cα contacts between different chains."""
+    if "chain contacts" not in protein.memo:
+        count = len(protein.chains)
+        pairs = _close_pairs(protein.ca, protein.chain) if count > 1 else np.zeros((0, 2), dtype=int)
+        protein.memo["chain contacts"] = _counted(protein.chain[pairs], count)
+    return protein.memo["chain contacts"]
+
+
+def is_large(contacts: Ints, residues: Ints) -> Bools:
+    """Whether this many contacts bind a partner of so many residues, rather than pack against it."""
+    return contacts >= np.clip(CONTACTS_PER_RESIDUE * residues, LARGE_INTERFACE / 6, LARGE_INTERFACE)
+
+
+def sharing_chains(matches: Sequence[Match]) -> list[list[Match]]:
+    """The matches in groups that a common chain holds together."""
+    in_a, in_b = (np.array([getattr(match, side).index for match in matches]) for side in "ab")
+    if len(set(in_a.tolist())) == len(set(in_b.tolist())) == len(matches):
+        return [[match] for match in matches]
+    return [[matches[k] for k in group] for group in components((in_a[:, None] == in_a) | (in_b[:, None] == in_b))]
+
+
+def components(is_joined: Bools) -> list[list[int]]:
+    """The connected groups of a symmetric matrix."""
+    count, label = connected_components(is_joined, directed=False)
+    return [np.flatnonzero(label == number).tolist() for number in range(count)]
+
+
+def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_together: bool) -> list[list[Match]]:
+    """Group matches into complexes.
+
+    Copies of a protein are joined by an interface that both structures have, by a large one in either, or,
+    where `b` `holds_together`, by any in `b`. Different proteins always stay together: a changed docking is a finding.
+    """
+    nodes = sharing_chains(matches)
+    if len(nodes) == 1:
+        return nodes
+    kind_a, kind_b = kind_numbers(a.selected_chains), kind_numbers(b.selected_chains)
+    kinds = [frozenset((kind_a[match.a.index], kind_b[match.b.index]) for match in node) for node in nodes]
+    if sum(map(len, kinds)) == len(frozenset().union(*kinds)):
+        return [list(matches)]
+    in_a, in_b, shared = contacts_between(nodes)
+    sizes = np.array([sum(map(len, node)) for node in nodes])
+    is_joined = (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
+    is_joined |= is_large(np.maximum(in_a, in_b), np.minimum.outer(sizes, sizes))
+    is_joined |= holds_together & (in_b >= MIN_SHARED_CONTACTS)
+    groups = components(is_joined)
+    if len(groups) > 1 and len(set(kinds)) > 1:
+        centres = np.array([node[0].ca_a.mean(axis=0) for node in nodes])
+        # Contacts decide which copy a partner belongs to; distance does where there are none.
+        affinity = 10 * shared + in_a + in_b + 1 / (1 + cdist(centres, centres))
+        groups = _with_partners(groups, kinds, affinity, np.minimum(in_a, in_b) >= MIN_SHARED_CONTACTS)
+    return [[match for node in group for match in nodes[node]] for group in groups]
+
+
+def _with_partners(
+    groups: list[list[int]], kinds: Sequence[frozenset[Hashable]], affinity: Floats, is_docked: Bools
+) -> list[list[int]]:
+    """Merge groups of different proteins, the closest first."""
+    group_of = {node: group for group in groups for node in group}
+    proteins = {id(group): set().union(*(kinds[node] for node in group)) for group in groups}
+    order = np.unravel_index(np.argsort(-affinity, axis=None), affinity.shape)
+    for first, second in zip(*(axis.tolist() for axis in order), strict=True):
         one, other = group_of[first], group_of[second]
         if one is other or kinds[first] == kinds[second]:
             continue
-        proteins, other_proteins = ({kinds[pair] for pair in group} for group in (one, other))
-        docked_in_both = min(in_a[first, second], in_b[first, second]) >= MIN_SHARED_CONTACTS
-        # Different proteins stay together: a changed docking is a finding.
-        if proteins.isdisjoint(other_proteins) or (docked_in_both and other_proteins < proteins):
+        own, others = proteins[id(one)], proteins[id(other)]
+        if own.isdisjoint(others) or (is_docked[first, second] and others < own):
             one += other
+            own |= others
             group_of.update(dict.fromkeys(other, one))
-    return sorted({id(group): sorted(group) for group in group_of.values()}.values())
+    return list({id(group): group for group in group_of.values()}.values())
 
 
-def rejoined(groups: list[list[Match]]) -> list[list[Match]]:
-    """Merge the groups that a conserved interface joins, as one between pieces that were added later can."""
-    owner = np.repeat(np.eye(len(groups), dtype=int), [len(group) for group in groups], axis=0)
-    conserved = _is_conserved(*_contacts([match for group in groups for match in group]))
-    count, component = connected_components(owner.T @ conserved @ owner, directed=False)
-    return [[match for k in np.flatnonzero(component == label) for match in groups[k]] for label in range(count)]
+def contacts_between(nodes: Sequence[Sequence[Match]]) -> tuple[Ints, Ints, Ints]:
+    """Contacts between the paired residues of every two nodes: in the first structure, in the second, and in both."""
+    owner = np.repeat(np.arange(len(nodes)), [sum(map(len, node)) for node in nodes])
+    ca_a = np.concatenate([match.ca_a for node in nodes for match in node])
+    ca_b = np.concatenate([match.ca_b for node in nodes for match in node])
+    in_a, in_b = _close_pairs(ca_a, owner), _close_pairs(ca_b, owner)
+    shared = in_a[distances(ca_b[in_a[:, 0]], ca_b[in_a[:, 1]]) <= CONTACT_DISTANCE]
+    return _counted(owner[in_a], len(nodes)), _counted(owner[in_b], len(nodes)), _counted(owner[shared], len(nodes))
 
 
-def _is_conserved(in_a: Ints, in_b: Ints, shared: Ints) -> Bools:
-    return (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
+def _close_pairs(ca: Floats, owner: Ints) -> Ints:
+    pairs = cKDTree(ca).query_pairs(CONTACT_DISTANCE, output_type="ndarray")
+    return pairs[owner[pairs[:, 0]] != owner[pairs[:, 1]]]
 
 
-def _contacts(matches: Sequence[Match]) -> tuple[Ints, Ints, Ints]:
-    """Contacts between every two chain pairs: in the first structure, in the second, and in both."""
-    owner = np.repeat(np.arange(len(matches)), [len(match) for match in matches])
-    ca_a = np.concatenate([match.ca_a for match in matches])
-    ca_b = np.concatenate([match.ca_b for match in matches])
-
-    def between_chains(ca: Floats) -> Ints:
-        pairs = cKDTree(ca).query_pairs(CONTACT_DISTANCE, output_type="ndarray")
-        return pairs[owner[pairs[:, 0]] != owner[pairs[:, 1]]]
-
-    def counted(pairs: Ints) -> Ints:
-        counts = np.zeros((len(matches), len(matches)), dtype=int)
-        np.add.at(counts, (owner[pairs[:, 0]], owner[pairs[:, 1]]), 1)
-        return counts + counts.T
-
-    in_a, in_b = between_chains(ca_a), between_chains(ca_b)
-    kept = distances(ca_b[in_a[:, 0]], ca_b[in_a[:, 1]]) <= CONTACT_DISTANCE
-    return counted(in_a), counted(in_b), counted(in_a[kept])
+def _counted(owners: Ints, count: int) -> Ints:
+    counts = np.zeros((count, count), dtype=np.int32)
+    np.add.at(counts, (owners[:, 0], owners[:, 1]), 1)
+    return counts + counts.T

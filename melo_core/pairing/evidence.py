@@ -1,0 +1,298 @@
+"""Decides which pairs of a sequence alignment rest on evidence.
+
+Anchors are gapless stretches that match beyond chance. What lies between or beyond them pairs only if it is
+a loop between bonded anchors, has a related sequence, or continues an anchor without a sequence of its own.
+So a mutated loop stays paired however far it moves, and a fusion partner or a tag does not.
+
+Sequences are texts with a placeholder for each unresolved residue. An alignment is an array `partner`, which
+holds the position in `b` of each letter of `a`, or -1.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from functools import cache
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, runs
+
+UNRESOLVED, UNKNOWN = "*", "X"
+SAME_PROTEIN = 0.9  # identity
+SHORTEST_OVERLAP = 30  # residues that two constructs of one protein share; a purification tag has fewer
+LONGEST_LOOP = 30  # residues; a longer insertion is a domain
+LOOSE_END = 3  # mismatched residues at the end of a fragment that still stay paired
+POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a cut-out
+BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
+CHANCE_IDENTITY = 0.065  # of two random residues
+MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
+# The score of an anchor, and the fall in score that ends it. Two random domains reach it once in a hundred times.
+EXACT_ANCHOR, EXACT_DROP = 7, 12
+BLOSUM_ANCHOR, BLOSUM_DROP = 40, 25
+
+# Poly-His, FLAG, Strep, Myc and HA tags; TEV, thrombin, 3C, factor Xa sites; Gly-Ser linkers.
+_TAG = re.compile("H{5}|DDDDK|WSHPQFEK|EQKLISEEDL|YPYDVPDYA|ENLYFQ|LVPRGS|LEVLFQ|IEGRH?M|[GS]{8}")
+_FRAGMENT = re.compile(f"[^{UNRESOLVED}]+")
+
+
+class Anchor(NamedTuple):
+    """A stretch without gaps, which may span unresolved residues."""
+
+    a: int
+    b: int
+    length: int
+
+
+def codes(text: str) -> Ints:
+    """The letters as numbers."""
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+@cache
+def blosum() -> Any:
+    """BLOSUM62, in which an unresolved or unknown residue scores nothing."""
+    from Bio.Align import substitution_matrices
+
+    matrix = substitution_matrices.load("BLOSUM62")
+    for letter in matrix.alphabet:
+        for blank in (UNRESOLVED, UNKNOWN):
+            matrix[blank, letter] = matrix[letter, blank] = 0
+    return matrix
+
+
+def is_tag(sequence: str) -> bool:
+    """Whether a stretch is a purification tag or a linker, which unrelated constructs share."""
+    return len(sequence) < SHORTEST_OVERLAP and _TAG.search(sequence) is not None
+
+
+def is_fragmented(text: str) -> bool:
+    """Whether this is a cut-out of short fragments, such as a pocket."""
+    lengths = [len(fragment) for fragment in _FRAGMENT.findall(text)]
+    return len(lengths) > 1 and sum(lengths) < POCKET_FRAGMENT * len(lengths)
+
+
+def resolved_only(partner: Ints, a: str, b: str) -> Ints:
+    """The alignment without the pairs that hold a placeholder."""
+    return np.where((codes(a) == ord(UNRESOLVED)) | (codes(b)[partner] == ord(UNRESOLVED)), -1, partner)
+
+
+def agreement(partner: Ints, a: str, b: str) -> Bools:
+    """For each pair of known letters, whether they are the same."""
+    paired = _known_pairs(partner, a, b)
+    return codes(a)[paired] == codes(b)[partner[paired]]
+
+
+def sameness(partner: Ints, a: str, b: str) -> float:
+    """The score of the alignment's best stretch, where mismatches cost so much that only one protein scores."""
+    total = np.cumsum(np.append(0, np.where(agreement(partner, a, b), 1, MISMATCH)))
+    return float((total - np.minimum.accumulate(total)).max())
+
+
+def same_stretch(partner: Ints, a: str, b: str) -> Ints:
+    """The alignment cut down to its longest stretch of one protein."""
+    anchors = sorted(_exact_anchors(partner, a, b), key=lambda anchor: anchor.length)
+    return _drawn(anchors[-1:], a, b)
+
+
+def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[tuple[int, int]]]:
+    """The pairs that stand, and the spans of `a` among them that stand only if the structures agree too."""
+    anchors = _exact_anchors(proposed, a, b)
+    is_same = _is_one_protein(anchors, proposed, a, b)
+    if not is_same:
+        anchors = list(_anchors(proposed, a, b, _similarity(proposed, a, b), BLOSUM_ANCHOR, BLOSUM_DROP))
+        if not anchors:
+            return _with_loose_ends(proposed.copy(), a, b, is_same), []
+    longest = max((anchor.length for anchor in anchors), default=0)
+    anchors = [one for one in anchors if one.length == longest or not is_tag(a[one.a : one.a + one.length])]
+    if is_same:
+        anchors = sorted([*anchors, *(new for gap in _gaps(anchors, a, b) for new in _exact_stretches(a, b, *gap))])
+    partner, doubtful = _drawn(anchors, a, b), []
+    for number, (in_a, in_b) in enumerate(_gaps(anchors, a, b) if anchors else ()):
+        offered = np.full(len(a), -1)
+        offered[in_a] = np.where((proposed[in_a] >= in_b.start) & (proposed[in_a] < in_b.stop), proposed[in_a], -1)
+        follows, precedes = number > 0, number < len(anchors)
+        verdict = _judged(offered, a, b, in_a, in_b, follows, precedes, is_same)
+        # Between homologues, equal lengths may hide two insertions, which the alignment has found.
+        if follows and precedes and (is_same or verdict != "yes") and _has_one_register(a[in_a], b[in_b]):
+            partner[in_a] = np.arange(in_b.start, in_b.stop)
+        elif verdict != "no":
+            partner[in_a] = offered[in_a]
+            doubtful += [(in_a.start, in_a.stop)] * (verdict == "if it fits")
+    return _with_loose_ends(resolved_only(partner, a, b), a, b, is_same), doubtful
+
+
+def _is_one_protein(anchors: list[Anchor], proposed: Ints, a: str, b: str) -> bool:
+    """Whether the alignment is of near-identical stretches, with nothing but chance matches between them."""
+    inside, everything = agreement(_drawn(anchors, a, b), a, b), agreement(proposed, a, b)
+    if not len(inside) or inside.mean() < SAME_PROTEIN:
+        return not len(inside) and (is_fragmented(a) or is_fragmented(b))
+    is_rest_chance = everything.sum() - inside.sum() < 0.3 * (len(everything) - len(inside))
+    is_clear = is_rest_chance and len(inside) >= SHORTEST_OVERLAP
+    return bool(inside.sum() >= 0.75 * everything.sum() or is_clear or is_fragmented(a) or is_fragmented(b))
+
+
+def _has_one_register(a: str, b: str) -> bool:
+    """Whether two stretches between anchors pair letter by letter: by their bonds, or else by their numbering."""
+    if len(a) != len(b):
+        return False
+    broken = (UNRESOLVED in a) + (UNRESOLVED in b)
+    differing = sum(x != y for x, y in zip(a, b, strict=True) if not {x, y} & {UNRESOLVED, UNKNOWN})
+    return differing <= (math.inf, 2 * LOOSE_END, 1)[broken]
+
+
+def _judged(
+    offered: Ints, a: str, b: str, in_a: slice, in_b: slice, follows: bool, precedes: bool, is_same: bool
+) -> str:
+    """Whether the `offered` pairs between or beyond anchors stand: "yes", "no" or "if it fits"."""
+    paired = np.flatnonzero(offered >= 0)
+    if not len(paired):
+        return "no"
+    # Beyond the anchors, only the part up to the last pair is at issue.
+    text_a = a[in_a.start if follows else paired[0] : in_a.stop if precedes else paired[-1] + 1]
+    text_b = b[in_b.start if follows else offered[paired[0]] : in_b.stop if precedes else offered[paired[-1]] + 1]
+    is_bonded = UNRESOLVED not in text_a + text_b
+    is_short = max(len(text) - text.count(UNRESOLVED) for text in (text_a, text_b)) <= LONGEST_LOOP
+    if is_short and follows and precedes:
+        return "yes" if is_bonded or not is_same else "no"
+    if is_short:
+        is_tagged = is_tag(a[in_a]) or is_tag(b[in_b])
+        return "no" if is_same or is_tagged else "yes" if is_bonded else "if it fits"
+    steps = np.abs(np.diff(offered[paired] - paired))
+    gap_cost = np.sum(BLAST_GAPS[0] + BLAST_GAPS[1] * (steps[steps > 0] - 1))
+    if _similarity(offered, a, b).sum() - gap_cost >= BLOSUM_ANCHOR:
+        return "yes" if is_bonded or not is_same else "if it fits"
+    return "no" if is_same else "if it fits"
+
+
+def _with_loose_ends(partner: Ints, a: str, b: str, is_same: bool) -> Ints:
+    """Run each block on over letters that agree or are unknown, and over a few others to the end of a fragment."""
+    paired = np.flatnonzero(partner >= 0)
+    blocks = [paired[run] for run in runs(partner[paired] - paired, paired - np.arange(len(paired)))]
+    for block in sorted(blocks, key=len, reverse=True):
+        for last, step in ((int(block[0]), -1), (int(block[-1]), 1)) if len(block) > LOOSE_END else ():
+            ahead_a, ahead_b = (
+                (text[end + 1 :] if step > 0 else text[:end][::-1]).partition(UNRESOLVED)[0]
+                for text, end in ((a, last), (b, int(partner[last])))
+            )
+            beyond = np.flatnonzero(partner[last::step][1:] >= 0)[:1].tolist()
+            room = [min(free, abs(int(partner[last + step * (free + 1)] - partner[last])) - 1) for free in beyond]
+            reach = step * np.arange(1, min([_reach(ahead_a, ahead_b, is_same), *room]) + 1)
+            partner[last + reach] = partner[last] + reach
+    return partner
+
+
+def _reach(a: str, b: str, is_same: bool) -> int:
+    """How many letters of two bonded continuations pair."""
+    both = min(len(a), len(b))
+    agreeing = next((k for k in range(both) if a[k] != b[k] and UNKNOWN not in (a[k], b[k])), both)
+    if not is_same:
+        return both if both - agreeing <= LOOSE_END else agreeing * (UNKNOWN in a[:agreeing] + b[:agreeing])
+    # In one protein, a mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.
+    is_mutation = max(len(a), len(b)) - agreeing <= LOOSE_END or a[agreeing + 1 : both] == b[agreeing + 1 : both] != ""
+    return both if is_mutation else agreeing
+
+
+def _exact_anchors(partner: Ints, a: str, b: str) -> list[Anchor]:
+    scores = np.where(agreement(partner, a, b), 1, MISMATCH)
+    return list(_anchors(partner, a, b, scores, EXACT_ANCHOR, EXACT_DROP))
+
+
+def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, least: float, drop: float) -> Iterator[Anchor]:
+    """The highest-scoring stretches of each diagonal. `scores` has an entry for each pair of known letters."""
+    paired = _known_pairs(partner, a, b)
+    for run in runs(partner[paired] - paired):
+        for first, last in _peaks(scores[run].tolist(), least, drop):
+            rows = paired[run][first : last + 1]
+            # Across a break, a letter or two before a mismatch agree by chance.
+            islands = np.flatnonzero(np.diff(rows) > 1) + 1
+            if len(islands) and last + 1 < len(run) and paired[run][last + 1] == rows[-1] + 1:
+                rows = rows[: islands[-1]] if len(rows) - islands[-1] < LOOSE_END else rows
+            if len(islands) and first > 0 and paired[run][first - 1] == rows[0] - 1:
+                rows = rows[islands[0] :] if islands[0] < min(LOOSE_END, len(rows)) else rows
+            yield Anchor(int(rows[0]), int(partner[rows[0]]), int(rows[-1] - rows[0]) + 1)
+
+
+def _peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int, int]]:
+    """The first and last index of each stretch that sums to `least` or more, and holds no fall of `drop`.
+
+    >>> list(_peaks([-3, 1, 1, 1, -3, -3, 1, 1, 1, 1], least=3, drop=12))
+    [(1, 3), (6, 9)]
+    """
+    first = 0
+    while first < len(scores):
+        total, best, last = 0.0, 0.0, first
+        for index in range(first, len(scores)):
+            total += scores[index]
+            if total > best:
+                best, last = total, index
+            elif total <= max(0, best - drop):
+                break
+        if best >= least:
+            yield first, last
+        first = last + 1
+
+
+def _exact_stretches(a: str, b: str, in_a: slice, in_b: slice) -> Iterator[Anchor]:
+    """Identical stretches within a gap, which did not repay the cost of the gaps around them."""
+    found = _exact_stretch(a[in_a], b[in_b], _whole_fragments(a, in_a), _whole_fragments(b, in_b))
+    if found:
+        start_a, start_b = in_a.start + found.a, in_b.start + found.b
+        yield Anchor(start_a, start_b, found.length)
+        yield from _exact_stretches(a, b, slice(in_a.start, start_a), slice(in_b.start, start_b))
+        yield from _exact_stretches(
+            a, b, slice(start_a + found.length, in_a.stop), slice(start_b + found.length, in_b.stop)
+        )
+
+
+def _exact_stretch(a: str, b: str, fragments_a: list[str], fragments_b: list[str]) -> Anchor | None:
+    if not (a.strip(UNRESOLVED) and b.strip(UNRESOLVED)):
+        return None
+    blanks = str.maketrans(UNRESOLVED + UNKNOWN, "..")  # on one side only, so that they match nothing
+    found = Anchor(*SequenceMatcher(None, a.translate(blanks), b, autojunk=False).find_longest_match())
+    places_a, places_b = (len(text) - text.count(UNRESOLVED) for text in (a, b))
+    by_chance = (places_a - found.length + 1) * (places_b - found.length + 1) * CHANCE_IDENTITY**found.length
+    if found.length > LOOSE_END and by_chance < 0.005 and not is_tag(a[found.a : found.a + found.length]):
+        return found
+    for fragments, own, other, places in ((fragments_a, a, b, places_b), (fragments_b, b, a, places_a)):
+        for fragment in sorted(fragments, key=len, reverse=True):
+            is_rare = places * CHANCE_IDENTITY ** len(fragment) < 0.02 and len(fragment) >= LOOSE_END
+            is_unique = own.count(fragment) == 1 and 0 <= other.find(fragment) == other.rfind(fragment)
+            if is_rare and is_unique and UNKNOWN not in fragment and not is_tag(fragment):
+                return Anchor(a.find(fragment), b.find(fragment), len(fragment))
+    return None
+
+
+def _whole_fragments(text: str, within: slice) -> list[str]:
+    """The unbroken fragments that begin and end inside the slice."""
+    padded = f"{UNRESOLVED}{text}{UNRESOLVED}"[within.start : within.stop + 2]
+    return [fragment for fragment in padded.split(UNRESOLVED)[1:-1] if fragment]
+
+
+def _gaps(anchors: list[Anchor], a: str, b: str) -> list[tuple[slice, slice]]:
+    """What lies before, between and after the anchors, in each text."""
+    return [
+        (slice(before.a + before.length, after.a), slice(before.b + before.length, after.b))
+        for before, after in pairwise([Anchor(0, 0, 0), *anchors, Anchor(len(a), len(b), 0)])
+    ]
+
+
+def _drawn(anchors: list[Anchor], a: str, b: str) -> Ints:
+    partner = np.full(len(a), -1)
+    for anchor in anchors:
+        partner[anchor.a : anchor.a + anchor.length] = anchor.b + np.arange(anchor.length)
+    return resolved_only(partner, a, b)
+
+
+def _known_pairs(partner: Ints, a: str, b: str) -> Ints:
+    return np.flatnonzero((partner >= 0) & (codes(a) != ord(UNKNOWN)) & (codes(b)[partner] != ord(UNKNOWN)))
+
+
+def _similarity(partner: Ints, a: str, b: str) -> Floats:
+    """The BLOSUM62 score of each pair of known letters."""
+    matrix, paired = blosum(), _known_pairs(partner, a, b)
+    row_of = np.zeros(128, dtype=int)
+    row_of[codes("".join(matrix.alphabet))] = np.arange(len(matrix.alphabet))
+    return np.asarray(matrix)[row_of[codes(a)[paired]], row_of[codes(b)[partner[paired]]]]

@@ -1,0 +1,203 @@
+"""Places the fragments that are too short for a sequence alignment, or have no sequence, by numbering and geometry.
+
+A place fits if the fragment lies there as it does among the paired residues around it. Distances judge this,
+so nothing is superposed, and a motion elsewhere does not matter.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Bools, Floats, Ints, runs
+from ..geometry import distances
+from ..lazy import lazy
+from ..structure import Chain, Protein
+from .evidence import LOOSE_END, POCKET_FRAGMENT, SHORTEST_OVERLAP, UNKNOWN, codes, is_tag
+from .sequences import known_letters
+
+SURROUNDINGS = 24  # paired residues nearest to a fragment
+SAMPLE = 12  # residues that stand for a longer fragment
+IN_PLACE = 1.5  # Å, root mean square change of the distances; a helix slipped by one residue changes them by 2
+CLEARLY_BETTER = 0.7  # of the next misfit
+MOST_STARTS, TRIAL_FRAGMENTS = 24, 20  # places tried for a cut-out's longest fragment, and fragments that judge them
+LEAST_PLACED = 0.6  # of a cut-out that only geometry places; less may be chance
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The chains of one structure that are being paired."""
+
+    protein: Protein
+    chains: Sequence[Chain]
+    partner: Ints  # of each residue of the protein in the other structure, or -1; filled in place
+
+    @lazy
+    def residues(self) -> Ints:
+        return np.sort(np.concatenate([chain.residues for chain in self.chains]))
+
+    @lazy
+    def letters(self) -> Ints:
+        letters = np.zeros(len(self.protein), dtype=np.uint8)
+        for chain in self.chains:
+            letters[chain.residues] = codes(known_letters(chain.sequence))
+        return letters
+
+    @lazy
+    def fragment(self) -> Ints:
+        """For each residue of the protein, a number that only those of one unbroken fragment share."""
+        position, chain = self.protein.sequence_position[self.residues], self.protein.chain[self.residues]
+        fragment = np.full(len(self.protein), -1)
+        fragment[self.residues] = np.cumsum(np.append(False, (np.diff(position) != 1) | (np.diff(chain) != 0)))
+        return fragment
+
+    @lazy
+    def numbers(self) -> Ints:
+        return np.array([key.number for key in self.protein.keys])
+
+    @property
+    def free(self) -> Ints:
+        return self.residues[self.partner[self.residues] < 0]
+
+    def is_unknown(self, run: Ints) -> bool:
+        return 2 * np.count_nonzero(self.letters[run] == ord(UNKNOWN)) > len(run)
+
+
+def place_fragments(a: Side, b: Side) -> tuple[list[Ints], list[Ints]]:
+    """Pair what can be placed. Returns, for each side, the fragments that have no certain place."""
+    small, large = sorted((a, b), key=lambda side: len(side.residues))
+    unplaced: dict[Side, list[Ints]] = {a: [], b: []}
+    if _is_cut_out(small):
+        unplaced[small] = _place_cut_out(small, large)
+    for own, other in ((small, large), (large, small)):
+        if len(free := own.free) and len(other.free) and (own.partner >= 0).any():
+            loose = [free[run] for run in runs(own.fragment[free], free - np.arange(len(free)))]
+            unplaced[own] += [run for run in sorted(loose, key=len, reverse=True) if _stays_unplaced(run, own, other)]
+    return unplaced[a], unplaced[b]
+
+
+def _stays_unplaced(run: Ints, own: Side, other: Side) -> bool:
+    """Place one run of unpaired residues. True if it has no sequence, and possible places but no certain one."""
+    is_unknown, is_whole = own.is_unknown(run), np.count_nonzero(own.fragment == own.fragment[run[0]]) == len(run)
+    is_placeable = is_unknown or len(run) < SHORTEST_OVERLAP
+    if not is_placeable or (len(run) <= LOOSE_END and not is_whole) or is_tag(own.letters[run].tobytes().decode()):
+        return False
+    places = _places(run, own, other, other.free, mismatches=is_whole * len(run) // 4)
+    if not len(places):
+        return False
+    misfit = _misfits(run, places, own, other, own.partner)
+    best, *rivals = np.argsort(misfit)[:2]
+    fits = misfit[best] < IN_PLACE and all(misfit[best] < CLEARLY_BETTER * misfit[rival] for rival in rivals)
+    numbered = np.flatnonzero(_follow_numbering(run, places, own, other)).tolist() if is_whole else []
+    # The numbers of residues without a sequence are often made up.
+    for chosen in ([best] * fits + numbered if is_unknown else numbered + [best] * fits)[:1]:
+        own.partner[run], other.partner[places[chosen]] = places[chosen], run
+        return False
+    return is_unknown and is_whole
+
+
+def _follow_numbering(run: Ints, places: Ints, own: Side, other: Side) -> Bools:
+    """Whether each place continues the numbering of the nearest paired residue of the chain."""
+    paired = np.flatnonzero((own.partner >= 0) & (own.protein.chain == own.protein.chain[run[0]]))
+    follows = np.zeros(len(places), dtype=bool)
+    for neighbour in (*paired[paired < run[0]][-1:], *paired[paired > run[0]][:1]):
+        steps, partner = own.numbers[run] - own.numbers[neighbour], own.partner[neighbour]
+        if np.any(steps != run - neighbour):  # numbers that run on over a break say nothing
+            in_chain = other.protein.chain[places[:, 0]] == other.protein.chain[partner]
+            follows |= in_chain & np.all(other.numbers[places] - other.numbers[partner] == steps, axis=1)
+    return follows
+
+
+def _places(run: Ints, own: Side, other: Side, among: Ints, mismatches: int = 0) -> Ints:
+    """The (places, len(run)) unbroken stretches of the residues `among` whose letters allow the run."""
+    count, length = max(len(among) - len(run) + 1, 0), len(run)
+    first, last = among[:count], among[length - 1 :]
+    starts = first[(last - first == length - 1) & (other.fragment[first] == other.fragment[last])]
+    differing = np.zeros(len(starts), dtype=int)
+    for step in np.flatnonzero(own.letters[run] != ord(UNKNOWN)).tolist():
+        differing += other.letters[starts + step] != own.letters[run[step]]
+        starts, differing = starts[differing <= mismatches], differing[differing <= mismatches]
+    return starts[:, None] + np.arange(length)
+
+
+def _misfits(run: Ints, places: Ints, own: Side, other: Side, partner: Ints) -> Floats:
+    """For each place, the change in Å of the run's distances to itself and to the paired residues around it."""
+    ca, other_ca = own.protein.ca, other.protein.ca
+    sample = np.unique(np.arange(SAMPLE) * (len(run) - 1) // (SAMPLE - 1))
+    paired = np.flatnonzero(partner >= 0)
+    around = paired[np.argsort(distances(ca[paired], ca[run].mean(axis=0)))[:SURROUNDINGS]]
+    before = distances(ca[run[sample], None], ca[np.append(run[sample], around)])
+    misfits = []
+    for some in np.array_split(places[:, sample], len(places) // 1000 + 1):
+        ends = np.hstack([some, np.broadcast_to(partner[around], (len(some), len(around)))])
+        after = distances(other_ca[some][:, :, None], other_ca[ends][:, None])
+        misfits.append(np.sqrt(np.mean((after - before) ** 2, axis=(1, 2))))
+    return np.concatenate(misfits)
+
+
+def _is_cut_out(side: Side) -> bool:
+    """Whether the structure is all short fragments, other than whole peptides that are paired already."""
+    fragments = side.fragment[side.residues[-1]] + 1
+    is_short = len(side.residues) < POCKET_FRAGMENT * fragments
+    return bool(is_short and (fragments > len(side.chains) or len(side.free)))
+
+
+def _place_cut_out(own: Side, other: Side) -> list[Ints]:
+    """Place a pocket as a whole, since letters may have put its fragments in different repeats or subunits.
+
+    The longest fragment is tried at each of its places, and the others follow by geometry. One that fits nowhere
+    has moved, and keeps the place that its sequence or numbering gave it.
+    """
+    residues, proposed = own.residues, own.partner.copy()
+    shift = np.where(proposed[residues] >= 0, proposed[residues] - residues, len(other.partner))
+    fragments = sorted((residues[run] for run in runs(own.fragment[residues], shift)), key=len, reverse=True)
+    is_numbered = [
+        proposed[run[0]] >= 0 and np.all(own.numbers[run] == other.numbers[proposed[run]]) for run in fragments
+    ]
+    if all(is_numbered) and len(other.chains) == 1:
+        return []
+    options = []
+    for run, numbered in zip(fragments, is_numbered, strict=True):
+        places = _places(run, own, other, other.residues, len(run) // 4)
+        places = places[other.numbers[places[:, 0]] == own.numbers[run[0]]] if numbered else places
+        options.append((run, np.vstack([proposed[run], places]) if proposed[run[0]] >= 0 else places))
+    options = [(run, places) for run, places in options if len(places)]
+    if not options:
+        return []
+
+    longest, starts = options[0]
+    misfit = _misfits(longest, starts, own, other, np.full(len(proposed), -1))
+    misfit[0] *= proposed[longest[0]] < 0
+    starts = starts[np.argsort(misfit, kind="stable")[:MOST_STARTS]]
+    costs = np.array([_grown([(longest, start[None]), *options[1:TRIAL_FRAGMENTS]], own, other)[1] for start in starts])
+    start = starts[
+        np.argmax(CLEARLY_BETTER * costs <= costs.min() + 1e-3) if proposed[longest[0]] >= 0 else costs.argmin()
+    ]
+    partner = _grown([(longest, start[None]), *options[1:]], own, other)[0]
+
+    is_sure = {
+        int(run[0]): numbered or len(run) >= LOOSE_END for run, numbered in zip(fragments, is_numbered, strict=True)
+    }
+    for run, places in options:
+        places = places[~np.isin(places, partner).any(axis=1)]
+        if partner[run[0]] < 0 <= proposed[run[0]] and is_sure[int(run[0])] and len(places):
+            stays = np.array_equal(start, proposed[longest]) and np.array_equal(places[0], proposed[run])
+            partner[run] = places[0 if stays else _misfits(run, places, own, other, partner).argmin()]
+    paired = np.flatnonzero(partner >= 0)
+    if (proposed >= 0).any() or len(paired) >= LEAST_PLACED * len(residues):
+        own.partner[:], other.partner[:] = partner, -1
+        other.partner[partner[paired]] = paired
+    return [run for run, _ in options]
+
+
+def _grown(options: list[tuple[Ints, Ints]], own: Side, other: Side) -> tuple[Ints, float]:
+    """Give each fragment in turn the free place that fits best, if one does. Returns the pairs and their misfit."""
+    partner, cost = np.full(len(own.partner), -1), 0.0
+    is_taken = np.zeros(len(other.partner), dtype=bool)
+    for run, places in options:
+        places = places[~is_taken[places].any(axis=1)]
+        misfit = np.append(_misfits(run, places, own, other, partner), IN_PLACE)
+        if (best := misfit.argmin()) < len(places):
+            partner[run], is_taken[places[best]] = places[best], True
+        cost += len(run) * misfit[best]
+    return partner, cost

@@ -1,0 +1,122 @@
+"""Puts back the chains that lie in another periodic image, or that a file takes from a symmetry mate."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
+
+from ..arrays import Floats, Ints
+from ..geometry import Transform, distances, rmsd, superpose
+from ..structure import Cell, Chain, Protein
+from .copies import CONTACT_DISTANCE, contacts_between, label_order
+from .matches import MIN_PAIRS, Match
+
+IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
+NEARER = 1 / 3  # of the present distance; in a simulation's box the image may also have moved a little
+CLASH, MOST_CLASHES = 3.0, 2  # Å between Cα atoms, and how many such pairs a real image has
+LIGAND_REACH = 8.0  # Å from a Cα, for a ligand that goes with its chain
+SHORTEST_GUIDE = 20  # residues; the fit of fewer says little about where their neighbours are
+
+_STAY = Transform(np.eye(3), np.zeros(3))
+
+
+def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein, Protein, list[str]]:
+    """The proteins with each chain in the image in which the other structure has it, and a note if any moved."""
+    matches = sorted((m for m in matches if len(m) >= MIN_PAIRS), key=lambda m: (-len(m), label_order(m.a)))
+    if len(matches) < 2 or not (a.cell or b.cell):
+        return a, b, []
+    if rmsd(*(np.concatenate([getattr(match, ca) for match in matches]) for ca in ("ca_a", "ca_b"))) < 1:
+        return a, b, []
+    in_a, in_b, _ = contacts_between([[match] for match in matches])
+    # The structure whose chains touch less is the one that was taken apart.
+    for is_first in (True, False) if in_a.sum() <= in_b.sum() else (False, True):
+        protein, other = (a, b) if is_first else (b, a)
+        if not protein.cell:
+            continue
+        own, places = ([m.ca_a for m in matches], [m.ca_b for m in matches])[:: 1 if is_first else -1]
+        motions = _motions(own, places, in_a + in_b, protein.cell)
+        parts = [match.a if is_first else match.b for match in matches]
+        moves = [(part, motion) for part, motion in zip(parts, motions, strict=True) if not _stays(motion)]
+        if moves:
+            moved = _moved(protein, moves, Counter(part.index for part in parts))
+            return (*((moved, b) if is_first else (a, moved)), [_note(protein, other, moves)])
+    return a, b, []
+
+
+def _motions(own: list[Floats], places: list[Floats], contacts: Ints, cell: Cell) -> list[Transform]:
+    """For each stretch, the crystal's motion that brings it beside its closest neighbour as `places` has it."""
+    centres = np.array([place.mean(axis=0) for place in places])
+    affinity = contacts + 1 / (1 + cdist(centres, centres))
+    motions, guide, closeness = {0: _STAY}, np.zeros(len(own), dtype=int), affinity[0].copy()
+    while len(motions) < len(own):
+        closeness[list(motions)] = -1
+        nearest = int(closeness.argmax())
+        beside = int(guide[nearest])
+        motions[nearest] = _image(
+            own[nearest], places[nearest], motions[beside].apply(own[beside]), places[beside], cell
+        )
+        if len(own[nearest]) >= SHORTEST_GUIDE:
+            guide[affinity[nearest] > closeness] = nearest
+            closeness = np.maximum(closeness, affinity[nearest])
+    # Only relative places count, so the largest part stays where it is.
+    keys = [tuple(motions[number].matrix.round(2).ravel().tolist()) for number in range(len(own))]
+    weights: Counter[tuple] = Counter()
+    for key, points in zip(keys, own, strict=True):
+        weights[key] += len(points)
+    back = motions[keys.index(weights.most_common(1)[0][0])].inverse()
+    return [motions[number].then(back) for number in range(len(own))]
+
+
+def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell: Cell) -> Transform:
+    expected = superpose(guide_place, guide).apply(place)
+
+    def away(points: Floats) -> float:
+        return float(np.sqrt(np.mean(distances(points, expected) ** 2)))
+
+    if (now := away(own)) < IN_PLACE:
+        return _STAY
+    images = [
+        replace(turn, translation=turn.translation + cell.lattice_shift(np.mean(expected - turn.apply(own), axis=0)))
+        for turn in cell.operators
+    ]
+    best = min(images, key=lambda image: away(image.apply(own)))
+    if (then := away(best.apply(own))) >= NEARER * now:
+        return _STAY
+    if then < IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place):
+        return best
+    gaps = cKDTree(guide).query(best.apply(own))[0]
+    is_docked = gaps.min() < CONTACT_DISTANCE and np.count_nonzero(gaps < CLASH) <= MOST_CLASHES
+    return best if len(cell.operators) == 1 and is_docked else _STAY
+
+
+def _stays(motion: Transform) -> bool:
+    return np.allclose(motion.matrix, _STAY.matrix, atol=0.01)
+
+
+def _moved(protein: Protein, moves: list[tuple[Chain, Transform]], parts_of_chain: Counter[int]) -> Protein:
+    xyz, residue = protein.atoms.xyz.copy(), protein.residue_of_atom.copy()
+    others = np.flatnonzero((residue < 0) & np.isfinite(xyz).all(axis=1))
+    gap, nearest = cKDTree(protein.ca).query(xyz[others])
+    residue[others] = np.where(gap < LIGAND_REACH, nearest, -1)
+    for part, motion in moves:
+        whole = protein.chains[part.index] if parts_of_chain[part.index] == 1 else part
+        atoms = np.isin(residue, whole.residues)
+        xyz[atoms] = motion.apply(xyz[atoms])
+    return protein.with_coordinates(xyz)
+
+
+def _note(protein: Protein, other: Protein, moves: list[tuple[Chain, Transform]]) -> str:
+    names = list(dict.fromkeys(part.name for part in sorted((part for part, _ in moves), key=label_order)))
+    is_shift = all(motion.angle_deg < 1 for _, motion in moves)
+    subject = (
+        f"Chain {names[0]} of {protein.name} lies"
+        if len(names) == 1
+        else f"Chains {', '.join(names)} of {protein.name} lie"
+    )
+    return (
+        f"{subject} in {'another periodic image' if is_shift else 'a symmetry mate'} of the cell. "
+        f"That is no motion, so the image that matches {other.name} was scored."
+    )
