@@ -152,7 +152,7 @@ class Assigner:
         placed = np.bincount(trial, minlength=count)
         total = np.bincount(trial, cost, count) + placed.max() - placed
         margin = CLEARLY_BETTER if placed.max() > 1 else CLEARLY_BETTER_ALONE
-        best = np.argmax(margin * total <= total.min() + 1e-4)
+        best = np.argmax(margin * total <= total.min() + 1e-8)
         return np.array([i, j])[:, trial == best]
 
     def _spread(self, trial: Ints, i: Ints, j: Ints) -> Floats:

@@ -69,7 +69,7 @@ def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> list[Match
 
 
 def _is_cut_out(matches: Sequence[Match]) -> bool:
-    """Whether one structure lacks a domain or a good share of the other. Distant folds always do, and are left whole."""
+    """Whether one structure lacks a domain or a good share of the other. Distant folds are left whole."""
     by_sequence = [match for match in matches if match.method == "sequence"]
     for side in ([(m.a, m.rows_a) for m in by_sequence], [(m.b, m.rows_b) for m in by_sequence]):
         lacking = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in side if len(rows) < len(part)]

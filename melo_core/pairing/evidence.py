@@ -25,6 +25,7 @@ SAME_PROTEIN = 0.9  # identity
 SHORTEST_OVERLAP = 30  # residues that two constructs of one protein share; a purification tag has fewer
 LONGEST_LOOP = 30  # residues; a longer insertion is a domain
 LOOSE_END = 3  # mismatched residues at the end of a fragment that still stay paired
+STRAY_END = 4  # residues that can agree by chance on the far side of a break
 POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a cut-out
 BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
 CHANCE_IDENTITY = 0.065  # of two random residues
@@ -206,13 +207,19 @@ def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, least: float,
     for run in runs(partner[paired] - paired):
         for first, last in _peaks(scores[run].tolist(), least, drop):
             rows = paired[run][first : last + 1]
-            # Across a break, a letter or two before a mismatch agree by chance.
-            islands = np.flatnonzero(np.diff(rows) > 1) + 1
-            if len(islands) and last + 1 < len(run) and paired[run][last + 1] == rows[-1] + 1:
-                rows = rows[: islands[-1]] if len(rows) - islands[-1] < LOOSE_END else rows
-            if len(islands) and first > 0 and paired[run][first - 1] == rows[0] - 1:
-                rows = rows[islands[0] :] if islands[0] < min(LOOSE_END, len(rows)) else rows
+            for step in (1, -1):
+                rows = _without_stray_end(rows[::step], partner, a, b, step)[::step]
             yield Anchor(int(rows[0]), int(partner[rows[0]]), int(rows[-1] - rows[0]) + 1)
+
+
+def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int) -> Ints:
+    """Across a break, the first few letters of a fragment that goes on elsewhere agree by chance."""
+    for inside in range(len(rows) - 2, max(len(rows) - 2 - STRAY_END, -1), -1):
+        for text, (before, after, last) in ((a, rows[[inside, inside + 1, -1]]), (b, partner[rows[[inside, inside + 1, -1]]])):
+            goes_on = 0 <= last + step < len(text) and text[last + step] != UNRESOLVED
+            if goes_on and UNRESOLVED in text[min(before, after) : max(before, after)]:
+                return _without_stray_end(rows[: inside + 1], partner, a, b, step)
+    return rows
 
 
 def _peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int, int]]:

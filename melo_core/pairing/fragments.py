@@ -90,7 +90,8 @@ def _stays_unplaced(run: Ints, own: Side, other: Side) -> bool:
     fits = misfit[best] < IN_PLACE and all(misfit[best] < CLEARLY_BETTER * misfit[rival] for rival in rivals)
     numbered = np.flatnonzero(_follow_numbering(run, places, own, other)).tolist() if is_whole else []
     # The numbers of residues without a sequence are often made up.
-    for chosen in ([best] * fits + numbered if is_unknown else numbered + [best] * fits)[:1]:
+    fitting = [best] if fits else []
+    for chosen in (fitting + numbered if is_unknown else numbered + fitting)[:1]:
         own.partner[run], other.partner[places[chosen]] = places[chosen], run
         return False
     return is_unknown and is_whole

@@ -150,7 +150,7 @@ def test_each_chain_pair_has_its_own_scores():
     whole = compared(labelled(halves(adk())), labelled(halves(adk("closed"))))
     assert len(whole.chains) == 2
     for row in whole.chains:
-        alone = compared(*(side.select_chains([row.match.a.name]) for side in (whole.a, whole.b)))
+        alone = compared(*(side.select_chains([row.a]) for side in (whole.a, whole.b)))
         assert (row.sps, row.rmsd) == pytest.approx((alone.sps, alone.rmsd))
         assert row.vss == pytest.approx(alone.vss, abs=ZERO)
 

@@ -6,8 +6,7 @@ import tarfile
 import numpy as np
 import pytest
 
-from melo_core.pairing.residues import align_sequences
-from melo_core.report import words
+from melo_core.pairing.sequences import align_sequences
 from melo_core.structure import Chain
 from tests.models import (
     adk,
@@ -166,7 +165,7 @@ def test_unrelated_sequences_do_not_pass_as_related(lengths):
         rows = np.arange(length)
         return Chain(0, "A", rows, "".join(random.choice(clean().a.letters, length)), rows, np.zeros((length, 3)))
 
-    assert not any(align_sequences(*map(chain, lengths)).related for _ in range(5))
+    assert not any(align_sequences(*map(chain, lengths)) for _ in range(5))
 
 
 def test_protein_g_and_ubiquitin_go_by_structure(tmp_path):
@@ -180,11 +179,10 @@ def test_protein_g_and_ubiquitin_go_by_structure(tmp_path):
 def test_crambin_and_lactoferrin_are_unrelated():
     result = compared(protein("1ejg"), protein("1lfg"))
     assert result.alignment == "structure"
-    assert words.headline(result).startswith("Unrelated folds")
-    assert "structural change" not in words.headline(result)
+    assert result.unrelated
 
 
 def test_a_fold_switch_is_a_change_of_one_protein():
     result = compared(protein("2oug"), protein("6c6s"))
     assert result.alignment == "sequence"
-    assert "structural change" in words.headline(result)
+    assert (result.pairs, result.changed) == (141, True)
