@@ -17,7 +17,9 @@ from .sequences import lacks_sequence, spaced
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms
 MIN_SHARED_CONTACTS = 10
 MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
-LARGE_INTERFACE = 180  # contacts; crystal packing has 44-115 (2eck, 1ake, 4ake), dimers 264-443 (1hvr, 7tim, 6byy)
+# Contacts. Crystal packing has 44-115 (2eck, 1ake, 4ake), the halves of haemoglobin 192-199, and dimers
+# 264-443 (1hvr, 7tim, 6byy).
+LARGE_INTERFACE = 150
 CONTACTS_PER_RESIDUE = 2  # make a large interface for a chain too short to reach that number
 SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
 
@@ -104,6 +106,10 @@ def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_t
         # Contacts decide which copy a partner belongs to; distance does where there are none.
         affinity = 10 * shared + in_a + in_b + 1 / (1 + cdist(centres, centres))
         groups = _with_partners(groups, kinds, affinity, np.minimum(in_a, in_b) >= MIN_SHARED_CONTACTS)
+    if 1 < len(groups) < len(nodes):  # the halves of a tetramer may be bound by the sum of small interfaces
+        member = np.array([np.isin(np.arange(len(nodes)), group) for group in groups], dtype=float)
+        is_bound = np.maximum(member @ in_a @ member.T, member @ in_b @ member.T) >= LARGE_INTERFACE
+        groups = [[node for number in merged for node in groups[number]] for merged in components(is_bound)]
     return [[match for node in group for match in nodes[node]] for group in groups]
 
 

@@ -215,7 +215,10 @@ def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, least: float,
 def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int) -> Ints:
     """Across a break, the first few letters of a fragment that goes on elsewhere agree by chance."""
     for inside in range(len(rows) - 2, max(len(rows) - 2 - STRAY_END, -1), -1):
-        for text, (before, after, last) in ((a, rows[[inside, inside + 1, -1]]), (b, partner[rows[[inside, inside + 1, -1]]])):
+        for text, (before, after, last) in (
+            (a, rows[[inside, inside + 1, -1]]),
+            (b, partner[rows[[inside, inside + 1, -1]]]),
+        ):
             goes_on = 0 <= last + step < len(text) and text[last + step] != UNRESOLVED
             if goes_on and UNRESOLVED in text[min(before, after) : max(before, after)]:
                 return _without_stray_end(rows[: inside + 1], partner, a, b, step)

@@ -16,6 +16,7 @@ from .matches import MIN_PAIRS, Match
 
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
 NEARER = 1 / 3  # of the present distance; in a simulation's box the image may also have moved a little
+SAME_ANGLE, SAME_SLIDE = 1.0, 0.5  # degrees and Å; no real motion meets both by chance
 CLASH, MOST_CLASHES = 3.0, 2  # Å between Cα atoms, and how many such pairs a real image has
 LIGAND_REACH = 8.0  # Å from a Cα, for a ligand that goes with its chain
 SHORTEST_GUIDE = 20  # residues; the fit of fewer says little about where their neighbours are
@@ -83,13 +84,32 @@ def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell:
         for turn in cell.operators
     ]
     best = min(images, key=lambda image: away(image.apply(own)))
-    if (then := away(best.apply(own))) >= NEARER * now:
-        return _STAY
-    if then < IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place):
+    then = away(best.apply(own))
+    if then < min(NEARER * now, IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place)):
         return best
+    if _is_screw_of(cell, needed := superpose(own, expected)):
+        return needed
     gaps = cKDTree(guide).query(best.apply(own))[0]
     is_docked = gaps.min() < CONTACT_DISTANCE and np.count_nonzero(gaps < CLASH) <= MOST_CLASHES
-    return best if len(cell.operators) == 1 and is_docked else _STAY
+    return best if len(cell.operators) == 1 and is_docked and then < NEARER * now else _STAY
+
+
+def _is_screw_of(cell: Cell, motion: Transform) -> bool:
+    """Whether the motion has the angle and the slide of one of the crystal's screw axes.
+
+    These hold in any frame, so they also serve a file that was superposed, or deposited in a frame of its own.
+    """
+    lattice = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) @ cell.vectors
+    slide = abs(_axis(motion) @ motion.translation)
+    return slide > IN_PLACE and any(
+        np.abs(np.abs((turn.translation + lattice) @ _axis(turn)) - slide).min() < SAME_SLIDE
+        for turn in cell.operators
+        if turn.angle_deg > SAME_ANGLE > abs(turn.angle_deg - motion.angle_deg)
+    )
+
+
+def _axis(motion: Transform) -> Floats:
+    return np.linalg.svd(motion.rotation - np.eye(3))[2][-1]
 
 
 def _stays(motion: Transform) -> bool:

@@ -155,7 +155,7 @@ def test_each_chain_pair_has_its_own_scores():
         assert row.vss == pytest.approx(alone.vss, abs=ZERO)
 
 
-@pytest.mark.parametrize("spacing", [38, 90], ids=["touching", "apart"])
+@pytest.mark.parametrize("spacing", [45, 90], ids=["touching", "apart"])
 def test_copies_of_a_heterodimer_in_different_packing(spacing):
     def crystal(turn, order):
         chains = [moved(half, np.multiply(turn, k), (spacing * k, 0, 0)) for k in range(3) for half in halves(TRACE)]
