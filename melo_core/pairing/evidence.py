@@ -29,6 +29,7 @@ STRAY_END = 4  # residues that can agree by chance on the far side of a break
 POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a cut-out
 BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
 CHANCE_IDENTITY = 0.065  # of two random residues
+RELATED_IDENTITY = 0.35  # cheap gaps bring unrelated stretches to about 0.25
 MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
 # The score of an anchor, and the fall in score that ends it. Two random domains reach it once in a hundred times.
 EXACT_ANCHOR, EXACT_DROP = 7, 12
@@ -122,17 +123,34 @@ def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[tuple[int, int
         elif verdict != "no":
             partner[in_a] = offered[in_a]
             doubtful += [(in_a.start, in_a.stop)] * (verdict == "if it fits")
-    return _with_loose_ends(resolved_only(partner, a, b), a, b, is_same), doubtful
+    partner = resolved_only(partner, a, b)
+    return _with_loose_ends(_without_stray_islands(partner, a, b) if is_same else partner, a, b, is_same), doubtful
+
+
+def _without_stray_islands(partner: Ints, a: str, b: str) -> Ints:
+    """Between two breaks, letters that mostly differ were brought together by a wrong count of missing residues."""
+    for block in _blocks(partner):
+        ends = [(block[0] - 1, partner[block[0]] - 1), (block[-1] + 1, partner[block[-1]] + 1)]
+        if all(UNRESOLVED in a[i : i + 1] + b[j : j + 1] for i, j in ends):
+            same = agreement(partner[block] - partner[block[0]], a[block[0] :][: len(block)], b[partner[block[0]] :])
+            partner[block] = partner[block] if np.count_nonzero(~same) <= max(1, len(same) / 2) else -1
+    return partner
+
+
+def _blocks(partner: Ints) -> list[Ints]:
+    """The runs of pairs without a gap or a break."""
+    paired = np.flatnonzero(partner >= 0)
+    return [paired[run] for run in runs(partner[paired] - paired, paired - np.arange(len(paired)))]
 
 
 def _is_one_protein(anchors: list[Anchor], proposed: Ints, a: str, b: str) -> bool:
     """Whether the alignment is of near-identical stretches, with nothing but chance matches between them."""
     inside, everything = agreement(_drawn(anchors, a, b), a, b), agreement(proposed, a, b)
-    if not len(inside) or inside.mean() < SAME_PROTEIN:
-        return not len(inside) and (is_fragmented(a) or is_fragmented(b))
-    is_rest_chance = everything.sum() - inside.sum() < 0.3 * (len(everything) - len(inside))
-    is_clear = is_rest_chance and len(inside) >= SHORTEST_OVERLAP
-    return bool(inside.sum() >= 0.75 * everything.sum() or is_clear or is_fragmented(a) or is_fragmented(b))
+    if (len(inside) and inside.mean() < SAME_PROTEIN) or is_fragmented(a) or is_fragmented(b):
+        return not len(inside) or bool(inside.mean() >= SAME_PROTEIN)
+    outside = everything.sum() - inside.sum()
+    is_rest_related = outside >= max(RELATED_IDENTITY * (len(everything) - len(inside)), 2 * EXACT_ANCHOR)
+    return bool(not is_rest_related and (len(inside) >= SHORTEST_OVERLAP or inside.sum() >= 3 * outside))
 
 
 def _has_one_register(a: str, b: str) -> bool:
@@ -158,21 +176,18 @@ def _judged(
     is_short = max(len(text) - text.count(UNRESOLVED) for text in (text_a, text_b)) <= LONGEST_LOOP
     if is_short and follows and precedes:
         return "yes" if is_bonded or not is_same else "no"
-    if is_short:
-        is_tagged = is_tag(a[in_a]) or is_tag(b[in_b])
-        return "no" if is_same or is_tagged else "yes" if is_bonded else "if it fits"
+    if is_short and (is_tag(a[in_a]) or is_tag(b[in_b])):
+        return "no"
     steps = np.abs(np.diff(offered[paired] - paired))
     gap_cost = np.sum(BLAST_GAPS[0] + BLAST_GAPS[1] * (steps[steps > 0] - 1))
     if _similarity(offered, a, b).sum() - gap_cost >= BLOSUM_ANCHOR:
         return "yes" if is_bonded or not is_same else "if it fits"
-    return "no" if is_same else "if it fits"
+    return "no" if is_same else "yes" if is_short and is_bonded else "if it fits"
 
 
 def _with_loose_ends(partner: Ints, a: str, b: str, is_same: bool) -> Ints:
     """Run each block on over letters that agree or are unknown, and over a few others to the end of a fragment."""
-    paired = np.flatnonzero(partner >= 0)
-    blocks = [paired[run] for run in runs(partner[paired] - paired, paired - np.arange(len(paired)))]
-    for block in sorted(blocks, key=len, reverse=True):
+    for block in sorted(_blocks(partner), key=len, reverse=True):
         for last, step in ((int(block[0]), -1), (int(block[-1]), 1)) if len(block) > LOOSE_END else ():
             ahead_a, ahead_b = (
                 (text[end + 1 :] if step > 0 else text[:end][::-1]).partition(UNRESOLVED)[0]
@@ -193,7 +208,8 @@ def _reach(a: str, b: str, is_same: bool) -> int:
         return both if both - agreeing <= LOOSE_END else agreeing * (UNKNOWN in a[:agreeing] + b[:agreeing])
     # In one protein, a mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.
     is_mutation = max(len(a), len(b)) - agreeing <= LOOSE_END or a[agreeing + 1 : both] == b[agreeing + 1 : both] != ""
-    return both if is_mutation else agreeing
+    gain = np.cumsum([0, *(1 if x == y else -1 for x, y in zip(a[agreeing:], b[agreeing:], strict=False))])
+    return both if is_mutation else agreeing + int(gain.argmax()) * (int(gain.max()) > 1)
 
 
 def _exact_anchors(partner: Ints, a: str, b: str) -> list[Anchor]:

@@ -119,7 +119,7 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
     proposed, first, second = _best_spacing(a, b)
     share = _identical(proposed, first, second) / min(_known(a), _known(b))
     # Cheap gaps can make a long match between homologous parts outscore the part that is the same protein.
-    if is_long and evidence.sameness(stretch, a, b) > evidence.sameness(proposed, first, second):
+    if is_long and evidence.sameness(stretch, a, b) > 1.2 * evidence.sameness(proposed, first, second):
         proposed, first, second = stretch, a, b
     partner, doubtful = evidence.supported(proposed, first, second)
     found = _alignment(partner, first, second)
