@@ -204,6 +204,8 @@ def _reach(a: str, b: str, is_same: bool) -> int:
     """How many letters of two bonded continuations pair."""
     both = min(len(a), len(b))
     agreeing = next((k for k in range(both) if a[k] != b[k] and UNKNOWN not in (a[k], b[k])), both)
+    if is_tag(a) or is_tag(b):
+        return agreeing * is_same
     if not is_same:
         return both if both - agreeing <= LOOSE_END else agreeing * (UNKNOWN in a[:agreeing] + b[:agreeing])
     # In one protein, a mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.

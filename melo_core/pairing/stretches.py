@@ -14,10 +14,11 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Ints, runs
+from ..geometry import distances, rmsd, superpose
 from ..structure import Chain, Protein
 from ..structure.names import words
 from . import folds
-from .assignment import Assigner, Slot, landmark_rows
+from .assignment import ELSEWHERE, Assigner, Slot, landmark_rows
 from .copies import chain_contacts, sort_into_kinds
 from .evidence import SAME_PROTEIN, SHORTEST_OVERLAP, is_tag
 from .fragments import Side, place_fragments
@@ -27,6 +28,7 @@ from .sequences import SHORTEST_PEPTIDE, TIE, Alignment, align_copies, align_reg
 SHORTEST_STRETCH = 20  # residues; a shorter part of a chain is placed by geometry, since motifs recur
 LIKE_LENGTH = 0.6  # of the longest chain, for another to be assigned along with it
 HOMOLOGUE = 0.8  # identity; under it, a match is of another protein
+MOST_RETRIES = 3
 
 Aligner = Callable[[Chain, Chain], list[Alignment]]
 
@@ -48,6 +50,7 @@ class Matcher:
         self.a, self.b = Side(a, chains_a, np.full(len(a), -1)), Side(b, chains_b, np.full(len(b), -1))
         self.unplaced: tuple[list[Ints], list[Ints]] = ([], [])  # fragments; some of their residues may have paired
         self._whole = [{chain.index: chain for chain in chains} for chains in (chains_a, chains_b)]
+        self._cuts = (np.zeros(len(a), dtype=bool), np.zeros(len(b), dtype=bool))  # residues that start a new piece
         self._settled: list[Match] = []
         self._partners: tuple[dict[int, set[int]], ...] = (defaultdict(set), defaultdict(set))
         self._has_own_protein: tuple[set[int], set[int]] = (set(), set())
@@ -58,7 +61,7 @@ class Matcher:
             if len(self.a.chains) + len(self.b.chains) > 2:
                 self._rounds(_trusted, realign=_by_structure, whole_only=True)
         else:
-            self._rounds(_trusted if align == "auto" else align_sequences)
+            self._by_sequence(_trusted if align == "auto" else align_sequences)
             if align == "auto" and any(map(lacks_sequence, self._pieces(self.a) + self._pieces(self.b))):
                 self._rounds(_by_shape)
                 self._rounds(_unknown_by_fold)
@@ -101,6 +104,25 @@ class Matcher:
             matches.append(Match(part_a, part_b, rows_a, rows_b, method, related))
         return matches
 
+    def _by_sequence(self, aligner: Aligner) -> None:
+        """Both files may hold two molecules under one label, but not the same two: then try them apart."""
+        self._rounds(aligner)
+        trial = self
+        for _ in range(MOST_RETRIES if len(self._settled) > 1 else 0):
+            cuts = [cut for match in trial._settled for cut in _suspect_breaks(match)]
+            if not cuts:
+                return
+            before, trial = trial, Matcher(self.a.protein, self.b.protein, self.a.chains, self.b.chains)
+            for own, known, new in zip(trial._cuts, before._cuts, zip(*cuts, strict=True), strict=True):
+                own[known] = own[list(new)] = True
+            trial._rounds(aligner)
+            if len(trial.a.free) <= len(self.a.free) + SHORTEST_STRETCH and trial._rmsd() < self._rmsd() / 4:
+                vars(self).update(vars(trial))
+
+    def _rmsd(self) -> float:
+        paired = np.flatnonzero(self.a.partner >= 0)
+        return rmsd(self.a.protein.ca[paired], self.b.protein.ca[self.a.partner[paired]])
+
     def _rounds(self, aligner: Aligner, realign: Aligner | None = None, whole_only: bool = False) -> None:
         """Pair the best matches that `aligner` finds, and then those of what is left, until none is."""
         fruitless: set[tuple] = set()
@@ -119,15 +141,14 @@ class Matcher:
 
     def _pieces(self, side: Side, whole_only: bool = False) -> list[Chain]:
         """The unpaired chains, and the unpaired stretches of the others."""
-        pieces = []
+        pieces, is_cut = [], self._cuts[side is self.b]
         for chain in side.chains:
             free = np.flatnonzero(side.partner[chain.residues] < 0)
-            if len(free) == len(chain):
+            if len(free) == len(chain) and not is_cut[chain.residues].any():
                 pieces.append(chain)
             elif len(free) >= SHORTEST_PEPTIDE and not whole_only:
-                pieces += [
-                    chain.take(free[run]) for run in runs(free - np.arange(len(free))) if len(run) >= SHORTEST_PEPTIDE
-                ]
+                stretches = runs(free - np.arange(len(free)), np.cumsum(is_cut[chain.residues])[free])
+                pieces += [chain.take(free[run]) for run in stretches if len(run) >= SHORTEST_PEPTIDE]
         return pieces
 
     def _candidates(
@@ -294,6 +315,19 @@ def _overlap(one: Chain, other: Chain) -> bool:
     """Whether two chains are copies of a protein, even if each resolves other parts."""
     first, second = words(one.sequence), words(other.sequence)
     return 3 * len(first & second) >= min(len(first), len(second))
+
+
+def _suspect_breaks(match: Match) -> Iterator[tuple[int, int]]:
+    """The pair after each break that both chains have, where what follows lies elsewhere than what went before."""
+    is_break = (np.diff(match.a.sequence_position[match.rows_a]) > 1) & (
+        np.diff(match.b.sequence_position[match.rows_b]) > 1
+    )
+    for cut in (np.flatnonzero(is_break) + 1).tolist():
+        if SHORTEST_OVERLAP <= cut <= len(match) - SHORTEST_OVERLAP:
+            before, after = slice(cut - SHORTEST_OVERLAP, cut), slice(cut, cut + SHORTEST_OVERLAP)
+            expected = superpose(match.ca_a[before], match.ca_b[before]).apply(match.ca_a[after])
+            if np.median(distances(expected, match.ca_b[after])) > ELSEWHERE:
+                yield int(match.a.residues[match.rows_a[cut]]), int(match.b.residues[match.rows_b[cut]])
 
 
 def _says_nothing(stretch: Chain) -> bool:

@@ -47,7 +47,7 @@ def fused(host, guest, last_before, first_after, random):
     """The host with a loop replaced by the guest, which is numbered from 1001 and lies anywhere beside it."""
     placed = moved(guest, random.normal(size=3) * 90)
     direction = random.normal(size=3)
-    shift = host.xyz.mean(axis=0) - placed.xyz.mean(axis=0) + 60 * direction / np.linalg.norm(direction)
+    shift = host.xyz.mean(axis=0) - placed.xyz.mean(axis=0) + 40 * direction / np.linalg.norm(direction)
     insert = edited(moved(placed, shift=shift), number=guest.number + 1000)
     return joined(part(host, 1, last_before), insert, part(host, first_after, 9999))
 
