@@ -27,8 +27,8 @@ OURS = "MELO"  # the segment of the atoms that carry our labels
 EVERY_CELL = -2  # of the grid
 FRONT_COLOR = -6  # black or white, against the background
 MONO_FONT, BOLD_FONT = 11, 7
-KEY_FONT_SIZE, KEY_LINE, KEY_COLUMN, LABEL_SIZE = 12, 15, 7.3, 16  # pixels
-KEY_CORNER = (-0.96, -0.96, 0.98)  # from -1 to 1 across the view, and nearly at the front
+KEY_FONT_SIZE, KEY_LINE, LABEL_SIZE = 12, 15, 16  # pixels
+KEY_CORNER = (-0.96, -0.96, 1.0)  # from -1 to 1 across the view, and at the front
 KEY_BLOCKS, KEY_WIDTH = 21, 44  # characters
 DASH_PERIOD = 0.36  # Å
 REST_FRAMES = 12  # of the movie, at each end of a morph
@@ -70,17 +70,27 @@ class Scenery:
         for name in set(self.names.get("legend", ())) & set(self._cmd.get_names("objects")):
             self._cmd.alter_state(1, exactly(name), "x, y, z = point", space={"point": point.tolist()})
 
-    def draw(self, shapes: Sequence[Shape]) -> None:
-        solids, labels = ([each for each in shapes if (each.kind == "label") == wanted] for wanted in (False, True))
+    def draw(self, owned: Sequence[Sequence[Shape]]) -> None:
+        """The marks of each structure."""
+        solids = [shape for shapes in owned for shape in shapes if shape.kind != "label"]
         with self._replacing("marks", ["melo_marks"] * bool(solids)) as names:
             for name in names:
                 self._cmd.load_cgo([value for shape in solids for value in _graphics(shape)], name, state=1, zoom=0)
                 self._cmd.set("grid_slot", EVERY_CELL, name)
+        # A distance stands above its dashes in the first structure and below them in the second, and in front.
+        labels = [
+            (shape, (0, (1, -1)[side % 2] * 1.4, 4) if shape.text.endswith("Å") else (0, 0, 15))
+            for side, shapes in enumerate(owned)
+            for shape in shapes
+            if shape.kind == "label"
+        ]
         with self._replacing("labels", ["melo_labels"] * bool(labels)) as names:
             for name in names:
-                settings = {"label_font_id": BOLD_FONT, "label_size": LABEL_SIZE, "label_position": (0, 0, 3)}
-                points = np.array([each.start for each in labels])
-                self._write(name, [each.text for each in labels], points, [None] * len(labels), settings)
+                texts, colors = [each.text for each, _ in labels], [each.color for each, _ in labels]
+                settings = {"label_font_id": BOLD_FONT, "label_size": LABEL_SIZE}
+                self._write(name, texts, np.array([each.start for each, _ in labels]), colors, settings)
+                places = [place for _, place in labels]
+                self._cmd.alter(exactly(name), "s.label_position = places[resv]", space={"places": places})
 
     def _write(
         self, name: str, texts: Sequence[str], points: Floats, colors: Sequence[int | None], settings: Mapping[str, Any]

@@ -91,7 +91,7 @@ class PymolViewer:
         self._scenery.show_legend(legend)
 
     def draw(self, shapes: Sequence[tuple[HostObject, Sequence[Shape]]]) -> None:
-        self._scenery.draw([shape for _, own in shapes for shape in own])
+        self._scenery.draw([own for _, own in shapes])
 
     def look(self, points: Floats, rotation: Floats | None) -> None:
         view = self._cmd.get_view()

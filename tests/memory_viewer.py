@@ -102,7 +102,7 @@ class MemoryViewer:
         return f"{entry.name}/{','.join(chains)}"
 
     def select(self, text, protein=True):
-        return [self._select(word) for word in text.split(" ")]
+        return [self._select(word) for word in text.split(" ") if word != "|"]
 
     def _select(self, word):
         rest, _, numbers = word.partition(":")

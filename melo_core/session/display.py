@@ -172,7 +172,7 @@ class Display:
         self._viewer.name_selections({name: self._objects.selection(atoms) for name, atoms in selections.items()})
         legend = self.legend = self._paint.legend
         if named and named.comparison and highlight:
-            legend = scene.highlight_legend(named.comparison, highlight)
+            legend = scene.highlight_legend(named, named.comparison, highlight)
         self._viewer.show_legend(legend if legend and legend.colors else None)
         self._draw(marks.shapes(self._objects, session))
 

@@ -92,7 +92,7 @@ def _of_rows(rows: Sequence[Any]) -> Highlight:
     return Highlight(
         np.array(sorted(gathered("indices")), dtype=int),
         _NO_PAIRS,
-        palette.HIGHLIGHTS,
+        (palette.HIGHLIGHTS[1], palette.HIGHLIGHTS[0]),  # blue carbon would pass for nitrogen
         sticks=(gathered("rows_a"), gathered("rows_b")),
         dashes=(gathered("dashes_a"), gathered("dashes_b")),
     )

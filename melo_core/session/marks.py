@@ -20,7 +20,9 @@ from .viewer import Shape
 BALL_RADIUS, ROD_RADIUS, DASH_RADIUS = 1.1, 0.15, 0.07  # Å
 AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the structure's size if that is more
 MOST_AXES = 4  # more cannot be told apart
-MOST_ARROWS, SHORTEST_ARROW = 14, 2.0  # Å
+MOST_ARROWS, SHORTEST_ARROW = 10, 2.0  # Å
+ARROW_COLOR = 0x404040  # unlike any cartoon
+FACING = 0.7  # the cosine from which an axis points at the viewer, so that its arc shows the true angle
 
 
 def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
@@ -69,12 +71,16 @@ def _radius(result: Comparison) -> float:
 
 
 def _axis(result: Comparison, segment: Segment) -> list[Shape]:
-    """The axis through the structure, and an arc about it that spans the turn and bears its angle."""
+    """The axis through the structure, with its angle; seen end on, also an arc that spans the turn."""
     assert segment.axis and segment.rotation_deg is not None
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
     color = palette.segment_colors(result.segments)[result.segments.index(segment)]
     along = (result.ca_b - point) @ direction
     tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 14 * radius))
+    angle = f"{segment.rotation_deg:.0f}°"
+    if abs(direction @ result.view[2]) < FACING:
+        beyond = tip + 7 * radius * direction
+        return [*_arrow(tail, tip, radius, color), Shape("label", beyond, beyond, 0, color, angle)]
     offsets = result.superposition.apply(result.ca_a[segment.indices]) - point
     across = offsets - np.outer(offsets @ direction, direction)
     outward = across.mean(axis=0)
@@ -83,31 +89,30 @@ def _axis(result: Comparison, segment: Segment) -> list[Shape]:
     angles = np.radians(np.linspace(0, segment.rotation_deg, max(int(segment.rotation_deg / 4), 3)))
     spokes = np.outer(np.cos(angles), outward) + np.outer(np.sin(angles), np.cross(direction, outward))
     arc = point + reach * spokes
-    label = point + (reach + 12 * radius) * spokes[len(spokes) // 2]
+    label = point + (reach + 9 * radius) * spokes[len(spokes) // 2]
     return [
         *_arrow(tail, tip, radius, color),
         *(Shape("rod", start, end, radius, color) for start, end in pairwise(arc[:-1])),
         Shape("cone", arc[-2], arc[-2] + 9 * radius * _unit(arc[-1] - arc[-2]), 3 * radius, color),
-        Shape("label", label, label, 0, color, f"{segment.rotation_deg:.0f}°"),
+        Shape("label", label, label, 0, color, angle),
     ]
 
 
 def _arrows(result: Comparison) -> list[Shape]:
     """From the first structure to the second, at residues that moved and lie far from each other."""
-    starts, radius = result.superposition.apply(result.ca_a), 0.6 * _radius(result)
+    starts, radius = result.superposition.apply(result.ca_a), 0.45 * _radius(result)
     moved = result.changed_pairs
     moved = moved[result.displacement[moved] >= max(SHORTEST_ARROW, result.displacement[moved].max(initial=0) / 4)]
-    colors = np.array(palette.segment_colors(result.segments))[result.segment_of]
     room, found = np.full(len(moved), np.inf), []
     for _ in range(min(MOST_ARROWS, len(moved) // 6 + bool(len(moved)))):
         pair = moved[np.argmax(np.minimum(room, 1e3) * result.displacement[moved])]
         room = np.minimum(room, distances(starts[moved], starts[pair]))
-        found += _arrow(starts[pair], result.ca_b[pair], radius, int(colors[pair]))
+        found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR)
     return found
 
 
 def _arrow(tail: Floats, tip: Floats, radius: float, color: int) -> list[Shape]:
-    neck = tip - _unit(tip - tail) * min(9 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
+    neck = tip - _unit(tip - tail) * min(10 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
     return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 3 * radius, color)]
 
 

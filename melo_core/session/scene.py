@@ -20,7 +20,7 @@ from .state import Highlight, Member, NamedResult, Part, Session
 from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
-MOST_CLUSTERS_IN_KEY = 7
+MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
 SOLID, GHOSTLY, FAINT = 0, 60, 85  # transparency in percent
 ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
 
@@ -93,7 +93,7 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
             for copy, values in () if is_ghost else painted:
                 by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
             painting.color(part, by_residue, GHOSTLY if is_ghost else UNTOUCHED)
-        painting.legend = legend
+        painting.legend = replace(legend, title=legend.title + _whose(named))
         _fade_bystanders(painting, named, result)
     for loaded, _, _ in named.sides():
         if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:
@@ -116,6 +116,17 @@ def in_paired_chains(result: Comparison, side: int) -> Bools:
     """The selected residues of the chains that the leading copy pairs, and a last False for -1."""
     protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
     return np.append(protein.selected & np.isin(protein.chain, protein.chain[index]), False)
+
+
+def _whose(named: NamedResult) -> str:
+    """Ends the key's title, so that a picture tells by itself which structure is which."""
+    if named.ghost == "none" or not (named.comparison and named.a and named.b):
+        return ""
+    names = [named.comparison.name_a, named.comparison.name_b][:: 1 if named.ghost == "second" else -1]
+    if names[0] == names[1] or max(map(len, names)) > LONGEST_NAME_IN_KEY:
+        return ""
+    # States of one object share their atoms, and so their colours.
+    return "" if named.a.handle == named.b.handle else f", {names[0]} (grey: {names[1]})"
 
 
 def _bystanders(result: Comparison, side: int) -> Bools:
@@ -209,7 +220,7 @@ def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) 
     return painting
 
 
-def highlight_legend(result: Comparison, highlight: Highlight) -> Legend:
+def highlight_legend(named: NamedResult, result: Comparison, highlight: Highlight) -> Legend:
     """The key of a highlight, whose colours cover those of the colouring."""
     swatches = {}
     for pairs, color in zip((highlight.first, highlight.second), highlight.colors, strict=True):
@@ -217,7 +228,7 @@ def highlight_legend(result: Comparison, highlight: Highlight) -> Legend:
             name = next((each.name for each in result.segments if np.array_equal(each.indices, pairs)), "")
             text = name or ranges_text(result, pairs)
             swatches[text if len(text) <= 20 else f"{len(pairs)} residues"] = color
-    return Legend("Highlight", tuple(swatches.values()), tuple(swatches))
+    return Legend(f"Highlight{_whose(named)}", tuple(swatches.values()), tuple(swatches))
 
 
 def selections(session: Session) -> dict[str, Atoms]:

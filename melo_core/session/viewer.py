@@ -56,7 +56,7 @@ class Shape:
     start: Floats
     end: Floats
     radius: float
-    color: int  # 0xRRGGBB; a label takes whatever colour reads on the background
+    color: int  # 0xRRGGBB
     text: str = ""
 
 
