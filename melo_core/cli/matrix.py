@@ -1,55 +1,71 @@
 """melo matrix: all against all, with clusters and figures."""
 
+from __future__ import annotations
+
+import csv
 import math
 import os
 import warnings
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from ..batch.columns import Settings
-from ..batch.grouping import Grouping, Scores, all_pairs, group, read_scores
-from ..batch.locks import sole_writer
-from ..batch.pairs import Sides
-from ..batch.sources import Reader, Source, find_sources, printable
-from ..batch.table import has_header
 from ..errors import MeloError
-from ..plots.matrix import quadrant_plot, score_map, violin_plots
-from ..plots.style import FORMATS, save_figure
-from ..report.spreadsheet import write_rows
-from . import bulk
+from .batch import add_batch_options, score, settings_from, summarise
+from .common import Commands, add_command, count, options_from, path, progress_bar
+
+if TYPE_CHECKING:
+    from ..batch.sources import Reader, Source
+    from ..results.matrix import Grouping
 
 PAIRS, CLUSTERS = "pairs.csv", "clusters.csv"
-FIGURES = {"score_map": score_map, "quadrants": quadrant_plot, "violins": violin_plots}
+COLUMNS = ("structure", "cluster", "representative", "mean_melo_within", "file", "model")
+CHECK = "check"  # a digest of the whole table, by which a later run knows that nobody has edited it
 LISTED_CLUSTERS, LISTED_MEMBERS = 10, 6
 
 
-def run(arguments: Namespace) -> int:
-    folder, table = arguments.out, arguments.out / PAIRS
-    _check_folder(folder, bulk.settings_from(arguments))
-    sources = _sources(arguments.files, arguments.clusters)
-    sides = Sides()
+def register(commands: Commands) -> None:
+    summary = "Compare all against all, cluster and plot. The same command resumes a stopped run."
+    parser = add_command(commands, "matrix", summary, _run)
+    parser.add_argument("files", metavar="FILE", type=path, nargs="+", help="Files or folders; each model counts")
+    parser.add_argument("--out", metavar="DIR", type=path, required=True, help="The folder for tables and figures")
+    parser.add_argument("--clusters", metavar="N", type=count, help="The number of clusters (default: from the data)")
+    add_batch_options(parser)
+
+
+def _run(arguments: Namespace) -> int:
+    from ..batch.sources import Reader, Sides
+    from ..batch.table import sole_writer
+    from ..plots.matrix import FIGURES
+    from ..results.matrix import all_pairs, arrange, find_clusters, read_scores
+
+    folder, table, reader, sides = arguments.out, arguments.out / PAIRS, Reader(), Sides()
+    _check_folder(folder, arguments)
+    sources = _sources(arguments.files, arguments.clusters, reader)
     pairs = all_pairs([sides.of(name, source) for name, source in sources.items()])
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / CLUSTERS):
-        tally = bulk.score(pairs, table, arguments)
+        tally = score(pairs, table, arguments)
         if tally.failed == tally.total:
-            return bulk.summarise(tally, table)
-        grouping = group(list(sources), read_scores(table, len(sources)), arguments.clusters)
+            return summarise(tally, table)
+        scores, listed = read_scores(table, len(sources)), list(sources.values())
+        with progress_bar():
+            found = find_clusters(lambda k: reader.read(listed[k]), scores, options_from(arguments), arguments.clusters)
+        grouping = arrange(list(sources), scores, found)
         _write_clusters(folder / CLUSTERS, grouping, sources)
         _write_figures(folder, grouping)
-    status = bulk.summarise(tally, table)
+    status = summarise(tally, table)
     _print_clusters(grouping)
-    _print_caveats(grouping.scores)
     print(f"{CLUSTERS} and the figures ({', '.join(FIGURES)}) are in {folder}.")
     return status
 
 
-def _sources(paths: list[Path], clusters: int | None) -> dict[str, Source]:
-    for path in paths:
-        path.stat()  # a mistyped name is better told now than as a failed pair with every other structure
-    sources = find_sources(paths, Reader())
+def _sources(paths: list[Path], clusters: int | None, reader: Reader) -> dict[str, Source]:
+    from ..batch.sources import find_sources
+
+    for each in paths:
+        each.stat()  # a mistyped name is better told now than as a failed pair with every other structure
+    sources = find_sources(paths, reader)
     if len(sources) < 2:
         raise MeloError("A matrix needs at least two structures; give more files, or one with several models.")
     if clusters and clusters > len(sources):
@@ -57,18 +73,47 @@ def _sources(paths: list[Path], clusters: int | None) -> dict[str, Source]:
     return sources
 
 
-def _check_folder(folder: Path, settings: Settings) -> None:
-    """Files with our names are ours to replace only where our table lies beside them."""
+def _check_folder(folder: Path, arguments: Namespace) -> None:
+    """Figures with our names are ours to replace only where our table lies beside them."""
+    from ..batch.table import has_header
+    from ..plots.matrix import FIGURES
+    from ..plots.style import FORMATS
+
     if folder.exists() and not folder.is_dir():
         raise MeloError(f"{folder} is a file; give --out a folder.")
-    if has_header(folder / PAIRS, settings):
+    _check_unedited(folder / CLUSTERS)
+    if not has_header(folder / PAIRS, settings_from(arguments)):
+        for name in (f"{stem}.{suffix}" for stem in FIGURES for suffix in FORMATS):
+            if os.path.lexists(folder / name):
+                raise MeloError(f"{folder / name} would be overwritten; move it away, or choose another --out.")
+
+
+def _checked(rows: list[list[str]]) -> list[list[str]]:
+    from ..batch.sources import digest
+
+    check = "h" + digest(*map(repr, rows))  # the letter keeps it from reading as a number
+    return [[*COLUMNS, CHECK], *([*row, check] for row in rows)]
+
+
+def _check_unedited(table: Path) -> None:
+    if not os.path.lexists(table):
         return
-    for name in (CLUSTERS, *(f"{stem}.{suffix}" for stem in FIGURES for suffix in FORMATS)):
-        if os.path.lexists(folder / name):
-            raise MeloError(f"{folder / name} would be overwritten; move it away, or choose another --out.")
+    try:
+        with table.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
+            rows = list(csv.reader(stream))
+    except csv.Error:
+        rows = []
+    if len(rows) < 2 or rows != _checked([row[:-1] for row in rows[1:]]):
+        raise MeloError(
+            f"{table} is not as this release of MELO wrote it, and would be overwritten; "
+            "move it away, or choose another --out. Scored pairs are kept."
+        )
 
 
-def _write_clusters(path: Path, grouping: Grouping, sources: dict[str, Source]) -> None:
+def _write_clusters(table: Path, grouping: Grouping, sources: dict[str, Source]) -> None:
+    from ..report.spreadsheet import cell
+    from ..structure.trajectory import printable
+
     representatives, means = set(grouping.representatives()), grouping.mean_within().tolist()
     cells: dict[str, tuple[object, ...]] = {
         name: (grouping.cluster[row], int(row in representatives), None if math.isnan(mean) else mean)
@@ -76,10 +121,20 @@ def _write_clusters(path: Path, grouping: Grouping, sources: dict[str, Source]) 
     }
     cells |= {name: (None, None, None) for name in sources if name not in cells}
     rows = ([name, *values, printable(str(sources[name].path)), sources[name].model] for name, values in cells.items())
-    write_rows(path, [["structure", "cluster", "representative", "mean_melo_within", "file", "model"], *rows])
+    draft = table.with_name(f".{table.name}.new")  # half a table would later pass for an edited one
+    try:
+        with draft.open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream).writerows(_checked([list(map(cell, row)) for row in rows]))
+        _check_unedited(table)  # again, since the run may have taken hours
+        draft.replace(table)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _write_figures(folder: Path, grouping: Grouping) -> None:
+    from ..plots.matrix import FIGURES
+    from ..plots.style import save_figure
+
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # names in scripts that the font lacks
         for stem, draw in FIGURES.items():
@@ -93,13 +148,10 @@ def _print_clusters(grouping: Grouping) -> None:
         print(f"Cluster {cluster}: {', '.join(names[:LISTED_MEMBERS])}{more}")
     if grouping.count > LISTED_CLUSTERS:
         print(f"and {grouping.count - LISTED_CLUSTERS:,} more clusters")
-
-
-def _print_caveats(scores: Scores) -> None:
-    if wrapped := scores.wrap_artefacts():
+    if wrapped := grouping.scores.wrap_artefacts():
         print(
             f"Note: in {wrapped:,} of the pairs the score reaches the threshold only through angles that wrap at "
-            "±180° (see vss_unwrapped). That can split a cluster; --clusters sets their number."
+            "±180° (see vss_unwrapped). The clusters do not depend on it."
         )
-    if without := np.triu(np.isnan(scores.vss) & ~np.isnan(scores.melo)).sum():
+    if without := grouping.scores.without_vss():
         print(f"Note: in {without:,} of the pairs a backbone is missing, so the MELO-score is SPS alone.")

@@ -90,8 +90,6 @@ def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
 
     Areas are the largest cost, so only the `scored` residues get them.
     """
-    if isinstance(residues, tuple):
-        residues, scored = (np.concatenate([protein.chains[k].residues for k in part]) for part in (residues, scored))
     residues, scored = np.asarray(residues, dtype=np.int64), np.asarray(scored, dtype=np.int64)
     wanted = np.sort(scored).tobytes()
     key = ("table", residues.tobytes(), wanted)

@@ -1,30 +1,27 @@
 """The figures of an all-against-all comparison: score map, quadrant plot and violin plots."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import LinearSegmentedColormap, to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from .. import palette
 from ..arrays import Floats, Ints
-from ..report.words import counted
+from ..results.headline import counted
+from ..results.matrix import Grouping
 from ..scores import THRESHOLD
+from .drawing import LIGHT, shortened
 from .series import draw_quadrants
-from .style import CHANGE_COLORMAP, FONT_SIZE, LIGHT, literal, shortened, styled
+from .style import FONT_SIZE, OwnFigure, literal, own_style, styled
 
-if TYPE_CHECKING:
-    from ..batch.grouping import Grouping
-
-# Okabe and Ito's colours, which colour-blind readers tell apart. Smaller clusters share the last.
-CLUSTER_COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#3a3a3a")
-OWN_COLORS = len(CLUSTER_COLORS) - 1
+OWN_COLORS = 6  # clusters; smaller ones share the last colour
+CLUSTER_COLORS = (*(palette.css(palette.cluster_color(number + 1)) for number in range(OWN_COLORS)), "#3a3a3a")
+SCORE_COLORMAP = LinearSegmentedColormap.from_list("melo_scores", list(map(palette.css, palette.MAP_CHANGE)))
 BETWEEN_COLOR, FAILED_COLOR = "#9a9a9a", "#b8b8b8"
 MOST_NAMES, MOST_WRITTEN_SCORES, LONGEST_NAME = 60, 12, 28
 MOST_POINTS = 50_000  # pairs drawn; more only hide each other
@@ -44,6 +41,7 @@ class PairSet:
         return len(self.cells[0])
 
 
+@own_style()
 def score_map(grouping: Grouping) -> Figure:
     """Every MELO-score, in the order of the tree above it, with the clusters marked."""
     count = len(grouping.names)
@@ -51,7 +49,7 @@ def score_map(grouping: Grouping) -> Figure:
     side = float(np.clip(0.42 * count, 2.4, max(5.0, 0.13 * min(count, MOST_NAMES)) if names else 6.0))
     edge = MARGIN + max(CHARACTER_WIDTH * max(map(len, names), default=0) + 0.1, 0.5)
     width, height = edge + side + 0.95, edge + side + STRIP_HEIGHT + TREE_HEIGHT + 0.5
-    figure = Figure((width, height), facecolor=LIGHT.background)
+    figure = OwnFigure((width, height), facecolor=LIGHT.background)
 
     def axes_at(left: float, bottom: float, across: float, up: float) -> Axes:
         return styled(figure.add_axes((left / width, bottom / height, across / width, up / height)), LIGHT)
@@ -63,17 +61,18 @@ def score_map(grouping: Grouping) -> Figure:
     return figure
 
 
+@own_style()
 def quadrant_plot(grouping: Grouping) -> Figure:
     """VSS against SPS for the pairs within each cluster, and for those between clusters."""
-    figure = Figure((6.2, 4.2), facecolor=LIGHT.background)
+    figure = OwnFigure((6.2, 4.2), facecolor=LIGHT.background)
     axes = figure.add_axes((0.1, 0.11, 0.555, 0.82))
     sets = _pair_sets(grouping)
     rows, columns = np.concatenate([pairs.cells for pairs in sets], axis=1)
     colors = np.repeat(np.arange(len(sets)), [len(pairs) for pairs in sets])
     shown = _sample(len(rows))[::-1]  # pairs between clusters go underneath
     sps, vss = (matrix[rows, columns] for matrix in (grouping.scores.sps, grouping.scores.vss))
-    palette = to_rgba_array([pairs.color for pairs in sets])
-    draw_quadrants(axes, sps[shown], vss[shown], LIGHT, palette[colors[shown]])
+    rgba = to_rgba_array([pairs.color for pairs in sets])
+    draw_quadrants(axes, sps[shown], vss[shown], LIGHT, rgba[colors[shown]])
 
     title = counted(len(rows), "pair") + (f", {len(shown):,} of them drawn" if len(shown) < len(rows) else "")
     if without := int(np.isnan(vss).sum()):
@@ -89,15 +88,20 @@ def quadrant_plot(grouping: Grouping) -> Figure:
     return figure
 
 
+@own_style()
 def violin_plots(grouping: Grouping) -> Figure:
-    """The spread of each score within each cluster, and between clusters."""
+    """The spread of each score within each cluster, and between clusters (the MELO paper's Fig. 6b)."""
     sets = _pair_sets(grouping)
-    figure = Figure((max(3.4, 0.8 + 0.95 * len(sets)), 5.6), facecolor=LIGHT.background, layout="constrained")
-    scores = {"MELO-score": grouping.scores.melo, "VSS": grouping.scores.vss, "SPS": grouping.scores.sps}
-    for axes, (name, matrix) in zip(figure.subplots(3, sharex=True), scores.items(), strict=True):
+    own = {"MELO-score": grouping.scores.melo, "VSS": grouping.scores.vss, "SPS": grouping.scores.sps}
+    classic = {"TM-score": grouping.scores.tm_score, "lDDT": grouping.scores.lddt}
+    scores = own | {name: matrix for name, matrix in classic.items() if np.isfinite(matrix).any()}
+    size = (max(3.4, 0.8 + 0.95 * len(sets)), 0.8 + 1.6 * len(scores))
+    figure = OwnFigure(size, facecolor=LIGHT.background, layout="constrained")
+    for axes, (name, matrix) in zip(figure.subplots(len(scores), sharex=True), scores.items(), strict=True):
         styled(axes, LIGHT).set(ylabel=name, ylim=(-0.04, 1.04), xlim=(-0.6, len(sets) - 0.4))
         axes.spines[["top", "right"]].set_visible(False)
-        axes.axhline(THRESHOLD, color=LIGHT.muted, linewidth=0.7, linestyle="--")
+        if name in own:
+            axes.axhline(THRESHOLD, color=LIGHT.muted, linewidth=0.7, linestyle="--")
         for place, pairs in enumerate(sets):
             _draw_violin(axes, place, matrix[pairs.cells], pairs.color)
     labels = [pairs.label.replace(" ", "\n", 1) + f"\n{counted(len(pairs), 'pair')}" for pairs in sets]
@@ -108,7 +112,7 @@ def violin_plots(grouping: Grouping) -> Figure:
 def _draw_scores(axes: Axes, bar: Axes, grouping: Grouping) -> None:
     melo = grouping.scores.melo.copy()
     np.fill_diagonal(melo, 0.0)
-    colormap = CHANGE_COLORMAP.with_extremes(bad=FAILED_COLOR)
+    colormap = SCORE_COLORMAP.with_extremes(bad=FAILED_COLOR)
     image = axes.imshow(melo, cmap=colormap, vmin=0, vmax=1, interpolation="nearest", aspect="auto")
     label = "MELO-score" + (" (grey: failed)" if np.isnan(melo).any() else "")
     axes.figure.colorbar(image, cax=bar, ticks=np.linspace(0, 1, 5), label=label)
@@ -148,7 +152,6 @@ def _draw_strip(axes: Axes, grouping: Grouping, inches: float) -> None:
 def _draw_tree(axes: Axes, grouping: Grouping) -> None:
     count = len(grouping.names)
     axes.add_collection(LineCollection(list(grouping.branches), colors=LIGHT.text, linewidths=0.7, clip_on=False))
-    axes.axhline(THRESHOLD, color=LIGHT.muted, linewidth=0.7, linestyle="--")
     axes.set(xlim=(-0.5, count - 0.5), ylim=(0, 1), xticks=[], yticks=[0, THRESHOLD, 1], ylabel="mean score")
     axes.spines[["top", "right", "bottom"]].set_visible(False)
     title = f"{counted(count, 'structure')} in {counted(grouping.count, 'cluster')}"
@@ -190,3 +193,6 @@ def _pair_sets(grouping: Grouping) -> list[PairSet]:
 def _sample(count: int) -> Ints:
     """At most MOST_POINTS indices, ascending, and the same ones every time."""
     return np.sort(np.random.default_rng(0).choice(count, min(count, MOST_POINTS), replace=False))
+
+
+FIGURES = {"score_map": score_map, "quadrants": quadrant_plot, "violins": violin_plots}  # by the stem of their files

@@ -79,7 +79,7 @@ class MainSegment:
 
 
 def _empty() -> Any:
-    return field(default_factory=lambda: np.zeros(0))
+    return np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -123,11 +123,11 @@ class Series(InNotebook):
     segments: tuple[MainSegment, ...] = ()
     notes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
-    rmsf: Floats = _empty()
-    resolved: Floats = _empty()
-    core: Ints = _empty()
+    rmsf: Floats = field(default_factory=_empty)
+    resolved: Floats = field(default_factory=_empty)
+    core: Ints = field(default_factory=_empty)
     explained: tuple[float, ...] = ()
-    superpositions: Floats = _empty()
+    superpositions: Floats = field(default_factory=_empty)
     is_trajectory: bool = False
     comparisons: tuple[Comparison, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)

@@ -327,9 +327,8 @@ class _Summary:
 
     def _core(self, family: Family) -> Ints:
         """Within the core of the first pair comparison, since the least varying half could straddle a hinge."""
-        if self._held is not None and family is self._main:
-            if len(held := self._held[family.anchor.selected[self._held]]):
-                return family.columns(family.anchor_places[held])
+        if self._held is not None and family is self._main and family.anchor.selected[self._held].any():
+            return family.columns(family.anchor_places[self._held[family.anchor.selected[self._held]]])
         candidates = np.flatnonzero(np.isfinite(family.target[:, 0]))
         limits = [family.ensemble.common()]
         limits += [self._columns(each, each.result.segments[0].indices) for each in self._contrasts_in(family)[:1]]
@@ -356,9 +355,10 @@ class _Summary:
                 residues = self._residues(self._columns(contrast, pairs))
                 if len(residues) >= 3 and taken[residues].mean() < 0.5 and len(found) < MOST_SEGMENTS:
                     taken[residues] = True
-                    is_named_alike = set(result.labels_a[pairs]) <= set(self._reference.labels[residues])
                     text = (
-                        place_name(result, pairs) if is_named_alike else residues_text(self._reference, residues, ",")
+                        place_name(result, pairs)
+                        if self._is_named_alike(contrast)
+                        else residues_text(self._reference, residues, ",")
                     )
                     found.append(MainSegment(f"S{len(found) + 1}", text, tuple(residues.tolist())))
         return tuple(found)
@@ -451,6 +451,8 @@ class _Summary:
                 if len(later) == 1
                 else f"The state changes {len(later):,} times, first {when}."
             )
+        if renamed := next((each for each in self._contrasts.values() if not self._is_named_alike(each)), None):
+            yield f"In the differences between states, residues are named as in {self._name(renamed.first)}."
         identities = [np.mean(each.result.letters_a == each.result.letters_b) for each in self._contrasts.values()]
         if min(identities, default=1) < HOMOLOGUE_IDENTITY:
             yield (
@@ -464,6 +466,14 @@ class _Summary:
                 f"The states were found in {ensembles.SAMPLE} {self._noun}s spread over the series, and the others "
                 "joined the nearest. A state with under 1% of them can be missed."
             )
+
+    def _is_named_alike(self, contrast: _Contrast) -> bool:
+        """Whether the first structure names its residues as the reference does."""
+        if contrast.first not in self._main.numbers:
+            return False
+        result = contrast.result
+        residues = self._residues(self._columns(contrast, np.arange(result.pairs)))
+        return set(self._reference.labels[residues]) <= set(result.labels_a)
 
     def _name(self, number: int) -> str:
         return self._scored.frames[number].name

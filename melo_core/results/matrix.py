@@ -1,7 +1,7 @@
-"""Gathers an all-against-all table into square matrices, and clusters the structures by MELO-score."""
+"""An all-against-all table as square matrices, with the clusters of its structures and their tree."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt
 from pathlib import Path
@@ -11,13 +11,19 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from .. import progress
 from ..arrays import Floats, Ints
 from ..errors import MeloError
+from ..options import Options
 from ..scores import THRESHOLD
+from ..structure import Protein
+from .families import Families
 
 Item = TypeVar("Item")
 
-SCORE_COLUMNS = ("melo", "vss", "sps", "vss_unwrapped")
+SCORE_COLUMNS = ("melo", "vss", "sps", "vss_unwrapped", "tm_score", "lddt")
+LIKELY_FAMILIES = 3
+OTHER_CLUSTER = 2.0  # more than any score, so that each cluster is one branch of the tree
 MOST_ORDERED_LEAVES = 500  # the best order of a tree's leaves takes cubic time
 
 
@@ -29,9 +35,16 @@ class Scores:
     vss: Floats
     sps: Floats
     vss_unwrapped: Floats
+    tm_score: Floats
+    lddt: Floats
 
     def take(self, rows: Ints) -> "Scores":
+        """The scores among these structures."""
         return Scores(*(getattr(self, name)[np.ix_(rows, rows)] for name in SCORE_COLUMNS))
+
+    def without_vss(self) -> int:
+        """How many scored pairs have no VSS."""
+        return int(np.triu(np.isnan(self.vss) & ~np.isnan(self.melo)).sum())
 
     def wrap_artefacts(self) -> int:
         """How many pairs reach the threshold only because angles near ±180° change sign."""
@@ -49,9 +62,11 @@ class Grouping:
 
     @property
     def count(self) -> int:
+        """The number of clusters."""
         return int(self.cluster.max())
 
     def members(self, cluster: int) -> Ints:
+        """The rows of one cluster."""
         return np.flatnonzero(self.cluster == cluster)
 
     def mean_within(self) -> Floats:
@@ -74,32 +89,47 @@ def all_pairs(items: Sequence[Item]) -> Iterator[tuple[Item, Item]]:
 
 def read_scores(table: Path, count: int) -> Scores:
     """From the table of `all_pairs` of `count` structures."""
-    matrices = np.full((len(SCORE_COLUMNS), count, count), np.nan)
+    matrices = np.full((len(SCORE_COLUMNS), count, count), np.nan, np.float32)
     with table.open(encoding="utf-8-sig", errors="replace", newline="") as stream:
         for row in csv.DictReader(stream):
             index = int(row["number"]) - 1
             second = (1 + isqrt(1 + 8 * index)) // 2
             first = index - second * (second - 1) // 2
             try:
-                values = [float(row[column] or "nan") for column in SCORE_COLUMNS]
+                values = [float(row.get(column) or "nan") for column in SCORE_COLUMNS]
             except ValueError:
                 raise MeloError(f"Pair {row['number']} of {table} has a damaged score; remove its line.") from None
             matrices[:, first, second] = matrices[:, second, first] = values
     return Scores(*matrices)
 
 
-def group(names: Sequence[str], scores: Scores, clusters: int | None = None) -> Grouping:
-    """Average linkage. Unless `clusters` gives their number, groups join while they score below the threshold."""
-    scored = np.flatnonzero(~np.isnan(scores.melo).all(axis=1))
-    if not len(scored):
-        raise MeloError("No pair could be scored, so there is nothing to cluster.")
-    distances = squareform(_completed(scores.take(scored).melo), checks=False)
-    tree = hierarchy.linkage(distances, "average", optimal_ordering=len(scored) <= MOST_ORDERED_LEAVES)
-    joins = max(len(scored) - clusters, 0) if clusters else int(np.sum(tree[:, 2] < THRESHOLD))
+def find_clusters(read: Callable[[int], Protein], scores: Scores, options: Options, count: int | None = None) -> Ints:
+    """Each structure's cluster by the rule of `compare_states`: from 1, and 0 for one without any score."""
+    families, anchors = Families(read, options), list[int]()
+    for number in np.flatnonzero(~np.isnan(scores.melo).all(axis=1)).tolist():
+        progress.step("Finding the states", number / len(scores.melo))
+        protein, apart = read(number), scores.melo[number, anchors]
+        # The table tells which families are worth a try, so that many folds take no second all-against-all.
+        likely = [families.families[k] for k in np.argsort(apart)[:LIKELY_FAMILIES] if not np.isnan(apart[k])]
+        families.place(protein, likely=likely).add(number, protein.ca)
+        anchors += [number] * (len(families.families) - len(anchors))
+    cluster = np.zeros(len(scores.melo), dtype=int)
+    for number, found in enumerate(families.clusters(count), start=1):
+        cluster[found.members] = number
+    return cluster
+
+
+def arrange(names: Sequence[str], scores: Scores, cluster: Ints) -> Grouping:
+    """Order the structures that have a cluster by average linkage on the MELO-score, within the clusters first."""
+    scored = np.flatnonzero(cluster)
+    apart = _completed(scores.take(scored).melo) + OTHER_CLUSTER * (cluster[scored, None] != cluster[scored])
+    tree = hierarchy.linkage(
+        squareform(apart, checks=False), "average", optimal_ordering=len(scored) <= MOST_ORDERED_LEAVES
+    )
     leaves = hierarchy.leaves_list(tree)
+    tree[tree[:, 2] > OTHER_CLUSTER - 0.5, 2] -= OTHER_CLUSTER
     order = scored[leaves]
-    cluster = _cut(tree, joins)[leaves]
-    return Grouping([names[index] for index in order], scores.take(order), cluster, _branches(tree, leaves))
+    return Grouping([names[index] for index in order], scores.take(order), cluster[order], _branches(tree, leaves))
 
 
 def _completed(melo: Floats) -> Floats:
@@ -112,24 +142,13 @@ def _completed(melo: Floats) -> Floats:
     return completed
 
 
-def _cut(tree: Floats, joins: int) -> Ints:
-    """The clusters after the tree's first `joins`, numbered by size and then by their first member."""
-    count = len(tree) + 1
-    groups = {leaf: [leaf] for leaf in range(count)}
-    for node, (left, right) in enumerate(tree[:joins, :2].astype(int).tolist(), start=count):
-        groups[node] = groups.pop(left) + groups.pop(right)
-    cluster = np.zeros(count, dtype=int)
-    for number, members in enumerate(sorted(groups.values(), key=lambda found: (-len(found), min(found))), start=1):
-        cluster[members] = number
-    return cluster
-
-
 def _branches(tree: Floats, leaves: Ints) -> Floats:
     # SciPy's dendrogram recurses, and so fails on the deep trees of trajectories.
     tips = [(float(place), 0.0) for place in np.argsort(leaves)]
     forks = []
     for left, right, height, _ in tree.tolist():
         first, second = tips[int(left)], tips[int(right)]
+        height = max(height, first[1], second[1])
         forks.append([first, (first[0], height), (second[0], height), second])
         tips.append(((first[0] + second[0]) / 2, height))
     return np.array(forks)
