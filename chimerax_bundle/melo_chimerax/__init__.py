@@ -21,19 +21,19 @@ class _MeloAPI(BundleAPI):
 
     @staticmethod
     def register_command(bundle_info: Any, command_info: Any, logger: Any) -> None:
-        from .syntax import register_command
+        from .commands import register_command
 
-        register_command(command_info.name, command_info.synopsis, logger)
+        register_command(command_info.name, logger)
 
     @staticmethod
     def start_tool(session: Any, bundle_info: Any, tool_info: Any) -> Any:
-        from .tool import show_tool
+        from .dock import show_tool
 
         return show_tool(session)
 
     @staticmethod
     def run_provider(session: Any, name: str, manager: Any, **details: Any) -> None:
-        from .tool import press_button
+        from .dock import press_button
 
         press_button(session)
 

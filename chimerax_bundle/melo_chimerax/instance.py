@@ -1,50 +1,85 @@
-"""MELO's state in one ChimeraX session, and the triggers that keep it true."""
+"""MELO in one ChimeraX session: the viewer, the triggers that keep it true, and ChimeraX's surface function."""
 
 from typing import Any
 
+import numpy as np
 from chimerax.core.models import REMOVE_MODELS
+from chimerax.surface import spheres_surface_area
 
 from melo_core import MeloError
+from melo_core.arrays import Floats
 from melo_core.dssp import use_area_function
 
-from . import saving
-from .surface import exposed_areas
+from .storage import Storage
 from .viewer import ChimeraxViewer
+
+NUDGES = (0.0, 1e-4, 1e-3, 1e-2)  # Å
 
 
 class Instance:
+    """What `session.melo` holds."""
+
     def __init__(self, session: Any) -> None:
         use_area_function(exposed_areas)
         self._session = session
         self.viewer = ChimeraxViewer(session)
         self.controller = self.viewer.controller
+        self.controller.opens_panel.append(self.show_panel)
         self.tool: Any = None  # while the panel exists
-        session.triggers.add_handler(REMOVE_MODELS, lambda *_: self.viewer.forget_closed())
+        self._storage = Storage(session, self.viewer)
+        session.triggers.add_handler(REMOVE_MODELS, lambda _, models: self._forget(models))
+        session.triggers.add_handler("graphics update", lambda *_: self._follow_states())
         session.triggers.add_handler("begin save session", lambda *_: self._attach())
-        session.triggers.add_handler("end save session", lambda *_: saving.detach(self.viewer))
+        session.triggers.add_handler("end save session", lambda *_: self._storage.detach())
 
-    def show_panel(self) -> None:
+    def show_panel(self) -> bool:
+        """False where there is no window."""
         if self._session.ui.is_gui:
-            from .tool import show_tool  # Qt's widgets are of no use without a window
+            from .dock import show_tool  # Qt's widgets are of no use without a window
 
             show_tool(self._session)
+        return bool(self._session.ui.is_gui)
 
     def restore(self) -> None:
+        """Take over the results of a session that was just opened."""
         try:
-            had_panel = saving.restore(self._session, self.viewer)
+            had_panel = self._storage.restore()
         except MeloError as error:  # the structures themselves have opened
             self._session.logger.warning(str(error))
             return
         if had_panel:
             self.show_panel()
 
+    def _follow_states(self, state: int | None = None) -> None:
+        for each in self.viewer.objects.values():
+            each.follow_state(state)
+
     def _attach(self) -> None:
+        self._follow_states(0)
         # A session made by a script without a window shows its panel when it is opened in one.
-        has_panel = not self._session.ui.is_gui or (self.tool is not None and self.tool.displayed())
-        saving.attach(self._session, self.viewer, has_panel)
+        self._storage.attach(not self._session.ui.is_gui or (self.tool is not None and self.tool.displayed()))
+
+    def _forget(self, models: Any) -> None:
+        if [self.viewer.objects.pop(model) for model in models if model in self.viewer.objects]:
+            self.controller.refresh()
 
 
 def instance_for(session: Any) -> Instance:
+    """The session's one instance, made at first use."""
     if not hasattr(session, "melo"):
         session.melo = Instance(session)
     return session.melo
+
+
+def exposed_areas(centres: Floats, radii: Floats) -> Floats:
+    """Exact areas of spheres in Å², in place of FreeSASA, which has no wheel for Linux or Apple silicon.
+
+    ChimeraX answers -1 where four spheres meet in a point, so those are measured again after a nudge.
+    """
+    areas = np.full(len(radii), -1.0)
+    directions = np.random.default_rng(0).normal(size=centres.shape)
+    for nudge in NUDGES:
+        areas = np.where(areas < 0, spheres_surface_area(centres + nudge * directions, radii), areas)
+        if np.all(areas >= 0):
+            return areas
+    raise MeloError("ChimeraX cannot measure the surface of this structure; look for atoms that lie on one another.")

@@ -1,143 +1,130 @@
-"""The Viewer protocol in ChimeraX's terms."""
+"""The session's Viewer protocol in ChimeraX's terms."""
 
-import uuid
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+from chimerax.atomic import selected_atoms
 from chimerax.core.commands import log_equivalent_command, run
 from chimerax.core.errors import UserError
+from chimerax.core.undo import UndoAction
+from chimerax.std_commands.coordset import coordset, coordset_slider
+from chimerax.std_commands.sym import pdb_assemblies
 
 from melo_core import MeloError
-from melo_core.arrays import Floats
-from melo_core.geometry import Transform
+from melo_core.arrays import Floats, Ints
+from melo_core.coloring import Legend
+from melo_core.morph import Morph
 from melo_core.report import Link, Report, as_html, as_text
-from melo_core.session import layers
-from melo_core.session.commands import COLORS, HIGHLIGHT, RESULT, SERIES, Controller
-from melo_core.session.viewer import Action, Attributes, Colors, Entry, Legend, LoadedStructure, Residues, Shape, Source
-from melo_core.structure import Protein, ResidueKey
+from melo_core.session.commands import Action
+from melo_core.session.controller import Controller
+from melo_core.session.viewer import Entry, Selection, Shape
 
-from . import placing, specs
-from .entries import all_entries, entry_name
-from .history import History
-from .key import Key
-from .marks import Marks
-from .names import Names
-from .reading import coordset_id, in_scene, read_atoms, state_of
-from .spelling import command_text
-from .tracked import Tracked
+from . import selections
+from .camera import Camera
+from .command_text import command_text
+from .objects import StructureObject, morph_structure
+from .scenery import Scenery
+
+MORPH_ROUNDS = 5  # there and back; then the slider takes over
+MORPH_PAUSE = 2  # frames of the window for each of the morph
+
+
+class _Step(UndoAction):
+    def __init__(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
+        super().__init__(name)
+        self._undo, self._redo = undo, redo
+
+    def undo(self) -> None:
+        self._undo()
+
+    def redo(self) -> None:
+        self._redo()
 
 
 class ChimeraxViewer:
-    """It holds its controller, because links in the Log and undo both concern the result on show."""
+    """It holds its controller, because links in the Log concern the result on show."""
+
+    has_attributes = True
 
     def __init__(self, session: Any) -> None:
         self._session = session
-        self._history = History(session)
-        self.tracked: dict[str, Tracked] = {}
-        self.key, self.marks, self.names = Key(session), Marks(session), Names(session, self._find)
+        self.objects: dict[Any, Any] = {}  # for each structure that a command has named, its StructureObject
+        self.scenery, self._names = Scenery(session), selections.Names(session)
+        self._camera = Camera(session, self.scenery)
         self.controller = Controller(self)
 
     def entries(self) -> list[Entry]:
-        return all_entries(self._session)
+        return selections.entries(self._session)
 
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
-        return specs.chains_spec(entry.selection, chains)
+        return selections.chains_spec(entry.selection, chains)
 
-    def read(self, source: Source) -> LoadedStructure:
-        structure, atoms, wanted = specs.one_structure(self._session, source.selection, source.state)
-        state = state_of(structure, wanted)
-        reading = read_atoms(structure, state, atoms)
-        protein = Protein.from_atoms(reading.table, _state_name(structure, state))
-        handle = next((handle for handle, tracked in self._open() if tracked.structure is structure), None)
-        if handle is None:
-            handle = uuid.uuid4().hex
-            self.tracked[handle] = Tracked(structure)
-        self.tracked[handle].note(reading)
-        return LoadedStructure(protein, handle, state)
+    def select(self, text: str, protein: bool = True) -> Selection:
+        return [self._indexed(*part) for part in selections.specified(self._session, text, protein)]
 
-    def split(self, selection: str) -> list[tuple[str, Source]]:
-        parts = specs.specified_protein(self._session, selection)
-        lasting = {structure: specs.part_spec(structure, atoms, selection) for structure, atoms in parts}
-        return [
-            (_state_name(structure, state), Source(spec, state))
-            for structure, spec in lasting.items()
-            for state in range(1, structure.num_coordsets + 1)
-        ]
+    def picked(self) -> Selection:
+        return [self._indexed(*part) for part in selected_atoms(self._session).by_structure if part[0] in self.objects]
 
-    def name_of(self, handle: str) -> str | None:
-        return entry_name(tracked.structure) if (tracked := self._get(handle)) else None
+    def find(self, handle: str) -> StructureObject | None:
+        return next((each for each in reversed(self.objects.values()) if each.handle == handle and each.name()), None)
 
-    def positions(self, handle: str, state: int, residues: Sequence[ResidueKey]) -> Floats:
-        points = np.full((len(residues), 3), np.nan)
-        if not (tracked := self._get(handle)) or (number := coordset_id(tracked.structure, state)) is None:
-            return points
-        for row, residue in enumerate(map(tracked.residue, residues)):
-            if residue is not None and (atom := residue.find_atom("CA")) is not None:
-                points[row] = atom.coord if atom.num_alt_locs else atom.get_coordset_coord(number)
-        return in_scene(tracked.structure, points)
+    def are_models(self, objects: Sequence[Any]) -> bool:
+        return selections.are_submodels([each.structure for each in objects])
 
-    def picked(self) -> Residues:
-        return {handle: keys for handle, tracked in self._open() if (keys := tracked.selected())}
+    def add_morph(self, name: str, morph: Morph) -> tuple[StructureObject, Ints]:
+        session = self._session
+        structure = morph_structure(session, name, morph)
+        session.models.add([structure])
+        if session.ui.is_gui:
+            coordset_slider(session, [structure], pause_frames=MORPH_PAUSE)
+            coordset(session, [structure], None, pause_frames=MORPH_PAUSE, loop=MORPH_ROUNDS, bounce=True)
+        return self._indexed(structure, structure.atoms)
 
-    @contextmanager
-    def undoable(self, name: str) -> Iterator[None]:
-        with self._history.step(name):
-            for capture in (self._capture_controller, self.key.capture, self.marks.capture, self.names.capture):
-                self._history.keep(capture)
-            yield
-
-    def paint(self, colors: Colors) -> None:
-        self._recolor(layers.PAINT, colors)
-
-    def highlight(self, colors: Colors) -> None:
-        self._recolor(layers.HIGHLIGHT, colors)
-
-    def restore_colors(self) -> None:
-        self._recolor(layers.PAINT, {}, restore=True)
-
-    def annotate(self, attributes: Attributes) -> None:
-        for handle, values in attributes.items():
-            if tracked := self._get(handle):
-                self._history.keep(tracked.capture_attributes, tracked.structure)
-                tracked.annotate(values)
-
-    def name_selections(self, group: str, selections: Mapping[str, Residues]) -> None:
-        self.names.define({group: selections})
+    def name_selections(self, selections: Mapping[str, Selection]) -> None:
+        self._names.define({name: _atoms_of(selection) for name, selection in selections.items()})
 
     def show_legend(self, legend: Legend | None) -> None:
-        self.key.show(legend)
+        self.scenery.show_legend(legend)
 
-    def draw(self, shapes: Sequence[Shape]) -> None:
-        self.marks.draw(shapes)
+    def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:
+        self.scenery.draw([(each.structure, own) for each, own in shapes])
 
-    def move(self, handle: str, transform: Transform, state: int | None) -> None:
-        if tracked := self._get(handle):
-            placing.move(self._history, tracked.structure, transform, state)
+    def look(self, points: Floats, rotation: Floats | None) -> None:
+        self._camera.look(points, rotation)
 
-    def bring_into_view(self, residues: Residues) -> None:
-        if found := self._find(residues):
-            points = np.concatenate([part.atoms.scene_coords for _, part in found])
-            placing.bring_into_view(self._history, self._session.main_view, points, [each for each, _ in found])
+    def view_settings(self) -> dict[str, Any]:
+        return self._camera.settings()
 
-    def show_state(self, handle: str, state: int) -> None:
-        if not (tracked := self._get(handle)):
-            return
-        structure = tracked.structure
-        if (number := coordset_id(structure, state)) is not None:
-            self._history.keep_property(structure, "active_coordset_id", structure)
-            structure.active_coordset_id = number
-        for model in (structure, *self._other_conformers(structure)):
-            self._history.keep_property(model, "display", model)
-            model.display = model is structure
+    def set_view_settings(self, settings: Mapping[str, Any]) -> None:
+        self._camera.set_settings(settings)
+
+    def style_figure(self) -> None:
+        self._camera.style_figure()
+
+    def render(self, path: Path, width: int, dpi: int | None) -> None:
+        self._camera.render(path, width, dpi)
 
     def show_report(self, report: Report) -> None:
         if self._session.ui.is_gui:
             self._session.logger.info(as_html(report, self._address), is_html=True)
         else:
             self._session.logger.info(as_text(report))
+
+    def command_text(self, action: Action) -> str:
+        return command_text(action)
+
+    def assembly_command(self, name: str, handle: str) -> str:
+        """`sym` needs the header's operators. Without `copies` it only draws a large assembly."""
+        if found := self.find(handle):
+            structure, spec = found.structure, selections.model_spec(found.structure)
+            if assemblies := pdb_assemblies(structure):
+                return f"sym {spec} assembly {assemblies[0].id} copies true"
+            if any("BIOMT" in line for line in structure.metadata.get("REMARK", ())):
+                return f"sym {spec} biomt copies true"
+        return "open its mmCIF file and use sym"
 
     def run(self, action: Action) -> None:
         try:
@@ -148,58 +135,19 @@ class ChimeraxViewer:
     def log(self, action: Action) -> None:
         log_equivalent_command(self._session, command_text(action))
 
-    def forget_closed(self) -> None:
-        self.tracked = dict(self._open())
-        self.controller.forget_deleted()
-        self.names.forget_closed()
-        self.key.remove_title_if_alone()
+    def register_undo(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
+        self._session.undo.register(_Step(name, undo, redo))
 
-    def _open(self) -> list[tuple[str, Tracked]]:
-        return [(handle, tracked) for handle, tracked in self.tracked.items() if tracked.is_open]
-
-    def _get(self, handle: str) -> Tracked | None:
-        tracked = self.tracked.get(handle)
-        return tracked if tracked and tracked.is_open else None
-
-    def _find(self, residues: Residues) -> list[tuple[Any, Any]]:
-        """Each structure with those of the residues that it still has."""
-        parts = ((tracked, keys) for handle, keys in residues.items() if (tracked := self._get(handle)))
-        return [(tracked.structure, found) for tracked, keys in parts if len(found := tracked.residues(keys))]
-
-    def _recolor(self, layer: str, colors: Colors, restore: bool = False) -> None:
-        for handle, tracked in self._open():
-            if colors.get(handle) or tracked.has_colors(layers.HIGHLIGHT) or restore:
-                self._history.keep(tracked.capture_colors, tracked.structure)
-                tracked.recolor(layer, colors.get(handle, {}), restore)
+    def _indexed(self, structure: Any, atoms: Any) -> tuple[StructureObject, Ints]:
+        if structure not in self.objects:
+            self.objects[structure] = StructureObject(structure)
+        return self.objects[structure], np.flatnonzero(structure.atoms.mask(atoms))
 
     def _address(self, link: Link) -> str:
-        shown = self.controller.shown
-        found = self._find(shown.residues(link.pairs)) if shown else []
-        return "cxcmd:" + quote(f"select {' '.join(specs.residues_spec(*part) for part in found) or 'clear'}")
-
-    def _other_conformers(self, structure: Any) -> list[Any]:
-        """The sub-models of an NMR ensemble all show at once, and would bury the chosen one and the reference."""
-        series = self.controller.series
-        if series is None or len(structure.id) == 1:
-            return []
-        reference, *_ = specs.one_structure(self._session, series.reference.selection, series.reference.state)
-        members = (tracked.structure for handle in series.members if (tracked := self._get(handle)))
-        return [member for member in members if member.parent is structure.parent and member is not reference]
-
-    def _capture_controller(self) -> Callable[[], None]:
-        controller = self.controller
-        held = {name: getattr(controller, name) for name in ("shown", "series", "frame", "coloring", "highlighted")}
-
-        def bring_back() -> None:
-            is_other = controller.shown is not held["shown"] or controller.series is not held["series"]
-            for name, value in held.items():
-                setattr(controller, name, value)
-            for change in (RESULT, SERIES) if is_other else (COLORS, HIGHLIGHT):
-                controller.announce(change)
-            self.forget_closed()
-
-        return bring_back
+        found = _atoms_of(self.controller.atoms_of(np.array(link.pairs, dtype=int)))
+        specs = [selections.residues_spec(structure, atoms.unique_residues) for structure, atoms in found if len(atoms)]
+        return "cxcmd:" + quote(f"select {' '.join(specs) or 'clear'}")
 
 
-def _state_name(structure: Any, state: int) -> str:
-    return specs.label(structure) + (f" state {state}" if structure.num_coordsets > 1 else "")
+def _atoms_of(selection: Sequence[tuple[Any, Ints]]) -> list[tuple[Any, Any]]:
+    return [(each.structure, each.structure.atoms.filter(indices)) for each, indices in selection]

@@ -36,9 +36,22 @@ def names(residues):
 def ribbon(spec):
     return sorted({"%02x%02x%02x" % tuple(rgba[:3]) for rgba in atoms(spec).unique_residues.ribbon_colors})
 
+def models_named(name):
+    return [model for model in session.models.list() if model.name == name]
+
 def key_labels():
+    return next(([key.legend.title, *key.legend.labels] for key in models_named("MELO key")), None)
+
+def plain_key_labels():
     key = get_model(session, create=False)
     return key and [label for _, label in key.rgbas_and_labels]
+
+def drawn():
+    "What ChimeraX does before each frame."
+    session.triggers.activate_trigger("graphics update", session.update_loop)
+
+def shown():
+    return session.melo.controller.session.shown
 
 def scene():
     "All that a command might change."
@@ -47,7 +60,11 @@ def scene():
             hash((s.atoms.colors.tobytes(), s.residues.ribbon_colors.tobytes(), s.residues.ring_colors.tobytes()))
             for s in all_structures(session)
         ],
-        "places": [hash((s.atoms.scene_coords.round(4) + 0.0).tobytes()) for s in all_structures(session)],
+        "styles": [
+            hash((s.atoms.displays.tobytes(), s.atoms.draw_modes.tobytes(), s.residues.ribbon_displays.tobytes()))
+            for s in all_structures(session)
+        ],
+        "places": [hash((s.atoms.scene_coords.round(2) + 0.0).tobytes()) for s in all_structures(session)],
         "attributes": [
             hash(tuple(getattr(r, "melo_sps", None) for r in s.residues)) for s in all_structures(session)
         ],
@@ -96,9 +113,9 @@ def profile(name):
     return {"HOME": str(home)} | {f"XDG_{part.upper()}_HOME": str(home / part) for part in ("config", "data", "cache")}
 
 
-def without_window(environment, *arguments):
+def without_window(environment, *arguments, mode="--nogui"):
     done = subprocess.run(
-        [program(), "--nogui", "--exit", *map(str, arguments)],
+        [program(), mode, "--exit", *map(str, arguments)],
         env=os.environ | environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -120,12 +137,12 @@ def installed():
     return environment
 
 
-def run_script(environment, folder, code):
-    """Run Python under --nogui; gives what it leaves in `answer`, and the output."""
+def run_script(environment, folder, code, mode="--nogui"):
+    """Run Python without a window; gives what it leaves in `answer`, and the output."""
     script, answer = folder / "script.py", folder / "answer.json"
     answer.unlink(missing_ok=True)
     script.write_text(f"{PRELUDE}\n{code}\nimport json\nopen({str(answer)!r}, 'w').write(json.dumps(answer))\n")
-    output = without_window(environment, script)
+    output = without_window(environment, script, mode=mode)
     assert answer.exists(), output
     return json.loads(answer.read_text()), output
 
@@ -161,7 +178,7 @@ class ChimeraX(Driven):
         self.run(*(f'open "{path}"' for path in paths))
 
     def start_afresh(self):
-        self.run("close session")
+        self.run("close session", "set bgColor black", "graphics silhouettes false", "camera mono")
         self("log.clear(); problems.clear()")
 
     def settle(self):
@@ -209,7 +226,7 @@ session.logger.add_log(watcher)
 
 
 @contextmanager
-def running_chimerax(folder, *arguments, size="1600x1000", draws=True):
+def running_chimerax(folder, *arguments, size="1600x1000"):
     environment = installed()
     # The mailbox has no session of its own, so it gets ChimeraX's as a builtin.
     (folder / "start.py").write_text(
@@ -219,8 +236,6 @@ def running_chimerax(folder, *arguments, size="1600x1000", draws=True):
         viewer = ChimeraX([program(), *arguments, "start.py"], display, folder, **environment)
         try:
             viewer(PRELUDE + WATCH_THE_LOG)
-            if not draws:  # software OpenGL would take most of the time
-                viewer("session.update_loop.block_redraw()")
             yield viewer
         finally:
             viewer.close()

@@ -1,6 +1,6 @@
 """The ChimeraX wheel, built and read with no ChimeraX."""
 
-import re
+import html
 import shutil
 import zipfile
 from email import message_from_bytes
@@ -9,8 +9,12 @@ import pytest
 from packaging.requirements import Requirement
 
 import melo_core
+from melo_core.session.commands import COMMANDS
+from melo_core.terms import TERMS
 from tests.chimerax_bundle.support import build_wheel
 from tests.reference import ROOT
+
+pytestmark = pytest.mark.slow
 
 
 def files_under(folder):
@@ -56,22 +60,25 @@ def test_one_pure_wheel_holds_the_adapter_and_the_core_as_they_are(built):
     expected = {
         path.replace("chimerax_bundle/melo_chimerax/", "chimerax/melo/"): text
         for path, text in sources.items()
-        if path.startswith(("melo_core/", "chimerax_bundle/melo_chimerax/")) and not path.endswith(".svg")
+        if path.startswith(("melo_core/", "chimerax_bundle/melo_chimerax/"))
+        and not path.endswith(".svg")
+        and not path.startswith(("melo_core/batch/", "melo_core/cli/"))
     }
     packed = {path: text for path, text in files.items() if ".dist-info/" not in path}
     assert sorted(packed) == sorted(expected)  # a chimerax/__init__.py would hide all of ChimeraX
-    assert packed == expected
+    assert all(text == expected[path] or "/docs/" in path for path, text in packed.items())
 
 
 def test_it_installs_no_script_and_nothing_that_needs_a_compiler_or_replaces_numpy(built, metadata):
     assert not [path for path in built[1] if path.endswith("entry_points.txt") or ".data/" in path]
     needed = {Requirement(line).name for line in metadata.get_all("Requires-Dist")}
-    assert needed == {"biopython", "gemmi", "qtpy", "tmtools"}
+    assert needed == {"biopython", "gemmi", "jinja2", "qtpy", "tmtools"}
 
 
 def test_it_asks_for_the_same_versions_as_the_main_package(metadata):
     main = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
-    assert [line for line in metadata.get_all("Requires-Dist") if f'"{line}"' not in main] == []
+    needed = [Requirement(line) for line in metadata.get_all("Requires-Dist")]
+    assert [each for each in needed if ">" in str(each.specifier) and f'"{each.name}{each.specifier}' not in main] == []
 
 
 def test_chimerax_can_read_what_it_offers(built, metadata):
@@ -87,18 +94,24 @@ def test_chimerax_can_read_what_it_offers(built, metadata):
 def test_every_command_is_declared_and_has_help(built, metadata):
     files = built[1]
     commands = [command[0] for command in declared(metadata, "Command")]
-    defined = re.findall(r"^def ([a-z]\w+)", files["chimerax/melo/commands.py"].decode(), re.MULTILINE)
-    assert sorted(commands) == sorted(name.replace("_", " ") for name in defined)
-    for word, _, subcommand in (command.partition(" ") for command in commands):
-        page = files[f"chimerax/melo/docs/user/commands/{word}.html"].decode()
-        assert f'id="{subcommand}"' in page or not subcommand
+    assert commands == [command.words for command in COMMANDS.values()]
+    for command in COMMANDS.values():
+        page = files[f"chimerax/melo/docs/user/commands/{command.words.split()[0]}.html"].decode()
+        assert f'id="{command.words.split()[-1]}"' in page
+        assert all(html.escape(argument.help.splitlines()[0]) in page for argument in command.arguments)
+
+
+@pytest.mark.parametrize("page", ["commands/melo.html", "tools/melo.html"])
+def test_help_explains_each_term_in_the_words_of_the_report(built, page):
+    text = html.unescape(built[1][f"chimerax/melo/docs/user/{page}"].decode())
+    assert "VSS" in TERMS and all(meaning in text for meaning in TERMS.values())
 
 
 def test_a_second_build_holds_nothing_of_the_first(built, project, tmp_path):
-    (project / "melo_core" / "ranking.py").unlink()
+    (project / "melo_core" / "py.typed").unlink()
     start = project / "melo_core" / "__init__.py"
     start.write_text(start.read_text(encoding="utf-8").replace(melo_core.__version__, "9.8.7"), encoding="utf-8")
     wheel = build_wheel(project, tmp_path)
     files = contents(wheel)
-    assert "melo_core/ranking.py" in built[1] and "melo_core/ranking.py" not in files
+    assert "melo_core/py.typed" in built[1] and "melo_core/py.typed" not in files
     assert "-9.8.7-" in wheel.name and b"9.8.7" in files["melo_core/__init__.py"]

@@ -9,7 +9,6 @@ from qtpy.QtWidgets import QDockWidget, QVBoxLayout
 
 from melo_core.panel import Panel
 
-from .entries import structure_entries
 from .instance import instance_for
 
 NARROWEST_VIEW = 640  # pixels
@@ -66,6 +65,6 @@ def show_tool(session: Any) -> MeloTool:
 
 def press_button(session: Any) -> None:
     """Compare at once if there is nothing to choose."""
-    panel, entries = show_tool(session).panel, structure_entries(session)
+    panel, entries = show_tool(session).panel, instance_for(session).viewer.entries()
     if len(entries) == 2:
-        panel.compare_entries(*entries.values())
+        panel.compare_entries(*entries)
