@@ -174,7 +174,7 @@ def _molecules(label: str, fragments: list[list[int]], residues: Residues) -> li
         numbers = {keys[residue][2:4] for residue in fragment}
         same_segment = [chain for chain in chains if chain.segments & segments]
         chain = (same_segment or chains or [ChainBuilder(label)])[-1]
-        if abs(fragment[-1] - fragment[0]) >= 2 * len(fragment) - 2 > 0:  # copies listed residue by residue
+        if fragment[-1] - fragment[0] > 1.25 * len(fragment):  # copies listed residue by residue
             free = [other for other in same_segment if numbers.isdisjoint(other.numbers)]
             chain = min(free, key=lambda other: distances(ca[other.last], ca[fragment[0]]).item(), default=chain)
         starts_molecule = not chains or not numbers.isdisjoint(chain.numbers)

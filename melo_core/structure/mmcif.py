@@ -18,9 +18,10 @@ from ..arrays import Strings, run_starts
 from ..geometry import Transform
 from .atoms import AtomTable
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
-from .text import CHUNK_BYTES, ModelText, OverLimit, check_atom_count
+from .text import CHUNK_BYTES, ModelText, OverLimit, within_limits
 
 LONGEST_NAME = 32  # characters of a chain, residue or atom; each row of a column is as wide as its longest
+LONGEST_ROW = 2048  # characters; CIF's limit for a line
 MODEL_COLUMN = "pdbx_PDB_model_num"
 
 _START = re.compile(rb"\s*(#[^\n]*\n\s*)*data_", re.IGNORECASE)
@@ -28,8 +29,9 @@ _FIRST_TAG = re.compile(rb"\n(?:loop_)?[ \t]*_atom_site\.")
 _TAGS = re.compile(rb"(?:\s*(?:loop_|#.*|_atom_site\.\S+))+")
 _TABLE_END = re.compile(rb"\n[ \t]*(?:_|loop_|data_)")
 _TOKEN = re.compile(rb"""#.*|'.*?'(?=\s|$)|".*?"(?=\s|$)|\S+""")
+_TRANSFORM_TAGS = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{n}]" for n in "123"]
 _HEADER_CATEGORY = re.compile(
-    rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|pdbx_struct_assembly|pdbx_struct_assembly_gen|pdbx_struct_oper_list)"
+    rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list)"
     rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}"
 )
 
@@ -94,7 +96,9 @@ class _Rows:
                 return self._runs(text.strip().removesuffix(b"#").rstrip().split(b"\n"))
             except ValueError:
                 pass  # rows that run over several lines, or comments among them
-        tokens = self.unfinished + [token for token in _TOKEN.findall(text) if not token.startswith(b"#")]
+        is_plain = not any(mark in text for mark in b"#'\"")
+        found = text.split() if is_plain else [token for token in _TOKEN.findall(text) if not token.startswith(b"#")]
+        tokens = self.unfinished + found
         whole = len(tokens) - len(tokens) % self.width
         self.unfinished = tokens[whole:]
         return self._runs([b" ".join(tokens[start : start + self.width]) for start in range(0, whole, self.width)])
@@ -109,7 +113,7 @@ class _Rows:
         return runs
 
     def _model_of(self, line: bytes) -> bytes:
-        tokens = _TOKEN.findall(line)
+        tokens = _TOKEN.findall(line, endpos=LONGEST_ROW)
         if len(tokens) != self.width:
             raise ValueError("a row of atoms has too few or too many values")
         return b"" if self.model_column is None else tokens[self.model_column]
@@ -117,12 +121,11 @@ class _Rows:
 
 def read_atoms(model: ModelText) -> AtomTable:
     """The author's columns are preferred, and `segment` holds label_asym_id."""
-    check_atom_count(sum(piece.count(b"\n") for piece in model.pieces))
     header = b"".join(model.header) if model.ends_file else b""
     # The wwPDB closes every table with a #, so one of its entries cannot end on an atom.
     if b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
         raise ValueError("it ends within the table of atoms")
-    return AtomTable.concatenate([_table(cif.read_string(model.header[0] + piece)[0]) for piece in model.pieces])
+    return within_limits(_table(cif.read_string(model.header[0] + piece)[0]) for piece in model.pieces)
 
 
 def _table(block: cif.Block) -> AtomTable:
@@ -200,16 +203,20 @@ def read_cell(header: cif.Block) -> Cell | None:
     tags = ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"]
     a, b, c, alpha, beta, gamma = (cif.as_number(header.find_value(f"_cell.{tag}") or "?") for tag in tags)
     group = header.find_value("_symmetry.space_group_name_H-M") or header.find_value("_space_group.name_H-M_alt")
-    return Cell.if_real(a, b, c, alpha, beta, gamma, cif.as_string(group or "?"))
+    cell = Cell.if_real(a, b, c, alpha, beta, gamma, cif.as_string(group or "?"))
+    scale = header.find("_atom_sites.fract_transf_", _TRANSFORM_TAGS)
+    return cell.scaled_by(_transform(list(scale[0]))) if cell and len(scale) else cell
+
+
+def _transform(texts: list[str]) -> Transform:
+    values = np.array([cif.as_number(text) for text in texts])
+    return Transform(values[:9].reshape(3, 3), values[9:])
 
 
 def read_assemblies(header: cif.Block, atoms: AtomTable) -> tuple[Assembly, ...]:
     """`atoms` has label_asym_id as its segment. Ligands go with the chain whose author label they have."""
-    tags = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{row}]" for row in "123"]
-    operators = {}
-    for row in header.find("_pdbx_struct_oper_list.", ["id", *tags]):
-        values = np.array([cif.as_number(value) for value in list(row)[1:]])
-        operators[row.str(0)] = Transform(values[:9].reshape(3, 3), values[9:])
+    table = header.find("_pdbx_struct_oper_list.", ["id", *_TRANSFORM_TAGS])
+    operators = {row.str(0): _transform(list(row)[1:]) for row in table}
     if not operators:
         return ()
     shared = set(shared_labels(atoms).tolist())

@@ -3,18 +3,20 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Ints, run_starts
 from ..geometry import rmsd
 from .atoms import AtomTable
-from .checks import check_size
+from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words
 from .protein import Protein
 from .residues import alpha_carbons
 from .symmetry import Cell
 
+MAX_PARTS = 1000  # of an assembly; so many proteins are beyond the limit on residues
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
 CLASH_DISTANCE = 3.0  # Å; Cα atoms of two chains come no closer
 CLASH_SHARE = 0.02  # of a part's residues; rough models of real interfaces stay below
@@ -25,50 +27,73 @@ SAME_PROTEIN_SHARE = 0.3  # of four-letter words; different proteins share about
 def join_models(tables: Iterable[AtomTable], name: str = "The assembly") -> AtomTable | None:
     """The MODELs, blocks between END lines or states as one table, if they are one assembly; otherwise None.
 
-    They are one if they touch without overlapping, and are exact copies or different proteins. Rows keep
-    their order, and the column `model` holds the index of the table that each came from. Of an ensemble's
-    tables only the first two are asked for, so pass a generator.
+    They are one if they touch without overlapping, and are exact copies, different proteins, or chains with
+    different labels. Rows keep their order, and the column `model` holds the index of the table that each came
+    from. Of an ensemble's tables only the first two are asked for, so pass a generator.
     """
-    from scipy.spatial import cKDTree
-
     parts: list[AtomTable] = []
-    traces: list[Floats] = []
-    distinct: list[tuple[str, Floats]] = []
+    traces: list[_Trace] = []
+    distinct: list[_Trace] = []
     for index, table in enumerate(tables):
         parts.append(replace(table, model=np.full(len(table), index, dtype=table.model.dtype)))
-        sequence, ca = _trace(table)
-        if not len(ca):  # ligands, water or nucleic acid in a block of their own
-            continue
-        if not np.isfinite(ca).all():
+        if len(parts) > MAX_PARTS or (index and sum(map(len, parts)) > MAX_ATOMS):
             return None
-        if not any(sequence == known and rmsd(ca, known_ca) < COPY_RMSD for known, known_ca in distinct):
-            if any(_is_same_protein(sequence, known) for known, _ in distinct):
+        if not (trace := _trace(table)):  # ligands, water or nucleic acid in a block of their own
+            continue
+        if not np.isfinite(trace.ca).all():
+            return None
+        if not any(trace.sequence == known.sequence and rmsd(trace.ca, known.ca) < COPY_RMSD for known in distinct):
+            if any(_are_conformers(trace, known) for known in distinct):
                 return None
-            distinct.append((sequence, ca))
-        if near := [trace for trace in traces if _boxes_meet(trace, ca)]:
-            gaps = cKDTree(ca).query(np.concatenate(near), distance_upper_bound=CLASH_DISTANCE)[0]
-            if np.isfinite(gaps).sum() > CLASH_SHARE * min(len(ca), *map(len, near)):
-                return None
-        traces.append(ca)
-        check_size(name, sum(map(len, traces)))
-    return AtomTable.concatenate(parts) if len(parts) > 1 and traces and _all_touch(traces) else None
+            distinct.append(trace)
+        if _overlaps(trace, traces):
+            return None
+        traces.append(trace)
+        check_size(name, sum(len(known.ca) for known in traces))
+    is_assembly = len(parts) > 1 and traces and _all_touch([trace.ca for trace in traces])
+    return AtomTable.concatenate(parts) if is_assembly else None
 
 
-def _trace(atoms: AtomTable) -> tuple[str, Floats]:
+class _Trace(NamedTuple):
+    sequence: str
+    words: set[str]
+    labels: set[str]  # of the chains
+    ca: Floats
+    low: Floats  # the corners of a box around it
+    high: Floats
+
+
+def _trace(atoms: AtomTable) -> _Trace | None:
     rows = alpha_carbons(atoms)
     rows = rows[run_starts(atoms.chain[rows], atoms.number[rows], atoms.insertion[rows])]  # one location of each
     letters = [parent_letter(name) or "" for name in atoms.residue_name[rows].tolist()]
-    return "".join(letters), atoms.xyz[rows[np.array(letters, dtype=str) != ""]]
+    if not (sequence := "".join(letters)):
+        return None
+    rows = rows[np.array(letters) != ""]
+    ca = atoms.xyz[rows]
+    return _Trace(sequence, words(sequence), set(atoms.chain[rows].tolist()), ca, ca.min(axis=0), ca.max(axis=0))
 
 
-def _is_same_protein(first: str, second: str) -> bool:
-    shorter, longer = sorted([words(first), words(second)], key=len)
-    return len(shorter & longer) >= SAME_PROTEIN_SHARE * len(shorter)
+def _are_conformers(first: _Trace, second: _Trace) -> bool:
+    """The members of an ensemble keep their chain labels, and the subunits of a homomer each have their own."""
+    if first.labels.isdisjoint(second.labels) and "" not in first.labels | second.labels:
+        return False
+    return len(first.words & second.words) >= SAME_PROTEIN_SHARE * min(len(first.words), len(second.words))
 
 
-def _boxes_meet(first: Floats, second: Floats) -> bool:
-    low, high = np.maximum(first.min(0), second.min(0)), np.minimum(first.max(0), second.max(0))
-    return bool(np.all(low <= high + CLASH_DISTANCE))
+def _overlaps(trace: _Trace, others: list[_Trace]) -> bool:
+    if not others:
+        return False
+    from scipy.spatial import cKDTree
+
+    low = np.maximum([other.low for other in others], trace.low)
+    high = np.minimum([other.high for other in others], trace.high)
+    tree = cKDTree(trace.ca)
+    for index in np.flatnonzero(np.all(low <= high + CLASH_DISTANCE, axis=1)):
+        clashes = np.isfinite(tree.query(others[index].ca, distance_upper_bound=CLASH_DISTANCE)[0])
+        if clashes.sum() > CLASH_SHARE * min(len(trace.ca), len(clashes)):
+            return True
+    return False
 
 
 def _all_touch(traces: list[Floats]) -> bool:

@@ -12,12 +12,13 @@ from ..geometry import Transform
 from .atoms import AtomTable
 from .names import FOUR_LETTER_NAMES, STANDARD_NAMES, parent_letter
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
-from .text import ModelText, check_atom_count
+from .text import ModelText, within_limits
 
 LINE_LENGTH = 80
 COORDINATE_COLUMNS = (30, 38, 46)  # where each field of eight characters starts
 
-_ATOM_START = re.compile(rb"\n(?:ATOM[ \d]|HETATM)")
+_ATOM_START = re.compile(rb"\n[ \t]*(?:ATOM[ \d]|HETATM)")
+_INDENTED_ATOM = re.compile(rb"\n[ \t]+(?:ATOM[ \d]|HETATM)")
 _ATOM_OR_TER = re.compile(rb"\n((?:ATOM[ \d]|HETATM|TER).*)")
 # Simulation programs end a frame with any of these, and do not always number the frames.
 _MODEL_EDGE = re.compile(rb"\n(?:MODEL|ENDMDL|END)\b")
@@ -63,19 +64,20 @@ def _end_or_start(pattern: re.Pattern[bytes], chunk: bytes, position: int) -> in
 
 def read_atoms(model: ModelText) -> AtomTable:
     """Only the atom records are read, so that a faulty header does no harm."""
-    if len(model.pieces) > 1:
-        check_atom_count(sum(piece.count(b"\nATOM") + piece.count(b"\nHETATM") for piece in model.pieces))
     if model.ends_file:
         _check_complete(model)
-    tables, follows_ter = [], False
+    return within_limits(_tables(model))
+
+
+def _tables(model: ModelText) -> Iterator[AtomTable]:
+    follows_ter = False
     for piece in model.pieces:
         grid = _grid(piece)
         is_ter = np.append(follows_ter, grid[:, 0] == ord("T"))
         is_atom, follows_ter = ~is_ter[1:], is_ter[-1]
         if is_atom.any():
             columns = _pqr_columns(piece) or _pdb_columns(grid[is_atom], model)
-            tables.append(AtomTable.from_columns(**columns, after_ter=is_ter[:-1][is_atom]))
-    return AtomTable.concatenate(tables)
+            yield AtomTable.from_columns(**columns, after_ter=is_ter[:-1][is_atom])
 
 
 def _grid(text: bytes) -> np.ndarray:
@@ -87,6 +89,8 @@ def _grid(text: bytes) -> np.ndarray:
     record = sliding_window_view(characters, 6)[starts]
     is_atom = (_field(record, 0, 4) == b"ATOM") & np.isin(record[:, 4], list(b" 0123456789"), kind="table")
     wanted = is_atom | (_field(record, 0, 6) == b"HETATM") | (_field(record, 0, 3) == b"TER")
+    if np.any((record[:, 0] == _BLANK) | (record[:, 0] == ord("\t"))) and (found := _INDENTED_ATOM.search(text)):
+        raise ValueError(f"the atom record {text[found.start() : found.end() + 20].strip().decode()!r} is indented")
     grid = sliding_window_view(characters, width)[starts[wanted]]
     if len(short := np.flatnonzero(lengths[wanted] < LINE_LENGTH)):
         grid[short] *= np.tri(width, k=-1, dtype=np.uint8)[lengths[wanted][short]]
@@ -197,9 +201,10 @@ def _shorten_residue_names(grid: np.ndarray) -> None:
 
 
 def read_cell(model: ModelText) -> Cell | None:
-    lines = re.findall(rb"\nCRYST1.*", b"".join(model.header))
-    structure = _parsed_header(lines[-1:])
-    return Cell.if_real(*structure.cell.parameters, space_group=structure.spacegroup_hm)
+    lines = re.findall(rb"\n(?:CRYST1|SCALE[123]).*", b"".join(model.header))
+    structure = _parsed_header(lines[-4:])
+    cell = Cell.if_real(*structure.cell.parameters, space_group=structure.spacegroup_hm)
+    return cell.scaled_by(_transform(structure.cell.frac)) if cell and structure.cell.explicit_matrices else cell
 
 
 def read_assemblies(model: ModelText) -> tuple[Assembly, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, run_starts
-from ..geometry import Transform
+from ..geometry import Transform, best_rotation
 from ..lazy import lazy
 from .atoms import AtomTable
 
@@ -29,7 +29,7 @@ class Cell:
     beta: float = 90.0
     gamma: float = 90.0
     space_group: str = "P 1"
-    placement: Transform | None = field(default=None, compare=False)  # how a viewer has moved the structure since
+    placement: Transform | None = field(default=None, compare=False)  # from that frame to the structure's
 
     @classmethod
     def if_real(
@@ -48,6 +48,15 @@ class Cell:
     def moved(self, motion: Transform) -> Cell:
         """The cell of the structure after this rigid motion."""
         return replace(self, placement=self.placement.then(motion) if self.placement else motion)
+
+    def scaled_by(self, to_fractional: Transform) -> Cell:
+        """The cell in the frame that a file's SCALE records give; a few entries, such as 4hhb, have their own."""
+        rotation, shift = self.vectors.T @ to_fractional.rotation, self.vectors.T @ to_fractional.translation
+        is_rigid = np.abs(rotation @ rotation.T - np.eye(3)).max() < 0.01 and np.linalg.det(rotation) > 0
+        is_standard = np.abs(rotation - np.eye(3)).max() < 0.005 and np.abs(shift).max() < 0.01
+        if is_standard or not (is_rigid and np.isfinite(shift).all()):
+            return self
+        return self.moved(Transform(best_rotation(rotation.T), shift).inverse())
 
     @lazy
     def vectors(self) -> Floats:

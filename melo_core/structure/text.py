@@ -7,11 +7,15 @@ import bz2
 import gzip
 import io
 import lzma
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..arrays import run_starts
+from .atoms import AtomTable
 from .checks import MAX_ATOMS, MAX_RESIDUES
 
 CHUNK_BYTES = 2**20
@@ -35,7 +39,7 @@ def read_chunks(path: Path) -> Iterator[bytes]:
         unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
         with io.TextIOWrapper(unpack(file) if unpack else file, "utf-8-sig", errors="replace") as text:
             rest = b"\n"
-            while len(data := text.read(CHUNK_BYTES).encode("ascii", "replace")) == CHUNK_BYTES:
+            while len(data := text.read(CHUNK_BYTES).replace("\xa0", " ").encode("ascii", "replace")) == CHUNK_BYTES:
                 data = rest + data
                 end = data.rfind(b"\n")
                 end = end if end > 0 else len(data)
@@ -54,7 +58,6 @@ class ModelText:
     ends_file: bool = False  # nothing at all follows the atoms
     size: int = 0  # bytes
     lines: int = 0
-    _alpha_carbons: int = 0
 
     def add_header(self, text: bytes) -> None:
         self.header.append(text)
@@ -63,10 +66,6 @@ class ModelText:
     def add_atoms(self, text: bytes) -> None:
         self.pieces.append(text)
         self._count(text)
-        if self.size > CHUNK_BYTES:
-            self._alpha_carbons += text.count(b" CA ")
-        if self._alpha_carbons > 4 * MAX_RESIDUES:  # mmCIF names an atom twice, and it may have two locations
-            raise OverLimit(f"more residues in one model than the limit of {MAX_RESIDUES:,}")
 
     def _count(self, text: bytes) -> None:
         self.size += len(text)
@@ -76,6 +75,16 @@ class ModelText:
             raise OverLimit(f"more text for one model than the limit of {limit}")
 
 
-def check_atom_count(count: int) -> None:
-    if count > MAX_ATOMS:
-        raise OverLimit(f"more atoms in one model than the limit of {MAX_ATOMS:,}")
+def within_limits(tables: Iterable[AtomTable]) -> AtomTable:
+    """The tables of one model's pieces as one. Parsing stops as soon as they hold too much."""
+    parts, residues = [], 0
+    for table in tables:
+        parts.append(table)
+        if len(parts) > 1:  # one piece is far below the limits
+            rows = np.flatnonzero((table.name == "CA") & (table.residue_name != "CA"))
+            residues += np.count_nonzero((table.altloc[rows] == "") | run_starts(table.number[rows]))
+        if residues > MAX_RESIDUES:
+            raise OverLimit(f"more residues in one model than the limit of {MAX_RESIDUES:,}")
+        if sum(map(len, parts)) > MAX_ATOMS:
+            raise OverLimit(f"more atoms in one model than the limit of {MAX_ATOMS:,}")
+    return AtomTable.concatenate(parts)

@@ -1,5 +1,6 @@
 """Bad input gets one line that names the cause."""
 
+import bz2
 import gzip
 
 import numpy as np
@@ -46,6 +47,9 @@ BAD_FILES = {
     "overflowed coordinate": (lambda: pdb_text(adk()).replace(f"{adk().xyz[4, 0]:8.3f}", "*" * 8, 1), "line 5"),
     "blank coordinate": (lambda: pdb_text(adk()).replace(f"{adk().xyz[4, 0]:8.3f}", " " * 8, 1), "line 5"),
     "shifted columns": (lambda: pdb_text(adk()).replace("ATOM  ", "ATOM     "), "line 1"),
+    "indented": (lambda: pdb_text(adk()).replace("ATOM      5", " ATOM      5"), "indented"),
+    "zip": (lambda: b"PK\3\4\0", "zip archive"),
+    "cut bzip2": (lambda: bz2.compress(pdb_text(adk()).encode())[:9000], "truncated"),
     "NaN in PDB": (lambda: pdb_text(edited(adk(), adk().number == 9, xyz=np.nan)), "A:9"),
     "unknown in mmCIF": (lambda: mmcif_text(adk(), Cartn_x="?"), "not a number"),
     "water only": (lambda: pdb_text(molecule("HOH", ["O"], (0, 0, 0))), "no protein"),
@@ -152,3 +156,31 @@ def test_the_size_limit_comes_before_any_geometry(tmp_path):
     )
     assert "limit of 100,000" in refusal(built, atoms)
     assert "limit of 100,000" in refusal(read_text, tmp_path, pdb_text(atoms))
+
+
+def test_the_limit_on_one_chain():
+    steps = np.arange(30_000)
+    spiral = np.column_stack([300 * np.cos(steps * 3.8 / 300), 300 * np.sin(steps * 3.8 / 300), steps / 50])
+    atoms = AtomTable.from_columns(
+        name=["CA"] * len(steps), residue_name=["GLY"] * len(steps), number=steps, xyz=spiral
+    )
+    assert "limit of 15,000 for one chain" in refusal(built, atoms)
+
+
+@pytest.mark.parametrize("write", [pdb_text, mmcif_text])
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [("MAX_MODEL_BYTES", 3 * 10**6, "3 MB"), ("MAX_MODEL_LINES", 50_000, "50,000 lines")],
+)
+def test_a_file_is_refused_before_it_is_all_unpacked(write, limit, value, cause, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"melo_core.structure.text.{limit}", value)
+    start, _, atoms = write(adk()).removesuffix("END\n").removesuffix("#\n").partition("ATOM")
+    packed = gzip.compress(start.encode()) + gzip.compress(f"ATOM{atoms}".encode(), 1) * 100
+    assert cause in refusal(read_text, tmp_path, packed + b"never reached")
+
+
+def test_the_limits_on_atoms_and_models(tmp_path, monkeypatch):
+    monkeypatch.setattr("melo_core.structure.text.MAX_ATOMS", 1000)
+    assert "more atoms" in refusal(read_text, tmp_path, pdb_text(adk()))
+    monkeypatch.setattr("melo_core.structure.files.MAX_MODELS", 3)
+    assert "more models" in refusal(read_text, tmp_path, pdb_text(part(adk(), 1, 9)) * 5, model=5)

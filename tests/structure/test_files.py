@@ -1,6 +1,8 @@
 """Files as programs write them give the protein of the clean file."""
 
+import bz2
 import gzip
+import lzma
 
 import numpy as np
 import pytest
@@ -24,6 +26,7 @@ from tests.models import (
     pdb_lines,
     pdb_text,
     read_text,
+    refusal,
     renumbered,
     without,
 )
@@ -53,6 +56,7 @@ PDB_FORMS = {
     "CRLF": lambda lines: "\r\n".join([*lines, "END", ""]),
     "CR": lambda lines: "\r".join([*lines, "END", ""]),
     "no END and no last newline": "\n".join,
+    "no-break spaces": each_line(lambda line: line.replace(" ", "\xa0")),
     "blank lines": "\n\n".join,
     "no element": each_line(lambda line: line[:66]),
     "coordinates last": each_line(lambda line: line[:54]),
@@ -222,9 +226,88 @@ def test_charmm_output_gives_the_scores_of_the_standard_files():
     assert_same_scores(compared(protein("adk_open"), protein("adk_closed")), clean())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", cases(lambda: sorted(path.name for path in shared("structures").glob("*.gz"))))
 def test_every_reference_file_pairs_wholly_with_itself(name):
     whole = protein(name)
     result = compared(whole, whole)
     assert all(a == b for part in (result, *result.copies) for a, b in part.chain_map)
     assert sum(part.pairs for part in (result, *result.copies)) == len(whole)
+
+
+@pytest.mark.parametrize("pack", [bz2.compress, lzma.compress])
+def test_other_compressions(pack, tmp_path):
+    assert_holds(read_text(tmp_path, pack(pdb_text(adk()).encode())), adk())
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "ATOM {0} {1} {2} {3} {4:.3f} {5:.3f} {6:.3f} -0.4157 1.8240",
+        "ATOM  {0:6d}  {1:<4} {2} A {3:4d}    {4:8.3f} {5:8.3f} {6:8.3f}  0.14 1.70",
+        "ATOM  {0:5d} {1:<4} {2} A{3:4d}    {4:8.3f}{5:8.3f}{6:8.3f} -0.4157 1.8240",
+    ],
+    ids=["single spaces", "wide", "PDB columns"],
+)
+def test_pqr(form, tmp_path):
+    atoms = moved(adk(), shift=(0, -200, 0))
+    rows = zip(atoms.name, atoms.residue_name, atoms.number, *atoms.xyz.T, strict=True)
+    found = read_text(tmp_path, "\n".join(form.format(serial, *row) for serial, row in enumerate(rows)), "a.pqr")
+    assert_holds(found, atoms)
+    assert found.atoms.occupancy.min() == 1
+
+
+def test_ter_ends_a_chain_without_a_label(tmp_path):
+    first, second = (edited(without(adk(), gone), chain="") for gone in [(101, 214), (1, 100)])
+    second = moved(second, shift=(20, 0, 0))
+    found = read_text(tmp_path, "\n".join([*pdb_lines(first), "TER", *pdb_lines(second), "END"]))
+    assert_holds(found, labelled([first, second]))
+
+
+def test_mmcif_with_long_names(tmp_path):
+    atoms = joined(adk(), molecule("LONG_LIGAND", ["CARBON_12"], (0, 0, 0)))
+    found = read_text(tmp_path, mmcif_text(atoms, label_asym_id="receptor", label_entity_id="the_receptor"))
+    assert_holds(found, adk())
+    assert (found.atoms.residue_name[-1], found.atoms.name[-1]) == ("LONG_LIGAND", "CARBON_12")
+
+
+def test_mmcif_with_one_author_label_on_several_chains(tmp_path):
+    dimer = labelled([without(adk(), (50, 55)), moved(without(adk("closed"), (1, 3)), shift=(60, 0, 0))])
+    found = read_text(tmp_path, mmcif_text(dimer, auth_asym_id="H"))
+    assert_holds(found, dimer)
+    assert found.chain_names == ("H", "H.2")
+
+
+def models_text(kind, frames):
+    if kind == "PDB":
+        return "".join(map(pdb_text, frames))
+    numbers = np.repeat(np.arange(len(frames)) + 1, len(frames[0]))
+    text = mmcif_text(joined(*frames), pdbx_PDB_model_num=numbers)
+    return text.replace(" . 1 ", " .\n1 ").replace(" CA A", " CA\n# note\nA") if kind == "wrapped mmCIF" else text
+
+
+@pytest.mark.parametrize("kind", ["PDB", "mmCIF", "wrapped mmCIF"])
+@pytest.mark.parametrize("chunk", [997, 4096, 30011])
+def test_models_in_any_order_wherever_the_chunks_end(kind, chunk, tmp_path, monkeypatch):
+    monkeypatch.setattr("melo_core.structure.text.CHUNK_BYTES", chunk)
+    monkeypatch.setattr("melo_core.structure.files.KEPT_BYTES", 0)
+    frames = [moved(without(adk(), (21, 214)), shift=(step, 0, 0)) for step in range(6)]
+    (tmp_path / "frames").write_text(models_text(kind, frames))
+    file = StructureFile.open(tmp_path / "frames")
+    for model in [5, 1, 6, 3, 4, 2]:
+        assert_holds(file.protein(model=model), frames[model - 1])
+    assert file.model_count == 6
+
+
+@pytest.mark.parametrize("kind", ["PDB", "mmCIF"])
+def test_the_first_models_are_read_without_the_rest(kind, tmp_path):
+    packed = gzip.compress(models_text(kind, [adk(), adk("closed")] * 15).encode(), 1)
+    assert_holds(read_text(tmp_path, packed[:-1000], model=2), adk("closed"))
+    assert "truncated" in refusal(read_text, tmp_path, packed[:-1000], model=30)
+
+
+def test_each_frame_has_its_own_box(tmp_path):
+    box = "CRYST1{0:9.3f}{0:9.3f}{0:9.3f}  90.00  90.00  90.00 P 1\n"
+    (tmp_path / "frames").write_text("".join(box.format(edge) + pdb_text(adk()) for edge in (80, 81)) + pdb_text(adk()))
+    file = StructureFile.open(tmp_path / "frames")
+    assert [file.cell(model).a for model in (1, 2, 3)] == [80, 81, 80]

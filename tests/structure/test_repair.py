@@ -9,6 +9,8 @@ from scipy.spatial import cKDTree
 from melo_core.structure.repair import repaired
 from tests.models import BACKBONE, adk, built, compared, edited, labelled, moved, only, part, refusal, without
 
+pytestmark = pytest.mark.slow
+
 PEPTIDE = part(adk(), 1, 40)
 LONG_SIDE_CHAINS = [2, 13, 23, 36]
 
@@ -93,3 +95,11 @@ def test_without_pdbfixer_only_a_structure_that_needs_it_is_refused(monkeypatch)
     monkeypatch.setitem(sys.modules, "pdbfixer", None)
     assert compared(PEPTIDE, only(PEPTIDE, "CA"), repair=True).pairs == 40
     assert "pip install pdbfixer" in refusal(compared, trimmed(PEPTIDE), PEPTIDE, repair=True)
+
+
+@pytest.mark.parametrize(("name", "last_atom"), [("HSE", "OD"), ("DHA", None)])
+def test_a_modified_residue_with_few_atoms_gets_none_of_its_parents(fixer, name, last_atom):
+    atoms = edited(PEPTIDE, PEPTIDE.number == 30, residue_name=name)
+    end = (atoms.number == 30) & (atoms.name == "OG")
+    atoms = edited(atoms, end, name=last_atom) if last_atom else atoms.take(~end)
+    assert_rebuilt(trimmed(atoms), atoms)

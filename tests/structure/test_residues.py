@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from melo_core.structure import group_atoms
+from melo_core.structure import group_atoms, main_locations
 from tests.models import (
     BACKBONE,
     ZERO,
@@ -220,3 +220,70 @@ def test_selecting_one_atom_selects_its_residue():
 
 def test_moved_far_from_the_origin():
     assert compared(moved(OPEN, (10, 80, 30), (9000, -9000, 900)), OPEN).melo < ZERO
+
+
+@pytest.mark.parametrize("values", [{}, {"residue_name": "TRP"}], ids=["same amino acid", "another"])
+@pytest.mark.parametrize(("occupancy", "main"), [(0.1, "B"), (0.5, "A"), (0.9, "A")])
+def test_the_most_occupied_location_counts(occupancy, main, values):
+    atoms = with_second_location(**values)
+    atoms = edited(atoms, atoms.altloc != "", occupancy=np.where(atoms.altloc == "A", occupancy, 1 - occupancy))
+    wanted = np.isin(atoms.altloc, ["", main])
+    np.testing.assert_array_equal(built(atoms).heavy.xyz, built(atoms.take(wanted)).heavy.xyz)
+    np.testing.assert_array_equal(main_locations(atoms), wanted)
+
+
+ORDERS = {
+    "atom by atom": lambda atoms, copy: np.lexsort((copy, atoms.name, atoms.number)),
+    "residue by residue": lambda atoms, copy: np.lexsort((copy, atoms.number)),
+    "side chains last": lambda atoms, copy: np.argsort(~np.isin(atoms.name, BACKBONE), kind="stable"),
+    "by atom name": lambda atoms, copy: np.argsort(atoms.name, kind="stable"),
+}
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("names", [None, ["CA"]])
+def test_copies_under_one_label_in_any_order(order, names):
+    second = moved(without(adk("closed"), (1, 2), (50, 55), (120, 124)), shift=(60, 0, 0))
+    copies = [without(OPEN, (50, 55)), second.take(second.name != "NZ")]
+    copies = [only(copy, *names) for copy in copies] if names else copies
+    atoms = joined(*copies)
+    found = built(atoms.take(ORDERS[order](atoms, np.repeat([0, 1], list(map(len, copies))))))
+    assert found.chain_names == ("A", "A.2")
+    np.testing.assert_array_equal(found.heavy.xyz, built(labelled(copies)).heavy.xyz)
+
+
+@pytest.mark.parametrize("names", [BACKBONE, ["CA"]])
+def test_imgt_insertion_codes_sorted_by_number_and_code(names):
+    atoms = only(OPEN, *names)
+    codes = np.array(["", "A", "B", "C", "B", "A", ""])[np.clip(atoms.number - 111, 0, 6)]
+    atoms = edited(atoms, within(atoms, 111, 117), number=111 + (atoms.number > 113), insertion=codes)
+    found = built(atoms.take(np.lexsort((atoms.insertion, atoms.number))))
+    np.testing.assert_array_equal(found.ca, built(OPEN).ca)
+
+
+@pytest.mark.parametrize("names", [None, ["CA"]])
+@pytest.mark.parametrize("numbers", [[1], [100], [60, 61, 214]])
+def test_alpha_carbons_at_the_origin_are_missing(numbers, names):
+    atoms = moved(only(OPEN, *names) if names else OPEN, shift=(12, 0, 0))
+    found = built(edited(atoms, np.isin(atoms.number, numbers) & (atoms.name == "CA"), xyz=0.0))
+    np.testing.assert_array_equal(found.heavy.xyz, built(atoms.take(~np.isin(atoms.number, numbers))).heavy.xyz)
+    assert f"A:{numbers[0]}" in found.notes[0]
+
+
+@pytest.mark.parametrize("atoms", [OPEN, only(OPEN, "CA")])
+def test_a_structure_centred_on_an_atom_keeps_it(atoms):
+    found = built(moved(atoms, shift=-atoms.xyz[1]))
+    assert (len(found.heavy.xyz), found.notes) == (len(built(atoms).heavy.xyz), ())
+
+
+def test_backbone_beads_stand_for_alpha_carbons():
+    beads = only(OPEN, "CA", "CB")
+    found = built(edited(beads, name=np.where(beads.name == "CA", "BB", "SC1")))
+    np.testing.assert_array_equal(found.heavy.xyz, built(OPEN).ca)
+    assert "coarse-grained" in found.notes[0]
+
+
+def test_hse_is_histidine_or_homoserine_by_its_atoms():
+    assert built(renamed(HIS="HSE")).letters[125] == "H"
+    homoserine = renamed(HIS="HSE", SER="HSE")
+    assert built(homoserine).letters[[29, 125]].tolist() == ["X", "H"]
