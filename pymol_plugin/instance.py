@@ -1,20 +1,19 @@
 """MELO in one PyMOL instance: runs commands, loads the files that they name, docks the panel and saves sessions."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from melo_core import MeloError
-from melo_core.paths import is_structure_file, structure_name
+from melo_core.paths import is_structure_file
 from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, Action
 from melo_core.session.viewer import UNTOUCHED
 
 from .objects import ATOM_COLORS
-from .selections import exactly
+from .reading import load
 from .syntax import main_window, unquoted
 from .viewer import PymolViewer
 
@@ -54,33 +53,7 @@ class Instance:
         if kind != "structure":
             return str(path) if kind in ("file", "folder") else unquoted(text)
         is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
-        return self._load(path) if is_file and text not in self._cmd.get_names("all") else text
-
-    def _load(self, path: Path) -> str:
-        """Load a file as one new object, and return its selection."""
-        from pymol import CmdException
-        from pymol.importing import filename_to_format
-
-        from melo_core.structure.files import StructureFile
-        from melo_core.structure.text import read_chunks
-
-        cmd = self._cmd
-        stem, _, kind, _ = filename_to_format(str(path))
-        is_foreign = not is_structure_file(path) and kind in _MOLECULE_FORMATS
-        stem = stem if is_foreign else structure_name(path)
-        name = cmd.get_unused_name(cmd.get_legal_name(re.sub(r"[^A-Za-z0-9_.-]", "_", stem)) or "structure", 0)
-        if is_foreign:
-            try:
-                cmd.load(str(path), name, quiet=1, multiplex=0)
-            except CmdException as error:
-                raise MeloError(f"PyMOL cannot load {path} ({str(error).strip()}); save it as mmCIF.") from None
-        else:
-            # PyMOL takes an empty, truncated or HTML file without complaint, and goes by the suffix alone.
-            kind = "cif" if StructureFile.open(path).is_mmcif else "pqr" if kind == "pqr" else "pdb"
-            cmd.load_raw(b"".join(read_chunks(path)).lstrip(b"\n"), kind, name, quiet=1, multiplex=0)
-        if name not in cmd.get_names("objects"):
-            raise MeloError(f"PyMOL finds no atoms in {path}; give a file with coordinates.")
-        return exactly(name)
+        return load(self._cmd, path) if is_file and text not in self._cmd.get_names("all") else text
 
     def show_panel(self) -> bool:
         """False where PyMOL has no window."""
@@ -118,9 +91,6 @@ class Instance:
             return
         if record["panel"]:
             self.show_panel()
-
-
-_MOLECULE_FORMATS = ("mae", "maegz", "mmtf", "bcif", "mol2", "pdbqt", "pdbml", "xml", "gro", "moe", "mmod", "cms")
 
 
 def _layers_of_format1(text: str) -> dict[str, Any]:

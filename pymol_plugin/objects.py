@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from melo_core import MeloError
 from melo_core.arrays import Bools, Floats, Ints, repeats
 from melo_core.geometry import Transform
 from melo_core.session.viewer import UNTOUCHED, Style
-from melo_core.structure import AtomTable, Cell, check_size
+from melo_core.structure import AtomTable, Cell
 
+from .reading import read_atoms
 from .selections import exactly
 
 DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
@@ -22,7 +22,6 @@ REP_BITS = {"sticks": 1, "crosses": 1 << 11, "other reps": ~(1 | 1 << 11)}  # pa
 # Settings that Cα atoms carry: PyMOL's index, its default, and the factor that makes a value whole.
 ATOM_SETTINGS = {"cartoon_color": (236, -1, 1), "ribbon_color": (235, -1, 1), "cartoon_transparency": (279, 0, 100)}
 OBJECT_SETTINGS = ("all_states", "state")
-_COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, q, b, formal_charge, rank, index"
 
 
 class Objects:
@@ -124,32 +123,7 @@ class PymolObject:
         return found
 
     def read(self, state: int) -> tuple[AtomTable, Ints]:
-        cmd, name = self._cmd, self.last_name or ""
-        check_size(name, cmd.count_atoms(f"{self._whole} and name CA and alt ''+A", state=state))  # before copying
-        rows: list[tuple] = []
-        # Unlike iterate, this passes over the phantom atoms that mmCIF loading adds for unresolved residues.
-        cmd.iterate_state(state, self._whole, f"keep(({_COLUMNS}))", space={"keep": rows.append})
-        if not rows:
-            raise MeloError(f"{name} has no atoms in state {state}; choose another state.")
-        chain, segment, number, resi, residue, atom, altloc, element, q, b, charge, rank, index = zip(
-            *rows, strict=True
-        )
-        table = AtomTable.from_columns(
-            chain=chain,
-            segment=segment,
-            number=number,
-            insertion=np.char.lstrip(np.array(resi), "-0123456789"),
-            residue_name=residue,
-            name=atom,
-            altloc=altloc,
-            element=element,
-            xyz=cmd.get_coords(self._whole, state),
-            occupancy=q,
-            b_factor=b,
-            charge=charge,
-        )
-        order = np.argsort(_file_order(np.array(rank)), kind="stable")
-        return table.take(order), np.array(index)[order] - 1
+        return read_atoms(self._cmd, self.last_name or "", state)
 
     def cell(self, state: int) -> Cell | None:
         symmetry = self._cmd.get_symmetry(self._whole, state)
@@ -270,11 +244,3 @@ def _color_index(value: Any) -> int:
         return value
     red, green, blue = (round(255 * part) for part in value)
     return DIRECT_COLOR | red << 16 | green << 8 | blue
-
-
-def _file_order(rank: Ints) -> Ints:
-    """A key that sorts atoms as their file did. Atoms added later have no rank, and follow the atom before."""
-    position = np.arange(len(rank))
-    if len(np.unique(rank[rank >= 0])) < np.sum(rank >= 0):  # merged from several files: only PyMOL's order holds
-        return position
-    return rank[np.maximum.accumulate(np.where(rank >= 0, position, 0))]

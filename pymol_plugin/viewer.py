@@ -75,7 +75,9 @@ class PymolViewer:
         return self.objects.find(handle)
 
     def are_models(self, objects: Sequence[HostObject]) -> bool:
-        return False
+        """As PyMOL names the blocks of a file that it loads as several objects, and the objects of `split_states`."""
+        stems = {found and found[1] for each in objects for found in [re.fullmatch(r"(.+)_\d{4,}", each.name() or "")]}
+        return len(stems) == 1 and None not in stems
 
     def add_morph(self, name: str, morph: "Morph") -> tuple[HostObject, Ints]:
         name, atoms = self._scenery.add_morph(name, morph)
