@@ -19,7 +19,8 @@ from .geometry import best_rotation, dot
 
 SAMPLE = 400  # members that are clustered; the others join the nearest cluster, so that time stays linear
 BLOCK = 2000  # members that are worked on at once
-LANDMARKS = 64  # residues to which all distances are measured; with fewer, it matters which ones they are
+# All distances are measured where they are few enough; otherwise those to some evenly spaced residues.
+MOST_DISTANCES, LEAST_LANDMARKS = 2_000_000, 64
 RESIDUES_AT_ONCE = 16
 COMMON_SHARE = 0.8  # of the members, for a residue to count as resolved, or unresolved, in all of them
 DISORDER_A = 2.0  # an unresolved residue differs from a resolved one as if it had just moved
@@ -100,7 +101,8 @@ class Clustering:
         self._ensemble = ensemble
         self._rows = sample(len(ensemble), max(SAMPLE, least_sample))
         self._sample, common = ensemble.take(self._rows), ensemble.common()
-        self._landmarks = common[np.linspace(0, len(common) - 1, min(len(common), LANDMARKS)).astype(int)]
+        count = min(len(common), max(MOST_DISTANCES // self._sample.judged.size, LEAST_LANDMARKS))
+        self._landmarks = common[np.linspace(0, len(common) - 1, count).astype(int)]
         squares = self._mean_squares(None, None)
         self._apart = np.sqrt((squares + squares.T) / 2) * (1 - np.eye(len(squares)))
 

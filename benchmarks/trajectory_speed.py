@@ -1,0 +1,131 @@
+"""A trajectory's frames against MDTraj's surface area, and how time and memory grow with their number.
+
+Run `OPENBLAS_NUM_THREADS=1 python -m benchmarks.trajectory_speed`; with `--frames 10000` it takes three minutes.
+It needs MDAnalysisTests, MDTraj and zsasa. The frames are adenylate kinase's transition, back and forth, with noise.
+"""
+
+import argparse
+import multiprocessing
+import resource
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import astuple, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from melo_core.dssp import areas_by
+from melo_core.dssp.surface import SPHERE_POINTS
+from melo_core.results.states import compare_states
+
+from . import markdown
+from .timing import Row, duration, faster
+
+TARGET_RATIO = 2.0
+TARGET_MB, TARGET_FRAMES = 1000, 10_000
+MOST_GROWTH = 1.2  # of the time per frame, from a quarter of the frames to all
+NOISE_A = 0.05  # so that no two frames are equal
+PEER_FRAMES = 50
+
+
+@dataclass(frozen=True)
+class Run:
+    """One `compare_states` in a process of its own: reading, all scores, clusters and headline."""
+
+    frames: int
+    seconds: float  # of CPU per frame
+    peak_mb: float
+    peer_heavy: float  # MDTraj's seconds per frame on the heavy atoms, which are all that MELO measures
+    peer_all: float  # and with the hydrogens, as its users run it
+    headline: str
+
+
+def write_trajectory(path: Path, frames: int) -> None:
+    import MDAnalysis
+    from MDAnalysisTests.datafiles import DCD, PSF
+
+    universe, random = MDAnalysis.Universe(PSF, DCD), np.random.default_rng(0)
+    there = np.array([step.positions.copy() for step in universe.trajectory])
+    cycle = np.concatenate([there, there[::-1]])
+    with MDAnalysis.Writer(str(path), len(universe.atoms)) as writer:
+        for number in range(frames):
+            universe.atoms.positions = cycle[number % len(cycle)] + random.normal(0, NOISE_A, there[0].shape)
+            writer.write(universe.atoms)
+
+
+def run(path: Path, topology: str, method: str) -> Run:
+    with areas_by(method):
+        compare_states(path, topology=topology, stride=10**9, reference=_example(), jobs=1)  # the imports
+        start = time.process_time()
+        series = compare_states(path, topology=topology, jobs=1)
+        seconds = (time.process_time() - start) / len(series.frames)
+    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return Run(len(series.frames), seconds, peak_mb, *_peer_seconds(path, topology), series.headline)
+
+
+def _example() -> Path:
+    from melo_core.examples import ADK_OPEN
+
+    return ADK_OPEN
+
+
+def _peer_seconds(path: Path, topology: str) -> tuple[float, float]:
+    import mdtraj
+
+    frames, seconds = next(mdtraj.iterload(str(path), PEER_FRAMES, top=topology)), []
+    for atoms in (frames.atom_slice(frames.topology.select("mass > 2")), frames):
+        start = time.process_time()
+        mdtraj.shrake_rupley(atoms, n_sphere_points=SPHERE_POINTS)
+        seconds.append((time.process_time() - start) / len(atoms))
+    return seconds[0], seconds[1]
+
+
+def measure(frames: int = 2000, method: str = "zsasa") -> list[Run]:
+    """A run of a quarter of the frames, and one of all."""
+    from MDAnalysisTests.datafiles import PSF
+
+    runs = []
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        for count in (frames // 4, frames):
+            write_trajectory(path := Path(folder, f"adk{count}.xtc"), count)
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                runs.append(process.submit(run, path, PSF, method).result())
+    return runs
+
+
+def rows(runs: list[Run]) -> list[Row]:
+    few, many = runs
+    work, growth = "A frame of adenylate kinase, clustering included", many.seconds / few.seconds
+    # The growth of memory between the two runs, carried on to the target.
+    peak = many.peak_mb + max(many.peak_mb - few.peak_mb, 0) * (TARGET_FRAMES - many.frames) / (many.frames - few.frames)
+    memory = f"Memory for {TARGET_FRAMES:,} frames" + " (extrapolated)" * (many.frames != TARGET_FRAMES)
+    return [
+        faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy, TARGET_RATIO),
+        faster(work, many.seconds, "MDTraj's area of all atoms", many.peer_all, TARGET_RATIO),
+        Row(
+            f"Time per frame, {many.frames:,} frames",
+            duration(many.seconds),
+            f"{few.frames:,} frames {duration(few.seconds)}",
+            f"{growth:.2f}×",
+            f"at most {MOST_GROWTH}×",
+            growth <= MOST_GROWTH,
+        ),
+        Row(memory, f"{peak:.0f} MB", "", "", f"under {TARGET_MB:,} MB", peak < TARGET_MB),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=2000, metavar="N", help="of the longer run (default: 2000)")
+    parser.add_argument("--areas", choices=("zsasa", "freesasa"), default="zsasa")
+    arguments = parser.parse_args()
+    runs = measure(arguments.frames, arguments.areas)
+    cells = [[*astuple(row)[:-1], "yes" if row.met else "no"] for row in rows(runs)]
+    print(markdown.table(["Work", "MELO", "Peer", "Result", "Target", "Met"], cells), runs[-1].headline, sep="\n\n")
+
+
+if __name__ == "__main__":
+    main()
