@@ -55,7 +55,7 @@ def _section(command: Command) -> str:
     ]
     usage += ["[<i>options</i>]"] * (len(usage) < len(arguments))
     rows = "".join(
-        f"<tr><td>{_usage(each)}</td><td>{_default(each)}</td><td>{escape(each.help).replace(chr(10), '<br>')}</td></tr>\n"
+        f"<tr><td>{_usage(each)}</td><td>{_default(each)}</td><td>{_lines(each.help)}</td></tr>\n"
         for each in arguments
     )
     examples = "<br>".join(f"<b>{escape(_example(command, each))}</b>" for each in command.examples)
@@ -73,6 +73,10 @@ def _usage(argument: Argument) -> str:
         return f"<i>{'spec' if argument.kind == 'structure' else argument.name}</i>"
     value = " | ".join(argument.choices) or _PLACEHOLDERS.get(argument.kind, argument.kind)
     return f"<b>{_TEXT['typed_keyword'](argument)}</b> <i>{value}</i>"
+
+
+def _lines(text: str) -> str:
+    return "<br>".join(map(escape, text.splitlines()))
 
 
 def _default(argument: Argument) -> str:

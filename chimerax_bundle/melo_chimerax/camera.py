@@ -20,6 +20,8 @@ from .scenery import Scenery
 
 MARGIN = 0.06  # of the window
 ATOM_RADIUS = 1.0  # Å; what is drawn reaches this far beyond the points that are framed
+CLOSE_UP = 0.7  # of the scene's width; what lies in front of anything smaller is cut away
+BACKDROP = 4.0  # Å that stay in sight behind a close-up
 IMAGE_SHAPES = (0.5, 1.15)  # the lowest and the highest height over width of a rendered figure
 _LIGHTS = (
     "key_light_intensity",
@@ -45,6 +47,7 @@ class Camera:
     def __init__(self, session: Any, scenery: Scenery) -> None:
         self._session, self._view, self._scenery = session, session.main_view, scenery
         self._framed: _Framed | None = None
+        self.is_close_up = False
         session.triggers.add_handler("new frame", lambda *_: self._follow_window())
 
     def look(self, points: Floats, rotation: Floats | None) -> None:
@@ -56,7 +59,20 @@ class Camera:
         self._view.center_of_rotation = (points.min(axis=0) + points.max(axis=0)) / 2
         for plane in ("near", "far"):  # they would travel with the camera, and cut anywhere
             self._view.clip_planes.remove_plane(plane)
+        scene = self._view.drawing_bounds()
+        self.is_close_up = bool(rotation is None and scene and np.ptp(points, axis=0).max() < CLOSE_UP * scene.width())
+        if self.is_close_up:
+            towards = camera.position.z_axis()
+            depth = points @ towards
+            self._view.clip_planes.set_clip_position("near", points[depth.argmax()], self._view)
+            self._view.clip_planes.set_clip_position("far", points[depth.argmin()] - BACKDROP * towards, self._view)
         self._framed = _Framed(points, self._pose(), self._view.window_size, camera.position)
+
+    def end_close_up(self) -> None:
+        """Take away the clipping that opened the view on a few residues."""
+        for plane in ("near", "far") if self.is_close_up else ():
+            self._view.clip_planes.remove_plane(plane)
+        self.is_close_up = False
 
     def settings(self) -> dict[str, Any]:
         """The camera and all that `style_figure` changes, ready for JSON. Following the window is no change."""
@@ -68,7 +84,7 @@ class Camera:
             "clipping": {
                 name: np.asarray(plane.plane_point, dtype=float).tolist()
                 for name in ("near", "far")
-                if (plane := view.clip_planes.find_plane(name))
+                if not self.is_close_up and (plane := view.clip_planes.find_plane(name))
             },
             "background": np.asarray(view.background_color, dtype=float).tolist(),
             "silhouettes": [view.silhouette.enabled, view.silhouette.thickness],
@@ -82,6 +98,7 @@ class Camera:
             self._set_pose(settings)
         view.center_of_rotation = settings["pivot"][1]
         view.center_of_rotation_method = settings["pivot"][0]
+        self.is_close_up = False
         for name in ("near", "far"):
             view.clip_planes.remove_plane(name)
         for name, point in settings["clipping"].items():
@@ -114,7 +131,8 @@ class Camera:
         points = self._shown_points()
         pixels = on_screen(view.camera, points, view.window_size)
         try:
-            if len(points) and np.all((pixels >= 0) & (pixels <= view.window_size)):
+            is_cut = view.clip_planes.have_camera_plane()
+            if len(points) and not is_cut and np.all((pixels >= 0) & (pixels <= view.window_size)):
                 wide, high = np.ptp(pixels, axis=0) + 1
                 size = (width, round(width * float(np.clip(high / wide + MARGIN, *IMAGE_SHAPES))))
                 self._frame(points, size, is_saved=True)
@@ -149,18 +167,22 @@ class Camera:
         if framed and not np.allclose(view.camera.position.matrix, framed.position.matrix):  # the user has taken over
             self._framed = None
         elif framed and view.window_size != framed.window:
+            planes = [(plane, plane.plane_point) for plane in view.clip_planes.planes()]
             self._frame(framed.points, view.window_size, is_saved=False)
+            for plane, point in planes:
+                plane.plane_point = point
             framed.window, framed.position = view.window_size, view.camera.position
 
     def _frame(self, points: Floats, size: Sequence[int], is_saved: bool) -> None:
-        """Use the whole of `size`, unless the key would then cover some of the points."""
+        """Use as much of `size` as leaves the points clear of the key."""
         if min(size) <= 0:
             return
-        self._fit(points, size, 0)
-        if key := self._scenery.key:
-            corner = np.add(key.size_in(size, is_saved), MARGIN / 2 * min(size))
-            if np.all(on_screen(self._view.camera, points, size) < corner, axis=1).any():
-                self._fit(points, size, min(corner[1] / size[1] - MARGIN / 2, 0.4))
+        key = self._scenery.key
+        corner = np.add(key.size_in(size, is_saved), MARGIN / 2 * min(size)) if key else np.zeros(2)
+        for lowest in np.linspace(0, min(corner[1] / size[1], 0.4), 6):
+            self._fit(points, size, lowest)
+            if not np.all(on_screen(self._view.camera, points, size) < corner, axis=1).any():
+                return
 
     def _fit(self, points: Floats, size: Sequence[int], lowest: float) -> None:
         """Come as close as the points allow, and leave the share `lowest` free at the bottom."""

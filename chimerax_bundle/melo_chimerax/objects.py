@@ -123,12 +123,17 @@ class StructureObject:
         is_spacefill = style.is_ca.any() and is_sphere[style.is_ca].mean() > 0.5
         is_traced = is_spacefill & _in_residue_of(atoms, (on_ribbon != UNTOUCHED) & is_sphere)
         is_traced &= atoms.residues.polymer_types == Residue.PT_AMINO
-        is_water = atoms.structure_categories == "solvent" if is_traced.any() else False
+        # It also opens with the side chains and waters around ligands on show, among which ours would be lost.
+        is_clutter = np.zeros(len(atoms), bool)
+        if sticks.any() or is_traced.any():
+            is_clutter = _in_residue_of(atoms, (on_ribbon != UNTOUCHED) & atoms.residues.ribbon_displays)
+            is_clutter &= atoms.residues.polymer_types == Residue.PT_AMINO
+            is_clutter |= atoms.structure_categories == "solvent"
         is_ion = atoms.num_bonds == 0
         return {
             "atom color": np.where(is_plain_stick, _packed(element_colors(atoms.element_numbers)), style.color),
             "atom opacity": np.where(sticks, OPAQUE, opacity),
-            "atom shown": np.select([sticks, hidden | is_traced | is_water], [1, 0], UNTOUCHED),
+            "atom shown": np.select([sticks, hidden | is_traced | is_clutter], [1, 0], UNTOUCHED),
             "atom style": np.select([sticks & is_ion, sticks], [Atom.BALL_STYLE, Atom.STICK_STYLE], UNTOUCHED),
             "ribbon color": on_ribbon,
             "ribbon opacity": np.where(style.is_ca, opacity, UNTOUCHED),

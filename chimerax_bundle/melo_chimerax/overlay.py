@@ -26,7 +26,7 @@ from melo_core.coloring import Legend
 TEXT_SHARE = 0.022  # of the image's mean side: 6 points or more in a figure of one column, at any resolution
 SCREEN_TEXT = (11, 15)  # pixels
 # In heights of the text.
-MARGIN, PADDING, LINE, BAR, BAR_WIDTH, SWATCH_ROW_WIDTH = 0.5, 0.4, 1.35, 0.75, 11, 26
+MARGIN, PADDING, LINE, BAR, BAR_WIDTH, SWATCH_ROW_WIDTH = 0.5, 0.4, 1.35, 0.75, 12, 22
 PLATE_OPACITY = 200  # of 255; the key stays readable over a molecule that the user zoomed into
 
 Rgb = tuple[int, ...]
@@ -179,27 +179,30 @@ def _key_image(legend: Legend, height: int, window_width: int, background: Rgb) 
     """The title, then a bar with its numbers or rows of named swatches."""
     font, ink, padding, line = _font(height), _ink(background), PADDING * height, LINE * height
     room = max(window_width - 2 * (MARGIN + PADDING) * height, height)
-    title_width = font.getlength(legend.title)
+    # What follows the first comma of a long title, such as the structures' names, gets a line of its own.
+    titles = legend.title.split(", ", 1) if font.getlength(legend.title) > BAR_WIDTH * height else [legend.title]
+    title_width, top = max(map(font.getlength, titles)), padding + len(titles) * line
     if legend.maximum is None:
         starts, width = _flow([line + font.getlength(label) for label in legend.labels], height, room)
-        rows = starts[-1][1] + 2.0
+        rows = starts[-1][1] + 1.0 if starts else 0
     else:
-        starts, width, rows = [], min(max(BAR_WIDTH * height, title_width), room), 2.8
-    size = (math.ceil(max(width, title_width) + 2 * padding), math.ceil(rows * line + 2 * padding))
+        starts, width, rows = [], min(max(BAR_WIDTH * height, title_width), room), 1.8
+    size = (math.ceil(max(width, title_width) + 2 * padding), math.ceil(top + rows * line + padding))
     image = Image.new("RGBA", size, (*background, PLATE_OPACITY))
     pen = ImageDraw.Draw(image)
-    pen.text((padding, padding + line / 2), legend.title, ink, font, "lm")
+    for row, title in enumerate(titles):
+        pen.text((padding, padding + (row + 0.5) * line), title, ink, font, "lm")
     for (left, row), color, label in zip(starts, legend.colors, legend.labels, strict=False):
-        x, middle = padding + left, padding + (row + 1.5) * line
+        x, middle = padding + left, top + (row + 0.5) * line
         pen.rectangle((x, middle - height / 2, x + height, middle + height / 2), _rgb(color))
         pen.text((x + line, middle), label, ink, font, "lm")
     if legend.maximum is not None:
         ramp = palette.channels(palette.change_colors(np.linspace(0, 1, round(width)), 1, legend.colors))
         bar = np.repeat(ramp[None].astype(np.uint8), round(BAR * height), axis=0)
-        image.paste(Image.fromarray(bar), (round(padding), round(padding + 1.1 * line)))
+        image.paste(Image.fromarray(bar), (round(padding), round(top + 0.1 * line)))
         for share, anchor in ((0, "lm"), (0.5, "mm"), (1, "rm")):
             label = legend.labels[round(share * (len(legend.labels) - 1))]
-            pen.text((padding + share * width, padding + 2.3 * line), label, ink, font, anchor)
+            pen.text((padding + share * width, top + 1.3 * line), label, ink, font, anchor)
     return image
 
 

@@ -1,5 +1,6 @@
 """Atom specifiers: from text to atoms and back, what the pickers offer, and names such as melo_S1."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -53,9 +54,14 @@ def are_submodels(structures: Sequence[Any]) -> bool:
     return is_group and all(each.parent is group and each.num_coordsets == 1 for each in structures)
 
 
+def short_name(model: Any) -> str:
+    """A model's name without the suffix of its file."""
+    return re.sub(r"(?i)\.(pdb\d*|ent|cif|mmcif|pqr|gro|mol2)(\.gz)?(?= |$)", "", model.name)
+
+
 def entry_name(model: Any) -> str:
-    """Names need not be unique, so the number is part of it. It comes first, since a narrow picker cuts the end off."""
-    return f"#{model.id_string} {model.name}"
+    """Names need not be unique, so the number is part of it."""
+    return f"{short_name(model)} #{model.id_string}"
 
 
 def entries(session: Any) -> list[Entry]:

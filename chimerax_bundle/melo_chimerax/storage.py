@@ -45,6 +45,7 @@ class Storage:
         key = self._viewer.scenery.key
         self._key_labels = _add_plain_key(self._session, key.legend) if key else ()
         shared: Any = {"session": snapshot, "panel": has_panel, "legend": {"labels": self._key_labels}}
+        shared["close-up"] = self._viewer.camera.is_close_up
         Structure.register_attr(self._session, SESSION_ATTRIBUTE, "MELO", attr_type=str)
         for structure, each in self._viewer.objects.items():
             record = {"format": CXS_FORMAT, "handle": each.handle, "shared": shared}
@@ -73,6 +74,7 @@ class Storage:
             storage.restore_format1(controller, shared["result"], layers)
         else:
             storage.restore(controller, shared["session"])
+            self._viewer.camera.is_close_up = shared["close-up"]
         _remove_plain_key(self._session, shared["legend"]["labels"] if shared["legend"] else ())
         return bool(shared["panel"] and controller.session.shown)
 

@@ -1,6 +1,7 @@
 """The session's Viewer protocol in ChimeraX's terms."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -53,7 +54,7 @@ class ChimeraxViewer:
         self._session = session
         self.objects: dict[Any, Any] = {}  # for each structure that a command has named, its StructureObject
         self.scenery, self._names = Scenery(session), selections.Names(session)
-        self._camera = Camera(session, self.scenery)
+        self.camera = Camera(session, self.scenery)
         self.controller = Controller(self)
 
     def entries(self) -> list[Entry]:
@@ -87,25 +88,30 @@ class ChimeraxViewer:
         self._names.define({name: _atoms_of(selection) for name, selection in selections.items()})
 
     def show_legend(self, legend: Legend | None) -> None:
+        self.camera.end_close_up()  # every command comes by here, before it aims the camera
+        names = [selections.short_name(structure) for structure in self.objects]
+        for structure, name in zip(self.objects, names, strict=True):
+            if legend and names.count(name) == 1:  # a figure has no use for model numbers
+                legend = replace(legend, title=legend.title.replace(selections.entry_name(structure), name))
         self.scenery.show_legend(legend)
 
     def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:
         self.scenery.draw([(each.structure, own) for each, own in shapes])
 
     def look(self, points: Floats, rotation: Floats | None) -> None:
-        self._camera.look(points, rotation)
+        self.camera.look(points, rotation)
 
     def view_settings(self) -> dict[str, Any]:
-        return self._camera.settings()
+        return self.camera.settings()
 
     def set_view_settings(self, settings: Mapping[str, Any]) -> None:
-        self._camera.set_settings(settings)
+        self.camera.set_settings(settings)
 
     def style_figure(self) -> None:
-        self._camera.style_figure()
+        self.camera.style_figure()
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
-        self._camera.render(path, width, dpi)
+        self.camera.render(path, width, dpi)
 
     def show_report(self, report: Report) -> None:
         if self._session.ui.is_gui:

@@ -44,7 +44,7 @@ def test_one_undo_takes_back_a_run_and_redo_repeats_it(chimerax):
         chimerax.run(command)
         scenes.append(chimerax("scene()"))
         assert scenes[-1] != scenes[-2]
-    assert scenes[1]["key"][0] == "Residue-wise SPS" and "core" in scenes[2]["key"] and scenes[0]["key"] is None
+    assert scenes[1]["key"][0].startswith("Residue-wise SPS") and "core" in scenes[2]["key"] and scenes[0]["key"] is None
     for expected in scenes[-2::-1]:
         chimerax.run("undo")
         assert chimerax("scene()") == expected
@@ -251,7 +251,7 @@ def test_a_comparison_follows_renamed_and_renumbered_models(chimerax):
 
 
 MISTAKES = {
-    "melo #1 to #9": "#9 specifies no atoms; the open structures are #1 adk_open.pdb",
+    "melo #1 to #9": "#9 specifies no atoms; the open structures are adk_open #1",
     "melo #1 to #1,2": "spans 2 objects",
     "melo #1 to #3": "#3 contains no protein",
     "melo #1 to #2 state1 4": "has no state 4",
@@ -390,7 +390,7 @@ def test_a_series_does_not_take_a_new_model_for_a_closed_one(chimerax):
 def test_mammoth_ranks_several_models_and_superposes_one(chimerax):
     chimerax.run(f'open "{ADK_CLOSED}"', "turn x 90 models #3")
     ranked = chimerax("[entry.name for entry in run(session, 'mammoth #1-3 to #2').entries]")
-    assert ranked == ["#3 adk_closed.pdb", "#1 adk_open.pdb"]
+    assert ranked == ["adk_closed #3", "adk_open #1"]
     chimerax.run("mammoth #3 to #2")
     assert chimerax("abs(atoms('#3').scene_coords - atoms('#2').scene_coords).max().item()") < 0.01
     assert chimerax("ribbon('#3 & melo_matched'), ribbon('#2 & melo_matched')") == [[BLUE], [GREEN]]
