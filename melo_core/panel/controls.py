@@ -1,94 +1,171 @@
-"""The rows of controls for the 3D colouring and for the heatmap."""
+"""The controls for the results as a whole, and for the 3D view and what is made of it."""
 
-from qtpy.QtCore import Signal
-from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QHBoxLayout, QLabel, QPushButton, QWidget
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
-from ..session.coloring import SERIES_MODES, TITLES, Coloring
-from ..session.commands import Controller
-from ..session.viewer import Action
-from .pickers import narrow_combo
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QFileDialog, QMenu, QSizePolicy, QWidget
 
-MOST_SHIFT_CHOICES = 30
+from ..coloring import Coloring, Legend
+from ..options import COLORINGS
+from ..results.ranges import ranges_text
+from ..session.commands import COMMANDS, GHOSTS, Action
+from ..session.state import NamedResult, Session
+from ..terms import TERMS
+from .summary import subject_of
+from .widgets import ScaleBox, add_entry, button, column, narrow_combo, row, tooltip
 
-
-def _maximum_box(tip: str) -> QDoubleSpinBox:
-    box = QDoubleSpinBox()
-    box.setRange(0.01, 1)
-    box.setSingleStep(0.05)
-    box.setPrefix("max ")
-    box.setKeyboardTracking(False)
-    box.setToolTip(tip)
-    return box
-
-
-def _row(owner: QWidget, *widgets: QWidget | None) -> None:
-    """Lay widgets side by side; None is a stretch."""
-    layout = QHBoxLayout(owner)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(4)
-    for widget in widgets:
-        if widget is None:
-            layout.addStretch()
-        else:
-            layout.addWidget(widget)
+MOST_SEGMENT_CHOICES = 12
+MORPH_FILES = {"Animation (*.gif)": ".gif", "Models in PDB format (*.pdb)": ".pdb", "Models in mmCIF (*.cif)": ".cif"}
+FIGURE_FILES = {"Picture (*.png)": ".png"}
 
 
-def _set_quietly(box: QDoubleSpinBox, value: float) -> None:
-    box.blockSignals(True)
-    box.setValue(value)
-    box.blockSignals(False)
+def _help(command: str) -> str:
+    summary = COMMANDS[command].summary
+    return f"{summary[0].upper()}{summary[1:]}. {COMMANDS[command].description}"
 
 
-class ColorControls(QWidget):
+class _Controls(QWidget):
     requested = Signal(object)  # an Action
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
-        self._choices: list[tuple[str, str]] = []
-        self.by, self.maximum = narrow_combo(), _maximum_box("The value that gets the darkest colour in 3D")
-        _row(self, QLabel("Colour"), self.by, self.maximum)
-        self.by.activated.connect(self._request)
-        self.maximum.valueChanged.connect(self._request)
+        self._session = Session()
 
-    def refresh(self) -> None:
-        shown, coloring = self._controller.shown, self._controller.coloring
-        self._choices = [(by, "") for by in SERIES_MODES] if self._controller.series else []
-        if shown:
-            self._choices += [(by, "") for by in ("sps", "c", "segments") if by != "c" or shown.result.vss is not None]
-            self._choices += [("shift", segment.name) for segment in shown.result.segments[:MOST_SHIFT_CHOICES]]
-        current = (coloring.by, coloring.segment if coloring.by == "shift" else "")
-        self._choices = list(dict.fromkeys([*self._choices, current, ("none", "")]))
-        self.by.clear()
-        self.by.addItems([f"Shift relative to {segment}" if segment else TITLES[by] for by, segment in self._choices])
-        self.by.setCurrentIndex(self._choices.index(current))
-        _set_quietly(self.maximum, coloring.maximum)
-        self.maximum.setEnabled(coloring.by not in ("segments", "none"))
+    def _asks(self, command: str, *arguments: object, **options: object) -> Callable[[], None]:
+        return partial(self.requested.emit, Action(command, arguments, options))
 
-    def _request(self) -> None:
-        by, segment = self._choices[self.by.currentIndex()]
-        options: dict[str, object] = {"segment": segment} if segment else {}
-        if (maximum := round(self.maximum.value(), 2)) != Coloring().maximum:
-            options["maximum"] = maximum
-        self.requested.emit(Action("color", (by,), options))
+    def _menu(self, fill: Callable[[QMenu, NamedResult], None]) -> QMenu:
+        """A menu that is filled as it opens, so it is never out of date."""
+        menu = QMenu(self)
+        menu.aboutToShow.connect(lambda: (menu.clear(), self._session.shown and fill(menu, self._session.shown)))
+        return menu
 
 
-class MapControls(QWidget):
-    requested = Signal(object)  # an Action
+class ResultBar(_Controls):
+    """Names the result on show, and switches to another."""
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
-        self.signed, self.whole = QCheckBox("Closer / farther"), QPushButton("Whole map")
-        self.signed.setToolTip("Blue where two residues are closer in the second structure, red where they are farther")
-        self.whole.setToolTip("Scroll on the map to zoom; drag with the right button, or with Shift, to pan")
-        self.maximum = _maximum_box("The value that gets the darkest colour in the map")
-        _row(self, self.signed, None, self.maximum, self.whole)
-        self.signed.clicked.connect(lambda signed: self.requested.emit(Action("panel", (), {"signed": signed})))
-        self.maximum.valueChanged.connect(
-            lambda top: self.requested.emit(Action("panel", (), {"maximum": round(top, 2)}))
-        )
+        self.picker = narrow_combo()
+        self.new_button = button("New…", "Compare other structures, or with other options")
+        self.new_button.setCheckable(True)
+        self.reset_button = button("Reset", _help("reset"), self._asks("reset"), self._menu(self._fill_reset))
+        row(self, self.picker, self.new_button, self.reset_button)
+        self.picker.activated.connect(lambda index: self._asks("show", self.picker.itemData(index))())
 
-    def refresh(self) -> None:
-        self.signed.setChecked(self._controller.map_style.signed)
-        _set_quietly(self.maximum, self._controller.map_style.maximum)
+    def follow(self, session: Session) -> None:
+        self._session = session
+        subjects = [subject_of(named) for named in session.results]
+        self.picker.clear()
+        for named, subject in zip(session.results, subjects, strict=True):
+            self.picker.addItem(f"{named.name}: {subject}" if subjects.count(subject) > 1 else subject, named.name)
+        self.picker.setCurrentIndex(self.picker.findData(session.shown_name))
+        self.picker.setToolTip(tooltip(f"{self.picker.currentText()}\nIts name in commands is {session.shown_name}."))
+
+    def _fill_reset(self, menu: QMenu, named: NamedResult) -> None:
+        add_entry(menu, "Reset, and move the structures back", self._asks("reset", position=True))
+        add_entry(menu, "Remove this result", self._asks("reset", named.name))
+
+
+class SceneControls(_Controls):
+    """Colour, ghost, axes and the part held still; morph, figure and saving."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._choices: list[Coloring] = []
+        self.by, self.scale = narrow_combo(), ScaleBox("The value at the end of the colour scale in 3D")
+        self.view_button = button("View ", "Ghost, axes and direction of view", menu=self._menu(self._fill_view))
+        self.fit_button = button("Hold still ", TERMS["Core"], menu=self._menu(self._fill_fit))
+        self.morph_button = button("Morph", _help("morph"), self._asks("morph"), self._menu(self._fill_morph))
+        self.figure_button = button("Figure", _help("figure"), self._asks("figure"), self._menu(self._fill_figure))
+        self.save_button = button("Save…", _help("save"), self._save)
+        self._of_comparisons = (self.fit_button, self.morph_button, self.figure_button)
+        buttons = (self.view_button, *self._of_comparisons, self.save_button)
+        for each in buttons:
+            each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        column(self, row(QWidget(), self.by, self.scale), row(QWidget(), *buttons))
+        self.by.activated.connect(lambda index: self._color(self._choices[index], None))
+        self.scale.chosen.connect(lambda maximum: self._color(self._choices[self.by.currentIndex()], maximum))
+
+    def follow(self, session: Session, legend: Legend | None) -> None:
+        self._session = session
+        if (named := session.shown) is None:
+            return
+        current = Coloring(named.coloring.by, None, named.coloring.segment)
+        choices = _colorings(named)
+        if current not in choices:
+            choices.insert(-1, current)
+        if choices != self._choices:
+            self._choices = choices
+            self.by.clear()
+            for index, choice in enumerate(choices):
+                title = f"Shift relative to {choice.segment}" if choice.kind.needs == "segment" else choice.kind.title
+                self.by.addItem(f"Colour: {title}")
+                self.by.setItemData(index, tooltip(choice.kind.help), Qt.ItemDataRole.ToolTipRole)
+        self.by.setCurrentIndex(choices.index(current))
+        self.by.setToolTip(tooltip(current.kind.help))
+        maximum = legend.maximum if legend and current.kind.wide_maximum else None
+        self.scale.setVisible(maximum is not None)
+        if maximum is not None:
+            self.scale.show_value(maximum, named.coloring.maximum is None, current.kind.unit)
+        for each in self._of_comparisons:
+            each.setEnabled(named.comparison is not None and named.ranking is None)
+
+    def _color(self, choice: Coloring, maximum: float | None) -> None:
+        options = {"segment": choice.segment if choice.kind.needs == "segment" else None, "maximum": maximum}
+        self._asks("color", choice.by, **{name: value for name, value in options.items() if value})()
+
+    def _fill_view(self, menu: QMenu, named: NamedResult) -> None:
+        if result := named.comparison:
+            texts = {"second": f"{result.name_b} as a ghost", "first": f"{result.name_a} as a ghost"}
+            for ghost in GHOSTS:
+                add_entry(menu, texts.get(ghost, "Colour both"), self._asks("show", ghost=ghost), named.ghost == ghost)
+            menu.addSeparator()
+            add_entry(menu, "Axes and angles", self._asks("show", axes=not named.axes), named.axes)
+        add_entry(menu, "Look along the hinge" if result else "Frame all", self._asks("show", view=True))
+        if self._session.highlight:
+            add_entry(menu, "End the highlight", self._asks("highlight"))
+
+    def _fill_fit(self, menu: QMenu, named: NamedResult) -> None:
+        if result := named.comparison:
+            add_entry(menu, "The largest rigid part", self._asks("show", fit="auto"), not result.options.fit)
+            for segment in result.segments[1:MOST_SEGMENT_CHOICES]:
+                if segment.kind == "rigid":
+                    # By its residues, since the segments are named anew around what is held.
+                    add_entry(menu, segment.name, self._asks("show", fit=ranges_text(result, segment.indices, "+")))
+            if (highlight := self._session.highlight) and len(highlight.first):
+                text = ranges_text(result, highlight.first, "+")
+                add_entry(menu, "The highlighted residues", self._asks("show", fit=text))
+
+    def _fill_morph(self, menu: QMenu, named: NamedResult) -> None:
+        add_entry(menu, "Save as an animation or as models…", lambda: self._write("morph", MORPH_FILES))
+
+    def _fill_figure(self, menu: QMenu, named: NamedResult) -> None:
+        add_entry(menu, "Render at 300 dpi…", lambda: self._write("figure", FIGURE_FILES))
+
+    def _write(self, command: str, suffixes: dict[str, str]) -> None:
+        dialog = QFileDialog(self, f"Save the {command}", command, ";;".join(suffixes))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        # The dialog adds the suffix itself, so that it asks before the file of that name is replaced.
+        dialog.setDefaultSuffix(next(iter(suffixes.values())))
+        dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
+        if dialog.exec():
+            self._asks(command, file=str(Path(dialog.selectedFiles()[0])))()
+
+    def _save(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Folder for MELO's report, figures and tables"):
+            self._asks("save", folder)()
+
+
+def _colorings(named: NamedResult) -> list[Coloring]:
+    """Those that the result can show, with the user's own colours last."""
+    result, choices = None if named.ranking else named.comparison, []
+    has = {"nothing": True, "series": named.series is not None, "comparison": result is not None}
+    for name, kind in COLORINGS.items():
+        if kind.needs == "segment" and result:
+            choices += [Coloring(name, None, segment.name) for segment in result.segments[:MOST_SEGMENT_CHOICES]]
+        elif has.get(kind.needs) and not (name == "c" and result and result.vss is None):
+            choices.append(Coloring(name))
+    return choices

@@ -1,109 +1,117 @@
-"""The heatmap under the mouse: hover, click, drag, zoom and pan."""
+"""The heatmap under the mouse (hover, click, drag, zoom and pan), above the segments and the findings."""
 
 import itertools
-import math
+from dataclasses import replace
 
 import numpy as np
 from qtpy.QtCore import QPointF, QRectF, Qt, Signal
-from qtpy.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
+from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
+from qtpy.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
 from .. import palette
 from ..arrays import Ints, runs
-from ..plots.shift_map import ShiftMap, Span
-from ..plots.style import Theme
-from ..report.ranges import ranges_text
+from ..coloring import map_maximum
+from ..palette import MapStyle
+from ..plots.axes import Span
+from ..plots.drawing import Theme
+from ..plots.shift_map import ShiftMap
 from ..report.words import residue_pair
 from ..results import Comparison
-from ..session.commands import Controller
-from ..session.highlight import Highlight
-from ..session.viewer import Action
-from .canvas import Canvas, pen
+from ..results.ranges import ranges_text
+from ..session.commands import Action
+from ..session.state import Highlight, Session
+from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint
+from .tables import FindingList, SegmentTable
+from .widgets import ScaleBox, button, row, tooltip
 
 DRAG_DISTANCE = 4  # pixels; a shorter move is a click
 ZOOM_PER_NOTCH = 1.25
 EDGE_BAR = 5  # pixels
 MOST_BOXES = 400
 OUTLINE = 0x202020
+LEAST_LIST, MOST_LIST_SHARE = 112, 0.3  # pixels for the tables, and the share that they may take from a square map
 
 
 class MapView(Canvas):
-    requested = Signal(object)  # an Action
-
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
-        self._map: ShiftMap | None = None
-        self._theme: Theme | None = None
         self._result: Comparison | None = None
-        self._picked: Ints = np.zeros(0, int)
+        self._style, self._fitted = MapStyle(), palette.MAP_MAXIMUM
+        self._window: tuple[Span, Span] | None = None
+        self._highlight: Highlight | None = None
+        self._picked = NO_PAIRS
         self._press: QPointF | None = None
         self._drag: QPointF | None = None
-        self._panned_from: tuple[Span, Span] | None = None
+        self._panned_from: ShiftMap | None = None
         self.setCursor(Qt.CursorShape.CrossCursor)
+        self.whole = button("All", "Show the whole map again", lambda: self._look_at(None))
+        self.whole.setParent(self)
+        self.whole.setCursor(Qt.CursorShape.ArrowCursor)
+        self.whole.move(2, 1)
+        self.whole.hide()
 
-    def mark_picked(self, pairs: Ints) -> None:
-        self._picked = pairs
+    @property
+    def maximum(self) -> float:
+        return self._style.maximum or self._fitted
+
+    def follow(self, result: Comparison, style: MapStyle, highlight: Highlight | None, picked: Ints) -> None:
+        if result is not self._result:
+            self._result, self._fitted = result, map_maximum(result)
+            self._look_at(None)
+        if style != self._style:
+            self._style = style
+            self.invalidate()
+        self._highlight, self._picked = highlight, picked
         self.update()
-
-    def show_whole(self) -> None:
-        self._result = None
-        self.invalidate()
 
     def cell_position(self, row: float, column: float) -> QPointF:
         """Where a cell's centre is in this widget."""
-        return self.point(self._plotted().axes, column, row)
+        self.is_plotted()
+        return QPointF(self._map.columns.pixel(column), self._map.rows.pixel(row))
 
-    def plot(self, theme: Theme) -> bool:
-        shown = self._controller.shown
-        if shown is None:
-            self._result = None
-            return False
-        if self._map is None or theme != self._theme:
-            self._map, self._theme, self._result = ShiftMap(self.figure, theme), theme, None
-        if shown.result is not self._result:
-            self._result = shown.result
-            self._map.show(shown.result)
-        self._map.refresh(self._controller.map_style)
-        return True
+    def plot(self, theme: Theme) -> QImage | None:
+        if self._result is None:
+            return None
+        style, size = replace(self._style, maximum=self.maximum), (self.width(), self.height())
+        self._map = ShiftMap(self._result, style, size, theme, self._window, self.devicePixelRatioF())
+        return self.painted(self._map)
 
     def decorate(self, painter: QPainter) -> None:
-        shift_map = self._plotted()
-        painter.setClipRect(self._box(shift_map.rows, shift_map.columns))
-        tint = QColor(palette.MARK)
-        tint.setAlpha(110 if len(self._picked) < 10 else 40)
-        for span in _spans(self._picked):
-            for band in (self._box(span, shift_map.columns), self._box(shift_map.rows, span)):
-                painter.fillRect(band.adjusted(-0.3, -0.3, 0.3, 0.3), tint)
-        if highlight := self._controller.highlighted:
-            self._outline(painter, highlight)
+        rows, columns = self._map.rows.span, self._map.columns.span
+        painter.setClipRect(rectangle(self._map.frame))
+        color = tint(palette.MARK, 110 if len(self._picked) < 10 else 40)
+        for span in spans(self._picked):
+            for band in (self._box(span, columns), self._box(rows, span)):
+                painter.fillRect(band.adjusted(-0.3, -0.3, 0.3, 0.3), color)
+        if self._highlight:
+            self._outline(painter, self._highlight)
         if self._press is not None and self._drag is not None and not self._panned_from:
             painter.setPen(pen(OUTLINE, 1.2, Qt.PenStyle.DashLine))
             painter.drawRect(QRectF(self._press, self._drag).normalized())
 
     def _outline(self, painter: QPainter, highlight: Highlight) -> None:
         """Box the highlighted cells, show the 3D colours on the edges, and ring the marked cell."""
-        shift_map, has_second = self._plotted(), bool(len(highlight.second))
-        rows, columns = _spans(highlight.first), _spans(highlight.second if has_second else highlight.first)
+        has_second = bool(len(highlight.second))
+        rows, columns = spans(highlight.first), spans(highlight.second if has_second else highlight.first)
         painter.setPen(pen(OUTLINE, 1.2))
         if len(rows) * len(columns) <= MOST_BOXES:
-            for row, column in itertools.product(rows, columns):
-                painter.drawRect(self._box(row, column))
-        for band in (self._box(row, shift_map.columns) for row in rows):
+            for cells in itertools.product(rows, columns):
+                painter.drawRect(self._box(*cells))
+        for band in (self._box(span, self._map.columns.span) for span in rows):
             band.setWidth(EDGE_BAR)
-            painter.fillRect(band, QColor(palette.HIGHLIGHTS[0]))
-        for band in (self._box(shift_map.rows, column) for column in columns):
+            painter.fillRect(band, QColor(highlight.colors[0]))
+        for band in (self._box(self._map.rows.span, span) for span in columns):
             band.setTop(band.bottom() - EDGE_BAR)
-            painter.fillRect(band, QColor(palette.HIGHLIGHTS[has_second]))
+            painter.fillRect(band, QColor(highlight.colors[has_second]))
         for color, width in ((0xFFFFFF, 4), (palette.MARK, 2)) if highlight.marks else ():
             painter.setPen(pen(color, width))
             painter.drawEllipse(self.cell_position(highlight.marks[0], highlight.marks[-1]), 5, 5)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self.is_plotted():
-            return
-        self._press, self._drag = self.under(event), None
-        pans = event.button() != Qt.MouseButton.LeftButton or event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-        self._panned_from = (self._plotted().rows, self._plotted().columns) if pans else None
+        if self.is_plotted():
+            self._press, self._drag = self.under(event), None
+            is_shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+            self._panned_from = self._map if is_shifted or event.button() != Qt.MouseButton.LeftButton else None
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not (self.is_plotted() and self._result):
@@ -113,11 +121,13 @@ class MapView(Canvas):
         if self._press is None or (self._drag is None and (here - self._press).manhattanLength() < DRAG_DISTANCE):
             return
         self._drag = here
-        if self._panned_from:
-            shift_map, (rows, columns) = self._plotted(), self._panned_from
-            across, down = np.subtract(self.data_at(shift_map.axes, self._press), self.data_at(shift_map.axes, here))
-            shift_map.look_at((rows[0] + down, rows[1] + down), (columns[0] + across, columns[1] + across))
-            self.invalidate()
+        if old := self._panned_from:
+            step = here - self._press
+            rows, columns = (
+                (axis.pair(axis.start - moved), axis.pair(axis.stop - moved))
+                for axis, moved in ((old.rows, step.y()), (old.columns, step.x()))
+            )
+            self._look_at((rows, columns) if self._window else None)
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -133,48 +143,105 @@ class MapView(Canvas):
             cell = self._cell(start)
             names = tuple(dict.fromkeys(result.segments[result.segment_of[pair]].name for pair in cell))
             self.requested.emit(Action("highlight", names, {"mark": "+".join(result.labels_a[list(cell)])}))
-        elif self._controller.highlighted:
+        elif (pair := self._pair_on_bars(start)) is not None:
+            self.requested.emit(SegmentTable.highlight_of(result.segments[result.segment_of[pair]]))
+        elif self._highlight:
             self.requested.emit(Action("highlight"))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if not self.is_plotted():
+        if not (self.is_plotted() and self._result):
             return
-        shift_map = self._plotted()
-        factor = ZOOM_PER_NOTCH ** (-event.angleDelta().y() / 120)
-        x, y = self.data_at(shift_map.axes, self.under(event))
+        factor, here = ZOOM_PER_NOTCH ** (-event.angleDelta().y() / 120), self.under(event)
         rows, columns = (
-            (pivot + (low - pivot) * factor, pivot + (high - pivot) * factor)
-            for pivot, (low, high) in ((y, shift_map.rows), (x, shift_map.columns))
+            (axis.pair(at + (axis.start - at) * factor), axis.pair(at + (axis.stop - at) * factor))
+            for axis, at in ((self._map.rows, here.y()), (self._map.columns, here.x()))
         )
-        shift_map.look_at(rows, columns)
+        self._look_at((rows, columns) if rows[1] - rows[0] < self._result.pairs else None)
+
+    def _look_at(self, window: tuple[Span, Span] | None) -> None:
+        self._window = window
+        self.whole.setVisible(window is not None)
         self.invalidate()
 
-    def _plotted(self) -> ShiftMap:
-        if not (self.is_plotted() and self._map):
-            raise RuntimeError("the map is empty")
-        return self._map
-
     def _box(self, rows: Span, columns: Span) -> QRectF:
-        return self.rectangle(self._plotted().axes, columns[0], rows[0], columns[1], rows[1])
+        return QRectF(self.cell_position(rows[0], columns[0]), self.cell_position(rows[1], columns[1]))
 
     def _is_on_map(self, point: QPointF) -> bool:
-        return self._box(self._plotted().rows, self._plotted().columns).contains(point)
+        return rectangle(self._map.frame).contains(point)
+
+    def _cell(self, point: QPointF) -> tuple[int, int]:
+        return self._map.cell_at(point.x(), point.y())
+
+    def _pair_on_bars(self, point: QPointF) -> int | None:
+        frame, (row, column) = rectangle(self._map.frame), self._cell(point)
+        if frame.adjusted(0, -self._map.columns.bars_thickness, 0, 0).contains(point):
+            return column
+        return row if frame.adjusted(0, 0, self._map.rows.bars_thickness, 0).contains(point) else None
 
     def _described(self, result: Comparison, row: int, column: int) -> str:
         numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
         names = (self.elided(side.name, numbers, names_on_line=2) for side in (result.a, result.b))
         return residue_pair(result, row, column, *names)
 
-    def _cell(self, point: QPointF) -> tuple[int, int]:
-        """The row and column of the visible cell nearest to a point."""
-        shift_map = self._plotted()
-        x, y = self.data_at(shift_map.axes, point)
-        row, column = (
-            math.floor(min(max(value, low), high - 1e-6) + 0.5)
-            for value, (low, high) in ((y, shift_map.rows), (x, shift_map.columns))
-        )
-        return row, column
+
+class MapPage(QSplitter):
+    """The map stays square, and the tables take the rest, until the user moves the divider."""
+
+    requested = Signal(object)  # an Action
+    hovered = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Vertical)
+        self._result: Comparison | None = None
+        self._is_divided_by_user = False
+        self.map, self.segments, self.findings = MapView(), SegmentTable(), FindingList()
+        self.signed, self.scale = QCheckBox("Signed"), ScaleBox("The change that gets the darkest colour in the map")
+        self.signed.setToolTip(tooltip("Blue where two residues are closer in the second structure, red where farther"))
+        self.lists = QTabWidget()
+        self.lists.setDocumentMode(True)
+        self.lists.addTab(self.segments, "Segments")
+        self.lists.addTab(self.findings, "Findings")
+        self.lists.setCornerWidget(row(QWidget(), self.signed, self.scale))
+        self.lists.setMinimumSize(200, 60)
+        self.addWidget(self.map)
+        self.addWidget(self.lists)
+        self.setCollapsible(0, False)
+
+        self.splitterMoved.connect(lambda: setattr(self, "_is_divided_by_user", True))
+        self.lists.currentChanged.connect(self._divide)
+        self.signed.clicked.connect(lambda signed: self.requested.emit(Action("panel", (), {"signed": signed})))
+        self.scale.chosen.connect(lambda top: self.requested.emit(Action("panel", (), {"maximum": top or "auto"})))
+        self.map.hovered.connect(self.hovered)
+        for view in (self.map, self.segments, self.findings):
+            view.requested.connect(self.requested)
+
+    def follow(self, session: Session, picked: Ints) -> None:
+        if not (session.shown and (result := session.shown.comparison)):
+            return
+        self.map.follow(result, session.map_style, session.highlight, picked)
+        self.signed.setChecked(session.map_style.signed)
+        self.scale.show_value(self.map.maximum, session.map_style.maximum is None)
+        self.segments.follow(result, session.highlight)
+        self.findings.follow(result, session.highlight)
+        if result is not self._result:
+            self._result = result
+            self.lists.setTabText(1, f"Findings ({len(result.findings)})")
+            leads_with_turn = not result.findings or result.findings[0].kind == "turn"
+            self.lists.setCurrentWidget(self.segments if leads_with_turn else self.findings)
+            self._divide()
+
+    def resizeEvent(self, event: object) -> None:
+        super().resizeEvent(event)
+        self._divide()
+
+    def _divide(self) -> None:
+        if not self._is_divided_by_user:
+            wanted = self.lists.currentWidget().full_height + self.lists.tabBar().sizeHint().height()
+            least = max(min(wanted, MOST_LIST_SHARE * self.height()), LEAST_LIST)
+            for_map = int(min(self.height() - least, self.width() + 30))
+            self.setSizes([for_map, self.height() - for_map])
 
 
-def _spans(pairs: Ints) -> list[Span]:
+def spans(pairs: Ints) -> list[Span]:
+    """The runs of consecutive pairs, from edge to edge."""
     return [(pairs[run[0]] - 0.5, pairs[run[-1]] + 0.5) for run in runs(pairs - np.arange(len(pairs)))]

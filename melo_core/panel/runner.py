@@ -1,9 +1,10 @@
 """Runs a job's work off the GUI thread, with a progress bar and a Cancel button."""
 
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from qtpy.QtCore import QTimer
@@ -13,6 +14,7 @@ from .. import progress
 from ..session.job import relay
 
 POLL_MS = 5
+PATIENCE_S = 0.25  # work that ends sooner shows no progress bar, which would only flicker
 
 
 def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
@@ -26,13 +28,14 @@ def _settle(outcome: Future[Any], function: Callable[[], Any]) -> None:
 class _Run:
     outcome: Future[Any]
     when_done: Callable[[Future[Any]], None]
-    text: str = "Starting"
+    text: str = "Working"
     done: float = 0.0
     cancelled: bool = False
-    errand: tuple[Future[Any], Callable[[], Any]] | None = None  # what the worker wants done on the GUI thread
+    started: float = field(default_factory=time.monotonic)
+    gui_call: tuple[Future[Any], Callable[[], Any]] | None = None  # what the worker wants done on the GUI thread
 
     def work(self, work: Callable[[], Any]) -> None:
-        relay.set(self._send_errand)
+        relay.set(self._call_on_gui_thread)
         with progress.reported_to(self._hear):
             _settle(self.outcome, work)
 
@@ -41,9 +44,9 @@ class _Run:
             raise progress.Cancelled
         self.text, self.done = text, max(self.done, done or 0.0)
 
-    def _send_errand(self, function: Callable[[], Any]) -> Any:
+    def _call_on_gui_thread(self, function: Callable[[], Any]) -> Any:
         answer: Future[Any] = Future()
-        self.errand = answer, function
+        self.gui_call = answer, function
         while not wait([answer], timeout=0.05).done:
             self._hear(self.text, None)
         return answer.result()
@@ -73,8 +76,6 @@ class Runner(QWidget):
         """Start `work`, in place of any that is still running."""
         self.cancel()
         self._run = _Run(Future(), when_done)
-        self._poll()
-        self.show()
         self._timer.start(POLL_MS)
         threading.Thread(target=self._run.work, args=(work,), daemon=True).start()
 
@@ -89,11 +90,12 @@ class Runner(QWidget):
     def _poll(self) -> None:
         if (run := self._run) is None:
             return
+        self.setVisible(time.monotonic() - run.started > PATIENCE_S)
         self.bar.setFormat(run.text.replace("%", "％"))
         self.bar.setValue(round(100 * run.done))
-        if errand := run.errand:
-            run.errand = None
-            _settle(*errand)
+        if call := run.gui_call:
+            run.gui_call = None
+            _settle(*call)
         if run.outcome.done():
             self.cancel()
             run.when_done(run.outcome)

@@ -1,74 +1,175 @@
-"""The VSS plot, scrollable and clickable. Only the lines in sight are drawn."""
+"""Along the sequence: the displacement of the whole, above the VSS plot, of which only the lines in sight are drawn."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
-from qtpy.QtCore import QPointF, Qt, Signal
-from qtpy.QtGui import QColor, QMouseEvent, QPainter, QWheelEvent
-from qtpy.QtWidgets import QApplication, QScrollBar
+from qtpy.QtCore import QPointF, QRectF, Qt, Signal
+from qtpy.QtGui import QImage, QMouseEvent, QPainter, QWheelEvent
+from qtpy.QtWidgets import QApplication, QScrollBar, QWidget
 
 from .. import palette
 from ..arrays import Ints
 from ..plots import sequence
-from ..plots.style import Theme
+from ..plots.displacement import DisplacementPlot
+from ..plots.drawing import Theme
 from ..report import words
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
-from ..report.ranges import ranges_text
 from ..results import Comparison
-from ..session.commands import Controller
-from ..session.viewer import Action
-from .canvas import Canvas, pen
+from ..results.ranges import ranges_text
+from ..session.commands import Action
+from ..session.state import Highlight, Session
+from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint
+from .map_view import spans
+from .widgets import column, row
+
+DISPLACEMENT_HEIGHT = 125  # pixels
 
 
-class SequenceView(Canvas):
-    requested = Signal(object)  # an Action
+class _ResidueCanvas(Canvas):
+    """A plot in which a click highlights a residue, and a drag a range."""
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
         self._result: Comparison | None = None
-        self._chains: list[Columns] = []
-        self._plot: sequence.SequencePlot | None = None
-        self._picked: Ints = np.zeros(0, int)
-        self._reveal: int | None = None
+        self._highlight: Highlight | None = None
+        self._picked = NO_PAIRS
         self._dragged: list[int] = []
+
+    def follow(self, result: Comparison, highlight: Highlight | None, picked: Ints) -> None:
+        if result is not self._result:
+            self._result = result
+            self.invalidate()
+        self._highlight, self._picked = highlight, picked
+        self.update()
+
+    def pair_at(self, point: QPointF) -> int:
+        """The pair at a point, or -1."""
+        raise NotImplementedError
+
+    def boxes(self, pairs: Ints) -> Iterator[QRectF]:
+        """Where the visible runs of `pairs` are."""
+        raise NotImplementedError
+
+    def pair_position(self, pair: int) -> QPointF | None:
+        """Where a pair is in this widget, if it is in sight."""
+        return next((box.center() for box in self.boxes(np.array([pair]))), None) if self.is_plotted() else None
+
+    def described(self, result: Comparison, point: QPointF) -> str:
+        if (pair := self.pair_at(point)) < 0:
+            return ""
+        c = "" if np.isnan(result.c[pair]) else f"c_i {result.c[pair]:.2f}, "
+        before, after = (sequence.CLASSES.get(letters[pair], "loop") for letters in (result.ss_a, result.ss_b))
+        structure = f": {' to '.join(dict.fromkeys([before, after]))}" if c else ""
+        return (
+            f"{words.paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name}){structure}\n"
+            f"{c}SPS {result.residue_sps[pair]:.3f}, moved {result.displacement[pair]:.1f} Å"
+        )
+
+    def decorate(self, painter: QPainter) -> None:
+        marked = [(self._picked, palette.MARK)]
+        if self._dragged:
+            marked.append((np.arange(min(self._dragged), max(self._dragged) + 1), palette.HIGHLIGHTS[0]))
+        elif highlight := self._highlight:
+            marked += zip((highlight.first, highlight.second), highlight.colors, strict=True)
+        for pairs, color in marked:
+            painter.setPen(pen(color, 1.2))
+            painter.setBrush(tint(color, 28))
+            for box in self.boxes(pairs):
+                painter.drawRect(box)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and self.is_plotted():
+            self._dragged = [pair, pair] if (pair := self.pair_at(self.under(event))) >= 0 else []
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.is_plotted() and self._result:
+            self.hovered.emit(self.described(self._result, self.under(event)))
+            if self._dragged and (pair := self.pair_at(self.under(event))) >= 0:
+                self._dragged[1] = pair
+                self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        dragged, self._dragged = self._dragged, []
+        self.update()
+        if dragged and self._result:
+            text = ranges_text(self._result, np.arange(min(dragged), max(dragged) + 1), "+")
+            self.requested.emit(Action("highlight", (text,), {"mark": text} if dragged[0] == dragged[1] else {}))
+        elif self._highlight:
+            self.requested.emit(Action("highlight"))
+
+
+class DisplacementView(_ResidueCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(DISPLACEMENT_HEIGHT)
+
+    def plot(self, theme: Theme) -> QImage | None:
+        if self._result is None:
+            return None
+        self._plot = DisplacementPlot(self._result, (self.width(), self.height()), theme, titled=False)
+        return self.painted(self._plot)
+
+    def pair_at(self, point: QPointF) -> int:
+        frame, axis = self._plot.frame, self._plot.axis
+        if not frame.left <= point.x() <= frame.right:
+            return -1
+        # Of several residues in one pixel, the one whose bar is seen.
+        first, last = axis.pairs_under(point.x() + np.array([-0.5, 0.5]))
+        if last - first <= 1:
+            return int(axis.pairs_under(np.array(point.x())))
+        return int(first + axis.result.displacement[first : last + 1].argmax())
+
+    def boxes(self, pairs: Ints) -> Iterator[QRectF]:
+        frame, axis = self._plot.frame, self._plot.axis
+        for start, stop in spans(pairs):
+            yield rectangle(frame._replace(left=axis.pixel(start), right=axis.pixel(stop)))
+
+
+class SequenceView(_ResidueCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self._chains: list[Columns] = []
+        self._maximum: float | None = None
+        self._wanted: int | None = None  # a pair to bring into sight
+        self.setMinimumHeight(120)
         self.scrollbar = QScrollBar(Qt.Orientation.Vertical)
         self.scrollbar.valueChanged.connect(self.invalidate)
 
-    def mark_picked(self, pairs: Ints) -> None:
-        new = np.setdiff1d(pairs, self._picked)
-        self._picked = pairs
-        self._reveal = int(new[0]) if len(new) else None
-        self.invalidate()
+    def follow(self, result: Comparison, highlight: Highlight | None, picked: Ints) -> None:
+        is_new_highlight = highlight is not self._highlight and highlight is not None
+        news = np.setdiff1d(picked, self._picked)
+        if result is not self._result:
+            self._chains = alignment_columns(result)
+            self.scrollbar.setValue(0)
+            # Open at the highest c_i, which in a long protein would never be found by scrolling.
+            news = result.local_changes[0].indices if result.local_changes else NO_PAIRS
+        if is_new_highlight and highlight:
+            news = np.array(highlight.marks) if highlight.marks else highlight.first
+        if len(news):
+            self._wanted = int(news[0])
+            self.invalidate()
+        super().follow(result, highlight, picked)
 
-    def pair_position(self, pair: int) -> QPointF | None:
-        """Where a pair's c_i cell is in this widget, if it is in sight."""
-        boxes = self._plot.boxes(np.array([pair])) if self.is_plotted() and self._plot else []
-        return self.rectangle(self._plot.axes, *boxes[0]).center() if boxes and self._plot else None
+    def set_maximum(self, maximum: float | None) -> None:
+        if maximum != self._maximum:
+            self._maximum = maximum
+            self.invalidate()
 
-    def plot(self, theme: Theme) -> bool:
-        shown = self._controller.shown
-        if shown is None:
-            self._result = self._plot = None
-            return False
-        is_new = shown.result is not self._result
-        if is_new:
-            self._result, self._chains = shown.result, alignment_columns(shown.result)
-        width, height = self.figure.get_size_inches()
-        lines = sequence.wrap(self._chains, sequence.columns_that_fit(width))
-        room = (height - sequence.HEADER) / sequence.LINE
-        first = self._scroll(lines, max(math.floor(room), 1), is_new)
-        in_sight = lines[first : first + math.ceil(room)]
-        self._plot = sequence.SequencePlot(
-            self.figure, shown.result, in_sight, self._controller.coloring.c_maximum, theme
-        )
-        return True
+    def plot(self, theme: Theme) -> QImage | None:
+        if (result := self._result) is None:
+            return None
+        lines = sequence.wrap(self._chains, sequence.columns_that_fit(self.width()))
+        maximum = sequence.c_scale(result, self._maximum)
+        room = (self.height() - sequence.SequencePlot(result, [], maximum, self.width()).height) / sequence.LINE
+        first = self._scroll(lines, max(math.floor(room), 1))
+        self._plot = sequence.SequencePlot(result, lines[first : first + math.ceil(room)], maximum, self.width(), theme)
+        return self.painted(self._plot)
 
-    def _scroll(self, lines: list[sequence.Line], page: int, to_top: bool) -> int:
+    def _scroll(self, lines: list[sequence.Line], page: int) -> int:
         """Fit the scroll bar to the lines, and return the first in sight."""
-        first = 0 if to_top else self.scrollbar.value()
-        wanted = next((number for number, line in enumerate(lines) if self._reveal in line.pairs), first)
-        self._reveal = None
+        first, pair, self._wanted = self.scrollbar.value(), self._wanted, None
+        wanted = first if pair is None else next(number for number, line in enumerate(lines) if pair in line.pairs)
         self.scrollbar.blockSignals(True)
         self.scrollbar.setRange(0, max(len(lines) - page, 0))
         self.scrollbar.setPageStep(page)
@@ -76,67 +177,42 @@ class SequenceView(Canvas):
         self.scrollbar.blockSignals(False)
         return self.scrollbar.value()
 
-    def decorate(self, painter: QPainter) -> None:
-        if self._plot is None:
-            return
-        highlight = self._controller.highlighted
-        marked = [(self._picked, palette.MARK)]
-        if self._dragged:
-            marked.append((np.arange(min(self._dragged), max(self._dragged) + 1), palette.HIGHLIGHTS[0]))
-        elif highlight:
-            marked += zip((highlight.first, highlight.second), palette.HIGHLIGHTS, strict=True)
-        for pairs, color in marked:
-            tint = QColor(color)
-            tint.setAlpha(28)
-            painter.setPen(pen(color, 1.2))
-            painter.setBrush(tint)
-            for box in self._plot.boxes(pairs):
-                painter.drawRect(self.rectangle(self._plot.axes, *box))
+    def pair_at(self, point: QPointF) -> int:
+        found = self._plot.column_at(point.x(), point.y())
+        return int(found[0].pair[found[1]]) if found else -1
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (pair := self._pair_at(event)) >= 0:
-            self._dragged = [pair, pair]
+    def boxes(self, pairs: Ints) -> Iterator[QRectF]:
+        return map(rectangle, self._plot.boxes(pairs))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        column = self._column_at(event)
-        self.hovered.emit(self._described(self._result, *column) if column and self._result else "")
-        if self._dragged and (pair := self._pair_at(event)) >= 0:
-            self._dragged[1] = pair
-            self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        dragged, self._dragged = self._dragged, []
-        if dragged and self._result:
-            text = ranges_text(self._result, np.arange(min(dragged), max(dragged) + 1), "+")
-            self.requested.emit(Action("highlight", (text,), {"mark": text} if dragged[0] == dragged[1] else {}))
-        elif self._controller.highlighted:
-            self.requested.emit(Action("highlight"))
+    def described(self, result: Comparison, point: QPointF) -> str:
+        found = self._plot.column_at(point.x(), point.y())
+        if found is None or self.pair_at(point) >= 0:
+            return super().described(result, point)
+        lines = []
+        for protein, index in ((result.a, found[0].a[found[1]]), (result.b, found[0].b[found[1]])):
+            absence = "unresolved" if index == UNRESOLVED else "no partner"
+            what = f": {words.residue(protein, index) if index >= 0 else absence}"
+            lines.append(self.elided(protein.name, what) + what)
+        return "\n".join(lines)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         QApplication.sendEvent(self.scrollbar, event)
 
-    def _column_at(self, event: QMouseEvent) -> tuple[Columns, int] | None:
-        if not (self.is_plotted() and self._plot):
-            return None
-        return self._plot.column_at(*self.data_at(self._plot.axes, self.under(event)))
 
-    def _pair_at(self, event: QMouseEvent) -> int:
-        found = self._column_at(event)
-        return int(found[0].pair[found[1]]) if found else -1
+class SequencePage(QWidget):
+    requested = Signal(object)  # an Action
+    hovered = Signal(str)
 
-    def _described(self, result: Comparison, columns: Columns, column: int) -> str:
-        pair = int(columns.pair[column])
-        if pair >= 0:
-            c = None if np.isnan(result.c[pair]) else float(result.c[pair])
-            return (
-                f"{words.paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name})\n"
-                f"c_i {words.score(c)}, SPS {result.residue_sps[pair]:.3f}; "
-                f"DSSP {result.ss_a[pair] or '?'} to {result.ss_b[pair] or '?'}"
-            )
-        lines = []
-        for protein, index in ((result.a, columns.a[column]), (result.b, columns.b[column])):
-            what = (
-                words.residue(protein, index) if index >= 0 else "unresolved" if index == UNRESOLVED else "no partner"
-            )
-            lines.append(self.elided(protein.name, f": {what}") + f": {what}")
-        return "\n".join(lines)
+    def __init__(self) -> None:
+        super().__init__()
+        self.displacement, self.sequence = DisplacementView(), SequenceView()
+        column(self, self.displacement, row(QWidget(), self.sequence, self.sequence.scrollbar))
+        for view in (self.displacement, self.sequence):
+            view.requested.connect(self.requested)
+            view.hovered.connect(self.hovered)
+
+    def follow(self, session: Session, picked: Ints) -> None:
+        if (shown := session.shown) and shown.comparison:
+            self.sequence.set_maximum(shown.coloring.maximum if shown.coloring.by == "c" else None)
+            for view in (self.displacement, self.sequence):
+                view.follow(shown.comparison, session.highlight, picked)

@@ -1,24 +1,57 @@
-"""The panel's views of a result, each on a tab."""
+"""The views of a result, each on a tab. A tab is built, and brought up to date, only when it is in sight."""
 
-import numpy as np
-from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QHBoxLayout, QSplitter, QTabWidget, QVBoxLayout, QWidget
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import QTabWidget, QWidget
 
 from ..arrays import Ints
-from ..session.commands import COLORS, HIGHLIGHT, MAP_STYLE, RESULT, SERIES, Controller
-from .controls import MapControls
-from .map_view import MapView
-from .report_view import ReportView
-from .segment_table import SegmentTable
-from .sequence_view import SequenceView
-from .series_view import SeriesView
+from ..session.state import NamedResult, Session
+from ..terms import TERMS
+from .canvas import NO_PAIRS
+from .runner import Runner
+from .widgets import column, tooltip
 
-MAP_TAB, SEQUENCE_TAB, SERIES_TAB, REPORT_TAB = range(4)
-HINTS = {
-    MAP_TAB: "Click a cell or drag a box to see it in 3D.\nScroll to zoom; right-drag to pan.",
-    SEQUENCE_TAB: "Click a residue, or drag along several,\nto see them in 3D.",
-    SERIES_TAB: "Click a point to open that structure's comparison.",
-    REPORT_TAB: "Click a residue range to see it in 3D.",
+
+class _Tab(NamedTuple):
+    title: str
+    page: str  # its module and class; that of the states imports matplotlib
+    needs: str  # an attribute of NamedResult
+    tip: str
+    hint: str
+
+
+TABS = {
+    "states": _Tab(
+        "States",
+        "states_view.StatesPage",
+        "series",
+        TERMS["State"],
+        "Click a point or a row to open that structure's comparison with the reference.",
+    ),
+    "map": _Tab(
+        "Map",
+        "map_view.MapPage",
+        "comparison",
+        TERMS["Heatmap"],
+        "Click a cell or drag a box to see it in 3D.\nScroll to zoom; right-drag to pan.",
+    ),
+    "sequence": _Tab(
+        "Sequence",
+        "sequence_view.SequencePage",
+        "comparison",
+        f"Displacement: {TERMS['Displacement']}\nc_i: {TERMS['c_i']}",
+        "Click a residue, or drag along several, to see them in 3D.",
+    ),
+    "chemistry": _Tab(
+        "Chemistry",
+        "tables.ChemistryPage",
+        "comparison",
+        "Ligands, contacts, side chains and interfaces that differ.",
+        "Click a row, or step with the arrow keys, to see it in 3D. Click a heading to sort.",
+    ),
+    "report": _Tab("Report", "tables.ReportPage", "result", "Everything in words.", "Click a range to see it in 3D."),
 }
 
 
@@ -26,71 +59,77 @@ class ResultTabs(QTabWidget):
     requested = Signal(object)  # an Action
     hovered = Signal(str)
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self._controller = controller
-        self.picked: Ints = np.zeros(0, int)
-        self.map, self.map_controls, self.segments = MapView(controller), MapControls(controller), SegmentTable()
-        self.sequence, self.series, self.report = (
-            SequenceView(controller),
-            SeriesView(controller),
-            ReportView(controller),
-        )
-
-        splitter = QSplitter(Qt.Orientation.Vertical)
-        splitter.addWidget(self.map)
-        splitter.addWidget(self.segments)
-        splitter.setCollapsible(0, False)
-        splitter.setStretchFactor(0, 1)
-        splitter.setSizes([440, 5 * self.segments.verticalHeader().defaultSectionSize() + 4])
-        self.addTab(_page(QVBoxLayout(), self.map_controls, splitter), "Shift map")
-        self.addTab(_page(QHBoxLayout(), self.sequence, self.sequence.scrollbar), "VSS plot")
-        self.addTab(self.series, "States")
-        self.addTab(self.report, "Report")
-
-        self.map_controls.whole.clicked.connect(self.map.show_whole)
-        for view in (self.map, self.map_controls, self.segments, self.sequence, self.report):
-            view.requested.connect(self.requested)
-        for canvas in (self.map, self.sequence, self.series):
-            canvas.hovered.connect(self.hovered)
+        self._session, self._pages = Session(), dict[str, Any]()
+        self._frame: int | None = None
+        self.picked = NO_PAIRS
+        self.setUsesScrollButtons(True)
+        for index, tab in enumerate(TABS.values()):
+            self.addTab(column(QWidget()), tab.title)
+            self.setTabToolTip(index, tooltip(tab.tip))
+        self.currentChanged.connect(self._update_page)
 
     @property
-    def hint(self) -> str:
-        return HINTS[self.currentIndex()]
+    def current(self) -> str:
+        """The key in `TABS` of the tab in sight."""
+        return list(TABS)[self.currentIndex()]
 
-    def mark_picked(self, pairs: Ints) -> None:
-        if not np.array_equal(pairs, self.picked):
-            self.picked = pairs
-            self.map.mark_picked(pairs)
-            self.sequence.mark_picked(pairs)
+    @property
+    def map(self) -> Any:
+        return self.page("map").map
 
-    def follow(self, change: str) -> None:
-        shown, series = self._controller.shown, self._controller.series
-        if change in (RESULT, SERIES):
-            tab = self.currentIndex()
-            for index, visible in ((MAP_TAB, shown), (SEQUENCE_TAB, shown), (SERIES_TAB, series)):
-                self.setTabVisible(index, bool(visible))
-            self.setCurrentIndex(tab if self.isTabVisible(tab) and shown else SERIES_TAB if series else MAP_TAB)
-            self.report.refresh()
-            self.series.invalidate()
-        if change == RESULT:
-            self.mark_picked(np.zeros(0, int))
-            self.segments.show_result(shown.result if shown else None)
-        if change in (RESULT, MAP_STYLE):
-            self.map_controls.refresh()
-            self.map.invalidate()
-        if change in (RESULT, COLORS):
-            self.sequence.invalidate()
-        if change in (HIGHLIGHT, COLORS):
-            self.map.update()
-            self.sequence.update()
+    def open(self, name: str) -> Any:
+        """Bring a tab into sight, and return its page."""
+        self.setCurrentIndex(list(TABS).index(name))
+        return self.page(name)
+
+    def page(self, name: str) -> Any:
+        if name not in self._pages:
+            module, _, kind = TABS[name].page.partition(".")
+            page = self._pages[name] = getattr(import_module(f".{module}", __package__), kind)()
+            page.requested.connect(self.requested)
+            page.hovered.connect(self.hovered)
+            self.widget(list(TABS).index(name)).layout().addWidget(page)
+        return self._pages[name]
+
+    def follow(self, session: Session) -> None:
+        old, self._session = self._session.shown, session
+        if (named := session.shown) is None:
+            self.stop_work()
+            return
+        if not old or old.comparison is not named.comparison:
+            self.picked = NO_PAIRS
+        # The tab stays from one result to the next of its kind, so that they can be compared.
+        offered = _offered(named)
+        is_like = old and (old.series is named.series or _offered(old) == offered) and self.current in offered
+        wanted = self.current if is_like else offered[0]
+        self.blockSignals(True)
+        for index, name in enumerate(TABS):
+            if self.isTabVisible(index) != (name in offered):
+                self.setTabVisible(index, name in offered)
+        self.setCurrentIndex(list(TABS).index(wanted))
+        self.blockSignals(False)
+        self._frame = None
+        self._update_page()
+
+    def mark(self, picked: Ints, frame: int | None) -> None:
+        """Show what is selected in the viewer, and the member of a series that it is at."""
+        if picked.tolist() != self.picked.tolist():
+            self.picked = picked
+            self._update_page()
+        if frame != self._frame and self.current == "states":
+            self._frame = frame
+            self.page("states").mark_frame(frame)
+
+    def stop_work(self) -> None:
+        for runner in self.findChildren(Runner):
+            runner.cancel()
+
+    def _update_page(self) -> None:
+        if self._session.shown:
+            self.page(self.current).follow(self._session, self.picked)
 
 
-def _page(layout: QVBoxLayout | QHBoxLayout, *widgets: QWidget) -> QWidget:
-    page = QWidget()
-    layout.setContentsMargins(2, 3, 2, 2)
-    layout.setSpacing(2)
-    for widget in widgets:
-        layout.addWidget(widget)
-    page.setLayout(layout)
-    return page
+def _offered(named: NamedResult) -> list[str]:
+    return [name for name, tab in TABS.items() if getattr(named, tab.needs) is not None]

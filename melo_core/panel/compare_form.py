@@ -1,0 +1,221 @@
+"""Chooses what to compare, and how, with no typing."""
+
+from typing import Any
+
+from qtpy.QtCore import Signal
+from qtpy.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QGridLayout,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QWidget,
+)
+
+from ..errors import MeloError
+from ..session.commands import COMMANDS, Action, Argument
+from ..session.viewer import Entry, Viewer
+from .widgets import SPACING, button, narrow_combo, row, tooltip
+
+ALL_STATES, ALL_STRUCTURES = "all states", "all structures"
+OPTION_LABELS = {
+    "name": "Name",
+    "fit": "Hold still",
+    "chain_map": "Chain map",
+    "align": "Pair by",
+    "context": "Context",
+    "repair": "Repair",
+    "transform": "Superpose",
+}
+PLACEHOLDERS = {
+    "name": "from the structures",
+    "fit": "the core; or A:1-29, or a selection",
+    "chain_map": "found; or A:C B:D",
+}
+
+
+class StructurePicker(QWidget):
+    """A structure, its chains and its state. With `offers_series`, also all its states, or all structures."""
+
+    def __init__(self, offers_series: bool) -> None:
+        super().__init__()
+        self._entries: list[Entry] = []
+        self._shown: Entry | None = None
+        self._offers_series = offers_series
+        self.structure, self.state, self.chain_menu = narrow_combo(), QComboBox(), QMenu(self)
+        self.chains = button("", "Tick the chains to compare; none ticked means all", menu=self.chain_menu)
+        row(self, self.structure, self.chains, self.state)
+        self.structure.currentIndexChanged.connect(self._show_entry)
+        self.chain_menu.triggered.connect(self._name_chains)
+        self._fill(None)
+
+    @property
+    def entry(self) -> Entry | None:
+        index = self.structure.currentIndex()
+        return self._entries[index] if 0 <= index < len(self._entries) else None
+
+    @property
+    def wants_series(self) -> bool:
+        return self.state.currentText() == ALL_STATES or self.structure.currentIndex() == len(self._entries)
+
+    @property
+    def chosen_state(self) -> int | None:
+        """Counted from 1; None where there is no choice."""
+        return self.state.currentIndex() + 1 if self.state.count() > 1 and not self.wants_series else None
+
+    def offer(self, entries: list[Entry], default: int) -> None:
+        """Keep the choice if it is still there."""
+        names = [entry.name for entry in entries]
+        # With one object there was no choice to keep.
+        kept = self.entry.name if self.entry and len(self._entries) > 1 else None
+        self._entries = entries
+        self.structure.blockSignals(True)
+        self.structure.clear()
+        self.structure.addItems(names + [ALL_STRUCTURES] * (self._offers_series and len(names) > 2))
+        self.structure.setCurrentIndex(names.index(kept) if kept in names else min(default, len(names) - 1))
+        self.structure.blockSignals(False)
+        self._show_entry()
+
+    def choose(self, name: str | None) -> None:
+        """Show the whole of a structure, in its first state."""
+        if name in [entry.name for entry in self._entries]:
+            self.structure.setCurrentText(name)
+            self._fill(self.entry)
+
+    def selection(self, viewer: Viewer) -> str:
+        if (entry := self.entry) is None:
+            return ""
+        return viewer.chains_of(entry, chains) if (chains := self._ticked()) else entry.selection
+
+    def _ticked(self) -> list[str]:
+        return [action.data() for action in self.chain_menu.actions() if action.isChecked()]
+
+    def _show_entry(self) -> None:
+        if self.entry != self._shown:
+            self._fill(self.entry)
+
+    def _fill(self, entry: Entry | None) -> None:
+        self._shown = entry
+        self.chain_menu.clear()
+        for chain in entry.chains if entry else ():
+            action = self.chain_menu.addAction(f"chain {chain.replace('&', '&&') or '(blank)'}")
+            action.setCheckable(True)
+            action.setData(chain)
+        self.chains.setEnabled(len(self.chain_menu.actions()) > 1)
+        self._name_chains()
+        states = entry.states if entry else 1
+        self.state.clear()
+        self.state.addItems([f"state {state}" for state in range(1, states + 1)])
+        if self._offers_series and states > 1:
+            self.state.addItem(ALL_STATES)
+        self.state.setVisible(states > 1)
+
+    def _name_chains(self) -> None:
+        ticked = self._ticked()
+        text = f"{len(ticked)} chains" if len(ticked) > 4 else ", ".join(chain or "(blank)" for chain in ticked)
+        self.chains.setText(f"{text.replace('&', '&&') or 'all chains'} ")
+
+
+class OptionsForm(QWidget):
+    """A field for each of the comparison's options, made from its declaration."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        declared = {argument.name: argument for argument in COMMANDS["compare"].arguments}
+        self._arguments = [declared[name] for name in OPTION_LABELS]
+        self.fields = {argument.name: _field(argument) for argument in self._arguments}
+        layout = QFormLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(SPACING)
+        layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        for name, field in self.fields.items():
+            field.setToolTip(tooltip(declared[name].help))
+            layout.addRow(OPTION_LABELS[name], field)
+
+    def values(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        given = {argument: _value(self.fields[argument.name]) for argument in self._arguments}
+        return {argument.name: value for argument, value in given.items() if value != argument.default}
+
+
+def _field(argument: Argument) -> QWidget:
+    if argument.kind == "flag":
+        field = QCheckBox()
+        field.setChecked(argument.default)
+    elif argument.kind == "choice":
+        field = narrow_combo()
+        field.addItems(argument.choices)
+    else:
+        field = QLineEdit()
+        field.setPlaceholderText(PLACEHOLDERS[argument.name])
+    return field
+
+
+def _value(field: QWidget) -> str | bool:
+    if isinstance(field, QCheckBox):
+        return field.isChecked()
+    return field.currentText() if isinstance(field, QComboBox) else field.text().strip()
+
+
+class CompareForm(QWidget):
+    """Options count only while they are in sight, so that none applies unseen."""
+
+    submitted = Signal()
+
+    def __init__(self, viewer: Viewer) -> None:
+        super().__init__()
+        self._viewer = viewer
+        self._entries: list[Entry] | None = None
+        self.first, self.second = StructurePicker(offers_series=True), StructurePicker(offers_series=False)
+        self.compare_button, self.options_button = QPushButton("Compare"), QPushButton("Options")
+        self.options: OptionsForm | None = None
+        self.options_button.setCheckable(True)
+        layout = QGridLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(SPACING)
+        rows = (("From", self.first, self.compare_button), ("To", self.second, self.options_button))
+        for number, (text, *widgets) in enumerate(rows):
+            for place, widget in enumerate((QLabel(text), *widgets)):
+                layout.addWidget(widget, number, place)
+        layout.setColumnStretch(1, 1)
+        self.compare_button.clicked.connect(self.submitted)
+        self.options_button.toggled.connect(self._show_options)
+
+    def offer_entries(self) -> None:
+        """Bring the pickers up to date with the viewer's objects."""
+        entries = self._viewer.entries()
+        if entries != self._entries:
+            self._entries = entries
+            self.first.offer(entries, default=0)
+            self.second.offer(entries, default=1)
+            self.compare_button.setEnabled(bool(entries))
+
+    def action(self) -> Action:
+        """The command for what is chosen."""
+        first, second, viewer = self.first, self.second, self._viewer
+        if second.entry is None:
+            raise MeloError("There is no protein to compare; load two structures.")
+        options = self.options.values() if self.options and self.options_button.isChecked() else {}
+        selections = first.selection(viewer), second.selection(viewer)
+        if first.wants_series:
+            members = selections[0] or " | ".join(each.selection for each in self._entries or ())  # "or" in both hosts
+            state = {"state": second.chosen_state} if second.chosen_state else {}
+            return Action("states", (members, selections[1]), state | options)
+        if (selections[0], first.chosen_state) == (selections[1], second.chosen_state):
+            raise MeloError("Both pickers show the same structure; choose another structure, chain or state.")
+        states = {"state1": first.chosen_state, "state2": second.chosen_state}
+        return Action("compare", selections, {name: state for name, state in states.items() if state} | options)
+
+    def clear_name(self) -> None:
+        """Once a name is used, or the next comparison would replace that result."""
+        if self.options:
+            self.options.fields["name"].clear()
+
+    def _show_options(self, is_shown: bool) -> None:
+        if self.options is None:
+            self.options = OptionsForm()
+            self.layout().addWidget(self.options, 2, 0, 1, 3)
+        self.options.setVisible(is_shown)

@@ -1,0 +1,112 @@
+"""What stands above the plots: the headline, whose places are links, and the published scores beside it."""
+
+import html
+import re
+
+from qtpy.QtCore import Qt, Signal
+from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
+
+from ..report import words
+from ..results import Comparison
+from ..session.commands import Action
+from ..session.state import NamedResult
+from ..terms import TERMS
+from .widgets import column, link_color, plain_label, row, theme_of, tooltip
+
+# Ranges or chains, as a finding's summary names them.
+_PLACE = re.compile(r"\w+:-?\d[-\w]*(?:, (?:\w+:)?-?\d[-\w]*)*|chains? \w+(?:(?:,| and) \w{1,4}\b)*", re.IGNORECASE)
+
+
+class Scores(QWidget):
+    """Each score above its name, with its meaning as the tooltip."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._labels = {term: QLabel() for term in ("MELO-score", "VSS", "SPS", "Quadrant", "MAMMOTH")}
+        self._plain = ""
+        for term, label in self._labels.items():
+            label.setTextFormat(Qt.TextFormat.RichText)
+            label.setToolTip(tooltip(TERMS[term]))
+        row(self, *self._labels.values())
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def text(self) -> str:
+        return self._plain
+
+    def show_result(self, result: Comparison) -> None:
+        found = result.mammoth
+        # "Significant" alone would read as a significant change.
+        likeness = found and ("borderline" if found.borderline else "similar" if found.significant else "not similar")
+        cells = {
+            "MELO-score": words.score(result.melo),
+            "VSS": "–" if result.vss is None else words.score(result.vss),
+            "SPS": words.score(result.sps),
+            "Quadrant": result.quadrant or "–",
+            f"MAMMOTH: {likeness or 'too short'}": f"−ln P {found.minus_ln_p:.1f}" if found else "–",
+        }
+        self._plain = "; ".join(f"{name} {value}" for name, value in cells.items())
+        self._labels["MAMMOTH"].setToolTip(tooltip(f"{words.score_lines(result)[1]}.\n{TERMS['MAMMOTH']}"))
+        muted = theme_of(self).muted
+        for label, (name, value) in zip(self._labels.values(), cells.items(), strict=True):
+            label.setText(f'<b>{value}</b><br><small style="color: {muted}">{name}</small>')
+
+
+class Summary(QWidget):
+    requested = Signal(object)  # an Action
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.subject, self.headline, self.score = plain_label(wraps=True), plain_label(wraps=True), Scores()
+        self.headline.setTextFormat(Qt.TextFormat.RichText)
+        self.headline.setTextInteractionFlags(Qt.TextInteractionFlag.TextBrowserInteraction)
+        self.headline.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.headline.linkActivated.connect(self._highlight)
+        column(self, self.subject, self.headline, self.score)
+        self.layout().setContentsMargins(3, 1, 3, 1)
+
+    def show_result(self, named: NamedResult, of_series: bool) -> None:
+        """Show the series as a whole if `of_series`, and otherwise its open member."""
+        result = None if of_series else named.comparison
+        if result:
+            self.score.show_result(result)
+            text = _linked_headline(result, link_color(self))
+            self.subject.setText(f"{result.name_a} → {result.name_b}")
+        else:
+            text = html.escape(named.series.headline if named.series else "")
+        self.headline.setText(f"<b>{text}</b>")
+        self.headline.setVisible(bool(text))
+        self.score.setVisible(result is not None)
+        self.subject.setVisible(result is not None and named.series is not None)
+
+    def _highlight(self, number: str) -> None:
+        self.requested.emit(Action("highlight", (), {"finding": int(number)}))
+
+
+def subject_of(named: NamedResult) -> str:
+    """What a result's numbers belong to, with the name that the user gave it."""
+    if named.series:
+        subject = f"{words.counted(len(named.series.frames), 'structure')} → {named.series.reference}"
+    elif named.ranking:
+        subject = f"{words.counted(len(named.ranking.entries), 'model')} ranked against {named.ranking.target}"
+    else:
+        assert named.comparison
+        fit = named.comparison.options.fit
+        subject = f"{named.comparison.name_a} → {named.comparison.name_b}" + f", holding {fit} still" * bool(fit)
+    return f"{named.name}: {subject}" if named.is_named else subject
+
+
+def _linked_headline(result: Comparison, color: str) -> str:
+    """HTML in which each finding that the headline tells of links to its number."""
+    text, links = result.headline, []
+    for number, finding in enumerate(result.findings, start=1):
+        if finding.summary and len(finding.indices) and (at := text.find(finding.summary[1:]) - 1) >= 0:
+            place = _PLACE.search(finding.summary)
+            start, stop = place.span() if place else (0, len(finding.summary))
+            links.append((at + start, at + stop, number))
+    parts, done = [], 0
+    for start, stop, number in sorted(links):
+        if start >= done:
+            link = f'<a href="{number}" style="color: {color}">{html.escape(text[start:stop])}</a>'
+            parts += [html.escape(text[done:start]), link]
+            done = stop
+    return "".join(parts) + html.escape(text[done:])
