@@ -50,7 +50,7 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
 
 def _is_unplaced(protein: Protein) -> Bools:
     """Atoms written as 0, 0, 0 for want of a position must stay there, or they would read back as real."""
-    unplaced = ~protein.atoms.xyz.any(axis=1)
+    unplaced = np.count_nonzero(protein.atoms.xyz, axis=1) == 0
     unplaced[protein.heavy.row] = False
     unplaced[unplaced] = [bool(parent_letter(name)) for name in protein.atoms.residue_name[unplaced].tolist()]
     return unplaced

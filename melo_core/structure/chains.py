@@ -18,6 +18,8 @@ CA_STEP = 3.8  # Å; the farthest that one residue reaches
 ROUGH_STEP_LIMIT = 5.5  # Å; successive Cα atoms of a poor model, still not a free amino acid
 ROUGH_BOND_LIMIT = 3.0  # Å from C to N, likewise
 SKIP_STEP = 4.9  # Å; Cα atoms with one residue between them are never closer
+STEP_SPREAD = 0.1  # Å; most steps of a refined model are this close to CA_STEP
+CUT_OUT_FRAGMENTS, CUT_OUT_LENGTH = 4, 8  # a pocket has at least so many fragments, of at most this mean length
 ROUGH_SHARE = 0.1  # of a chain's bonds; no structure has that many missing loops
 LONGEST_LINKER = 60  # unresolved residues between two repeats of one chain
 REPEAT_WORDS, REPEAT_SHARE = 10, 0.8  # a fragment with as many words, and that share of them known, is a repeat
@@ -60,7 +62,8 @@ class Residues:
     backbone: Floats  # (residues, 4, 3)
     label: Strings  # of the chain
     model: Ints  # of an assembly
-    is_last: Bools  # it has an OXT atom, or a TER record follows
+    has_oxt: Bools
+    before_ter: Bools  # a TER record follows
 
 
 def build_chains(residues: Residues) -> list[ChainBuilder]:
@@ -81,7 +84,7 @@ def build_chains(residues: Residues) -> list[ChainBuilder]:
         fragments = _bonded_runs(np.array(indices), backbone)
         if len(fragments) > 1:
             fragments = _rejoined(_bonded_runs(_insertions_in_order(indices, keys, backbone), backbone), keys, backbone)
-        chains += _molecules(label, _without_ligands(fragments, keys, backbone), residues)
+        chains += _molecules(label, _without_ligands(fragments, residues), residues)
     return sorted(chains, key=lambda chain: min(map(min, chain.fragments)))
 
 
@@ -141,13 +144,18 @@ def _rejoined(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floa
     return sorted(joined, key=min)
 
 
-def _without_ligands(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floats) -> list[list[int]]:
-    """Keep a lone amino acid only where it has a place in the chain."""
+def _without_ligands(fragments: list[list[int]], residues: Residues) -> list[list[int]]:
+    """Keep a lone amino acid only where it has a place in the chain, or the chain is a cut-out of such pieces."""
+    keys, backbone = residues.keys, residues.backbone
+    peptides = [len(fragment) for fragment in fragments if len(fragment) > 1]
+    is_cut_out = len(peptides) >= CUT_OUT_FRAGMENTS and sum(peptides) <= CUT_OUT_LENGTH * len(peptides)
 
     def belongs(position: int) -> bool:
         residue = fragments[position][0]
         if not parent_letter(keys[residue].name):
             return False
+        if is_cut_out and not residues.has_oxt[residue]:
+            return True
         before = [fragments[position - 1][-1]] if position else []
         after = [fragment[0] for fragment in fragments[position + 1 : position + 2]]
         stretch = backbone[[*before, residue, *after]]
@@ -184,7 +192,8 @@ def _molecules(label: str, fragments: list[list[int]], residues: Residues) -> li
             has_linker = 1 < step <= LONGEST_LINKER and distances(ca[chain.last], ca[fragment[0]]) <= CA_STEP * step
             repeats = len(sequence) >= REPEAT_WORDS and len(sequence & chain.words) >= REPEAT_SHARE * len(sequence)
             other_segment = not same_segment and "" not in segments | chain.segments
-            is_unlabelled_end = not label and (other_segment or (residues.is_last[chain.last] and step == 1))
+            is_terminus = residues.has_oxt[chain.last] or residues.before_ter[chain.last]
+            is_unlabelled_end = not label and (other_segment or (is_terminus and step == 1))
             starts_molecule = is_unlabelled_end or (repeats and not has_linker)
         if starts_molecule:
             chain = ChainBuilder(label)
@@ -223,9 +232,11 @@ def sequence_positions(number: Ints, ca: Floats, bonded: Bools) -> Ints:
     residues are missing, unless the distance proves that there are more. In a rough model it proves nothing.
     """
     steps = np.where(bonded[1:], 1, np.maximum(np.diff(number), 1))
-    is_rough = np.sum(~bonded[1:] & (steps == 1)) > max(ROUGH_SHARE * len(steps), 3)
-    if not is_rough:
-        apart = distances(ca[1:], ca[:-1])
+    apart = distances(ca[1:], ca[:-1])
+    has_many_breaks = np.sum(~bonded[1:] & (steps == 1)) > max(ROUGH_SHARE * len(steps), 3)
+    # A renumbered pocket has as many, but its bonded steps are exact.
+    is_exact = np.abs(apart[apart < ROUGH_STEP_LIMIT] - CA_STEP) < STEP_SPREAD
+    if not has_many_breaks or 2 * is_exact.sum() > len(is_exact):
         needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 1 + (apart > SKIP_STEP))
         steps = np.where(bonded[1:], 1, np.maximum(steps, needed))
     return np.concatenate([[0], np.cumsum(steps)])

@@ -35,7 +35,7 @@ def check_size(name: str, residues: int) -> None:
 def check_chain_length(name: str, chain_names: Sequence[str], lengths: Ints) -> None:
     if lengths.max() > MAX_CHAIN_RESIDUES:
         raise MeloError(
-            f"Chain {chain_names[lengths.argmax()]} of {name} has {lengths.max():,} residues, over the limit of "
+            f"Chain {chain_names[int(lengths.argmax())]} of {name} has {lengths.max():,} residues, over the limit of "
             f"{MAX_CHAIN_RESIDUES:,} for one chain; give its subunits labels of their own, or compare a part."
         )
 

@@ -14,7 +14,8 @@ FEWEST_RESIDUES = 20
 LOWEST, LEAST_BEST = 5.0, 50.0  # no residue gets less, and even a failed prediction reaches 50 somewhere
 CONFIDENT_MEDIAN, TAIL_SKEW = 80.0, -0.5  # B-factors have their tail on the high side
 PACKING_RADIUS = 10.0  # Å between Cα atoms
-LEAST_CORRELATION = 0.15  # with packing; whole predicted models have 0.45 or more, experiments a negative one
+# With packing. The less the values themselves look like pLDDT, the more it takes; whole predictions have 0.45 or more.
+WEAK_CORRELATION, CLEAR_CORRELATION = 0.15, 0.4
 
 
 def plddt(atoms: AtomTable, heavy: HeavyAtoms) -> Floats | None:
@@ -27,10 +28,11 @@ def plddt(atoms: AtomTable, heavy: HeavyAtoms) -> Floats | None:
     rises_along_side_chains = np.mean(by_atom - values[heavy.residue]) > 0.01
     if len(values) < FEWEST_RESIDUES or not in_range or np.ptp(values) == 0 or rises_along_side_chains:
         return None
-    skew = np.mean((values - values.mean()) ** 3) / values.std() ** 3
-    if np.median(values) > CONFIDENT_MEDIAN and skew < TAIL_SKEW:
-        return values
     from scipy.spatial import cKDTree
 
     packing = cKDTree(heavy.xyz[is_ca]).query_ball_point(heavy.xyz[is_ca], PACKING_RADIUS, return_length=True)
-    return values if np.ptp(packing) and np.corrcoef(values, packing)[0, 1] > LEAST_CORRELATION else None
+    correlation = np.corrcoef(values, packing)[0, 1] if np.ptp(packing) else 0
+    skew = np.mean((values - values.mean()) ** 3) / values.std() ** 3
+    if np.median(values) > CONFIDENT_MEDIAN and skew < TAIL_SKEW:
+        return values if correlation > -CLEAR_CORRELATION else None
+    return values if correlation > (WEAK_CORRELATION if skew < TAIL_SKEW else CLEAR_CORRELATION) else None

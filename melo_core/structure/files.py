@@ -69,6 +69,7 @@ class StructureFile:
         self.path = path
         self.is_mmcif = False
         self._count: int | None = None  # of models, once the end has been seen
+        self._parsed: tuple[int, _Contents] | None = None  # the model asked for last
         self._rewind()
 
     @classmethod
@@ -151,7 +152,7 @@ class StructureFile:
         self._texts: dict[int, ModelText] = {}
         self._kept_bytes = 0
         self._header = ModelText()
-        self._parsed: tuple[int, _Contents] | None = None
+        self._parsed = None
 
     def _advance(self) -> bool:
         """Read the next model's text; False at the end of the file."""

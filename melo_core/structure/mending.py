@@ -25,7 +25,7 @@ def without_unplaced_atoms(name: str, heavy: HeavyAtoms, grouping: Grouping) -> 
     first = f"atom {heavy.name[at_origin[0]]} of residue {grouping.keys[heavy.residue[at_origin[0]]].label}"
     others = f" and {len(at_origin) - 1} more" if len(at_origin) > 1 else ""
     note = f"{name} has {first}{others} at 0, 0, 0, which is read as missing."
-    return heavy.take(heavy.xyz.any(axis=1)), (note,)
+    return heavy.take(np.delete(np.arange(len(heavy.xyz)), at_origin)), (note,)
 
 
 def _is_bonded_at_origin(heavy: HeavyAtoms, row: int) -> bool:

@@ -203,7 +203,8 @@ def _shorten_residue_names(grid: np.ndarray) -> None:
 def read_cell(model: ModelText) -> Cell | None:
     lines = re.findall(rb"\n(?:CRYST1|SCALE[123]).*", b"".join(model.header))
     structure = _parsed_header(lines[-4:])
-    cell = Cell.if_real(*structure.cell.parameters, space_group=structure.spacegroup_hm)
+    a, b, c, alpha, beta, gamma = structure.cell.parameters
+    cell = Cell.if_real(a, b, c, alpha, beta, gamma, structure.spacegroup_hm)
     return cell.scaled_by(_transform(structure.cell.frac)) if cell and structure.cell.explicit_matrices else cell
 
 

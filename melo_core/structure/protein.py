@@ -217,10 +217,10 @@ def _residues(atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping) -> Residu
     letters = list(map(parent_letter, names.tolist()))
     for residue in _homoserines(names, heavy):
         letters[residue] = "X"
-    is_last = np.diff(np.cumsum(atoms.after_ter)[grouping.ca_rows], append=-1) != 0
-    is_last[heavy.residue[heavy.name == "OXT"]] = True
+    before_ter = np.diff(np.cumsum(atoms.after_ter)[grouping.ca_rows], append=-1) != 0
+    has_oxt = np.bincount(heavy.residue[heavy.name == "OXT"], minlength=len(names)) > 0
     label, model = atoms.chain[grouping.ca_rows], atoms.model[grouping.ca_rows]
-    return Residues(grouping.keys, letters, heavy.backbone(len(letters)), label, model, is_last)
+    return Residues(grouping.keys, letters, heavy.backbone(len(letters)), label, model, has_oxt, before_ter)
 
 
 def _homoserines(names: Strings, heavy: HeavyAtoms) -> list[int]:

@@ -82,7 +82,7 @@ def within_limits(tables: Iterable[AtomTable]) -> AtomTable:
         parts.append(table)
         if len(parts) > 1:  # one piece is far below the limits
             rows = np.flatnonzero((table.name == "CA") & (table.residue_name != "CA"))
-            residues += np.count_nonzero((table.altloc[rows] == "") | run_starts(table.number[rows]))
+            residues += int(np.sum((table.altloc[rows] == "") | run_starts(table.number[rows])))
         if residues > MAX_RESIDUES:
             raise OverLimit(f"more residues in one model than the limit of {MAX_RESIDUES:,}")
         if sum(map(len, parts)) > MAX_ATOMS:

@@ -19,6 +19,7 @@ from tests.models import (
     moved,
     only,
     part,
+    renumbered,
     within,
     without,
 )
@@ -287,3 +288,10 @@ def test_hse_is_histidine_or_homoserine_by_its_atoms():
     assert built(renamed(HIS="HSE")).letters[125] == "H"
     homoserine = renamed(HIS="HSE", SER="HSE")
     assert built(homoserine).letters[[29, 125]].tolist() == ["X", "H"]
+
+
+def test_a_renumbered_pocket_keeps_its_breaks_and_its_lone_residues():
+    numbers = [8, 12, 13, 14, 30, 31, 35, 36, 57, 58, 59, 85, 86, 88, 123, 167]
+    found = built(renumbered(OPEN.take(np.isin(OPEN.number, numbers))))
+    assert len(found) == len(numbers)
+    assert (np.diff(found.sequence_position) > 1).tolist() == (np.diff(numbers) > 1).tolist()

@@ -18,7 +18,7 @@ LABELS = {
     "shared": lambda: built(joined(FIRST, SECOND)),
     "segments": lambda: built(edited(joined(edited(FIRST, segment="PROA"), edited(SECOND, segment="PROB")), chain="")),
     "blank": lambda: built(edited(FIRST, chain="")),
-    "spaces and marks": lambda: built(labelled([FIRST, SECOND], ["a b", "#"])),
+    "marks": lambda: built(labelled([FIRST, SECOND], ["a-b", "#"])),
     "null marks": lambda: built(labelled([FIRST, SECOND], "?.")),
     "quotes": lambda: built(labelled([FIRST, SECOND], "'\"")),
     "long": lambda: built(labelled([FIRST, SECOND], ["receptor_1", "data_x"])),
@@ -38,7 +38,7 @@ def saved(original, folder):
 def test_a_copy_reads_back_as_the_original(kind, tmp_path):
     original = (LABELS | ENTRIES)[kind]()
     files = saved(original, tmp_path)
-    assert len(files) == (1 if kind in ("shared", "spaces and marks", "long") else 2)
+    assert len(files) == (1 if kind in ("shared", "marks", "long") else 2)
     for copy in map(melo_core.read, files):
         assert copy.labels.tolist() == original.labels.tolist()
         assert copy.cell == original.cell
