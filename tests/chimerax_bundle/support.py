@@ -123,7 +123,7 @@ def without_window(environment, *arguments, mode="--nogui"):
         timeout=PATIENCE,
     )
     output = done.stdout + done.stderr
-    assert done.returncode == 0 and "Traceback" not in output, output
+    assert done.returncode == 0 and "Traceback" not in output, output[-3000:]
     return output
 
 

@@ -89,7 +89,7 @@ def cases(tmp_path_factory):
     """For each case, what ChimeraX finds at first, and again once the first structure has been moved."""
     folder, files = tmp_path_factory.mktemp("cases"), {}
     for row in reference.table("cases/cases.tsv"):
-        files[row["case"]] = [str(folder / f"{row['case']}_{side}.pdb") for side in "ab"]
+        files[row["case"]] = [str(folder / f"{row['case']}_{side}.{'pqr' if 'pqr' in row[side] else 'pdb'}") for side in "ab"]
         for side, path in zip("ab", files[row["case"]], strict=True):
             source = reference.shared("cases") / row["case"] / row[side]
             unpack = {".gz": gzip.decompress, ".bz2": bz2.decompress}.get(source.suffix, bytes)
@@ -105,7 +105,7 @@ def outcome():
 
 answer = {{}}
 for case, (a, b) in {files!r}.items():
-    run(session, f'close; open "{{a}}" format {{"pqr" if case == "pqr" else "pdb"}}; open "{{b}}"')
+    run(session, f'close; open "{{a}}"; open "{{b}}"')
     answer[case] = [outcome()]
     run(session, "turn y 40 models #1; move x 25 models #1")
     answer[case].append(outcome())
