@@ -25,19 +25,26 @@ SAME_PROTEIN = 0.9  # identity
 SHORTEST_OVERLAP = 30  # residues that two constructs of one protein share; a purification tag has fewer
 LONGEST_LOOP = 30  # residues; a longer insertion is a domain
 LOOSE_END = 3  # mismatched residues at the end of a fragment that still stay paired
-STRAY_END = 4  # residues that can agree by chance on the far side of a break
 POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a cut-out
 BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
 CHANCE_IDENTITY = 0.065  # of two random residues
-RELATED_IDENTITY = 0.35  # cheap gaps bring unrelated stretches to about 0.25
+RELATED_IDENTITY = 0.3  # cheap gaps bring unrelated stretches to about 0.2
 MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
-# The score of an anchor, and the fall in score that ends it. Two random domains reach it once in a hundred times.
-EXACT_ANCHOR, EXACT_DROP = 7, 12
-BLOSUM_ANCHOR, BLOSUM_DROP = 40, 25
 
 # Poly-His, FLAG, Strep, Myc and HA tags; TEV, thrombin, 3C, factor Xa sites; Gly-Ser linkers.
-_TAG = re.compile("H{5}|DDDDK|WSHPQFEK|EQKLISEEDL|YPYDVPDYA|ENLYFQ|LVPRGS|LEVLFQ|IEGRH?M|[GS]{8}")
+_TAG = re.compile("H{5,}|(DYK)?DDDDK|WSHPQFEK|EQKLISEEDL|YPYDVPDYA|ENLYFQ|LVPRGS|LEVLFQ|IEGRH?M|[GS]{8,}")
 _FRAGMENT = re.compile(f"[^{UNRESOLVED}]+")
+
+
+class Limits(NamedTuple):
+    """What makes an anchor under one way of scoring."""
+
+    score: int  # two random domains reach it about once in a hundred times
+    drop: int  # the fall in score that ends it
+    stray: int  # residues that can score by chance on the far side of a break
+
+
+EXACT, BLOSUM = Limits(7, 12, 4), Limits(40, 25, 10)
 
 
 class Anchor(NamedTuple):
@@ -76,6 +83,11 @@ def is_fragmented(text: str) -> bool:
     return len(lengths) > 1 and sum(lengths) < POCKET_FRAGMENT * len(lengths)
 
 
+def resolved(text: str) -> int:
+    """The number of residues, without placeholders."""
+    return len(text) - text.count(UNRESOLVED)
+
+
 def resolved_only(partner: Ints, a: str, b: str) -> Ints:
     """The alignment without the pairs that hold a placeholder."""
     return np.where((codes(a) == ord(UNRESOLVED)) | (codes(b)[partner] == ord(UNRESOLVED)), -1, partner)
@@ -104,7 +116,7 @@ def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[tuple[int, int
     anchors = _exact_anchors(proposed, a, b)
     is_same = _is_one_protein(anchors, proposed, a, b)
     if not is_same:
-        anchors = list(_anchors(proposed, a, b, _similarity(proposed, a, b), BLOSUM_ANCHOR, BLOSUM_DROP))
+        anchors = list(_anchors(proposed, a, b, _similarity(proposed, a, b), BLOSUM))
         if not anchors:
             return _with_loose_ends(proposed.copy(), a, b, is_same), []
     longest = max((anchor.length for anchor in anchors), default=0)
@@ -124,7 +136,18 @@ def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[tuple[int, int
             partner[in_a] = offered[in_a]
             doubtful += [(in_a.start, in_a.stop)] * (verdict == "if it fits")
     partner = resolved_only(partner, a, b)
-    return _with_loose_ends(_without_stray_islands(partner, a, b) if is_same else partner, a, b, is_same), doubtful
+    partner = _with_loose_ends(_without_stray_islands(partner, a, b) if is_same else partner, a, b, is_same)
+    return _without_tag_remnants(partner, a, b), doubtful
+
+
+def _without_tag_remnants(partner: Ints, a: str, b: str) -> Ints:
+    """A tag pairs whole, with the same tag, or not at all: its last letter often agrees with another's by chance."""
+    for text, place in ((a, np.where(partner >= 0, np.arange(len(a)), -1)), (b, partner.copy())):
+        for tag in _TAG.finditer(text):
+            inside = (place >= tag.start()) & (place < tag.end())
+            if min(tag.start(), len(text) - tag.end()) < SHORTEST_OVERLAP and inside.sum() < len(tag[0]):
+                partner[inside] = -1
+    return partner
 
 
 def _without_stray_islands(partner: Ints, a: str, b: str) -> Ints:
@@ -149,7 +172,10 @@ def _is_one_protein(anchors: list[Anchor], proposed: Ints, a: str, b: str) -> bo
     if (len(inside) and inside.mean() < SAME_PROTEIN) or is_fragmented(a) or is_fragmented(b):
         return not len(inside) or bool(inside.mean() >= SAME_PROTEIN)
     outside = everything.sum() - inside.sum()
-    is_rest_related = outside >= max(RELATED_IDENTITY * (len(everything) - len(inside)), 2 * EXACT_ANCHOR)
+    paired = np.flatnonzero(proposed >= 0)
+    spans = (a[paired[0] : paired[-1] + 1], b[proposed[paired[0]] : proposed[paired[-1]] + 1]) if len(paired) else ("",)
+    room = min(resolved(span) for span in spans) - len(inside)
+    is_rest_related = outside >= max(RELATED_IDENTITY * room, 2 * EXACT.score)
     return bool(not is_rest_related and (len(inside) >= SHORTEST_OVERLAP or inside.sum() >= 3 * outside))
 
 
@@ -173,14 +199,14 @@ def _judged(
     text_a = a[in_a.start if follows else paired[0] : in_a.stop if precedes else paired[-1] + 1]
     text_b = b[in_b.start if follows else offered[paired[0]] : in_b.stop if precedes else offered[paired[-1]] + 1]
     is_bonded = UNRESOLVED not in text_a + text_b
-    is_short = max(len(text) - text.count(UNRESOLVED) for text in (text_a, text_b)) <= LONGEST_LOOP
+    is_short = max(resolved(text) for text in (text_a, text_b)) <= LONGEST_LOOP
     if is_short and follows and precedes:
         return "yes" if is_bonded or not is_same else "no"
     if is_short and (is_tag(a[in_a]) or is_tag(b[in_b])):
         return "no"
     steps = np.abs(np.diff(offered[paired] - paired))
     gap_cost = np.sum(BLAST_GAPS[0] + BLAST_GAPS[1] * (steps[steps > 0] - 1))
-    if _similarity(offered, a, b).sum() - gap_cost >= BLOSUM_ANCHOR:
+    if _similarity(offered, a, b).sum() - gap_cost >= BLOSUM.score:
         return "yes" if is_bonded or not is_same else "if it fits"
     return "no" if is_same else "yes" if is_short and is_bonded else "if it fits"
 
@@ -202,44 +228,46 @@ def _with_loose_ends(partner: Ints, a: str, b: str, is_same: bool) -> Ints:
 
 def _reach(a: str, b: str, is_same: bool) -> int:
     """How many letters of two bonded continuations pair."""
+    tags = [tag.start() for text in (a, b) if (tag := _TAG.search(text, 0, SHORTEST_OVERLAP))]
     both = min(len(a), len(b))
     agreeing = next((k for k in range(both) if a[k] != b[k] and UNKNOWN not in (a[k], b[k])), both)
-    if is_tag(a) or is_tag(b):
-        return agreeing * is_same
-    if not is_same:
-        return both if both - agreeing <= LOOSE_END else agreeing * (UNKNOWN in a[:agreeing] + b[:agreeing])
-    # In one protein, a mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.
-    is_mutation = max(len(a), len(b)) - agreeing <= LOOSE_END or a[agreeing + 1 : both] == b[agreeing + 1 : both] != ""
-    gain = np.cumsum([0, *(1 if x == y else -1 for x, y in zip(a[agreeing:], b[agreeing:], strict=False))])
-    return both if is_mutation else agreeing + int(gain.argmax()) * (int(gain.max()) > 1)
+    if is_same:
+        # A mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.
+        is_loose = max(len(a), len(b)) - agreeing <= LOOSE_END or a[agreeing + 1 : both] == b[agreeing + 1 : both] != ""
+    else:
+        is_loose = both - agreeing <= LOOSE_END
+    if is_loose and not tags:
+        return both
+    gain = np.cumsum([0, *(1 if a[k] == b[k] else -1 for k in range(agreeing, min([both, *tags])))])
+    return agreeing * (is_same or UNKNOWN in a[:agreeing] + b[:agreeing]) + int(gain.argmax()) * (int(gain.max()) > 1)
 
 
 def _exact_anchors(partner: Ints, a: str, b: str) -> list[Anchor]:
     scores = np.where(agreement(partner, a, b), 1, MISMATCH)
-    return list(_anchors(partner, a, b, scores, EXACT_ANCHOR, EXACT_DROP))
+    return list(_anchors(partner, a, b, scores, EXACT))
 
 
-def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, least: float, drop: float) -> Iterator[Anchor]:
+def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, limits: Limits) -> Iterator[Anchor]:
     """The highest-scoring stretches of each diagonal. `scores` has an entry for each pair of known letters."""
     paired = _known_pairs(partner, a, b)
     for run in runs(partner[paired] - paired):
-        for first, last in _peaks(scores[run].tolist(), least, drop):
+        for first, last in _peaks(scores[run].tolist(), limits.score, limits.drop):
             rows = paired[run][first : last + 1]
             for step in (1, -1):
-                rows = _without_stray_end(rows[::step], partner, a, b, step)[::step]
+                rows = _without_stray_end(rows[::step], partner, a, b, step, limits.stray)[::step]
             yield Anchor(int(rows[0]), int(partner[rows[0]]), int(rows[-1] - rows[0]) + 1)
 
 
-def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int) -> Ints:
+def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int, stray: int) -> Ints:
     """Across a break, the first few letters of a fragment that goes on elsewhere agree by chance."""
-    for inside in range(len(rows) - 2, max(len(rows) - 2 - STRAY_END, -1), -1):
+    for inside in range(len(rows) - 2, max(len(rows) - 2 - stray, -1), -1):
         for text, (before, after, last) in (
             (a, rows[[inside, inside + 1, -1]]),
             (b, partner[rows[[inside, inside + 1, -1]]]),
         ):
             goes_on = 0 <= last + step < len(text) and text[last + step] != UNRESOLVED
             if goes_on and UNRESOLVED in text[min(before, after) : max(before, after)]:
-                return _without_stray_end(rows[: inside + 1], partner, a, b, step)
+                return _without_stray_end(rows[: inside + 1], partner, a, b, step, stray)
     return rows
 
 
@@ -265,31 +293,34 @@ def _peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int
 
 def _exact_stretches(a: str, b: str, in_a: slice, in_b: slice) -> Iterator[Anchor]:
     """Identical stretches within a gap, which did not repay the cost of the gaps around them."""
-    found = _exact_stretch(a[in_a], b[in_b], _whole_fragments(a, in_a), _whole_fragments(b, in_b))
-    if found:
-        start_a, start_b = in_a.start + found.a, in_b.start + found.b
-        yield Anchor(start_a, start_b, found.length)
-        yield from _exact_stretches(a, b, slice(in_a.start, start_a), slice(in_b.start, start_b))
-        yield from _exact_stretches(
-            a, b, slice(start_a + found.length, in_a.stop), slice(start_b + found.length, in_b.stop)
-        )
+    if not (resolved(a[in_a]) and resolved(b[in_b])):
+        return
+    if found := _longest_common(a, b, in_a, in_b) or _lone_fragment(a, b, in_a, in_b):
+        yield found
+        yield from _exact_stretches(a, b, slice(in_a.start, found.a), slice(in_b.start, found.b))
+        after_a, after_b = slice(found.a + found.length, in_a.stop), slice(found.b + found.length, in_b.stop)
+        yield from _exact_stretches(a, b, after_a, after_b)
 
 
-def _exact_stretch(a: str, b: str, fragments_a: list[str], fragments_b: list[str]) -> Anchor | None:
-    if not (a.strip(UNRESOLVED) and b.strip(UNRESOLVED)):
-        return None
+def _longest_common(a: str, b: str, in_a: slice, in_b: slice) -> Anchor | None:
     blanks = str.maketrans(UNRESOLVED + UNKNOWN, "..")  # on one side only, so that they match nothing
-    found = Anchor(*SequenceMatcher(None, a.translate(blanks), b, autojunk=False).find_longest_match())
-    places_a, places_b = (len(text) - text.count(UNRESOLVED) for text in (a, b))
-    by_chance = (places_a - found.length + 1) * (places_b - found.length + 1) * CHANCE_IDENTITY**found.length
-    if found.length > LOOSE_END and by_chance < 0.005 and not is_tag(a[found.a : found.a + found.length]):
-        return found
-    for fragments, own, other, places in ((fragments_a, a, b, places_b), (fragments_b, b, a, places_a)):
-        for fragment in sorted(fragments, key=len, reverse=True):
-            is_rare = places * CHANCE_IDENTITY ** len(fragment) < 0.02 and len(fragment) >= LOOSE_END
-            is_unique = own.count(fragment) == 1 and 0 <= other.find(fragment) == other.rfind(fragment)
+    i, j, length = SequenceMatcher(None, a[in_a].translate(blanks), b[in_b], autojunk=False).find_longest_match()
+    by_chance = (resolved(a[in_a]) - length + 1) * (resolved(b[in_b]) - length + 1) * CHANCE_IDENTITY**length
+    i, j = in_a.start + i, in_b.start + j
+    # Few places lie at the end of a fragment, so fewer matches by chance do.
+    is_at_end = not {"", UNRESOLVED}.isdisjoint([a[:i][-1:], b[:j][-1:], a[i + length :][:1], b[j + length :][:1]])
+    is_rare = length > LOOSE_END and by_chance < (0.005 if is_at_end else 1e-5)
+    return Anchor(i, j, length) if is_rare and not is_tag(a[i : i + length]) else None
+
+
+def _lone_fragment(a: str, b: str, in_a: slice, in_b: slice) -> Anchor | None:
+    """A whole fragment that occurs, letter for letter, just once in each text's gap."""
+    for whole, within, other in ((a, in_a, b[in_b]), (b, in_b, a[in_a])):
+        for fragment in sorted(_whole_fragments(whole, within), key=len, reverse=True):
+            is_rare = len(fragment) >= LOOSE_END and resolved(other) * CHANCE_IDENTITY ** len(fragment) < 0.02
+            is_unique = all(0 <= text.find(fragment) == text.rfind(fragment) for text in (a[in_a], b[in_b]))
             if is_rare and is_unique and UNKNOWN not in fragment and not is_tag(fragment):
-                return Anchor(a.find(fragment), b.find(fragment), len(fragment))
+                return Anchor(a.find(fragment, in_a.start), b.find(fragment, in_b.start), len(fragment))
     return None
 
 

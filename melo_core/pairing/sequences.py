@@ -17,7 +17,7 @@ from ..errors import MeloError
 from ..geometry import distances, superpose
 from ..structure import Chain
 from . import evidence
-from .evidence import BLAST_GAPS, SAME_PROTEIN, SHORTEST_OVERLAP, UNKNOWN, UNRESOLVED, codes
+from .evidence import BLAST_GAPS, SAME_PROTEIN, SHORTEST_OVERLAP, UNKNOWN, UNRESOLVED, codes, resolved
 
 GAPS = (10.0, 0.5)  # to open and to extend, with BLOSUM62, as in the MELO paper
 IDENTITY_LIMIT = 0.30  # of the shorter chain; above it, the paper trusts the sequence alignment
@@ -111,7 +111,7 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
         return on_diagonals
     stretch = evidence.same_stretch(_diagonal(a, b, _best_offsets(a, b)[0]), a, b)
     is_long = np.count_nonzero(stretch >= 0) >= SHORTEST_OVERLAP
-    if is_long and _letters(a) * _letters(b) > MOST_CELLS:
+    if is_long and resolved(a) * resolved(b) > MOST_CELLS:
         return (replace(_alignment(stretch, a, b), related=True, is_trusted=True),)
     related = is_long or _expected_by_chance(a, b) < CHANCE_LIMIT
     if not (related or evidence.is_fragmented(a) or evidence.is_fragmented(b)):
@@ -135,7 +135,7 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
 @lru_cache(maxsize=4096)
 def _on_diagonals(a: str, b: str) -> tuple[Alignment, ...]:
     if a == b:
-        rows, related = np.arange(_letters(a)), _known(a) > 0.2 * _letters(a)
+        rows, related = np.arange(resolved(a)), _known(a) > 0.2 * resolved(a)
         return (Alignment(rows, rows, 1.0, len(rows), related, is_trusted=True),)
     found = []
     for offset in _best_offsets(a, b):
@@ -199,7 +199,7 @@ def _smith_waterman(a: str, b: str) -> tuple[Ints, float]:
 def _check_lengths(a: str, b: str) -> None:
     if len(a) * len(b) > MOST_CELLS:
         raise MeloError(
-            f"Chains of {_letters(a):,} and {_letters(b):,} residues that are not one protein are too long to align "
+            f"Chains of {resolved(a):,} and {resolved(b):,} residues that are not one protein are too long to align "
             f"(the limit is {math.isqrt(MOST_CELLS):,} each); select the parts to compare."
         )
 
@@ -262,9 +262,5 @@ def _identical(partner: Ints, a: str, b: str) -> int:
     return int(evidence.agreement(partner, a, b).sum())
 
 
-def _letters(text: str) -> int:
-    return len(text) - text.count(UNRESOLVED)
-
-
 def _known(text: str) -> int:
-    return max(_letters(text) - text.count(UNKNOWN), 1)
+    return max(resolved(text) - text.count(UNKNOWN), 1)

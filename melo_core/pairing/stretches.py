@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import progress
 from ..arrays import Ints, runs
-from ..geometry import distances, rmsd, superpose
+from ..geometry import rmsd
 from ..structure import Chain, Protein
 from ..structure.names import words
 from . import folds
@@ -28,7 +28,7 @@ from .sequences import SHORTEST_PEPTIDE, TIE, Alignment, align_copies, align_reg
 SHORTEST_STRETCH = 20  # residues; a shorter part of a chain is placed by geometry, since motifs recur
 LIKE_LENGTH = 0.6  # of the longest chain, for another to be assigned along with it
 HOMOLOGUE = 0.8  # identity; under it, a match is of another protein
-MOST_RETRIES = 3
+EXACT = 0.01  # Å; an RMSD that only rounding makes
 
 Aligner = Callable[[Chain, Chain], list[Alignment]]
 
@@ -105,18 +105,21 @@ class Matcher:
         return matches
 
     def _by_sequence(self, aligner: Aligner) -> None:
-        """Both files may hold two molecules under one label, but not the same two: then try them apart."""
+        """Several copies may share a label, and in another order in each file: then try the chains cut at breaks."""
         self._rounds(aligner)
-        trial = self
-        for _ in range(MOST_RETRIES if len(self._settled) > 1 else 0):
-            cuts = [cut for match in trial._settled for cut in _suspect_breaks(match)]
-            if not cuts:
-                return
-            before, trial = trial, Matcher(self.a.protein, self.b.protein, self.a.chains, self.b.chains)
-            for own, known, new in zip(trial._cuts, before._cuts, zip(*cuts, strict=True), strict=True):
-                own[known] = own[list(new)] = True
+        cuts = [[start for chain in side.chains for start in _starts_after_breaks(chain)] for side in (self.a, self.b)]
+        if not (any(cuts) and self._settled and any(_has_copies(side.chains) for side in (self.a, self.b))):
+            return
+        is_merged = any(_has_copies([chain]) for chain in (*self.a.chains, *self.b.chains))
+        if (misfit := self._rmsd()) > (EXACT if is_merged else ELSEWHERE / 2):
+            trial = Matcher(self.a.protein, self.b.protein, self.a.chains, self.b.chains)
+            trial._cuts[0][cuts[0]] = trial._cuts[1][cuts[1]] = True
             trial._rounds(aligner)
-            if len(trial.a.free) <= len(self.a.free) + SHORTEST_STRETCH and trial._rmsd() < self._rmsd() / 4:
+            if (
+                trial._settled
+                and len(trial.a.free) <= len(self.a.free) + SHORTEST_STRETCH
+                and trial._rmsd() < misfit / 4
+            ):
                 vars(self).update(vars(trial))
 
     def _rmsd(self) -> float:
@@ -317,17 +320,17 @@ def _overlap(one: Chain, other: Chain) -> bool:
     return 3 * len(first & second) >= min(len(first), len(second))
 
 
-def _suspect_breaks(match: Match) -> Iterator[tuple[int, int]]:
-    """The pair after each break that both chains have, where what follows lies elsewhere than what went before."""
-    is_break = (np.diff(match.a.sequence_position[match.rows_a]) > 1) & (
-        np.diff(match.b.sequence_position[match.rows_b]) > 1
-    )
-    for cut in (np.flatnonzero(is_break) + 1).tolist():
-        if SHORTEST_OVERLAP <= cut <= len(match) - SHORTEST_OVERLAP:
-            before, after = slice(cut - SHORTEST_OVERLAP, cut), slice(cut, cut + SHORTEST_OVERLAP)
-            expected = superpose(match.ca_a[before], match.ca_b[before]).apply(match.ca_a[after])
-            if np.median(distances(expected, match.ca_b[after])) > ELSEWHERE:
-                yield int(match.a.residues[match.rows_a[cut]]), int(match.b.residues[match.rows_b[cut]])
+def _starts_after_breaks(chain: Chain) -> Iterator[int]:
+    """The residues at which another molecule could begin."""
+    last = 0
+    for row in (np.flatnonzero(np.diff(chain.sequence_position) > 1) + 1).tolist():
+        if last + SHORTEST_OVERLAP <= row <= len(chain) - SHORTEST_OVERLAP:
+            last = row
+            yield int(chain.residues[row])
+
+
+def _has_copies(chains: Sequence[Chain]) -> bool:
+    return len(words("".join(chain.sequence for chain in chains))) < 0.8 * sum(map(len, chains))
 
 
 def _says_nothing(stretch: Chain) -> bool:
