@@ -17,6 +17,7 @@ from .summary import subject_of
 from .widgets import ScaleBox, add_entry, button, column, narrow_combo, row, tooltip
 
 MOST_SEGMENT_CHOICES = 12
+NARROWEST_BUTTON = 56  # pixels, so that a large font does not widen the dock
 MORPH_FILES = {"Animation (*.gif)": ".gif", "Models in PDB format (*.pdb)": ".pdb", "Models in mmCIF (*.cif)": ".cif"}
 FIGURE_FILES = {"Picture (*.png)": ".png"}
 
@@ -85,6 +86,7 @@ class SceneControls(_Controls):
         buttons = (self.view_button, *self._of_comparisons, self.save_button)
         for each in buttons:
             each.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            each.setMinimumWidth(NARROWEST_BUTTON)
         column(self, row(QWidget(), self.by, self.scale), row(QWidget(), *buttons))
         self.by.activated.connect(lambda index: self._color(self._choices[index], None))
         self.scale.chosen.connect(lambda maximum: self._color(self._choices[self.by.currentIndex()], maximum))

@@ -239,7 +239,7 @@ class MapPage(QSplitter):
             wanted = self.lists.currentWidget().full_height + self.lists.tabBar().sizeHint().height()
             least = max(min(wanted, MOST_LIST_SHARE * self.height()), LEAST_LIST)
             for_map = int(min(self.height() - least, self.width() + 30))
-            self.setSizes([for_map, self.height() - for_map])
+            self.setSizes([for_map, self.height() - for_map - self.handleWidth()])
 
 
 def spans(pairs: Ints) -> list[Span]:

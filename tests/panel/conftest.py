@@ -11,7 +11,11 @@ from tests.memory_viewer import MemoryViewer
 @pytest.fixture(scope="session")
 def application():
     widgets = pytest.importorskip("qtpy.QtWidgets", reason="needs a Qt binding", exc_type=ImportError)
-    return widgets.QApplication.instance() or widgets.QApplication(["test", "-platform", "offscreen"])
+    application = widgets.QApplication.instance() or widgets.QApplication(["test", "-platform", "offscreen"])
+    font = application.font()
+    font.setPixelSize(13)  # as on a desktop; the screenless default differs between the versions of Qt
+    application.setFont(font)
+    return application
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +34,7 @@ def show(application, monkeypatch):
     def opened(*actions, **objects):
         viewer = MemoryViewer(**objects)
         panels.append(panel := Panel(viewer.controller))
+        panel.resize(panel.sizeHint())
         panel.show()
         for action in actions:
             viewer.controller.run(action)

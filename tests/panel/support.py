@@ -14,7 +14,7 @@ __all__ = ["QTest", "Qt", "QtCore", "QtGui", "QtWidgets"]
 
 
 def until(condition):
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + 15
     while not condition():
         assert time.monotonic() < deadline
         QTest.qWait(2)

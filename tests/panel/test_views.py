@@ -107,6 +107,7 @@ def test_the_sequence_follows_a_picked_residue_and_highlights_a_drag(compared):
     viewer, panel = compared
     panel.resize(360, 600)
     page = panel.tabs.open("sequence")
+    QTest.qWait(1)
     assert page.sequence.pair_position(210) is None
     viewer.selected = "closed:211-211"
     until(lambda: page.sequence.pair_position(210) is not None)

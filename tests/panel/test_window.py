@@ -104,7 +104,10 @@ def test_the_numbers_are_always_those_of_the_result_that_is_named(show, pair):
     choose(panel.bar.picker, "open → closed")
     assert (shown(), viewer.actions[-1].command) == (moved, "show")
     viewer.objects["open"].delete()
-    until(lambda: shown() == ("control: twin → closed", "MELO-score 0.000"))
+    click(panel.new_button)  # the pickers now offer other structures
+    assert (panel.first.structure.findText("open"), shown()) == (-1, moved)
+    choose_entry(panel.bar.reset_button, "Remove")
+    assert shown() == ("control: twin → closed", "MELO-score 0.000")
     choose_entry(panel.bar.reset_button, "Remove")
     assert (panel.tabs.isVisible(), panel.form.isVisible(), viewer.controller.results()) == (False, True, {})
 
