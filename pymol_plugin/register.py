@@ -81,7 +81,7 @@ def _completion(argument: Argument) -> Any:
     def places() -> Any:
         instance = existing_instance(cmd)
         result = instance and instance.controller.session.shown and instance.controller.session.shown.comparison
-        own = [each.name for each in (*result.segments, *result.bound_ligands)] if result else []
+        own = [each.name for each in result.segments] + [each.name for each in result.bound_ligands] if result else []
         return cmd.Shortcut(list(dict.fromkeys([*own, *cmd.get_names("public_selections")])))
 
     if argument.choices:

@@ -157,8 +157,9 @@ class Controller(Workspace):
             new = old.without(name)
             moved = {move.handle for move in old.moves if move.result == named.name}
         else:
-            plain = {"is_drawn": False, "coloring": Coloring("none"), "morph": None, "axes": False, "in_figure": False}
-            new = replace(old, results=tuple(replace(each, **plain) for each in old.results), highlight=None)
+            none = Coloring("none")
+            plain = (replace(each, is_drawn=False, coloring=none, morph=None, axes=False) for each in old.results)
+            new = replace(old, results=tuple(plain), highlight=None)
             moved = {move.handle for move in old.moves}
         if position:
             new = replace(new, moves=tuple(move for move in old.moves if move.handle not in moved))

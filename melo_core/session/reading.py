@@ -74,7 +74,8 @@ def spans_objects(sources: Sequence[Source]) -> bool:
 
 
 def read_state(source: Source) -> Reading:
-    return _reading([source], *zip(source.table(), strict=True))
+    table, serials = source.table()
+    return _reading([source], [table], [serials])
 
 
 def read(objects: Objects, selection: str, state: int | None) -> Reading:

@@ -9,12 +9,19 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core import palette
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from tests.pymol_plugin.support import atoms, cmd, melo_pymol, pymol, residues, scene, with_color
-from tests.reference import protein, structure
+from tests.pymol_plugin.support import (
+    IN_PYMOL,
+    assert_restored,
+    atoms,
+    cmd,
+    melo_pymol,
+    pymol,
+    residues,
+    scene,
+)
 
-pytestmark = pytest.mark.usefixtures("kinases")
+pytestmark = IN_PYMOL
 EXPECTED = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
 
 
@@ -22,7 +29,7 @@ def test_melo_returns_and_prints_the_numbers_of_the_core(capsys):
     result = cmd.melo("open", "closed")
     assert (result.vss, result.sps) == pytest.approx((EXPECTED.vss, EXPECTED.sps), abs=1e-4)
     printed = capsys.readouterr().out
-    for part in (f"MELO-score {result.melo:.3f}", "Q2", "identity 100%", "PSI", "-ln P", "RMSD", "TM-score", "lDDT"):
+    for part in (f"MELO-score {result.melo:.3f}", "Q2", "VSS", "SPS", "-ln P", "RMSD", result.headline):
         assert part in printed
     cmd.melo("open", "closed", quiet=1)
     assert capsys.readouterr().out == ""
@@ -52,43 +59,17 @@ def test_objects_moved_by_their_matrices_are_superposed_where_they_are_seen(matr
 
 def test_options_can_leave_the_scene_as_it_is():
     before = scene()
-    cmd.melo("open", "closed", color="none", transform=0)
-    assert scene()["atoms"] == before["atoms"]
-
-
-def test_colours_follow_the_fixed_scale_and_unpaired_residues_are_grey():
-    cmd.remove("closed and resi 205-214")
-    b_factors = atoms("all", "b")
-    result = cmd.melo("open", "closed")
-    for by, values in (("sps", result.residue_sps), ("c", result.c)):
-        cmd.melo_color(by)
-        expected = (0x40000000 | palette.change_colors(values, 0.3)).tolist()
-        assert atoms("closed and name CA", "color") == atoms("open and name CA and resi 1-204", "color") == expected
-    assert with_color(palette.UNPAIRED) == {("open", number) for number in range(205, 215)}
-    assert cmd.get_type("melo_legend") == "object:ramp"
-    assert atoms("all", "b") == b_factors
-
-
-def test_shift_relative_to_a_segment_is_palest_on_that_segment():
-    cmd.melo("open", "closed")
-    cmd.do("melo_color shift, S1")
-    lid, rest = (
-        palette.channels(atoms(f"name CA and {part}", "color")).sum(axis=1) for part in ("melo_S1", "melo_core")
-    )
-    assert lid.mean() > rest.mean() + 150
-
-
-def test_segments_get_colours_and_named_selections():
-    result = cmd.melo("open", "closed", color="segments")
-    for segment, color in zip(result.segments, palette.segment_colors(result.segments), strict=True):
-        expected = {(name, int(label[2:])) for name in ("open", "closed") for label in segment.residues}
-        assert residues(f"melo_{segment.name}") == with_color(color) == expected
+    cmd.melo("open", "closed", color="none", transform=0, view=0)
+    assert [scene()[part] for part in ("atoms", "places", "view")] == [
+        before[part] for part in ("atoms", "places", "view")
+    ]
 
 
 def test_reset_gives_back_colours_settings_and_names_after_several_runs():
     cmd.spectrum("count", selection="open")
     cmd.set("cartoon_color", "red", "closed")
     cmd.set("cartoon_color", "blue", "open and resi 5-9")
+    cmd.set("cartoon_transparency", 0.2, "closed and resi 50-60")
     cmd.select("melo_core", "resi 30", enable=0)
     cmd.select("mine", "resi 20", enable=1)
     before = scene()
@@ -98,7 +79,7 @@ def test_reset_gives_back_colours_settings_and_names_after_several_runs():
     cmd.melo("closed", "open", color="c", transform=0)
     cmd.melo_highlight("S1", "core", mark="130+20", axis=1)
     cmd.melo_reset()
-    assert scene() == before
+    assert_restored(before)
     assert residues("melo_core") == {("open", 30), ("closed", 30)}
     cmd.set("cartoon_color", "green", "closed")
     assert set(atoms("closed and name CA", "s.cartoon_color")) == {cmd.get_color_tuple("green")}
@@ -109,30 +90,6 @@ def test_reset_leaves_what_the_user_coloured_afterwards():
     cmd.color("blue", "resi 7")
     cmd.melo_reset()
     assert set(atoms("resi 7", "color")) == {cmd.get_color_index("blue")}
-
-
-def test_highlight_shows_two_places_in_both_structures_and_ends():
-    cmd.melo("open", "closed")
-    before = atoms("all", "color")
-    cmd.do("melo_highlight A:10-12+20, 100-101, mark=A:10+A:100")
-    for color, name, numbers in zip(
-        palette.HIGHLIGHTS, ("melo_first", "melo_second"), ([10, 11, 12, 20], [100, 101]), strict=True
-    ):
-        assert with_color(color) == residues(name) == {(o, number) for o in ("open", "closed") for number in numbers}
-    marked = cmd.get_coords("name CA and resi 10+100")
-    assert np.array(cmd.get_extent("melo_marks")) == pytest.approx(np.array([marked.min(0), marked.max(0)]), abs=1.2)
-    cmd.melo_highlight()
-    assert atoms("all", "color") == before
-    assert "melo_marks" not in cmd.get_names()
-
-
-def test_the_axis_follows_objects_that_moved_after_the_comparison():
-    cmd.melo("open", "closed")
-    cmd.melo_highlight("S1", axis=1)
-    before = np.array(cmd.get_extent("melo_marks"))
-    cmd.translate([50, 0, 0], "open or closed", camera=0)
-    cmd.melo_highlight("S1", axis=1)
-    assert np.array(cmd.get_extent("melo_marks")) - before == pytest.approx(np.array([[50, 0, 0]] * 2), abs=0.01)
 
 
 def test_highlight_and_reset_follow_renamed_and_edited_objects():
@@ -147,7 +104,7 @@ def test_highlight_and_reset_follow_renamed_and_edited_objects():
     cmd.delete("open")
     cmd.load(str(ADK_OPEN), "open")
     cmd.melo_highlight("A:10-13")
-    assert with_color(palette.HIGHLIGHTS[0]) == {("shut", 1012), ("shut", 1013)}
+    assert residues("melo_first") == residues("rep sticks") == {("shut", 1012), ("shut", 1013)}
     cmd.melo_reset()
     assert dict(atoms("shut and not hydro", "ID, color")).items() <= colors.items()
 
@@ -160,7 +117,7 @@ def test_files_are_loaded_first_whatever_their_path(tmp_path):
     first.write_bytes(gzip.compress(ADK_OPEN.read_bytes()))
     second.write_bytes(ADK_CLOSED.read_bytes().replace(b"\n", b"\r\n"))
     assert cmd.melo(str(first), f'"{second}"').sps == pytest.approx(EXPECTED.sps, abs=1e-4)
-    assert len(cmd.get_object_list()) == 2
+    assert cmd.get_object_list("(polymer)") == ["the_open_one", "all_"]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +129,13 @@ def test_files_are_loaded_first_whatever_their_path(tmp_path):
         (("open and resi 999", "closed"), {}, "is empty"),
         (("open and (", "closed"), {}, "cannot read the selection"),
         (("water", "closed"), {}, "no protein"),
-        (("chain A", "closed"), {}, "spans 2 objects"),
+        (("open", "chain A"), {}, "spans 2 objects.*melo_states"),
+        (("open",), {}, "obj2 is missing"),
+        (("open", "closed"), {"colour": "c"}, "no option 'colour'"),
+        (("open", "closed"), {"name": "a; b"}, "cannot be named"),
+        (("open", "closed"), {"fit": "nowhere"}, "no object or selection 'nowhere'"),
+        (("open", "closed"), {"fit": "water"}, "lies in neither structure"),
+        (("open", "closed"), {"fit": "A:900-950"}, "No paired residue"),
         (("open and resi 1-2", "closed"), {}, "Too few"),
         (("open", "closed"), {"state1": 3}, "no state 3; it has only state 1"),
         (("open", "closed"), {"state2": "last"}, "whole number"),
@@ -212,7 +175,14 @@ def test_broken_coordinates_are_refused(x, cause):
         (lambda: cmd.melo_color("shift", "S9"), "Cannot find 'S9'"),
         (lambda: cmd.melo_highlight("A:900-950"), "No paired residue"),
         (lambda: cmd.melo_highlight("core", axis=1), "no rotation axis"),
-        (lambda: cmd.melo_panel(), "needs PyMOL's window"),
+        (lambda: cmd.melo_panel(), "needs a window"),
+        (lambda: cmd.melo_show("other"), "no result 'other'; there are open_vs_closed"),
+        (lambda: cmd.melo_reset("other"), "no result 'other'"),
+        (lambda: cmd.melo_highlight(contact=999), "no contact 999"),
+        (lambda: cmd.melo_morph(1), "frames"),
+        (lambda: cmd.melo_morph(5, "movie.avi"), "end its name in"),
+        (lambda: cmd.melo_figure("no/such/folder/figure.png"), "there is no folder"),
+        (lambda: cmd.melo_figure("figure.png", 10**6), "width cannot be"),
     ],
 )
 def test_a_mistake_after_a_comparison_changes_nothing(command, cause):
@@ -240,50 +210,6 @@ def test_melo_save_writes_the_result(tmp_path):
     assert cmd.get_coords("saved and name CA") == pytest.approx(cmd.get_coords("open and name CA"), abs=0.01)
 
 
-def test_states_are_scored_one_by_one_and_a_frame_opens_in_full():
-    for state, name in enumerate(("closed", "open", "closed"), start=1):
-        cmd.create("movie", name, 1, state)
-    before = cmd.get_coords("movie", 0)
-    series = cmd.melo_states("movie")
-    assert [frame.sps for frame in series.frames] == pytest.approx([0, EXPECTED.sps, 0], abs=1e-4)
-    assert series.mean_sps == pytest.approx(EXPECTED.residue_sps / 2, abs=1e-4)
-    assert atoms("movie and name CA", "color") == (0x40000000 | palette.change_colors(series.mean_sps, 0.3)).tolist()
-    assert cmd.melo_frame(2).segments[1].rotation_deg == pytest.approx(EXPECTED.segments[1].rotation_deg, abs=0.1)
-    assert cmd.get_state() == 2
-    assert np.array_equal(cmd.get_coords("movie", 0), before)
-    assert [frame.sps > 0.5 for frame in cmd.melo_states("movie", state=2).frames] == [True, False, True]
-
-
-def test_a_list_of_objects_goes_on_past_a_bad_one():
-    cmd.create("stub", "open and resi 1-2")
-    series = cmd.melo_states("open stub closed", "closed")
-    by_name = {frame.name: frame for frame in series.frames}
-    assert by_name["open"].sps == pytest.approx(EXPECTED.sps, abs=1e-4)
-    assert "Too few" in by_name["stub"].error
-
-
-def test_ensemble_scores_equal_those_of_the_files_models():
-    cmd.load(str(structure("1l2y")), "cage")
-    frames = cmd.melo_states("cage").frames
-    expected = melo_core.compare(protein("1l2y", model=17), protein("1l2y"))
-    assert len(frames) == 38
-    assert (frames[16].vss, frames[16].sps) == pytest.approx((expected.vss, expected.sps), abs=1e-3)
-
-
-def test_mammoth_ranks_models_and_superposes_a_single_one(capsys):
-    cmd.create("model_same", "closed and name CA")
-    cmd.create("model_open", "open")
-    ranking = cmd.mammoth("closed", "model_*")
-    assert [entry.name for entry in ranking.entries] == ["model_same", "model_open"]
-    assert "-ln P" in capsys.readouterr().out
-
-    cmd.rotate("y", 100, "model_open", camera=0)
-    found = cmd.mammoth("closed", "model_open").entries[0].mammoth
-    core = [cmd.get_coords(f"{name} and melo_matched and name CA") for name in ("model_open", "closed")]
-    assert len(core[0]) == found.matched == len(with_color(palette.HIGHLIGHTS[0]))
-    assert np.sqrt(np.mean(np.sum((core[0] - core[1]) ** 2, axis=1))) == pytest.approx(found.rmsd, abs=1e-3)
-
-
 @pytest.mark.parametrize("name", melo_pymol.__all__)
 def test_every_command_has_help(name, capsys):
     cmd.help(name)
@@ -299,6 +225,7 @@ def test_every_command_has_help(name, capsys):
         ("melo open, clos", "melo open, closed"),
         ("melo_color seg", "melo_color segments"),
         ("melo_highlight co", "melo_highlight core"),
+        ("melo_show op", "melo_show open_vs_closed"),
     ],
 )
 def test_tab_completion(typed, completed):
@@ -330,7 +257,8 @@ def test_the_demo_writes_pictures_where_there_is_no_display(tmp_path, monkeypatc
         monkeypatch.delenv(variable, raising=False)
     done = subprocess.run([sys.executable, "-m", "melo_pymol.demo"], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, f"MELO-score {EXPECTED.melo:.3f}" in done.stdout) == (0, True)
-    for name in ("structures.png", "shift_map.png"):
+    assert done.stdout.rstrip().endswith("report.html")
+    for name in ("structures.png", "report.html"):
         assert (tmp_path / "melo_demo" / name).stat().st_size > 20_000
 
 

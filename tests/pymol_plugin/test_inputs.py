@@ -4,12 +4,24 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core import palette
+from melo_core.coloring import Coloring, pair_colors
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from tests.pymol_plugin.support import atoms, cmd, melo_pymol, residues, with_color
+from melo_core.session.reading import read
+from tests.models import adk, pdb_lines
+from tests.pymol_plugin.support import (
+    IN_PYMOL,
+    atoms,
+    cmd,
+    colors,
+    controller,
+    melo_pymol,
+    pymol,
+    residues,
+    transparencies,
+)
 from tests.reference import cases, protein, rows, shared, structure
 
-pytestmark = pytest.mark.usefixtures("kinases")
+pytestmark = IN_PYMOL
 CLEAN = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
 FILES = cases(lambda: sorted(path.name for path in shared("structures").glob("*.gz")))
 
@@ -21,11 +33,9 @@ def assert_same(result, expected):
 
 @pytest.mark.parametrize("name", FILES)
 def test_pymol_reads_every_file_as_the_command_line_does(name):
-    from melo_core.session.viewer import Source
-    from melo_pymol.host import host_for
-
+    cmd.melo_reset()
     cmd.load(str(structure(name)), "entry")
-    in_pymol, from_file = host_for(cmd).viewer.read(Source("entry")).protein, protein(name)
+    in_pymol, from_file = read(controller().objects, "entry", 1).protein, protein(name)
     assert in_pymol.labels.tolist() == from_file.labels.tolist()
     assert np.array_equal(in_pymol.sequence_position, from_file.sequence_position)
     across = melo_core.compare(in_pymol, from_file)
@@ -74,7 +84,7 @@ def test_odd_object_names(name):
     cmd.set_name("open", name)
     assert_same(cmd.melo(name, "closed"), CLEAN)
     cmd.melo_highlight("7")
-    assert with_color(palette.HIGHLIGHTS[0]) == {(name, 7), ("closed", 7)}
+    assert residues("melo_first") == {(name, 7), ("closed", 7)}
 
 
 def test_a_name_that_pymol_changed_on_loading_because_it_is_a_keyword():
@@ -102,10 +112,10 @@ def test_a_named_selection_or_a_group_of_one_object():
 
 
 def test_a_residue_range_keeps_its_chain_as_context_and_colours_only_itself():
-    before = atoms("resi 101-214", "color")
+    before = atoms("polymer and resi 101-214", "color")
     result = cmd.melo("open and resi 20-100", "closed and resi 20-100")
     assert result.c == pytest.approx(CLEAN.c[19:100], abs=1e-4)
-    assert atoms("resi 101-214", "color") == before
+    assert atoms("polymer and resi 101-214", "color") == before
 
 
 def test_states_of_one_object_and_a_single_state_at_a_later_frame():
@@ -141,13 +151,14 @@ def test_phantom_atoms_of_unresolved_residues_are_no_residues():
     assert_same(melo_pymol.melo("entry", "other"), melo_core.compare(protein("5ond.cif.gz"), protein("2oug")))
 
 
-def test_every_crystal_copy_is_coloured():
+def test_every_crystal_copy_is_coloured_and_the_further_ones_are_faint():
     for name in ("4ake", "1ake"):
         cmd.load(str(structure(name)), name)
     result = cmd.melo("4ake", "1ake")
     assert result.sps == pytest.approx(0.71, abs=0.005)
-    expected = 0x40000000 | palette.change_colors(result.copies[0].residue_sps, 0.3)
-    assert atoms("1ake and chain B and guide and polymer", "color") == expected.tolist()
+    expected, _ = pair_colors(result.copies[0], Coloring("sps", controller().legend.maximum))
+    assert colors("4ake and chain B") == expected.tolist()
+    assert min(transparencies("chain B")) > max(transparencies("chain A")) > 0
 
 
 def test_a_trace_gets_sps_and_cannot_be_coloured_by_c(capsys):
@@ -157,3 +168,96 @@ def test_a_trace_gets_sps_and_cannot_be_coloured_by_c(capsys):
     assert "VSS is unavailable" in capsys.readouterr().out
     with pytest.raises(melo_core.MeloError, match="c_i is unavailable"):
         cmd.melo_color("c")
+
+
+def outcome(compare):
+    try:
+        result = compare()
+    except melo_core.MeloError:
+        return None
+    return (
+        result.pairs,
+        result.changed,
+        [finding.kind for finding in result.findings],
+        result.sps,
+        result.vss,
+        result.rmsd,
+    )
+
+
+@pytest.mark.parametrize("row", rows("cases/cases.tsv"))
+def test_each_case_has_the_shells_answer_as_files_as_loaded_objects_and_again_once_superposed(row):
+    paths = [str(shared("cases") / row["case"] / row[side]) for side in "ab"]
+    expected = outcome(lambda: melo_core.compare(*map(melo_core.read, paths)))
+    assert expected or "error" in row["right"]
+    found = [outcome(lambda: cmd.melo(*paths, quiet=1))]
+    cmd.reinitialize()
+    for path, name in zip(paths, ("one", "two"), strict=True):
+        cmd.load(path, name)
+    found += [outcome(lambda: cmd.melo("one*", "two*", quiet=1)) for _ in range(2)]
+    for each in found:
+        assert (each and each[:3]) == (expected and expected[:3])
+        assert (each and each[3:]) == (expected and pytest.approx(expected[3:], abs=0.005))
+
+
+def test_an_assembly_in_states_moves_and_shows_as_one_and_a_named_state_stands_alone():
+    folder = shared("cases") / "assembly_as_models"
+    cmd.load(str(folder / "one.pdb1.gz"), "one")
+    cmd.load(str(folder / "two.pdb.gz"), "two")
+    span = np.linalg.norm(cmd.get_coords("one", 1) - cmd.get_coords("one", 2), axis=1)
+    assert cmd.melo("one", "two").pairs == cmd.count_atoms("two and name CA")
+    assert np.linalg.norm(cmd.get_coords("one", 1) - cmd.get_coords("one", 2), axis=1) == pytest.approx(span, abs=0.01)
+    assert cmd.get("all_states", "one") == "on"
+    cmd.melo_reset()
+    assert cmd.get("all_states", "one") == "off"
+    assert cmd.melo("one", "two", state1=1).pairs == cmd.count_atoms("two and name CA") // 2
+
+
+def test_half_an_assembly_is_named_with_pymols_own_cure():
+    for name in ("4hhb", "1hho"):
+        cmd.load(str(structure(name)), name)
+    assert "set assembly, 1; fetch 1hho" in cmd.melo("4hhb", "1hho").headline
+
+
+def test_occupancies_b_factors_and_the_cell_reach_the_result():
+    cmd.alter("open", "q = 0.5; b = resv")
+    cmd.set_symmetry("open", 150, 160, 170, 90, 90, 90, "P 21 21 21")
+    read_in = cmd.melo("open", "closed").a
+    assert set(read_in.atoms.occupancy.tolist()) == {0.5}
+    assert read_in.atoms.b_factor.tolist() == read_in.atoms.number.tolist()
+    assert (read_in.cell.b, read_in.cell.space_group) == (160, "P 21 21 21")
+
+
+def test_frames_between_end_lines_load_as_the_states_of_one_object(tmp_path):
+    frames = ["\n".join([*pdb_lines(adk(state)), "END\n"]) for state in ("open", "closed", "open")]
+    (tmp_path / "frames.pdb").write_text("".join(frames))
+    assert_same(cmd.melo(str(tmp_path / "frames.pdb"), "closed"), CLEAN)
+    assert cmd.get_object_list("(polymer)") == ["open", "closed", "frames"]
+    assert cmd.count_states("frames") == 3
+
+
+def test_a_format_that_only_pymol_reads_is_loaded_or_refused_for_its_true_cause(tmp_path):
+    cmd.save(str(tmp_path / "open.mol2"), "open")
+    assert cmd.melo(str(tmp_path / "open.mol2"), "closed").sps == pytest.approx(CLEAN.sps, abs=1e-3)
+    cmd.save(str(tmp_path / "open.mae"), "open")
+    try:
+        cmd.load(str(tmp_path / "open.mae"), "probe")
+    except pymol.CmdException:  # not every build of PyMOL reads what it writes
+        with pytest.raises(melo_core.MeloError, match="PyMOL cannot load.*not supported"):
+            cmd.melo(str(tmp_path / "open.mae"), "closed")
+    else:
+        assert_same(cmd.melo(str(tmp_path / "open.mae"), "closed"), CLEAN)
+
+
+@pytest.mark.parametrize("loaded_by", ["user", "melo"])
+def test_hybrid_36_residues_are_labelled_as_in_the_shell(loaded_by, tmp_path):
+    def field(number):
+        return f"{number:4d}" if number < 10000 else np.base_repr(number - 10000 + 10 * 36**3, 36)
+
+    path = tmp_path / "long.pdb"
+    lines = [line for line in pdb_lines(adk()) if line.startswith("ATOM")]
+    path.write_text("\n".join(line[:22] + field(int(line[22:26]) + 9900) + line[26:] for line in lines))
+    cmd.load(str(path), "own")
+    result = cmd.melo("own" if loaded_by == "user" else str(path), "closed")
+    assert_same(result, CLEAN)
+    assert result.labels_a.tolist() == [f"A:{number}" for number in range(9901, 10115)]

@@ -1,23 +1,32 @@
-"""Saved .pse files."""
+"""Several results in one session, and saved .pse files."""
 
 import pickletools
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from melo_core import palette
-from tests.pymol_plugin.support import atoms, cmd, pymol, with_color
+from tests.pymol_plugin.support import (
+    IN_PYMOL,
+    apart,
+    assert_restored,
+    atoms,
+    cmd,
+    colors,
+    controller,
+    melo_pymol,
+    pymol,
+    residues,
+    scene,
+    with_color,
+    words,
+)
 
-pytestmark = pytest.mark.usefixtures("kinases")
+pytestmark = IN_PYMOL
 STORED = Path(__file__).parents[1] / "stored"
-
-
-def controller():
-    from melo_pymol.host import host_for
-
-    return host_for(cmd).controller
 
 
 def reopen(path):
@@ -37,11 +46,14 @@ def test_a_session_brings_back_the_result_the_highlight_and_the_earlier_colours(
     cmd.save(str(tmp_path / "work.pse"))
     reopen(tmp_path / "work.pse")
 
-    assert controller().shown.result.to_dict() == record
-    assert controller().highlighted.first.tolist() == [4, 5, 6, 7, 8]
-    assert (controller().coloring.by, controller().map_style) == ("c", palette.MapStyle(True, 0.2))
+    assert controller().session.shown.result.to_dict() == record
+    assert controller().session.highlight.first.tolist() == [4, 5, 6, 7, 8]
+    assert (controller().session.shown.coloring.by, controller().session.map_style) == (
+        "c",
+        palette.MapStyle(True, 0.2),
+    )
     cmd.melo_highlight("A:20")
-    assert with_color(palette.HIGHLIGHTS[0]) == {("open", 20), ("closed", 20)}
+    assert with_color(palette.HIGHLIGHTS[0]) == {("open", 20)}
     cmd.melo_reset()
     assert atoms("all", "color, s.cartoon_color") == earlier
     assert cmd.get_names("public") == ["open", "closed"]
@@ -56,14 +68,14 @@ def test_repair_leaves_the_object_alone_and_its_result_is_stored(tmp_path):
     assert f"rebuilt {cmd.count_atoms('open and resn LYS and name CA')} side chains" in " ".join(record["notes"])
     cmd.save(str(tmp_path / "work.pse"))
     reopen(tmp_path / "work.pse")
-    assert controller().shown.result.to_dict() == record
+    assert controller().session.shown.result.to_dict() == record
 
 
 def test_a_session_brings_back_a_series(tmp_path):
     frames = cmd.melo_states("open closed", "closed").frames
     cmd.save(str(tmp_path / "work.pse"))
     reopen(tmp_path / "work.pse")
-    assert controller().series.series.frames == frames
+    assert controller().session.shown.series.frames == frames
     assert cmd.melo_frame(1).sps == pytest.approx(frames[0].sps, abs=1e-6)
 
 
@@ -103,16 +115,103 @@ def test_a_session_of_a_newer_release_opens_its_structures_and_says_why_not_more
     assert cmd.get_object_list() == ["open", "closed"]
 
 
-def test_a_stored_session_of_format_1_opens_whole():
-    """Residues 100-175 of the example, in red and blue, compared as a series and then as its first frame."""
-    cmd.remove("not resi 100-175")
-    expected = cmd.melo("open", "closed")
+def test_a_new_pair_adds_a_result_and_the_same_pair_replaces_its_own():
+    cmd.create("twin", "closed")
+    cmd.melo("open", "closed")
+    moved = colors("open")
+    still = cmd.melo("twin", "closed", name="control")
+    assert colors("open") == moved
+    assert "melo_S1" not in cmd.get_names("all")
+    again = cmd.melo("open", "closed", color="c")
+    assert melo_pymol.results() == {"open_vs_closed": again, "control": still}
+    cmd.melo("open and resi 1-100", "closed")
+    assert list(melo_pymol.results()) == ["open_vs_closed", "control", "open_vs_closed_2"]
+
+
+def test_showing_a_result_brings_back_its_superposition_names_and_key(capsys):
+    cmd.create("far", "closed")
+    cmd.translate([90, 0, 0], "far", camera=0)
+    cmd.melo("open", "closed", name="near", color="displacement")
+    fitted = apart("open and melo_core", "closed and melo_core")
+    cmd.melo("open", "far", name="away")
+    cmd.do("melo_show near")
+    assert {name for name, _ in residues("melo_S1")} == {"open", "closed"}
+    assert apart("open and melo_core", "closed and melo_core") == pytest.approx(fitted, abs=0.01)
+    assert "Displacement (Å)" in words()
+    capsys.readouterr()
+    cmd.melo_show()
+    assert [line.split()[:2] for line in capsys.readouterr().out.splitlines() if line.lstrip()[0] == "*"] == [
+        ["*", "near"]
+    ]
+
+
+def test_resetting_one_result_leaves_the_other_and_can_move_its_object_back():
+    cmd.create("twin", "open")
+    before = scene()
+    cmd.melo("open", "closed", name="first")
+    painted, placed = colors("open or closed"), cmd.get_coords("open")
+    cmd.melo("twin", "closed", name="second")
+    cmd.rotate("x", 40, "twin")
+    cmd.do("melo_reset second, position=1")
+    assert list(melo_pymol.results()) == ["first"]
+    assert colors("open or closed") == painted
+    assert cmd.get_coords("open") == pytest.approx(placed)
+    assert atoms("twin", "color") == [row[2] for row in before["atoms"] if row[0] == "twin"]
+    cmd.melo_reset(position=1)
+    assert_restored(before | {"view": cmd.get_view()})
+
+
+def test_results_of_all_kinds_survive_saving_and_nothing_is_computed_again(tmp_path, monkeypatch):
+    cmd.create("twin", "open")
+    before = scene()
+    cmd.melo("open", "closed", name="lid")
+    cmd.melo_states("open twin closed", name="all")
+    cmd.mammoth("closed", "twin", name="ranked")
+    cmd.melo("twin", "open", name="control")
+    records = {name: result.to_dict() for name, result in melo_pymol.results().items()}
+    cmd.save(str(tmp_path / "work.pse"))
+    for stage in ("find_segments", "residue_sps", "describe"):
+        monkeypatch.setattr(f"melo_core.results.measurements.{stage}", None)
+    reopen(tmp_path / "work.pse")
+    assert {name: result.to_dict() for name, result in melo_pymol.results().items()} == records
+    for name, named in (("lid", "melo_S1"), ("ranked", "melo_matched"), ("all", "melo_legend")):
+        cmd.melo_show(name)
+        assert cmd.count_atoms(named)
+    cmd.melo_reset(position=1)
+    assert scene()["atoms"] == before["atoms"]
+    assert cmd.get_coords("all") == pytest.approx(np.array(before["places"]), abs=0.011)
+
+
+def test_a_stored_session_of_format_1_opens_with_the_numbers_of_its_release_and_says_so(capsys, tmp_path):
+    """Residues 100-175 of the example, in red and blue, compared as a series and then as its first frame.
+
+    The numbers are those that release 0.1.0 gives for this file.
+    """
     reopen(STORED / "format1.pse.gz")
-    result = controller().shown.result
-    assert (result.pairs, result.vss, result.sps) == pytest.approx((76, expected.vss, expected.sps), abs=1e-3)
-    assert [frame.name for frame in controller().series.series.frames] == ["open", "closed"]
-    assert result.labels_a[controller().highlighted.first].tolist() == ["A:120", "A:121"]
+    assert "computed once" in capsys.readouterr().out
+    for _ in range(2):
+        shown = controller().session.shown
+        result = shown.comparison
+        assert (result.pairs, result.vss, result.sps, result.rmsd) == pytest.approx(
+            (76, 0.064927, 0.469636, 4.791329), abs=1e-5
+        )
+        assert [(each.name, len(each.residues), round(each.rotation_deg, 1)) for each in result.segments] == [
+            ("core", 48, 0),
+            ("S1", 28, 47.8),
+        ]
+        assert [(frame.name, frame.sps) for frame in shown.series.frames] == [
+            ("open", 0.46963637193668617),
+            ("closed", 0.0),
+        ]
+        assert residues("melo_first") == {(name, number) for name in ("open", "closed") for number in (120, 121)}
+        cmd.save(str(tmp_path / "again.pse"))
+        reopen(tmp_path / "again.pse")
+        assert "computed once" not in capsys.readouterr().out
+    cmd.melo_color("mean")
+    assert len(set(colors("open"))) > 10
+    assert cmd.melo_frame(2).sps == 0
     cmd.melo_reset()
+    assert cmd.get_names("public") == ["open", "closed"]
     assert set(atoms("all", "model, color")) == {
         ("open", cmd.get_color_index("red")),
         ("closed", cmd.get_color_index("blue")),

@@ -1,0 +1,138 @@
+"""The session's logic, on a viewer in memory."""
+
+import json
+from copy import deepcopy
+
+import numpy as np
+import pytest
+
+import melo_core
+from melo_core import MeloError, palette
+from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.session import storage
+from melo_core.session.commands import COMMANDS, REQUIRED, Action
+from melo_core.session.controller import Controller
+from tests.memory_viewer import OWN_COLOR, MemoryViewer
+
+OPEN, CLOSED = melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED)
+
+
+@pytest.fixture
+def viewer():
+    made = MemoryViewer(open=[OPEN], closed=[CLOSED], twin=[OPEN])
+    made.run(Action("compare", ("open", "closed"), {"name": "lid"}))
+    return made
+
+
+def picture(viewer):
+    objects = {
+        name: ({key: value.tolist() for key, value in each.values.items()}, each.tables[0].xyz.round(4).tolist())
+        for name, each in viewer.objects.items()
+    }
+    return objects, list(viewer.names), viewer.legend, len(viewer.shapes), deepcopy(viewer.settings)
+
+
+@pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
+def test_each_declaration_accepts_its_examples_and_its_defaults(command):
+    for example in command.examples:
+        values = command.bind(example)
+        assert command.bind(Action(command.name, (), values)) == values
+        assert REQUIRED not in values.values()
+
+
+def test_released_arguments_keep_their_positions():
+    released = {
+        "compare": "obj1 obj2 color align chain_map context state1 state2 repair transform panel quiet",
+        "color": "by segment maximum",
+        "highlight": "first second mark axis",
+        "save": "folder b_factor",
+        "states": "selection reference state color align chain_map context repair panel quiet",
+        "frame": "number quiet",
+        "panel": "signed maximum",
+        "mammoth": "target models state transform quiet",
+    }
+    for name, words in released.items():
+        assert " ".join(each.name for each in COMMANDS[name].arguments).startswith(words)
+
+
+def test_each_command_can_be_undone_and_redone(viewer):
+    actions = [
+        Action("color", ("segments",)),
+        Action("highlight", ("S1",), {"axis": True}),
+        Action("highlight", (), {"contact": 1}),
+        Action("compare", ("twin", "closed"), {"ghost": "first"}),
+        Action("show", ("lid",), {"fit": "S1"}),
+        Action("figure"),
+        Action("reset", (), {"position": True}),
+    ]
+    pictures, steps = [picture(viewer)], len(viewer.undo_steps)
+    for action in actions:
+        viewer.run(action)
+        pictures.append(picture(viewer))
+        assert pictures[-1] != pictures[-2]
+    for (undo, _), expected in zip(viewer.undo_steps[: steps - 1 : -1], pictures[-2::-1], strict=True):
+        undo()
+        assert picture(viewer) == expected
+    for (_, redo), expected in zip(viewer.undo_steps[steps:], pictures[1:], strict=True):
+        redo()
+        assert picture(viewer) == expected
+
+
+def test_a_failed_command_leaves_the_value_and_tells_no_listener(viewer):
+    told, before = [], viewer.controller.session
+    viewer.controller.listeners.append(lambda *values: told.append(values))
+    for action in (
+        Action("color", ("shift", "S9")),
+        Action("highlight", ("S1",), {"contact": 1}),
+        Action("frame", (1,)),
+    ):
+        with pytest.raises(MeloError):
+            viewer.run(action)
+    assert (viewer.controller.session, told) == (before, [])
+
+
+def test_what_the_user_recolours_survives_a_highlight_and_a_reset(viewer):
+    own = viewer.objects["open"]
+    own.values["color"] = np.where(OPEN.atoms.number == 7, 0x123456, own.values["color"])
+    for action in (Action("highlight", ("A:1-20",)), Action("highlight"), Action("reset")):
+        viewer.run(action)
+    assert own.residues("color", 0x123456) == [7]
+    assert len(own.residues("color", OWN_COLOR)) == len(OPEN) - 1
+
+
+def test_a_result_ends_with_its_last_object_and_the_one_before_is_shown(viewer):
+    viewer.run(Action("compare", ("twin:1-100", "twin:1-100")))
+    del viewer.objects["twin"], viewer.objects["closed"]
+    assert list(viewer.controller.results()) == ["lid"]
+    assert "melo_S1" in viewer.names
+    del viewer.objects["open"]
+    assert (viewer.controller.results(), viewer.legend, viewer.names) == ({}, None, {})
+
+
+def test_work_in_the_background_superposes_from_where_the_objects_are_by_then(viewer):
+    job = viewer.controller.start(Action("compare", ("twin", "closed")))
+    outcome = job.work()
+    for name, shift in (("twin", 30.0), ("closed", -7.0)):
+        viewer.objects[name].move(melo_core.geometry.Transform(np.eye(3), np.full(3, shift)), None)
+    job.present(outcome)
+    first, second = (viewer.objects[name].tables[0] for name in ("twin", "closed"))
+    offsets = first.xyz[first.name == "CA"] - second.xyz[second.name == "CA"]
+    assert np.linalg.norm(offsets, axis=1) == pytest.approx(outcome.displacement, abs=1e-6)
+
+
+def test_residues_carry_their_values_and_picking_finds_their_pairs(viewer):
+    result, is_ca = viewer.controller.results()["lid"], CLOSED.atoms.name == "CA"
+    assert np.array(viewer.objects["closed"].attributes["melo_sps"])[is_ca].tolist() == result.residue_sps.tolist()
+    viewer.selected = "closed:10-12 twin:50-60"
+    assert viewer.controller.picked_pairs().tolist() == [9, 10, 11]
+
+
+def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
+    viewer.run(Action("highlight", ("S2",)))
+    record = json.loads(json.dumps(storage.snapshot(viewer.controller)))
+    viewer.controller = Controller(viewer)
+    storage.restore(viewer.controller, record)
+    assert viewer.controller.session.highlight.colors[0] == list(palette.RIGID)[1]
+    viewer.run(Action("reset", (), {"position": True}))
+    assert set(viewer.objects["open"].values["color"].tolist()) == {OWN_COLOR}
+    assert viewer.objects["open"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
