@@ -14,7 +14,8 @@ from pathlib import Path
 from ..errors import MeloError
 from ..options import split_chains
 from ..paths import structure_name
-from .sources import Side, Sides, Source, structure_files
+from ..structure.trajectory import structure_files
+from .sources import Side, Sides, Source
 
 DELIMITERS = ",;\t| "
 HEADER_SEARCH_LINES = 100

@@ -214,7 +214,8 @@ def score_pair(pair: Pair, settings: Settings, structures: StructureCache) -> Ro
             result = compare(a, b, align=settings.options.align, context=settings.options.context)
             return settings.row(pair, {column: measure(result) for column, measure in settings.measures.items()})
     except MeloError as error:
-        return settings.row(pair, {}, str(error))
+        # A missing package is no fault of the input, whose digest would keep the row from being tried again.
+        return settings.row(pair, {}, str(error), retry="pip install" in str(error))
     except InputChanged as error:
         return settings.row(pair, {}, str(error), retry=True)
     except Unreachable as error:

@@ -1,18 +1,16 @@
 """What a job reads: the structures in files and folders, their names, and digests of their content."""
 
 import hashlib
-import os
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 from ..errors import MeloError
 from ..lazy import lazy
-from ..paths import is_structure_file, structure_name
 from ..structure import Protein
 from ..structure.files import StructureFile
+from ..structure.trajectory import named_files, printable  # noqa: F401
 
 BLOCK_BYTES = 2**20
 
@@ -104,9 +102,8 @@ def file_digest(path: Path) -> str:
 
 def find_sources(paths: Iterable[Path], reader: Reader) -> dict[str, Source]:
     """Every model of these files, and of the structure files in these folders, by name."""
-    files = list({os.path.realpath(file): file for file in _expanded(paths)}.values())
     sources = {}
-    for name, file in zip(_distinct_names(files), files, strict=True):
+    for name, file in named_files(paths).items():
         count = reader.model_count(file)
         for model in range(1, count + 1):
             label = f"{name} model {model}" if count > 1 else name
@@ -114,38 +111,3 @@ def find_sources(paths: Iterable[Path], reader: Reader) -> dict[str, Source]:
                 label += "'"
             sources[label] = Source(file, model)
     return sources
-
-
-def structure_files(folder: Path) -> list[Path]:
-    """Those directly in `folder`. Hidden ones, such as macOS's ._ companions, are no structures."""
-    files = (path for path in folder.iterdir() if is_structure_file(path) and not path.name.startswith("."))
-    return sorted(path for path in files if not path.is_dir())
-
-
-def printable(text: str) -> str:
-    """A file name may hold bytes that are no text, which tables and figures cannot take."""
-    return text.encode("utf-8", "replace").decode()
-
-
-def _expanded(paths: Iterable[Path]) -> Iterator[Path]:
-    for path in paths:
-        files = structure_files(path) if path.is_dir() else [path]
-        if not files:
-            raise MeloError(f"The folder {path} holds no PDB or mmCIF file.")
-        yield from files
-
-
-def _distinct_names(files: Sequence[Path]) -> list[str]:
-    """The bare name where that is unique; else with as many folders, and the extension, as it takes."""
-    choices = [_names_for(file) for file in files]
-    uses = Counter(name for names in choices for name in set(names))
-    return [next((name for name in names if uses[name] == 1), names[-1]) for names in choices]
-
-
-def _names_for(file: Path) -> list[str]:
-    folders = Path(os.path.normpath(file.absolute())).parts[:-1]
-    return [
-        printable(Path(*folders[len(folders) - depth :], last).as_posix())
-        for depth in range(len(folders) + 1)
-        for last in (structure_name(file), file.name)
-    ]

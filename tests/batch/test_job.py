@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import sys
 import tracemalloc
 from itertools import combinations
 from types import SimpleNamespace
@@ -148,6 +149,13 @@ def test_an_unexpected_error_spoils_one_row_until_the_next_run(batch, table, mon
         assert "ZeroDivisionError" in batch(PAIRS[:1])[2]
     assert batch(PAIRS[:1])[0] == 0
     assert len(rows_of(table)) == 1
+
+
+def test_a_pair_that_lacked_a_package_is_scored_once_that_is_installed(batch, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "tmtools", None)
+        assert "tmtools" in batch(PAIRS[:1], "--align", "structure")[2]
+    assert batch(PAIRS[:1], "--align", "structure")[0] == 0
 
 
 @pytest.mark.parametrize(
