@@ -88,11 +88,13 @@ def write_notes(result: Measurements, copies: int, unpaired: Sequence[Unpaired])
             "Give a chain map to score them as one complex."
         )
     if result.alignment != "sequence" and not result.unrelated:
-        yield "TM-align paired the residues. It staggers moving parts, so SPS can understate a motion."
+        yield "Residues were paired by structure. That can stagger moving parts, so SPS can understate a motion."
     for side, protein, _ in sides:
         yield from _on_leftovers(protein, [part for part in unpaired if part.side == side])
         if protein.plddt is not None:
             yield f"The B-factors of {protein.name} are read as a predicted model's pLDDT."
+    if result.is_cut_out:
+        yield "One structure is a cut-out, so VSS describes both from the residues that they share."
     for _, protein, paired in sides:
         yield from _on_missing_atoms(protein, paired)
     if is_wrap_artefact(result.vss, result.vss_unwrapped):

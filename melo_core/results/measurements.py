@@ -192,6 +192,11 @@ class Measurements:
         """The context that applied: "object" or "selection"."""
         return self._context.name
 
+    @property
+    def is_cut_out(self) -> bool:
+        """Whether both structures were cut down to the residues that they share, to be described alike."""
+        return self._context.is_cut_out
+
     @lazy
     def dssp_tables(self) -> tuple[DsspTable, DsspTable]:
         """The DSSP values of the two structures."""
