@@ -69,8 +69,8 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
                 model = ModelText(header=model.header[:1])
             current = number
             model.add_atoms(piece)
-        if end:
-            for after in chain([chunk[end.start() :]], chunks):
+        if end:  # the text before the table ends with its loop_, which must not run into the text after it
+            for after in chain([b"\ndata_rest", chunk[end.start() :]], chunks):
                 model.add_header(after)
             break
     else:

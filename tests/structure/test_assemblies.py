@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 import melo_core
 from melo_core import Protein
-from melo_core.geometry import Transform
+from melo_core.geometry import Transform, rmsd
 from melo_core.structure import Cell, join_models, make_whole
 from tests.models import (
     adk,
@@ -185,3 +185,10 @@ def test_new_coordinates_give_the_protein_that_reading_them_would():
     np.testing.assert_array_equal(found.heavy.xyz, built(turned).heavy.xyz)
     assert not found.memo
     assert "not a number" in refusal(first.with_coordinates, turned.xyz * np.nan)
+
+
+@pytest.mark.slow
+def test_a_real_frame_wrapped_in_a_triclinic_box():
+    frame = melo_core.read(pytest.importorskip("MDAnalysisTests.datafiles").PDB)  # starts from the open state
+    assert np.linalg.norm(np.diff(frame.ca, axis=0), axis=1).max() < 4
+    assert rmsd(frame.ca, built(adk()).ca) < 1
