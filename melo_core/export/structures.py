@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from ..results import Comparison
 
 NO_VALUE = -1.0  # the B-factor of atoms that have no value
+LONGEST_GAP = 100  # unresolved residues that a written sequence shows; numbers jump by 1000 at a fusion
 _FORMAT_OF = {".pdb": "PDB", ".ent": "PDB", ".cif": "mmCIF", ".mmcif": "mmCIF"}
 
 
@@ -130,7 +131,10 @@ def _writing_order(protein: Protein) -> Ints:
 
 
 def _model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.Model:
-    """A gemmi chain for each protein chain with what follows it, and for each run of other molecules."""
+    """A gemmi chain for each protein chain with what follows it, and for each run of other molecules.
+
+    For now, label_seq is the step from the residue before: over 1 at a gap, which ChimeraX would else bridge by a bond.
+    """
     import gemmi
 
     chain_of_atom = np.append(protein.chain, -1)[residue_of_atom]
@@ -140,6 +144,8 @@ def _model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.M
     columns = (atoms.name, atoms.altloc, atoms.element, atoms.occupancy, atoms.b_factor, atoms.charge)
     values = list(zip(*(column.tolist() for column in columns), strict=True))
 
+    steps = np.clip(np.diff(protein.sequence_position, prepend=-1), 1, LONGEST_GAP)
+
     model, atom = gemmi.Model(1), gemmi.Atom()
     identity = (atoms.chain, atoms.model, atoms.number, atoms.insertion, atoms.residue_name, residue_of_atom)
     for rows in runs(*identity):
@@ -148,6 +154,7 @@ def _model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.M
         residue.name, residue.segment = str(atoms.residue_name[first]), str(atoms.segment[first])
         residue.seqid = gemmi.SeqId(int(atoms.number[first]), str(atoms.insertion[first])[:1] or " ")
         residue.entity_type = gemmi.EntityType.Polymer if in_protein else gemmi.EntityType.Unknown
+        residue.label_seq = int(steps[residue_of_atom[first]]) if in_protein else 1
         if in_protein and residue.name != "MSE":  # viewers would not draw a HETATM such as HSD as part of the chain
             residue.het_flag = "A"
         for name, altloc, element, atom.occ, atom.b_iso, atom.charge in values[first : rows.stop]:
@@ -185,16 +192,17 @@ def _number_sequences(structure: gemmi.Structure) -> None:
         for index, residue in enumerate(chain):
             if index in inside and not residue.is_water():
                 is_alternative = position and residue[0].has_altloc() and residue.seqid == chain[index - 1].seqid
-                position += not is_alternative
+                position += 0 if is_alternative else residue.label_seq
                 residue.entity_type, residue.subchain, residue.label_seq = (
                     gemmi.EntityType.Polymer,
                     polymer_id,
                     position,
                 )
             elif residue.is_water():
-                residue.subchain = water_id = water_id or next(fresh)
+                water_id = water_id or next(fresh)
+                residue.subchain, residue.label_seq = water_id, None
             else:
-                residue.subchain = next(fresh)
+                residue.subchain, residue.label_seq = next(fresh), None
 
 
 def _add_entities(structure: gemmi.Structure) -> None:
@@ -206,7 +214,9 @@ def _add_entities(structure: gemmi.Structure) -> None:
         names: dict[int | None, dict[str, None]] = {}  # alternative amino acids share a position
         for residue in part:
             names.setdefault(residue.label_seq, {})[residue.name] = None
-        kind = (part[0].entity_type, part.check_polymer_type(), tuple(map(",".join, names.values())))
+        positions = range(1, part[-1].label_seq + 1) if part[-1].label_seq else [None]
+        sequence = tuple(",".join(names.get(position, ["UNK"])) for position in positions)
+        kind = (part[0].entity_type, part.check_polymer_type(), sequence)
         molecules.setdefault(kind, []).append(part.subchain_id())
     for index, ((entity_type, polymer_type, sequence), subchains) in enumerate(molecules.items(), start=1):
         entity = gemmi.Entity(str(index))

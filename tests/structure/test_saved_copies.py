@@ -10,7 +10,7 @@ import pytest
 import melo_core
 from melo_core.export.structures import write_models, write_structures
 from melo_core.structure.files import StructureFile
-from tests.models import adk, built, compared, edited, joined, labelled, moved, part, refusal
+from tests.models import adk, built, compared, edited, joined, labelled, moved, part, refusal, without
 from tests.reference import protein
 
 FIRST, SECOND = part(adk(), 1, 60), moved(part(adk("closed"), 1, 60), shift=(50, 0, 0))
@@ -20,6 +20,7 @@ LABELS = {
     "blank": lambda: built(edited(FIRST, chain="")),
     "marks": lambda: built(labelled([FIRST, SECOND], ["a-b", "#"])),
     "null marks": lambda: built(labelled([FIRST, SECOND], "?.")),
+    "gap": lambda: built(without(FIRST, (20, 25))),
     "quotes": lambda: built(labelled([FIRST, SECOND], "'\"")),
     "long": lambda: built(labelled([FIRST, SECOND], ["receptor_1", "data_x"])),
 }
@@ -70,6 +71,11 @@ def test_pymol_finds_every_atom(kind, tmp_path):
         for file in saved(original, tmp_path):
             pymol.cmd.load(str(file), file.suffix[1:])
             assert len(pymol.cmd.get_coords(file.suffix[1:])) == len(original.atoms)
+
+
+def test_a_gap_shows_in_the_numbers_of_the_sequence(tmp_path):
+    chain = gemmi.read_structure(str(saved(LABELS["gap"](), tmp_path)[0]))[0][0]
+    assert [residue.label_seq for residue in chain] == [*range(1, 20), *range(26, 61)]
 
 
 def test_an_unplaced_atom_stays_unplaced(tmp_path):
