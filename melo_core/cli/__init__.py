@@ -8,11 +8,10 @@ import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 
 from .. import __version__
 from ..errors import MeloError
-from .common import add_command, count, path, tell
+from .common import path, tell
 
 # Each has `register(commands)`. Help lists their commands in this order.
 MODULES = ("compare", "states", "batch", "matrix", "install_pymol")
@@ -54,19 +53,7 @@ def build_parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"melo {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     for name in MODULES:
-        spec = find_spec(f".{name}", __name__)
-        if spec and "def register" in path(str(spec.origin)).read_text(encoding="utf-8"):
-            import_module(f".{name}", __name__).register(commands)
-        elif name == "matrix":
-            from .batch import add_batch_options
-
-            sub = add_command(
-                commands, "matrix", "All against all.", lambda a: import_module(".matrix", __name__).run(a)
-            )
-            sub.add_argument("files", type=path, nargs="+")
-            sub.add_argument("--out", type=path, required=True)
-            sub.add_argument("--clusters", type=count)
-            add_batch_options(sub)
+        import_module(f".{name}", __name__).register(commands)
     return parser
 
 

@@ -1,1 +1,0 @@
-from .table import Settings  # noqa: F401

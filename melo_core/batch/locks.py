@@ -1,1 +1,0 @@
-from .table import sole_writer  # noqa: F401

@@ -1,1 +1,0 @@
-from .sources import Sides  # noqa: F401

@@ -1,1 +1,0 @@
-from .batch import score, settings_from, summarise  # noqa: F401
