@@ -5,6 +5,8 @@ PYTHON ?= $(shell $(VENV_PYTHON) -c "" 2>/dev/null && echo $(VENV_PYTHON) || ech
 PREPARE = "$(PYTHON)" packaging/prepare_venv.py
 CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
 EVERY_EXTRA := pymol repair cluster md fast dev
+# The web page's tools. Without npm, the tests that need them skip.
+NODE_PACKAGES := $(if $(shell command -v npm),$(if $(wildcard package.json),node_modules/.installed))
 
 .PHONY: help demo test quick lint bundle plugin wheels validation benchmarks clean
 .NOTPARALLEL:
@@ -13,13 +15,13 @@ help:
 	@echo "make demo        open PyMOL on the example or, with no display, write it to melo_demo/"
 	@echo "make test        run all the tests"
 	@echo "make quick       run those that take under a minute together"
-	@echo "make lint        run ruff and mypy"
+	@echo "make lint        run ruff and mypy, and check the web page's script"
 	@echo "make bundle      build the ChimeraX wheel in dist/"
 	@echo "make plugin      build the zip for PyMOL's Plugin Manager in dist/"
 	@echo "make wheels      find what needs a compiler on each platform, for the installation page"
 	@echo "make validation  rebuild the page of evidence from ../shared"
 	@echo "make benchmarks  measure speed"
-	@echo "make clean       remove what these made, except .venv"
+	@echo "make clean       remove what these made, except .venv and node_modules"
 
 demo:
 	@$(PREPARE) --extras pymol
@@ -27,7 +29,7 @@ demo:
 	$(VENV_PYTHON) -m melo_pymol.demo
 
 # Doctests run apart: --doctest-modules would import the scripts in tests/ that belong inside a viewer.
-test:
+test: $(NODE_PACKAGES)
 	@$(PREPARE) --extras $(EVERY_EXTRA)
 	@$(CHECK_LIBRARIES) test
 	$(VENV_PYTHON) -m pytest -q --doctest-modules melo_core --ignore=melo_core/panel
@@ -38,11 +40,16 @@ quick:
 	@$(CHECK_LIBRARIES) test
 	$(VENV_PYTHON) -m pytest -q -m "not slow"
 
-lint:
+lint: $(NODE_PACKAGES)
 	@$(PREPARE) --extras dev
 	$(VENV_PYTHON) -m ruff check .
 	$(VENV_PYTHON) -m ruff format --check .
 	$(VENV_PYTHON) -m mypy
+	$(if $(NODE_PACKAGES),npm run --silent lint,@echo "NOT CHECKED: the web page's script, which needs npm.")
+
+node_modules/.installed: package.json
+	npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 bundle:
 	@$(PREPARE) --tools build
@@ -66,4 +73,4 @@ benchmarks:
 clean:
 	rm -rf build dist melo_demo *.egg-info chimerax_bundle/build chimerax_bundle/*.egg-info
 	rm -rf .hypothesis .mypy_cache .pytest_cache .ruff_cache
-	find . -name '.venv*' -prune -o -name __pycache__ -prune -exec rm -rf {} +
+	find . -name '.venv*' -prune -o -name node_modules -prune -o -name __pycache__ -prune -exec rm -rf {} +
