@@ -3,8 +3,6 @@ import os
 import pytest
 from hypothesis import settings
 
-from melo_core.examples import ADK_CLOSED, ADK_OPEN
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=15, database=None)
 settings.load_profile("seeded")
 
@@ -17,13 +15,3 @@ def pytest_runtest_makereport(item, call):
         report.outcome = "failed"
         report.longrepr = f"skipped under MELO_NO_SKIPS: {report.longrepr}"
     return report
-
-
-@pytest.fixture
-def kinases():
-    """A fresh headless PyMOL that holds the example as `open` and `closed`."""
-    from tests.pymol_plugin.support import cmd
-
-    cmd.reinitialize()
-    cmd.load(str(ADK_OPEN), "open")
-    cmd.load(str(ADK_CLOSED), "closed")

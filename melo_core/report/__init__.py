@@ -2,8 +2,9 @@
 
 from ..results.ranges import Link
 from ..terms import TERMS
-from .content import comparison_report, console_report, ranking_report, series_report
+from .content import comparison_report, console_report
 from .document import Report, as_html, as_text
+from .series import ranking_report, series_report
 from .words import score_line, score_lines
 
 __all__ = [

@@ -7,15 +7,13 @@ import numpy as np
 from ..chemistry import Row
 from ..results import Comparison
 from ..results.ranges import Link, ranges
-from ..results.ranking import Ranking
-from ..results.series import Series
 from ..scores import THRESHOLD
 from ..segments import Segment
 from . import words
 from .document import Cell, Report, Table
 from .words import counted, score
 
-MOST_RANGES, MOST_MUTATIONS, MOST_FRAMES = 8, 12, 50
+MOST_RANGES, MOST_MUTATIONS = 8, 12
 CONSOLE_ROWS, FULL_ROWS = 4, 10  # of each list
 _CONTEXT_WORDS = {"object": "all chains of each object", "selection": "the compared chains alone"}
 
@@ -24,7 +22,7 @@ def console_report(result: Comparison) -> Report:
     """The headline, the scores and the top of each list. It needs nothing that `Comparison.finish` leaves out."""
     notes = Table("Notes", _limited([["-", note] for note in result.notes], CONSOLE_ROWS - 1))
     tables = [_findings(result, CONSOLE_ROWS + 1), _contacts(result, CONSOLE_ROWS - 1), notes]
-    tables.append(Table("Compared", [["-", f"{_pairing(result)}; chains {_chain_map(result)}"]]))
+    tables.append(Table("Compared", [[f"{_pairing(result)}; chains {_chain_map(result)}"]]))
     return Report(_title(result), result.headline, tables, words.score_lines(result))
 
 
@@ -186,54 +184,3 @@ def _copies(result: Comparison) -> Table:
         for copy in result.copies
     ]
     return Table("Other copies", rows, ["chains", "pairs", "MELO", "VSS", "SPS", "RMSD", "changed"])
-
-
-def series_report(series: Series) -> Report:
-    scored = [frame for frame in series.frames if frame.melo is not None]
-    highest = sorted(scored, key=lambda frame: -(frame.melo or 0))
-    shown = series.frames if len(series.frames) <= MOST_FRAMES else highest[:MOST_FRAMES]
-    rows = [
-        [frame.name, *map(score, (frame.melo, frame.vss, frame.sps)), f"{frame.rmsd:.2f}", frame.remark]
-        for frame in shown
-        if frame.melo is not None
-    ]
-    above = sum((frame.melo or 0) >= THRESHOLD for frame in scored)
-    wrapped = sum(frame.is_wrap_artefact and (frame.sps or 0) < THRESHOLD for frame in scored)
-    caveat = f", {wrapped} of them only through angles that wrap at ±180°" if wrapped else ""
-    return Report(
-        f"MELO: {len(series.frames)} structures against {series.reference}",
-        f"{above} of {len(scored)} reach the threshold of {THRESHOLD}{caveat}; "
-        f"the highest MELO-score is {score(highest[0].melo)} ({highest[0].name}).",
-        [
-            Table(
-                "" if shown is series.frames else f"The {MOST_FRAMES} highest",
-                rows,
-                ["structure", "MELO", "VSS", "SPS", "RMSD", "quadrant"],
-            ),
-            Table("Not compared", [[frame.name, frame.error] for frame in series.frames if frame.error]),
-        ],
-    )
-
-
-def ranking_report(ranking: Ranking) -> Report:
-    found = [(entry.name, entry.mammoth) for entry in ranking.entries if entry.mammoth]
-    rows = [
-        [
-            str(rank),
-            name,
-            f"{result.matched}/{result.shorter}",
-            *(f"{value:.1f}" for value in (result.psi, result.z, result.minus_ln_p, result.minus_ln_p_published)),
-            words.p_value(result.minus_ln_p),
-            words.similarity(result) + ("" if result.calibrated else " (extrapolated)"),
-        ]
-        for rank, (name, result) in enumerate(found, start=1)
-    ]
-    significant = sum(result.significant for _, result in found)
-    return Report(
-        f"MAMMOTH: similarity to {ranking.target}",
-        f"{significant} of {len(found)} significantly similar (-ln P above 4.5).",
-        [
-            Table("", rows, ["rank", "model", "matched", "PSI", "Z", "-ln P", "published", "P", "similarity"]),
-            Table("Not ranked", [[entry.name, entry.error] for entry in ranking.entries if entry.error]),
-        ],
-    )

@@ -29,7 +29,7 @@ from .view import best_view
 if TYPE_CHECKING:
     from ..morph import Morph
 
-ASSEMBLY_CURE = "give {name} as its biological assembly (--assembly-{side} 1, or the assembly file)"
+ASSEMBLY_CURE = "use the assembly of {name} (--assembly-{side} 1, or its assembly file)"
 HIGHER_SCORE = 0.05  # by which another copy must exceed the first to lead
 
 _CHEMISTRY = ("ligands", "contacts", "side_chains", "interfaces", "mutation_sites")

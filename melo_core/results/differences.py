@@ -97,7 +97,7 @@ def _unpaired_side(result: Measurements, side: str, unpaired: Sequence[Unpaired]
         different = {"subunit": ", a different subunit," if has == "has" else ", different subunits,"}.get(kind, "")
         summary = f"{what} of {protein.name}{different} {has} no partner"
         if kind == "copy":
-            summary += f"; to compare the whole complex, {cure.format(name=other.name, side=other_side)}"
+            summary += f": {cure.format(name=other.name, side=other_side)}"
         text = f"{sentence(summary)} That leaves out {len(residues)} residues, {len(residues) / total:.0%} of it."
         labels = tuple(protein.labels[residues].tolist()) if side == "a" else ()
         yield Finding("unpaired", text, labels, np.zeros(0, int), summary, weight=len(residues) / total)

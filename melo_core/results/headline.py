@@ -35,7 +35,10 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
         evidence = "MAMMOTH finds no significant similarity" if result.mammoth else "they are too short to test"
         return f"Unrelated folds: the sequences do not match, and {evidence}."
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
-    sentences = [_changes(result, changes) if changes else _no_change(result, findings, bool(missing))]
+    if changes:
+        sentences = [_changes(result, changes[:1] if missing else changes)]
+    else:
+        sentences = ["What is paired shows no clear change." if missing else _no_change(result, findings)]
     if not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
     elif len(mutations) > HOMOLOGUE * result.pairs:
@@ -43,7 +46,9 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
     names = list(dict.fromkeys(mutation.text for mutation in mutations))
     if 0 < len(names) <= MOST_MUTATIONS and not missing and len(" ".join(sentences)) <= LONGEST_CLAUSES:
         sentences.append(f"Mutation{'s' * (len(names) > 1)} {enumerated(names)}.")
-    return " ".join([*sentences, *(sentence(found.summary) for found in missing)])
+    left_out = [sentence(found.summary) for found in missing]
+    # "No change" of half a complex would mislead as the opening words.
+    return " ".join([*sentences, *left_out] if changes else [*left_out, *sentences])
 
 
 def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
@@ -61,20 +66,19 @@ def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
     return sentence(clause + (f", with {counted(more, 'more change')} of like size" if more else ""))
 
 
-def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool) -> str:
-    subject = "The paired backbone" if is_partial else "The backbone"
+def _no_change(result: Measurements, findings: Sequence[Finding]) -> str:
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
-        return f"{subject} differs only where the predicted model is unsure: {doubts[0].summary}."
+        return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
     loose = result.displacement >= motion_limit(result)
     kept = result.displacement[~loose] if not loose.all() else result.displacement
     spread = f"RMSD {length(np.sqrt(np.mean(kept**2)) if loose.any() else result.rmsd)}"
     apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
     if np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES:
-        verdict = f"{subject} shows no clear change ({spread}): it shifts by {length(kept.max())} at most{apart}."
+        verdict = f"The backbone shows no clear change ({spread}): it shifts by {length(kept.max())} at most{apart}."
     else:
-        verdict = f"{subject} is unchanged within noise ({spread}){apart}."
-    others = [finding for finding in findings if finding.kind in ("ligand", "order") and not is_partial]
+        verdict = f"The backbone is unchanged within noise ({spread}){apart}."
+    others = [finding for finding in findings if finding.kind in ("ligand", "order")]
     return " ".join([verdict, *(sentence(finding.summary) for finding in others[:1])])
 
 

@@ -137,8 +137,9 @@ def test_fit_holds_a_part_still_and_changes_no_score():
     assert (result.melo, result.vss, result.rmsd) == (clean().melo, clean().vss, clean().rmsd)
     assert result.displacement[held].max() < 1.5 and clean().displacement[held].mean() > 10
     assert set(held) <= set(result.segments[0].indices)
-    body = result.segments[result.segment_of[find_pairs(result, "A:100")[0]]]
-    assert body.rotation_deg == pytest.approx(clean().segments[1].rotation_deg, abs=3)
+    lid_still = compared(adk(), adk("closed"), fit="S1")
+    body = lid_still.segments[lid_still.segment_of[find_pairs(lid_still, "A:100")[0]]]
+    assert body.rotation_deg == pytest.approx(clean().segments[1].rotation_deg)
     assert "held still" in result.headline
 
 
