@@ -32,7 +32,7 @@ class Instance:
         """Carry out a typed command. If it fails, what it has loaded or marked goes again."""
         cmd, command = self._cmd, COMMANDS[action.command]
         arguments = command.bind(action)
-        names, view = set(cmd.get_names("all")), cmd.get_view()
+        names, view, next_color = set(cmd.get_names("all")), cmd.get_view(), cmd.get("auto_color_next")
         try:
             for each in command.arguments:
                 if (value := arguments[each.name]) and isinstance(value, str):
@@ -43,6 +43,7 @@ class Instance:
             if any(each.kind == "structure" for each in command.arguments):
                 for name in set(cmd.get_names("all")) - names:
                     cmd.delete(name)
+                cmd.set("auto_color_next", next_color)
                 if cmd.get_view() != view:
                     cmd.set_view(view)
             raise

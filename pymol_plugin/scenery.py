@@ -109,7 +109,7 @@ class Scenery:
                     vdw=0.01,
                 )
             )
-        cmd.load_model(model, name, state=1, zoom=0)
+        self._load(model, name)
         for setting, value in {**settings, "grid_slot": EVERY_CELL, "label_connector": 0}.items():
             cmd.set(setting, value, name)
         indices = [FRONT_COLOR if color is None else DIRECT_COLOR | color for color in colors]
@@ -140,7 +140,7 @@ class Scenery:
         for ends in morph.bonds.tolist():
             model.add_bond(bond := Bond())
             bond.index = ends
-        cmd.load_model(model, name, state=1, zoom=0)
+        self._load(model, name)
         for xyz in morph.xyz[1:]:
             cmd.load_coordset(xyz, name)
         whole = exactly(name)
@@ -152,6 +152,12 @@ class Scenery:
         for selection in active:
             cmd.enable(selection)
         return name, np.argsort(cmd.identify(whole))
+
+    def _load(self, model: Indexed, name: str) -> None:
+        """The user's next object gets the colour that it would have had."""
+        next_color = self._cmd.get_setting_int("auto_color_next")
+        self._cmd.load_model(model, name, state=1, zoom=0)
+        self._cmd.set("auto_color_next", next_color)
 
     def _play(self, frames: int) -> None:
         """There and back, unless the user has a movie of their own."""

@@ -65,13 +65,11 @@ def scene():
     """What a user would see as changed."""
     return {
         "atoms": atoms("all", "model, ID, color, b, reps, s.cartoon_color, s.cartoon_transparency"),
-        "places": cmd.get_coords("all").round(2).tolist(),
+        "places": cmd.get_coords("not ?melo_legend").round(2).tolist(),
         "names": cmd.get_names("public"),
         "enabled": cmd.get_names("public", enabled_only=1),
         "view": cmd.get_view(),
-        "settings": [
-            cmd.get(name) for name in pymol.setting.get_name_list() if name not in ("session_file", "session_changed")
-        ],
+        "settings": {name: cmd.get(name) for name in pymol.setting.get_name_list() if not name.startswith("session_")},
         "own settings": [cmd.get_object_settings(name) or [] for name in cmd.get_object_list()],
         "frames": cmd.count_frames(),
     }

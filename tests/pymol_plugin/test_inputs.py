@@ -243,7 +243,7 @@ def test_a_format_that_only_pymol_reads_is_loaded_or_refused_for_its_true_cause(
     try:
         cmd.load(str(tmp_path / "open.mae"), "probe")
     except pymol.CmdException:  # not every build of PyMOL reads what it writes
-        with pytest.raises(melo_core.MeloError, match="PyMOL cannot load.*not supported"):
+        with pytest.raises(melo_core.MeloError, match=r"PyMOL cannot load.*not supported"):
             cmd.melo(str(tmp_path / "open.mae"), "closed")
     else:
         assert_same(cmd.melo(str(tmp_path / "open.mae"), "closed"), CLEAN)

@@ -112,7 +112,7 @@ def test_a_session_of_a_newer_release_opens_its_structures_and_says_why_not_more
     cmd.reinitialize()
     cmd.set_session(session)
     assert "upgrade MELO" in capsys.readouterr().out
-    assert cmd.get_object_list() == ["open", "closed"]
+    assert cmd.get_object_list("(polymer)") == ["open", "closed"]
 
 
 def test_a_new_pair_adds_a_result_and_the_same_pair_replaces_its_own():
@@ -170,8 +170,8 @@ def test_results_of_all_kinds_survive_saving_and_nothing_is_computed_again(tmp_p
     cmd.melo("twin", "open", name="control")
     records = {name: result.to_dict() for name, result in melo_pymol.results().items()}
     cmd.save(str(tmp_path / "work.pse"))
-    for stage in ("find_segments", "residue_sps", "describe"):
-        monkeypatch.setattr(f"melo_core.results.measurements.{stage}", None)
+    for stage in ("measurements.find_segments", "measurements.describe", "comparison.pair_proteins"):
+        monkeypatch.setattr(f"melo_core.results.{stage}", None)
     reopen(tmp_path / "work.pse")
     assert {name: result.to_dict() for name, result in melo_pymol.results().items()} == records
     for name, named in (("lid", "melo_S1"), ("ranked", "melo_matched"), ("all", "melo_legend")):
