@@ -8,10 +8,10 @@ from pathlib import Path
 from tests.reference import ROOT, SHARED
 
 from .. import markdown
-from . import classic, dssp, length, location, mammoth, rotations, scores, threshold
+from . import chemistry, classic, dssp, length, location, mammoth, morph, rotations, scores, threshold
 from .figures import FOLDER
 
-SECTIONS = (scores, dssp, classic, location, rotations, threshold, length, mammoth)
+SECTIONS = (scores, dssp, classic, location, rotations, chemistry, morph, threshold, length, mammoth)
 INTRODUCTION = """<!-- Generated: edit benchmarks/validation/, not this page. -->
 
 # Validation

@@ -56,17 +56,17 @@ KINDS = (
     Kind("covalent bond", 2.2, 2.8, 4.0),
     Kind("disulfide", 2.5, 3.0, 6.0),  # S–S is 2.05 Å; two thiols touch at 3.4 Å
     Kind("metal coordination", COORDINATION, 4.0, 2.0),
-    Kind("salt bridge", 4.0, 5.5, 1.1),  # Barlow and Thornton 1983
+    Kind("salt bridge", 4.0, 5.5, 1.1),
     Kind("hydrogen bond", 3.5, 5.0, 1.0),
     Kind("hydrophobic", 4.0, 6.0, 0.5),
 )
 COVALENT, DISULFIDE, COORDINATED, SALT_BRIDGE, HYDROGEN_BOND, HYDROPHOBIC = range(len(KINDS))
 NEAR, FAR, WEIGHT = (np.array(column) for column in list(zip(*KINDS, strict=True))[1:])
 
-# Cosines of the least angles of a hydrogen bond: 90° at either end (Baker and Hubbard 1984) with 5° for coordinate
-# error, and at most 60° between a backbone N–H and the line to the acceptor.
+# The angles of a hydrogen bond: at least 90° at either end, less 5° for coordinate error; and at least 120° at the
+# hydrogen of a backbone N, which is at most 42° between N–H and the line to the acceptor.
 END_COSINE = np.cos(np.radians(85))
-AMIDE_COSINE = np.cos(np.radians(60))
+AMIDE_COSINE = np.cos(np.radians(42))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,93 @@
+"""The morph's bonds and clashes, beside straight-line interpolation and ChimeraX's morph."""
+
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from melo_core import compare
+from melo_core.arrays import Floats, Ints
+from melo_core.export.structures import write_models
+from melo_core.geometry import distances
+from melo_core.morph import Morph
+
+from .. import markdown
+from ..shared import protein
+from .chimerax_run import PROGRAM, in_chimerax
+
+FRAMES = 30
+CLASH = 2.2  # Å between heavy atoms; shorter than any hydrogen bond
+NEIGHBOURS = 2.7  # Å; atoms this close at both ends are one or two bonds apart
+PAIRS = {
+    "Adenylate kinase": ("4ake", "1ake", "A"),
+    "Maltose-binding protein": ("1omp", "1anf", None),
+    "Lactoferrin": ("1lfh", "1lfg", None),
+    "Calmodulin": ("1cfd", "1cll", None),
+    "RfaH (fold switch)": ("2oug", "6c6s", None),
+    "AP2": ("2vgl", "2xa7", None),
+}
+
+
+def _measures(xyz: Floats, bonds: Ints) -> list[str]:
+    """The largest bond error, the clashes of the worst frame, and the longest step of an atom."""
+    lengths = distances(xyz[:, bonds[:, 0]], xyz[:, bonds[:, 1]])
+    error = np.abs(lengths - np.clip(lengths, *np.sort(lengths[[0, -1]], axis=0))).max()
+    start, end = (cKDTree(frame) for frame in xyz[[0, -1]])
+    excused = start.query_pairs(NEIGHBOURS) & end.query_pairs(NEIGHBOURS) | start.query_pairs(CLASH)
+    excused |= end.query_pairs(CLASH)
+    clashes = max(len(cKDTree(frame).query_pairs(CLASH) - excused) for frame in xyz)
+    return [f"{error:.2f}", f"{clashes:,}", f"{distances(xyz[1:], xyz[:-1]).max():.1f}"]
+
+
+def _by_chimerax(morphs: list[Morph]) -> list[tuple[Floats, Ints]]:
+    """ChimeraX's frames between the same two ends, and the bonds among the atoms that it keeps."""
+    with tempfile.TemporaryDirectory() as folder:
+        jobs = [[str(Path(folder) / f"{number}{end}.pdb") for end in "ab"] for number in range(len(morphs))]
+        for morph, paths in zip(morphs, jobs, strict=True):
+            for path, frame in zip(paths, morph.xyz[[0, -1]], strict=True):
+                write_models(morph.atoms, frame[None], path)
+        answers = in_chimerax("morph", jobs)
+    found = []
+    for morph, answer in zip(morphs, answers, strict=True):
+        position, atoms = {name: index for index, name in enumerate(answer["atoms"])}, morph.atoms
+        names = map("{}:{}{} {}".format, atoms.chain, atoms.number, atoms.insertion, atoms.name)
+        bonds = np.array([position.get(name, -1) for name in names])[morph.bonds]
+        found.append((np.array(answer["frames"]), bonds[(bonds >= 0).all(axis=1)]))
+    return found
+
+
+def section(figures: Path) -> str:
+    morphs, seconds = [], []
+    for a, b, chains in PAIRS.values():
+        result = compare(protein(a, chains), protein(b, chains)).finish()
+        start = time.process_time()
+        morphs.append(result.morph(FRAMES))
+        seconds.append(time.process_time() - start)
+    theirs = _by_chimerax(morphs) if PROGRAM else []
+    rows = []
+    for number, (name, morph) in enumerate(zip(PAIRS, morphs, strict=True)):
+        title = f"{name}, {len(morph.atoms):,} atoms"
+        rows.append([title, f"MELO ({seconds[number]:.1f} s)", *_measures(morph.xyz, morph.bonds)])
+        rows += [["", "ChimeraX", *_measures(*theirs[number])]] if theirs else []
+        rows.append(["", "Straight line", *_measures(np.linspace(morph.xyz[0], morph.xyz[-1], FRAMES), morph.bonds)])
+    chimerax = (
+        "ChimeraX's `morph` runs with its defaults, between our first and last frames."
+        if PROGRAM
+        else "ChimeraX is left out, since CHIMERAX does not name the program."
+    )
+    return f"""## Morph
+
+{FRAMES} frames. The bond error is the farthest that any covalent bond, in any frame, lies outside the range between
+its lengths at the two ends. Clashes are the pairs of heavy atoms under {CLASH} Å in the worst frame, apart from
+those that are one or two bonds apart or clash at an end. The step is the farthest that an atom moves from one frame
+to the next; a straight line has the shortest possible. {chimerax} Times are CPU seconds.
+
+{markdown.table(["Protein", "Method", "Bond error (Å)", "Clashes", "Step (Å)"], rows, text_columns=2)}
+
+Where a chain refolds or parts trade places, clashes remain with every method."""
+
+
+if __name__ == "__main__":
+    print(markdown.rewrapped(section(Path())))
