@@ -49,7 +49,7 @@ def test_adenylate_kinase_closes_without_a_clash():
     result, closed = clean(), adk("closed")
     morph = result.morph()
     assert morph.xyz.shape == (30, 1656, 3)
-    assert morph.xyz[-1] == pytest.approx(closed.xyz[~np.char.startswith(closed.name, "H")])
+    assert morph.xyz[-1] == pytest.approx(closed.xyz)
     assert_sound(result, morph)
     assert (handedness(morph) == 1).all()
     assert {len(cKDTree(frame).query_pairs(2.0)) for frame in morph.xyz} == {len(morph.bonds)}
@@ -121,6 +121,11 @@ def test_a_ligand_of_both_goes_along_and_one_of_the_first_is_left_out():
     assert "XK2" not in compared(holo, rest).morph(3).atoms.residue_name
 
 
+def test_a_haem_whose_atoms_are_named_differently_goes_along():
+    morph = melo_core.compare(protein("1mbn"), protein("1mbo")).morph(3)
+    assert np.sum(morph.atoms.residue_name == "HEM") == 43
+
+
 def test_disulfides_hold_while_a_peptide_rearranges():
     path = pytest.importorskip("MDAnalysisTests.datafiles").PDB_multiframe
     result = melo_core.compare(melo_core.read(path, model=1), melo_core.read(path, model=12))
@@ -145,4 +150,4 @@ def test_real_motions(pair):
     morph = result.morph()
     assert_sound(result, morph)
     hands = handedness(morph)
-    assert np.mean(hands == hands[0]) > 0.999
+    assert ((hands == hands[0]) | (hands == hands[-1])).all()

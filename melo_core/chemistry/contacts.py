@@ -107,7 +107,7 @@ class Atoms:
         """The atoms of the first (0) or the second (1) structure."""
         side, count = paired.sides[number], len(paired)
         roles = np.where(side.rows >= 0, ROLES[side.codes], 0)
-        roles[side.rows[:, OXT] >= 0, O] |= ANION
+        roles[(side.rows[:, [O, OXT]] >= 0).all(axis=1), O] |= ANION
         starts = np.flatnonzero(side.protein.sequence_position[side.index] == 0)
         starts = starts[side.rows[starts, N] >= 0]
         roles[starts[side.protein.atoms.number[side.rows[starts, N]] == 1], N] |= DONOR | CATION

@@ -14,6 +14,7 @@ from ..arrays import Floats, Ints
 from ..geometry import Transform, distances
 from .molecules import Molecule
 from .paired import PairedAtoms
+from .residues import CA
 from .rows import Ligand, listed, part_name
 from .sites import KINDS, Bound, Site, local_fit
 
@@ -95,23 +96,27 @@ def _rows(bound: Bound) -> list[int]:
 
 def _shifts(paired: PairedAtoms, first: Bound, second: Bound) -> tuple[float | None, float | None]:
     """How far the molecule moved against the core, and against its own surroundings."""
-    fit = local_fit(first, second, paired.a.ca[paired.index_a], paired.b.ca[paired.index_b]) or paired.superposition
-    own, other = matching_atoms(paired, first.molecule, second.molecule, fit)
+    own, other = placed_alike(paired, first, second)
     if not len(own):
         return None, None
     start, end = first.molecule.xyz[own], second.molecule.xyz[other]
-    return _rms(paired.superposition.apply(start), end), _rms(fit.apply(start), end)
+    return _rms(paired.superposition.apply(start), end), _rms(_pocket_fit(paired, first, second).apply(start), end)
+
+
+def _pocket_fit(paired: PairedAtoms, first: Bound, second: Bound) -> Transform:
+    return local_fit(first, second, *(side.xyz[:, CA] for side in paired.sides)) or paired.superposition
 
 
 def _rms(start: Floats, end: Floats) -> float:
     return round(float(np.sqrt(np.mean(distances(start, end) ** 2))), 2)
 
 
-def matching_atoms(paired: PairedAtoms, first: Molecule, second: Molecule, fit: Transform) -> tuple[Ints, Ints]:
+def placed_alike(paired: PairedAtoms, in_a: Bound, in_b: Bound) -> tuple[Ints, Ints]:
     """Positions of the same atoms in two copies of a molecule. Names cannot tell for equivalent atoms; places can."""
+    first, second = in_a.molecule, in_b.molecule
     if max(len(first.rows), len(second.rows)) > LARGEST_ASSIGNMENT:
         return named_alike(paired, first, second)
-    costs = cdist(fit.apply(first.xyz), second.xyz, "sqeuclidean")
+    costs = cdist(_pocket_fit(paired, in_a, in_b).apply(first.xyz), second.xyz, "sqeuclidean")
     is_alike = first.elements[:, None] == second.elements
     own, other = linear_sum_assignment(np.where(is_alike, costs, costs.sum() + 1))
     return own[is_alike[own, other]], other[is_alike[own, other]]

@@ -129,5 +129,7 @@ def _order_methyls(protein: Protein, rows: Ints, codes: Ints) -> None:
     slots = np.where(is_leucine[residues], [CB, CB + 1, CB + 2, CB + 3], [CA, CB, CB + 1, CB + 2])
     own = rows[residues, slots]
     xyz = protein.atoms.xyz[own]
-    wrong = (np.linalg.det(xyz[:, [0, 2, 3]] - xyz[:, 1:2]) > 0) & (own >= 0).all(axis=1)
+    is_whole = (own >= 0).all(axis=1)
+    wrong = (np.linalg.det(xyz[:, [0, 2, 3]] - xyz[:, 1:2]) > 0) & is_whole
+    rows[residues[~is_whole], slots[~is_whole, 2:]] = -1  # there is no telling which is which
     rows[residues[wrong], slots[wrong, 2:]] = own[wrong, :1:-1]

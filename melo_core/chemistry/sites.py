@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..arrays import Bools, Floats, Ints, Strings, runs
 from ..geometry import Transform, superpose
 from ..lazy import lazy
 from ..structure import Protein
@@ -84,9 +84,11 @@ def bind(
             continue
         close = own.compress(own["v"] <= COORDINATION)
         names = heavy.name[close["j"]]
-        limits = bond_limits(molecule.elements[close["i"] - first[number]])
-        bonded = close["v"] < limits + bond_limits(np.array([element_of(name) for name in names.tolist()]))
-        if molecule.kind != "peptide" and _is_part_of_chain(molecule, names[bonded].tolist()):
+        elements = molecule.elements[close["i"] - first[number]]
+        bonded = close["v"] < bond_limits(elements) + bond_limits(
+            np.array([element_of(name) for name in names.tolist()])
+        )
+        if molecule.kind != "peptide" and _is_part_of_chain(molecule, elements[bonded], names[bonded]):
             continue
         anchors = heavy.residue[close["j"][bonded]]
         ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
@@ -106,9 +108,10 @@ def bind(
     return _with_cofactor_ions(found)
 
 
-def _is_part_of_chain(molecule: Molecule, bonded_to: list[str]) -> bool:
+def _is_part_of_chain(molecule: Molecule, elements: Strings, bonded_to: Strings) -> bool:
     """Caps such as ACE and NH2, and residues without an atom named CA, such as the chromophore of GFP."""
-    return "C" in bonded_to or ("N" in bonded_to and len(molecule.rows) <= LARGEST_CAP)
+    bonds = set(zip(elements.tolist(), bonded_to.tolist(), strict=True))
+    return ("N", "C") in bonds or (("C", "N") in bonds and len(molecule.rows) <= LARGEST_CAP)
 
 
 def _enclosure(molecule: Molecule, tree: cKDTree) -> float:

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, run_starts
-from ..chemistry.ligands import named_alike
+from ..chemistry.ligands import named_alike, placed_alike
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
 from ..chemistry.paired import PairedAtoms, Side
 from ..chemistry.residues import ALIASES
 from ..geometry import distances
 
+FALSE_BONDS = 0.04  # of a ligand's bonds; in old models, some atoms are too close without being bonded
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
 
 
@@ -127,18 +128,22 @@ def _cut_pairs(paired: PairedAtoms) -> set[int]:
 
 
 def _ligand_atoms(paired: PairedAtoms) -> list[tuple[np.ndarray, ...]]:
-    """Molecules whose names give other bonds in the other structure are left out, and so is buffer."""
+    """Buffer is left out, and so is a molecule whose atoms cannot be matched so that its bonds hold."""
     parts = []
     for site in paired.sites:
         if not (site.a and site.b) or site.kind in ("buffer", "modification"):
             continue
         first, second = site.a.molecule, site.b.molecule
-        own, other = named_alike(paired, first, second) if len(first.rows) > 1 else np.zeros((2, 1), dtype=int)
-        start, end, elements = first.xyz[own], second.xyz[other], first.elements[own]
-        if len(own) and _is_short(covalent_bonds(start, elements), start, end).all():
-            lining = np.bincount(paired.segment[site.pocket]).argmax()
-            carrier = next(pair for pair in site.pocket if paired.segment[pair] == lining)
-            rows = first.rows[own]
-            pairs = np.full(len(own), -1), np.full(len(own), carrier)
-            parts.append((rows, second.rows[other], paired.a.atoms.name[rows], elements, *pairs))
+        ways = named_alike(paired, first, second), placed_alike(paired, site.a, site.b)
+        for own, other in sorted(ways, key=lambda way: -len(way[0])):
+            start, end, elements = first.xyz[own], second.xyz[other], first.elements[own]
+            holds = _is_short(covalent_bonds(start, elements), start, end)
+            if len(own) and np.sum(~holds) <= FALSE_BONDS * len(holds):
+                lining = np.bincount(paired.segment[site.pocket]).argmax()
+                carrier = next(pair for pair in site.pocket if paired.segment[pair] == lining)
+                pairs = np.full(len(own), -1), np.full(len(own), carrier)
+                parts.append(
+                    (first.rows[own], second.rows[other], paired.a.atoms.name[first.rows[own]], elements, *pairs)
+                )
+                break
     return parts

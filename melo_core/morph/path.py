@@ -37,7 +37,8 @@ def morph_path(paired: PairedAtoms, atoms: SharedAtoms, links: Ints, times: Floa
         path[own] = np.einsum("tij,ajt->ait", rotation, inside) + translation.T
     # Two atoms that trade places would meet in one point, and have no direction to part in.
     path[:, :, 1:-1] += np.random.default_rng(0).normal(0, 1e-3, (len(path), 3, 1))
-    trace = relaxed_trace(atoms, path[atoms.ca], links, _braces(paired), times)
+    bodies = [each.indices for index, each in enumerate(paired.segments) if each.kind != "flexible" or not index]
+    trace = relaxed_trace(atoms, path[atoms.ca], links, bodies, times)
     path += (trace - path[atoms.ca])[atoms.carrier] * (atoms.pair >= 0)[:, None, None]
     carried = path.copy()
     placed = _hang_peptides(atoms, path, rotations, segment, times)
@@ -45,7 +46,7 @@ def morph_path(paired: PairedAtoms, atoms: SharedAtoms, links: Ints, times: Floa
     _build_branches(atoms, path, placed.tolist(), rotations, segment, times)
     # Where a backbone is nearly straight, its side chain whips round. Spread that over several frames.
     path = carried + (path - carried) @ smoothing(len(times), ATOM_WAVES, 1.0)
-    return relaxed_atoms(atoms, path, links, times)
+    return relaxed_atoms(atoms, path, links, bodies, times)
 
 
 def _turned(start: Floats, end: Floats, times: Floats) -> Floats:
@@ -94,14 +95,6 @@ def _segment_tree(paired: PairedAtoms) -> list[tuple[int, int]]:
                 parent_of[index] = parent
                 waiting.extend((child, index) for child in children.get(index, ()))
     return list(parent_of.items())[1:]
-
-
-def _braces(paired: PairedAtoms) -> Ints:
-    """(k, 2) residue pairs far apart in each rigid segment, whose distances keep it from bending."""
-    bodies = [segment.indices for segment in paired.segments if segment.kind != "flexible"]
-    braces = [np.column_stack([own, np.roll(own, len(own) // part)]) for own in bodies for part in (2, 3, 5, 8)]
-    found = np.concatenate([np.empty((0, 2), dtype=int), *braces])
-    return found[found[:, 0] != found[:, 1]]
 
 
 def _screw(motion: Transform, times: Floats) -> Floats:

@@ -11,10 +11,13 @@ from scipy.spatial import cKDTree
 
 from .. import progress
 from ..arrays import Floats, Ints
+from ..geometry import best_rotation
 from .atoms import SharedAtoms
 
 NETWORK_REACH = 9.0  # Å; Cα atoms this close at both ends keep near their interpolated distance
 CA_CLASH, ATOM_CLASH = 4.5, 3.0  # Å; atoms give way below this, unless they are closer at an end
+LEAST_VOLUME = 1.5  # Å³ spanned by three bonds: 2.5 at a tetrahedral carbon, and 0 at a flat one
+LARGEST_DENT = 0.1  # Å RMSD that a rigid part gives way by
 RIGID_ERROR = 0.2  # Å that a distance within a rigid part strays from its steady change
 BOND_ERROR = 0.08  # Å; the last relaxation goes on until no bond is farther from its range
 
@@ -65,8 +68,11 @@ class Restraints:
         return float(np.abs(lengths - np.clip(lengths, self.low, self.high)).max(initial=0))
 
 
-def relaxed_trace(atoms: SharedAtoms, guide: Floats, links: Ints, braces: Ints, times: Floats) -> Floats:
-    """The path of the Cα atoms with the chain whole, and with what is rigid still rigid."""
+def relaxed_trace(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[Ints], times: Floats) -> Floats:
+    """The path of the Cα atoms with the chain whole, and with the shape of `bodies`, which are lists of pairs, kept."""
+    # Distances across a body keep it from bending.
+    braces = np.vstack([np.column_stack([own, np.roll(own, len(own) // n)]) for own in bodies for n in (2, 3, 5, 8)])
+    braces = braces[braces[:, 0] != braces[:, 1]]
     bonds = atoms.pair[links]
     angles = two_apart(bonds, len(guide))
     near = cKDTree(atoms.start[atoms.ca]).query_pairs(NETWORK_REACH, output_type="ndarray")
@@ -84,7 +90,15 @@ def relaxed_trace(atoms: SharedAtoms, guide: Floats, links: Ints, braces: Ints, 
     for done, waves in enumerate(TRACE_WAVES):
         progress.step("Joining the chain", 0.1 + 0.1 * done)
         path = _relaxed(path, guide, [*restraints, _clashes(path, CA_CLASH, bonds, times)], 0.002, waves, 50)
-    return path
+    # The bodies have found their places. Give them back the shape that clashes dented, and join the chain again.
+    hold = np.full(len(path), 0.002)
+    for own in bodies:
+        shape, place = (each[own] - each[own].mean(axis=0) for each in (guide, path))
+        rotation = best_rotation(np.einsum("kit,kjt->tij", shape, place))
+        dent = place - np.einsum("tij,kjt->kit", rotation, shape)
+        path[own] -= dent * max(1 - LARGEST_DENT / np.sqrt(np.sum(dent**2, axis=1).mean(axis=0).max() + 1e-12), 0)
+        hold[own] = 0.1
+    return _relaxed(path, path, restraints[:2], hold, TRACE_WAVES[-1], 50)
 
 
 def relaxed_backbone(atoms: SharedAtoms, guide: Floats, placed: Ints, times: Floats) -> Floats:
@@ -97,8 +111,8 @@ def relaxed_backbone(atoms: SharedAtoms, guide: Floats, placed: Ints, times: Flo
     return _relaxed(guide, guide, [restraints], np.where(atoms.names[placed] == "CA", 0.02, 0.002), ATOM_WAVES, 60)
 
 
-def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, times: Floats) -> Floats:
-    """The path with bonds and angles restored and clashes eased. The Cα atoms hardly move."""
+def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[Ints], times: Floats) -> Floats:
+    """The path with bonds and angles restored and clashes eased. The Cα atoms of `bodies` hardly move."""
     bonds = np.concatenate([atoms.bonds, links[~np.isin(links, atoms.bonds).all(axis=1)]])
     angles = two_apart(atoms.bonds, len(guide))
     breaking = Restraints.bounded(atoms.breaking, atoms.lengths(atoms.breaking), 1.0, times)
@@ -108,11 +122,14 @@ def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, times: Floats)
         breaking,
     ]
     hold = np.full(len(guide), 0.004)
-    hold[atoms.ca] = 0.2
-    path, near = guide, np.concatenate([bonds, angles])
-    for done in range(2):
-        progress.step("Restoring the bonds", 0.5 + 0.2 * done)
-        path = _relaxed(path, guide, [*restraints, _clashes(path, ATOM_CLASH, near, times)], hold, ATOM_WAVES, 30)
+    hold[atoms.ca] = 0.1
+    hold[atoms.ca[np.concatenate(bodies)]] = 1.0
+    near = np.concatenate([bonds, angles])
+    path, arms = guide, _tetrahedra(atoms)
+    for done in range(3):
+        progress.step("Restoring the bonds", 0.5 + 0.1 * done)
+        clashes = _clashes(path, ATOM_CLASH, near, times)
+        path = _relaxed(path, guide, [*restraints, clashes], hold, ATOM_WAVES, 25, arms)
     restraints = [Restraints.bounded(bonds, atoms.lengths(bonds), 1.0, times), breaking]
     for done in range(10):
         if max(each.error(path) for each in restraints) < BOND_ERROR:
@@ -120,6 +137,25 @@ def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, times: Floats)
         progress.step("Restoring the bonds", 0.9)
         path = _relaxed(path, path, restraints, 0.0, ATOM_WAVES * 2**done, 20)
     return path
+
+
+def _tetrahedra(atoms: SharedAtoms) -> Ints:
+    """(3, k, 2) bonds to each tetrahedral atom that has one hand at both ends, in right-handed order."""
+    atom, other = np.concatenate([atoms.bonds, atoms.bonds[:, ::-1]]).T
+    order = np.argsort(atom, kind="stable")
+    centres = np.flatnonzero(np.bincount(atom) == 3)
+    ends = other[order][np.searchsorted(atom[order], centres) + np.arange(3)[:, None]]
+    before, after = (np.linalg.det((xyz[ends] - xyz[centres]).swapaxes(0, 1)) for xyz in (atoms.start, atoms.end))
+    ends = np.where(before > 0, ends, ends[::-1])
+    kept = np.minimum(np.abs(before), after * np.sign(before)) > LEAST_VOLUME
+    return np.stack(np.broadcast_arrays(ends, centres), axis=2)[:, kept]
+
+
+def _flattening(arms: Floats) -> Floats:
+    """The gradient that keeps tetrahedral atoms from being pushed inside out, for (3, k, 3, times) bond vectors."""
+    normals = np.cross(np.roll(arms, -1, axis=0), np.roll(arms, -2, axis=0), axis=2)
+    lack = np.minimum(np.einsum("kit,kit->kt", arms[0], normals[0]) - LEAST_VOLUME, 0)
+    return normals * (lack / (np.einsum("akit,akit->kt", normals, normals) + 1))[:, None]
 
 
 def two_apart(bonds: Ints, count: int) -> Ints:
@@ -153,15 +189,20 @@ def _relaxed(
     hold: Floats | float,
     waves: float,
     steps: int,
+    arms: Ints | None = None,
 ) -> Floats:
     """Least squares over all frames at once, by accelerated gradient descent (Nesterov 1983). The ends stay.
 
     Beside the restraints, each atom's distance from `guide` counts with the weight `hold`. Each step damps the
     parts of that offset that vary in time with more than `waves` half waves, so neighbouring frames cannot part.
+    `arms` are the bonds of the atoms that must keep their hand.
     """
     count, _, frames = path.shape
     pairs, weight = (np.concatenate([getattr(each, name) for each in restraints]) for name in ("pairs", "weight"))
     low, high = (np.concatenate([getattr(each, name) for each in restraints], dtype="f4") for name in ("low", "high"))
+    distances = len(pairs)
+    if arms is not None:
+        pairs, weight = np.vstack([pairs, *arms]), np.append(weight, np.ones(arms.size // 2))
     signs = np.tile(np.array([1, -1], dtype="f4"), len(pairs))
     difference = sparse.csr_array((signs, pairs.ravel(), np.arange(0, len(signs) + 1, 2)), (len(pairs), count))
     smooth = smoothing(frames, waves, DAMPING).astype("f4")
@@ -174,8 +215,11 @@ def _relaxed(
     for step in range(steps):
         vectors = difference @ ahead.reshape(count, -1)
         vectors = np.add(vectors, base, out=vectors).reshape(len(pairs), 3, frames)
-        lengths = np.sqrt(np.einsum("kit,kit->kt", vectors, vectors)) + np.float32(1e-6)
-        vectors *= (1 - np.minimum(np.maximum(lengths, low), high) / lengths)[:, None]
+        spans, bonds = vectors[:distances], vectors[distances:].reshape(3, (len(pairs) - distances) // 3, 3, frames)
+        lengths = np.sqrt(np.einsum("kit,kit->kt", spans, spans)) + np.float32(1e-6)
+        spans *= (1 - np.minimum(np.maximum(lengths, low), high) / lengths)[:, None]
+        if arms is not None:
+            bonds[:] = _flattening(bonds)
         moved = keep * ahead - (gather @ vectors.reshape(len(pairs), 3 * frames)).reshape(ahead.shape)
         moved = (moved.reshape(-1, frames) @ smooth).reshape(moved.shape)
         offset, ahead = moved, moved + np.float32(step / (step + 3)) * (moved - offset)

@@ -16,7 +16,7 @@ from .support import R_STATE, entry, exchanged, position, summary, turned
 
 EQUIVALENT = {"ASP": "OD1=OD2", "GLU": "OE1=OE2", "ARG": "NH1=NH2", "VAL": "CG1=CG2", "LEU": "CD1=CD2"}
 EQUIVALENT |= dict.fromkeys(["PHE", "TYR"], "CD1=CD2 CE1=CE2")
-FLIPS = {"ASN": "OD1=ND2", "GLN": "OE1=NE2", "HSD": "ND1=CD2 CE1=NE2"}
+FLIPS = {"ASN": "OD1=ND2", "GLN": "OE1=NE2", "HIS": "ND1=CD2 CE1=NE2"}
 
 
 @pytest.mark.parametrize("pairs", [EQUIVALENT, FLIPS], ids=["equivalent atoms", "amide flips"])
@@ -58,11 +58,13 @@ def test_force_field_names_give_the_contacts_of_standard_names():
         atoms = edited(edited(atoms, atoms.name == "OT1", name="O"), atoms.name == "OT2", name="OXT")
         return edited(atoms, atoms.residue_name == "HSD", residue_name="HIS")
 
-    assert compared(adk(), standard(adk())).notes == compared(adk(), adk()).notes
-    expected = compared(standard(adk()), standard(adk("closed"))).contacts
-    assert [row.to_dict() for row in compared(adk(), standard(adk("closed"))).contacts] == [
-        row.to_dict() for row in expected
-    ]
+    charmm = entry("adk_open.pdb"), entry("adk_closed.pdb")
+    assert {"CD", "OT1", "HN"} <= set(charmm[0].name) and "HSD" in charmm[0].residue_name
+    expected = compared(*map(standard, charmm))
+    for found in (compared(*charmm), compared(charmm[0], standard(charmm[1]))):
+        assert found.ligands == ()
+        for part in ("contacts", "side_chains"):
+            assert [row.text for row in getattr(found, part)] == [row.text for row in getattr(expected, part)] != []
 
 
 def test_dashes_join_shown_atoms_at_the_stated_distances():
@@ -104,7 +106,7 @@ def test_a_residue_lets_go_of_its_zinc():
     atoms = entry("5a7u.pdb")
     zinc = atoms.xyz[atoms.name == "ZN"][0]
     number = next(n for n in atoms.number[atoms.name == "SG"] if np.linalg.norm(position(atoms, n, "SG") - zinc) < 2.6)
-    row = compared(atoms, turned(atoms, number, ("CA", "CB"), ["SG"], 170)).contacts[0]
+    row = compared(atoms, turned(atoms, number, ("CA", "CB"), ["SG"], 120)).contacts[0]
     assert (row.kind, row.change, row.names, row.between) == ("metal coordination", "lost", ("Cys", "ZN"), "ligand")
     assert row.distance_a < 2.6 < 4 < row.distance_b
 

@@ -124,7 +124,7 @@ def test_a_modified_residue_is_a_finding_and_no_mutation():
     is_modified = oxidised.residue_name == "CSO"
     reduced = edited(oxidised, is_modified, residue_name="CYS").take(~(is_modified & (oxidised.name == "OD")))
     result = compared(reduced, oxidised)
-    assert [row.text for row in result.ligands if row.is_finding] == [
+    assert sorted(row.text for row in result.ligands if row.is_finding) == [
         f"Cys {chain}:67 is modified to CSO in second only." for chain in "AB"
     ]
     assert not result.mutation_sites

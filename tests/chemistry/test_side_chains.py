@@ -29,7 +29,7 @@ def test_a_nudge_or_a_ring_flip_is_no_new_rotamer(bond, degrees):
 
 
 def test_chi_angles_are_biopythons():
-    paths = {"Arg": "N CA CB CG CD NE CZ", "Met": "N CA CB CG SD CE", "Ile": "N CA CB CG1 CD", "Thr": "N CA CB OG1"}
+    paths = {"Arg": "N CA CB CG CD NE CZ", "Met": "N CA CB CG SD CE", "Ile": "N CA CB CG1 CD1", "Thr": "N CA CB OG1"}
     rows = [row for row in clean().side_chains if row.name in paths]
     assert {row.name for row in rows} >= {"Arg", "Met", "Ile"}
     for row in rows:
