@@ -40,7 +40,8 @@ class _Controls(QWidget):
     def _menu(self, fill: Callable[[QMenu, NamedResult], None]) -> QMenu:
         """A menu that is filled as it opens, so it is never out of date."""
         menu = QMenu(self)
-        menu.aboutToShow.connect(lambda: (menu.clear(), self._session.shown and fill(menu, self._session.shown)))
+        menu.aboutToShow.connect(menu.clear)
+        menu.aboutToShow.connect(lambda: self._session.shown and fill(menu, self._session.shown))
         return menu
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from qtpy.QtCore import QSize, Qt, QUrl, Signal
-from qtpy.QtGui import QKeyEvent
+from qtpy.QtGui import QColor, QKeyEvent
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from .. import palette, report
@@ -20,7 +20,7 @@ from ..session.commands import Action
 from ..session.state import Highlight, NamedResult, Session
 from ..terms import TERMS
 from .runner import Runner
-from .widgets import Row, Table, column, link_color, narrow_combo, plain_label, swatch, tooltip
+from .widgets import Row, Table, column, link_color, narrow_combo, plain_label, swatch, theme_of, tooltip
 
 if TYPE_CHECKING:
     from ..chemistry import Row as ChemistryRow
@@ -97,7 +97,7 @@ def _segment_row(result: Comparison, rank: int, color: int) -> Row:
 
 
 class FindingList(QListWidget):
-    """Whole sentences; those that are changes of the backbone carry their segment's colour."""
+    """Whole sentences; those that are changes of the backbone carry their segment's colour. Notes follow in grey."""
 
     requested = Signal(object)  # an Action
 
@@ -111,7 +111,7 @@ class FindingList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setIconSize(QSize(11, 11))
-        self.itemClicked.connect(self._highlight)
+        self.itemClicked.connect(lambda item: item.isSelected() and self._highlight())
 
     @property
     def full_height(self) -> int:
@@ -128,6 +128,10 @@ class FindingList(QListWidget):
                 owner = np.bincount(result.segment_of[finding.indices], minlength=1).argmax()
                 item.setIcon(swatch(colors[owner] if finding.is_change else palette.GHOST))
                 item.setToolTip(tooltip(TERMS["Finding"] if finding.confident else TERMS["pLDDT"]))
+            for note in result.notes:
+                item = QListWidgetItem(note, self)
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+                item.setForeground(QColor(theme_of(self).muted))
         if (number := _row_of(highlight, "finding")) is None:
             self.clearSelection()
         else:
@@ -141,7 +145,8 @@ class FindingList(QListWidget):
             self._highlight()
 
     def _highlight(self) -> None:
-        self.requested.emit(Action("highlight", (), {"finding": self.currentRow() + 1}))
+        if self.selectedItems():
+            self.requested.emit(Action("highlight", (), {"finding": self.currentRow() + 1}))
 
 
 class ChemistryPage(QWidget):
@@ -167,8 +172,8 @@ class ChemistryPage(QWidget):
         self.sentence.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
         column(self, self.kind, self.caption, self.runner, self.table, self.sentence)
         self.layout().setContentsMargins(3, 3, 3, 0)
-        self.kind.currentIndexChanged.connect(self._load)
-        self.runner.cancel_button.clicked.connect(lambda: self.caption.setText("Cancelled."))
+        self.kind.activated.connect(self._load)
+        self.runner.cancel_button.clicked.connect(lambda: self.caption.setText("Cancelled; choose a list to go on."))
         self.table.chosen.connect(lambda row: self.requested.emit(Action("highlight", (), {self._name: row + 1})))
 
     @property
@@ -184,7 +189,7 @@ class ChemistryPage(QWidget):
         self._result, self._highlight = result, highlight
         if is_other_list:
             self.kind.setCurrentIndex(typed)
-        elif is_new:
+        if is_new or is_other_list:
             self._load()
         self._mark()
 
@@ -246,6 +251,7 @@ class ReportPage(QWidget):
         self.runner, self.text = Runner(), QTextBrowser()
         self.text.setOpenLinks(False)
         self.text.anchorClicked.connect(self._highlight)
+        self.runner.cancel_button.clicked.connect(lambda: setattr(self, "_named", None))  # to try again when reopened
         column(self, self.runner, self.text)
 
     def follow(self, session: Session, picked: Ints) -> None:

@@ -121,7 +121,7 @@ class Panel(QWidget):
         if is_wanted:
             self.form.offer_entries()
             for picker, loaded in ((self.first, named.a), (self.second, named.b)) if named else ():
-                picker.choose(loaded and self._controller.name_of(loaded.handle))
+                picker.choose(self._controller.name_of(loaded.handle) if loaded else None)
         self.form.setVisible(is_wanted)
 
     def _show_summary(self) -> None:
@@ -133,7 +133,8 @@ class Panel(QWidget):
         named, tab = self._session.shown, self.tabs.current
         if not text and tab == "states" and named and named.comparison:
             text = f"{named.comparison.name_a}: {named.comparison.headline}"
-        self.status.setText(text or TABS[tab].hint)
+        has_hint = tab == "states" or (named and named.comparison)
+        self.status.setText(text or (TABS[tab].hint if has_hint else ""))
         if self._shows_hint != (not text):
             self._shows_hint = not text
             self.status.setStyleSheet("" if text else f"color: {theme_of(self).muted}")

@@ -50,7 +50,7 @@ class ResidueAxis:
         numbers = dict(zip(visible.tolist(), np.char.rpartition(labels, ":")[:, 2].tolist(), strict=True))
         plain = {pair: int(number) for pair, number in numbers.items() if number.removeprefix("-").isdigit()}
         steps = [step * 10**power for power in range(6) for step in (1, 2, 5)]
-        for step in reversed([step for step in steps if step <= max(2.5 * spacing, 1)]):
+        for step in reversed([step for step in steps if step < max(2 * spacing, 2)]):
             ticks: list[int] = []
             for pair in (pair for pair, number in plain.items() if number % step == 0):
                 if not ticks or pair - ticks[-1] >= 0.8 * spacing:

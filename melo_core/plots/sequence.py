@@ -88,7 +88,7 @@ class SequencePlot(Drawing):
         super().__init__(width, 0, theme)
         self.lines, self._result, self._maximum = lines, result, maximum
         self._middles: list[float] = []
-        self.key_height = self.height = self._draw_key()
+        self.height = self._draw_key()
         for line in lines:
             if line.heading:
                 self.add(Text(8, self.height + HEADING - 9, line.heading, theme.text, bold=True))
@@ -172,7 +172,7 @@ class SequencePlot(Drawing):
                 self._draw_numbers(line, protein, residues, y)
                 if names_chains:
                     self._label(LEFT - 12, y, f"chain {shortened(chain.name, 4)}", theme.muted, "right", less=1)
-        for column in np.flatnonzero(mutated) if not line.has_letters else ():
+        for column in np.flatnonzero(mutated).tolist() if not line.has_letters else ():
             self.box(Box(line.x(column), middle + 20, line.x(column + 1), middle + 24), theme.alert)
 
     def _draw_letters(self, line: Line, protein: Protein, residues: Ints, inks: Strings, y: float) -> None:

@@ -10,12 +10,12 @@ from ..palette import MapStyle
 from ..results import Comparison
 from ..scores import shifts
 from .axes import ResidueAxis, Span, draw_scale, draw_structure_key
-from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Image, Text, Theme, fitted
+from .drawing import LIGHT, Box, Drawing, Image, Text, Theme, fitted
 
 # Pixels, so that text keeps its room in a narrow dock.
 LEFT, BOTTOM, EDGE = 48, 33, 4
 SCALE_BELOW, SCALE_BESIDE, SCALE_THICKNESS = 42, 66, 9
-SMALLEST_SIDE, SMALLEST_WITH_SCALE = 30, 130
+SMALLEST_SIDE, SMALLEST_WITH_SCALE = 30, 150
 FEWEST_SHOWN = 3  # residues, at the closest zoom
 LEVELS = 255  # of colour; odd, so that no change has a level of its own on the signed scale
 DIVIDER = "#333333"
@@ -40,7 +40,6 @@ class ShiftMap(Drawing):
         super().__init__(*size, theme)
         whole = (-0.5, result.pairs - 0.5)
         spans = [_within(span, result.pairs) for span in window or (whole, whole)]
-        self.is_whole = spans == [whole, whole]
         rows = ResidueAxis(result, spans[0], 0, 1, vertical=True)
         columns = ResidueAxis(result, spans[1], 0, 1, second=True)
         scale = self._lay_out(rows.bars_thickness, columns.bars_thickness)
@@ -54,7 +53,7 @@ class ShiftMap(Drawing):
         self._draw_cells(result, colors, low, high)
         self._draw_axes(result)
         if scale:
-            title = "← closer   Distance   farther →" if style.signed else "Relative change of distance"
+            title = "← closer   farther →" if style.signed else "Relative change of distance"
             draw_scale(self, scale, colors, low, high, title)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
@@ -106,10 +105,9 @@ class ShiftMap(Drawing):
         self.columns.draw_bars(self, frame.top)
         room = frame.right - frame.left + 30
         of_a, of_b = (f"Residue of {fitted(protein.name, room - 70)}" for protein in (result.a, result.b))
-        size = SMALL_TEXT_SIZE + 1
         self.add(
-            Text(frame.left - LEFT + 9, (frame.top + frame.bottom) / 2, of_a, theme.text, "center", size, turn=90),
-            Text((frame.left + frame.right) / 2, frame.bottom + BOTTOM - 9, of_b, theme.text, "center", size),
+            Text(frame.left - LEFT + 9, (frame.top + frame.bottom) / 2, of_a, theme.text, "center", turn=90),
+            Text((frame.left + frame.right) / 2, frame.bottom + BOTTOM - 9, of_b, theme.text, "center"),
         )
 
 

@@ -12,9 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from .. import palette
-from .drawing import DARK, LIGHT, Theme, shortened
-
-__all__ = ["DARK", "LIGHT", "OwnFigure", "Theme", "literal", "own_style", "save_figure", "shortened", "styled"]
+from .drawing import LIGHT, Theme
 
 FONT_SIZE = 8  # points
 PRINT_DPI = 300
@@ -22,10 +20,9 @@ LONGEST_RASTER = 12_000  # pixels
 FORMATS = ("png", "svg", "pdf")
 
 CHANGE_COLORMAP = LinearSegmentedColormap.from_list("melo", [palette.css(color) for color in palette.MAP_CHANGE])
-SIGNED_COLORMAP = LinearSegmentedColormap.from_list("melo_signed", [palette.css(color) for color in palette.SIGNED])
 
 # Text stays editable in drawing programs, and the same figure gives the same SVG.
-_SETTINGS = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "melo", "font.size": FONT_SIZE}
+_SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "melo", "font.size": FONT_SIZE}
 # The settings are global: two threads that each put back what they found would leave ours in place of the user's.
 _SETTINGS_LOCK = threading.RLock()
 
