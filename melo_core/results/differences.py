@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ from .findings import Finding, sentence
 from .measurements import LONG_GAP, Measurements
 from .ranges import chain_names, residues_text
 
+MOST_STRETCHES = 2  # that a sentence names
+UNBROKEN_SHARE = 0.9  # of the pairs follow the pair before, except in a cut-out
 PLACEHOLDER_RUN = 8  # glycines or alanines in a row that stand for an unknown sequence
 
 
@@ -45,6 +47,8 @@ def find_mutations(result: Measurements) -> tuple[Mutation, ...]:
 def order_findings(result: Measurements) -> list[Finding]:
     """Inner stretches that one structure resolves where the other has a gap, the longest first."""
     pairing, found = result.pairing, []
+    if np.mean(result.follows) < UNBROKEN_SHARE:  # the gaps of a pocket were cut, and say nothing of order
+        return []
     sides = ((result.a, pairing.index_a), (result.b, pairing.index_b))
     for pair in np.flatnonzero(result.starts_range[1:] & (np.diff(pairing.chain) == 0)).tolist():
         for (protein, index), (other, other_index) in (sides, sides[::-1]):
@@ -67,49 +71,53 @@ def unpaired_findings(
     result: Measurements, unpaired: Sequence[Unpaired], like_folds: Sequence[LikeFold], assembly_cure: str
 ) -> list[Finding]:
     """Subunits and large stretches without a partner, the largest first. `weight` is their share of the structure."""
-    found = [
-        *_unpaired_side(result, "a", unpaired, assembly_cure),
-        *_unpaired_side(result, "b", unpaired, assembly_cure),
-    ]
-    for like in like_folds:
-        summary = (
-            f"chain {like.chain_a} of {result.name_a} and chain {like.chain_b} of {result.name_b} "
-            "are different subunits"
-        )
-        text = f"{summary} of like fold (TM-score {like.tm_score:.2f}); the chain map {like.chain_map} compares them"
-        residues = [result.a.labels[chain.residues] for chain in result.a.selected_chains if chain.name == like.chain_a]
-        labels = tuple(label for part in residues for label in part.tolist())
-        found.append(Finding("unpaired", sentence(text), labels, np.zeros(0, int), summary))
-    return sorted(found, key=lambda finding: -finding.weight)
+    found = []
+    for side, other in ("ab", "ba"):
+        # Where the other structure has a subunit of its own instead, they are two complexes, and none is incomplete.
+        is_replaced = any((part.side, part.kind) == (other, "subunit") for part in unpaired)
+        name = getattr(result, f"name_{other}")
+        cure = "" if is_replaced else f": {assembly_cure.format(name=name, side=other)}"
+        for kind in ("copy", "subunit", "stretch"):
+            if parts := [part for part in unpaired if (part.side, part.kind) == (side, kind)]:
+                found.append(_unpaired_finding(result, parts, cure * (kind == "copy")))
+    weight = max((finding.weight for finding in found), default=0.0)
+    return sorted(
+        [*(_like_fold_finding(result, like, weight) for like in like_folds), *found], key=lambda each: -each.weight
+    )
 
 
-def _unpaired_side(result: Measurements, side: str, unpaired: Sequence[Unpaired], cure: str) -> Iterator[Finding]:
-    protein, other, other_side = (result.a, result.b, "b") if side == "a" else (result.b, result.a, "a")
-    total = result.pairs / (result.coverage_a if side == "a" else result.coverage_b)
-    for kind in ("copy", "subunit", "stretch"):
-        parts = [part for part in unpaired if (part.side, part.kind) == (side, kind)]
-        if not parts:
-            continue
-        residues = np.sort(np.concatenate([part.residues for part in parts]))
-        names = list(dict.fromkeys(part.chain for part in parts))
-        what = _stretches(protein, parts) if kind == "stretch" else chain_names(names)
-        has = "have" if len(parts if kind == "stretch" else names) > 1 else "has"
-        different = {"subunit": ", a different subunit," if has == "has" else ", different subunits,"}.get(kind, "")
-        summary = f"{what} of {protein.name}{different} {has} no partner"
-        if kind == "copy":
-            summary += f": {cure.format(name=other.name, side=other_side)}"
-        text = f"{sentence(summary)} That leaves out {len(residues)} residues, {len(residues) / total:.0%} of it."
-        labels = tuple(protein.labels[residues].tolist()) if side == "a" else ()
-        yield Finding("unpaired", text, labels, np.zeros(0, int), summary, weight=len(residues) / total)
+def _unpaired_finding(result: Measurements, parts: Sequence[Unpaired], cure: str) -> Finding:
+    side, kind = parts[0].side, parts[0].kind
+    protein, total = getattr(result, side), result.pairs / getattr(result, f"coverage_{side}")
+    residues = np.sort(np.concatenate([part.residues for part in parts]))
+    names = list(dict.fromkeys(part.chain for part in parts))
+    what, is_plural = f"{chain_names(names)} of {protein.name}", len(names) > 1
+    if kind == "subunit":
+        what += ", different subunits," if is_plural else ", a different subunit,"
+    elif kind == "stretch" and len(parts) <= MOST_STRETCHES and not _is_scattered(result, residues):
+        what, is_plural = f"{residues_text(protein, residues, ', ')} of {protein.name}", len(parts) > 1
+    elif kind == "stretch":
+        in_chains = protein.selected & np.isin(protein.chain, protein.chain[residues])
+        residues = np.setdiff1d(np.flatnonzero(in_chains), getattr(result.pairing, f"index_{side}"))
+        what, is_plural = f"{len(residues)} residues in {what}", True
+    summary = f"{what} {'have' if is_plural else 'has'} no partner{cure}"
+    text = f"{sentence(summary)} That leaves out {len(residues)} residues, {len(residues) / total:.0%} of it."
+    labels = tuple(protein.labels[residues].tolist()) if side == "a" else ()
+    return Finding("unpaired", text, labels, np.zeros(0, int), summary, weight=len(residues) / total)
 
 
-def _stretches(protein: Protein, parts: Sequence[Unpaired]) -> str:
-    spans = [residues_text(protein, np.arange(part.residues.min(), part.residues.max() + 1)) for part in parts]
-    is_scattered = any(np.ptp(part.residues) >= len(part.residues) for part in parts)
-    if is_scattered or len(spans) > 3:
-        chains = chain_names(list(dict.fromkeys(part.chain for part in parts)))
-        return f"{sum(len(part.residues) for part in parts)} residues in {chains}"
-    return ", ".join(spans)
+def _is_scattered(result: Measurements, residues: Ints) -> bool:
+    """Whether a few ranges would not tell what is left out, as of a pocket."""
+    return len(runs(residues - np.arange(len(residues)))) > MOST_STRETCHES or np.mean(result.follows) < UNBROKEN_SHARE
+
+
+def _like_fold_finding(result: Measurements, like: LikeFold, weight: float) -> Finding:
+    chains = f"chain {like.chain_a} of {result.name_a} and chain {like.chain_b} of {result.name_b}"
+    summary = f"{chains} are different subunits"
+    text = f"{summary} of like fold (TM-score {like.tm_score:.2f}); the chain map {like.chain_map} compares them"
+    (chain,) = (chain for chain in result.a.selected_chains if chain.name == like.chain_a)
+    labels = tuple(result.a.labels[chain.residues].tolist())
+    return Finding("unpaired", sentence(text), labels, np.zeros(0, int), summary, weight=weight)
 
 
 def _as_in_first(result: Measurements, protein: Protein, residues: Ints, pair: int) -> tuple[str, ...]:

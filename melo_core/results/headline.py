@@ -38,7 +38,7 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
     if changes:
         sentences = [_changes(result, changes[:1] if missing else changes)]
     else:
-        sentences = ["What is paired shows no clear change." if missing else _no_change(result, findings)]
+        sentences = [_no_change(result, findings, is_partial=bool(missing))]
     if not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
     elif len(mutations) > HOMOLOGUE * result.pairs:
@@ -66,7 +66,7 @@ def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
     return sentence(clause + (f", with {counted(more, 'more change')} of like size" if more else ""))
 
 
-def _no_change(result: Measurements, findings: Sequence[Finding]) -> str:
+def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool) -> str:
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
         return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
@@ -74,7 +74,10 @@ def _no_change(result: Measurements, findings: Sequence[Finding]) -> str:
     kept = result.displacement[~loose] if not loose.all() else result.displacement
     spread = f"RMSD {length(np.sqrt(np.mean(kept**2)) if loose.any() else result.rmsd)}"
     apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
-    if np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES:
+    is_doubtful = np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES
+    if is_partial:
+        return f"What is paired {'shows no clear change' if is_doubtful or loose.any() else 'is unchanged'}."
+    if is_doubtful:
         verdict = f"The backbone shows no clear change ({spread}): it shifts by {length(kept.max())} at most{apart}."
     else:
         verdict = f"The backbone is unchanged within noise ({spread}){apart}."
@@ -98,7 +101,7 @@ def write_notes(result: Measurements, copies: int, unpaired: Sequence[Unpaired])
         if protein.plddt is not None:
             yield f"The B-factors of {protein.name} are read as a predicted model's pLDDT."
     if result.is_cut_out:
-        yield "One structure is a cut-out, so VSS describes both from the residues that they share."
+        yield "One structure lacks much that the other has, so VSS describes both from the residues that they share."
     for _, protein, paired in sides:
         yield from _on_missing_atoms(protein, paired)
     if is_wrap_artefact(result.vss, result.vss_unwrapped):
