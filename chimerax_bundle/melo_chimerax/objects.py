@@ -93,7 +93,8 @@ class StructureObject:
             name=_stripped(atoms.names)[atom],
             altloc=altloc,
             element=_stripped(atoms.element_names)[atom],
-            xyz=self._placement().apply(xyz),
+            # An atom that was written as 0,0,0 has no place, wherever the model has been moved.
+            xyz=np.where(xyz.any(axis=1)[:, None], self._placement().apply(xyz), 0),
             occupancy=occupancy,
             b_factor=b_factor,
         )

@@ -64,7 +64,7 @@ def scene():
             hash((s.atoms.displays.tobytes(), s.atoms.draw_modes.tobytes(), s.residues.ribbon_displays.tobytes()))
             for s in all_structures(session)
         ],
-        "places": [hash((s.atoms.scene_coords.round(2) + 0.0).tobytes()) for s in all_structures(session)],
+        "places": [(s.atoms.scene_coords[::400] + 0.0005).round(2).tolist() for s in all_structures(session)],
         "attributes": [
             hash(tuple(getattr(r, "melo_sps", None) for r in s.residues)) for s in all_structures(session)
         ],

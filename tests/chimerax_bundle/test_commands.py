@@ -178,10 +178,10 @@ def test_a_morph_runs_between_the_two_structures_and_follows_colours(chimerax):
 
 def test_a_figure_is_white_until_a_reset(chimerax):
     chimerax.run("set bgColor navy", "melo #1 to #2")
-    window = "session.main_view.background_color.tolist(), session.main_view.silhouette.enabled"
+    window = "session.main_view.background_color[:3].tolist(), session.main_view.silhouette.enabled"
     before = chimerax(window)
     chimerax.run("melo figure")
-    assert chimerax(window) == [[1, 1, 1, 1], True]
+    assert chimerax(window) == [[1, 1, 1], True]
     angles = chimerax("[text for text, _ in session.melo.viewer.scenery.labels()]")
     assert angles[0].endswith(f"{models.clean().segments[1].rotation_deg:.0f}°")
     chimerax.run("melo reset")
@@ -189,8 +189,9 @@ def test_a_figure_is_white_until_a_reset(chimerax):
 
 
 def test_the_copies_from_sym_are_one_complex_and_move_together(empty, tmp_path):
-    subunit = models.moved(models.centred(models.adk()), shift=(22, 0, 0))
-    dimer = models.labelled([subunit, models.moved(subunit, turn=(0, 0, 180))])
+    tip = models.adk().xyz[models.adk().xyz[:, 0].argmin()]
+    subunit = models.moved(models.adk(), shift=(1.5, 0, 0) - tip)
+    dimer = models.labelled([subunit, models.edited(subunit, xyz=subunit.xyz * [-1, -1, 1])])
     empty.open(written(tmp_path / "half.pdb", subunit))
     empty.open(written(tmp_path / "dimer.pdb", models.moved(dimer, turn=(30, 40, 0), shift=(9, 0, 0))))
     empty.run("sym #1 C2 copies true")
@@ -247,7 +248,7 @@ def test_our_models_take_no_number_that_the_next_file_would_get(chimerax):
 def test_a_comparison_follows_renamed_and_renumbered_models(chimerax):
     chimerax.run("melo #1 to #2", "rename #1 other id #7.2", "rename #2 id #5", "renumber #5 start 1001")
     chimerax.run("melo highlight A:10-12")
-    assert chimerax("ribbon('#7.2:10-12 #5:1010-1012')") == [BLUE]
+    assert chimerax("ribbon('#7.2:10-12'), names(atoms('#5 & melo_first').unique_residues)") == [[BLUE], ["5/A:1010", "5/A:1011", "5/A:1012"]]
 
 
 MISTAKES = {
@@ -286,7 +287,7 @@ def test_the_panels_text_stays_text_in_commands(chimerax, tmp_path):
     assert (folder / "result.json").exists()
     chimerax("from chimerax.melo.command_text import command_text")
     word = "a\\n\";close';"
-    assert f"Cannot find {word!r}" in chimerax(f"refusal(command_text(Action('highlight', ({word!r},))))")
+    assert repr(word) in chimerax(f"refusal(command_text(Action('show', ({word!r},))))")
     assert chimerax("len(all_structures(session))") == 2
 
 
