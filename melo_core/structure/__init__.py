@@ -1,6 +1,6 @@
 """From a plain table of atoms to a Protein. Every rule about residues, chains and assemblies lives here."""
 
-from .atoms import AtomTable, main_locations
+from .atoms import AtomTable
 from .checks import MAX_RESIDUES, check_size
 from .models import join_models, make_whole
 from .protein import Chain, Protein
@@ -18,6 +18,5 @@ __all__ = [
     "check_size",
     "group_atoms",
     "join_models",
-    "main_locations",
     "make_whole",
 ]

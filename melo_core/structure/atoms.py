@@ -86,26 +86,16 @@ def location_ranks(atoms: AtomTable) -> Ints:
     ranks = np.zeros(len(atoms), dtype=int)
     rows = np.flatnonzero(atoms.altloc != "")
     if len(rows):
-        location = _identities(atoms, rows, atoms.altloc)
+        location = _locations(atoms, rows)
         occupancy = np.bincount(location, np.nan_to_num(atoms.occupancy[rows])) / np.bincount(location)
         order = np.lexsort((atoms.altloc[rows], -occupancy.round(3)[location]))
         ranks[rows[order]] = np.cumsum(run_starts(atoms.altloc[rows[order]], occupancy.round(3)[location[order]]))
     return ranks
 
 
-def main_locations(atoms: AtomTable) -> Bools:
-    """True for the atoms without alternate locations, and for the most occupied location of each other residue."""
-    ranks = location_ranks(atoms)
-    rows = np.flatnonzero(ranks)
-    site, best = _identities(atoms, rows), np.full(len(rows), len(atoms))
-    np.minimum.at(best, site, ranks[rows])
-    ranks[rows] -= best[site]
-    return ranks == 0
-
-
-def _identities(atoms: AtomTable, rows: Ints, *further: np.ndarray) -> Ints:
-    """Numbers from 0 that are equal for rows at the same place of the same chain, and equal in `further`."""
-    columns = (atoms.model, atoms.chain, atoms.segment, atoms.number, atoms.insertion, *further)
+def _locations(atoms: AtomTable, rows: Ints) -> Ints:
+    """Numbers from 0 that are equal for the rows of one location of one residue, whichever its amino acid."""
+    columns = (atoms.model, atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.altloc)
     number_of: dict[tuple, int] = {}
     keys = zip(*(column[rows].tolist() for column in columns), strict=True)
     return np.array([number_of.setdefault(key, len(number_of)) for key in keys], dtype=int)

@@ -13,9 +13,17 @@ from ..errors import MeloError
 from ..lazy import lazy
 from .atoms import AtomTable
 from .chains import BLANK_CHAIN, Residues, are_bonded, build_chains, chain_names, sequence_positions
-from .checks import check_chain_length, check_finite, check_geometry, check_periodic_jumps, check_scale, check_size
+from .checks import (
+    check_chain_length,
+    check_finite,
+    check_geometry,
+    check_periodic_jumps,
+    check_scale,
+    check_size,
+    unwrapped,
+    without_unplaced_atoms,
+)
 from .confidence import plddt
-from .mending import unwrapped, without_unplaced_atoms
 from .names import BACKBONE, HOMOSERINE_ATOMS, IMIDAZOLE_ATOMS, SIDE_CHAIN_ATOMS, parent_letter
 from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from melo_core.structure import group_atoms, main_locations
+from melo_core.structure import group_atoms
 from tests.models import (
     BACKBONE,
     ZERO,
@@ -230,7 +230,6 @@ def test_the_most_occupied_location_counts(occupancy, main, values):
     atoms = edited(atoms, atoms.altloc != "", occupancy=np.where(atoms.altloc == "A", occupancy, 1 - occupancy))
     wanted = np.isin(atoms.altloc, ["", main])
     np.testing.assert_array_equal(built(atoms).heavy.xyz, built(atoms.take(wanted)).heavy.xyz)
-    np.testing.assert_array_equal(main_locations(atoms), wanted)
 
 
 ORDERS = {
