@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Ints, runs
 from ..errors import MeloError
+from ..geometry import rmsd
 from ..options import ChainMap, Options
 from ..structure import Assembly, Chain, Protein
 from . import folds
@@ -22,9 +23,10 @@ from .copies import (
 from .evidence import LONGEST_LOOP
 from .images import put_back
 from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
-from .sequences import lacks_sequence
+from .sequences import align_conformers
 from .stretches import Matcher
 
+LIKE_FRAMES = 3.0  # Å RMSD; within it, the chains of a series pair in the order that they have
 MOST_FOLD_TRIALS = 6  # alignments spent on naming leftover chains of like fold, the likeliest first
 LONGEST_NAMED_FOLD = 1000  # residues; TM-align takes seconds beyond
 
@@ -45,10 +47,10 @@ def pair_proteins(a: Protein, b: Protein, options: Options, *, series: bool = Fa
 
 
 def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStructures:
-    matches, unplaced = _matches(a, b, options)
+    matches, unplaced = _matches(a, b, options, series)
     a, b, notes = put_back(a, b, matches)
     if notes:
-        matches, unplaced = _matches(a, b, options)
+        matches, unplaced = _matches(a, b, options, series)
     if options.chain_map or len(matches) < 2:
         groups = [matches]
     else:
@@ -74,27 +76,31 @@ def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStr
     return PairedStructures(a, b, copies, (*sides[0][1], *sides[1][1]), notes=tuple(notes))
 
 
-def _matches(a: Protein, b: Protein, options: Options) -> tuple[list[Match], tuple[list[Ints], list[Ints]]]:
+def _matches(a: Protein, b: Protein, options: Options, series: bool) -> tuple[list[Match], list[list[Ints]]]:
     """All matches, and the fragments of each side that could not be placed."""
     chains_a, chains_b = a.selected_chains, b.selected_chains
     if options.chain_map:
         matchers = [Matcher(a, b, [first], [second]) for first, second in _mapped(a, b, options.chain_map)]
-    elif options.align != "structure" and _are_one_chain(chains_a, chains_b):
-        rows = np.arange(len(chains_a[0]))
-        return [Match(chains_a[0], chains_b[0], rows, rows, "sequence", not lacks_sequence(chains_a[0]))], ([], [])
+    elif options.align != "structure" and (matches := _as_conformers(chains_a, chains_b, series)):
+        return matches, [[], []]
     else:
         matchers = [Matcher(a, b, chains_a, chains_b)]
     matches = [match for matcher in matchers for match in matcher.pair(options.align)]
-    unplaced_a, unplaced_b = ([run for matcher in matchers for run in matcher.unplaced[side]] for side in (0, 1))
-    return matches, (unplaced_a, unplaced_b)
+    return matches, [[run for matcher in matchers for run in matcher.unplaced[side]] for side in (0, 1)]
 
 
-def _are_one_chain(a: Sequence[Chain], b: Sequence[Chain]) -> bool:
-    """The commonest case by far: one chain each, with the same residues at the same places."""
-    if not len(a) == len(b) == 1 or a[0].sequence != b[0].sequence:
-        return False
-    shift = a[0].sequence_position - b[0].sequence_position
-    return bool(np.all(shift == shift[0]))
+def _as_conformers(chains_a: Sequence[Chain], chains_b: Sequence[Chain], series: bool) -> list[Match]:
+    """The matches in the commonest cases, which leave nothing to choose: one chain each, or two like frames."""
+    if len(chains_a) != len(chains_b):
+        return []
+    if len(chains_a) > 1:
+        if not series or any(a.sequence != b.sequence for a, b in zip(chains_a, chains_b, strict=True)):
+            return []
+        if rmsd(*(np.concatenate([chain.ca for chain in chains]) for chains in (chains_a, chains_b))) > LIKE_FRAMES:
+            return []
+    found = [(a, b, align_conformers(a, b)) for a, b in zip(chains_a, chains_b, strict=True)]
+    matches = [Match(a, b, one.rows_a, one.rows_b, one.method, one.related) for a, b, one in found if one]
+    return matches if len(matches) == len(found) else []
 
 
 def _mapped(a: Protein, b: Protein, chain_map: ChainMap) -> Iterator[tuple[Chain, Chain]]:
@@ -156,13 +162,20 @@ def _spare_chains(protein: Protein, spare: list[Chain], copy_of: dict[int, int])
     with_others = among * (kinds[:, None] != kinds)
     for number in np.flatnonzero(with_others.max(axis=1) > with_copies.max(axis=0)).tolist():
         is_joined[number, with_others[number].argmax()] = True
-    found = []
-    for cluster in components(is_joined):
-        touching = with_copies[:, cluster].sum(axis=1)
-        is_packing = is_copy[cluster].any() and not is_large(touching.max(), lengths[cluster].sum())
-        for number in cluster:
-            kind = "crystal copy" if is_packing else "copy" if is_copy[number] else "subunit"
-            found.append((spare[number], kind, int(touching.argmax())))
+    found, waiting = [], components(is_joined)
+    while waiting:  # what joins the complex may bind more
+        touching = [with_copies[:, cluster].sum(axis=1) for cluster in waiting]
+        joins = [
+            not is_copy[cluster].any() or is_large(counts.max(), lengths[cluster].sum())
+            for cluster, counts in zip(waiting, touching, strict=True)
+        ]
+        is_last = not any(joins)
+        for cluster, counts, is_bound in zip(waiting, touching, joins, strict=True):
+            for number in cluster if is_bound or is_last else ():
+                kind = "crystal copy" if is_last else "copy" if is_copy[number] else "subunit"
+                found.append((spare[number], kind, int(counts.argmax())))
+                with_copies[counts.argmax()] += among[number]
+        waiting = [cluster for cluster, is_bound in zip(waiting, joins, strict=True) if not (is_bound or is_last)]
     return sorted(found, key=lambda entry: label_order(entry[0]))
 
 

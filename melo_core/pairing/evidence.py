@@ -152,7 +152,7 @@ def _without_tag_remnants(partner: Ints, a: str, b: str) -> Ints:
 
 def _without_stray_islands(partner: Ints, a: str, b: str) -> Ints:
     """Between two breaks, letters that mostly differ were brought together by a wrong count of missing residues."""
-    for block in _blocks(partner):
+    for block in blocks(partner):
         ends = [(block[0] - 1, partner[block[0]] - 1), (block[-1] + 1, partner[block[-1]] + 1)]
         if all(UNRESOLVED in a[i : i + 1] + b[j : j + 1] for i, j in ends):
             same = agreement(partner[block] - partner[block[0]], a[block[0] :][: len(block)], b[partner[block[0]] :])
@@ -160,7 +160,7 @@ def _without_stray_islands(partner: Ints, a: str, b: str) -> Ints:
     return partner
 
 
-def _blocks(partner: Ints) -> list[Ints]:
+def blocks(partner: Ints) -> list[Ints]:
     """The runs of pairs without a gap or a break."""
     paired = np.flatnonzero(partner >= 0)
     return [paired[run] for run in runs(partner[paired] - paired, paired - np.arange(len(paired)))]
@@ -213,7 +213,7 @@ def _judged(
 
 def _with_loose_ends(partner: Ints, a: str, b: str, is_same: bool) -> Ints:
     """Run each block on over letters that agree or are unknown, and over a few others to the end of a fragment."""
-    for block in sorted(_blocks(partner), key=len, reverse=True):
+    for block in sorted(blocks(partner), key=len, reverse=True):
         for last, step in ((int(block[0]), -1), (int(block[-1]), 1)) if len(block) > LOOSE_END else ():
             ahead_a, ahead_b = (
                 (text[end + 1 :] if step > 0 else text[:end][::-1]).partition(UNRESOLVED)[0]

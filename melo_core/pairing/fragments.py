@@ -176,14 +176,16 @@ def _place_cut_out(own: Side, other: Side) -> list[Ints]:
     ]
     partner = _grown([(longest, start[None]), *options[1:]], own, other)[0]
 
-    is_sure = {
-        int(run[0]): numbered or len(run) >= LOOSE_END for run, numbered in zip(fragments, is_numbered, strict=True)
-    }
+    numbered_starts = {int(run[0]) for run, numbered in zip(fragments, is_numbered, strict=True) if numbered}
+    stays = np.array_equal(start, proposed[longest])
     for run, places in options:
-        places = places[~np.isin(places, partner).any(axis=1)]
-        if partner[run[0]] < 0 <= proposed[run[0]] and is_sure[int(run[0])] and len(places):
-            stays = np.array_equal(start, proposed[longest]) and np.array_equal(places[0], proposed[run])
-            partner[run] = places[0 if stays else _misfits(run, places, own, other, partner).argmin()]
+        if partner[run[0]] < 0 and (len(run) >= LOOSE_END or run[0] in numbered_starts):
+            places = places[~np.isin(places, partner).any(axis=1)]
+            exact = places[np.all(other.letters[places] == own.letters[run], axis=1)]
+            if stays and len(places) and np.array_equal(places[0], proposed[run]):
+                partner[run] = places[0]
+            elif len(exact) and (proposed >= 0).any() and np.ptp(other.numbers[exact[:, 0]]) == 0:
+                partner[run] = exact[_misfits(run, exact, own, other, partner).argmin()]
     paired = np.flatnonzero(partner >= 0)
     if (proposed >= 0).any() or len(paired) >= LEAST_PLACED * len(residues):
         own.partner[:], other.partner[:] = partner, -1

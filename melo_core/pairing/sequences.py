@@ -16,6 +16,7 @@ from ..arrays import Floats, Ints
 from ..errors import MeloError
 from ..geometry import distances, superpose
 from ..structure import Chain
+from ..structure.names import words
 from . import evidence
 from .evidence import BLAST_GAPS, SAME_PROTEIN, SHORTEST_OVERLAP, UNKNOWN, UNRESOLVED, codes, resolved
 
@@ -39,6 +40,7 @@ GOOD_FIT = 4.0  # Å; the median deviation of equivalent residues, even in dista
 
 # Model builders write alanine, glycine or UNK where they cannot tell the amino acid.
 _NO_SEQUENCE = re.compile(f"[AG{UNKNOWN}]{{10,}}")
+_TINY_FRAGMENT = re.compile(f"(?<![^{UNRESOLVED}])[^{UNRESOLVED}]{{1,3}}(?![^{UNRESOLVED}])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,11 @@ def align_sequences(a: Chain, b: Chain) -> list[Alignment]:
 def align_copies(a: Chain, b: Chain) -> list[Alignment]:
     """The same, but quickly, and only where the chains are one protein without insertions."""
     return list(_on_diagonals(spaced(a), spaced(b)))
+
+
+def align_conformers(a: Chain, b: Chain) -> Alignment | None:
+    """The one way to pair two chains that differ only in what they resolve, and in a few mutations; or None."""
+    return _conformers(spaced(a), spaced(b))
 
 
 def align_regardless(a: Chain, b: Chain) -> Alignment:
@@ -130,6 +137,32 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
     is_trusted = share > IDENTITY_LIMIT or is_same or is_domain
     slices = tuple(slice(*np.searchsorted(np.flatnonzero(partner >= 0), span).tolist()) for span in doubtful)
     return (replace(found, related=True, is_trusted=is_trusted, doubtful=slices),)
+
+
+@lru_cache(maxsize=4096)
+def _conformers(a: str, b: str) -> Alignment | None:
+    if a == b:
+        return _on_diagonals(a, b)[0]
+    if UNKNOWN * 3 in a + b or any(_TINY_FRAGMENT.search(text) or evidence.is_fragmented(text) for text in (a, b)):
+        return None
+    # Where no letter differs and every fragment overlaps well, nothing needs evidence beyond that.
+    start = max(
+        re.finditer(f"[^{UNRESOLVED}]{{1,{2 * SHORTEST_PEPTIDE}}}", a[len(a) // 2 :]), key=lambda word: len(word[0])
+    )
+    if b.count(start[0]) == 1 == a.count(start[0]):
+        diagonal = _diagonal(a, b, b.find(start[0]) - a.find(start[0]))
+        found = _alignment(diagonal, a, b)
+        is_plain = found.identity == 1 and min(map(len, evidence.blocks(diagonal))) > evidence.EXACT.stray
+        alignments = (replace(found, related=True, is_trusted=True),) if is_plain else _on_diagonals(a, b)
+    else:
+        alignments = _on_diagonals(a, b)
+    if len(alignments) != 1 or 2 * len(alignments[0]) < max(resolved(a), resolved(b)):
+        return None
+    rest_a, rest_b = (
+        np.delete(codes(text.replace(UNRESOLVED, "")), rows).tobytes().decode()
+        for text, rows in ((a, alignments[0].rows_a), (b, alignments[0].rows_b))
+    )
+    return None if rest_a and not words(rest_a).isdisjoint(words(rest_b)) else alignments[0]
 
 
 @lru_cache(maxsize=4096)
