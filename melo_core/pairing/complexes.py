@@ -21,7 +21,7 @@ from .copies import (
     sort_into_kinds,
 )
 from .evidence import LONGEST_LOOP
-from .images import put_back
+from .images import is_crystal, put_back
 from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
 from .sequences import align_conformers
 from .stretches import Matcher
@@ -54,8 +54,7 @@ def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStr
     if options.chain_map or len(matches) < 2:
         groups = [matches]
     else:
-        is_crystal = b.cell is not None and len(b.cell.operators) > 1
-        groups = independent_copies(a, b, matches, holds_together=series and not is_crystal)
+        groups = independent_copies(a, b, matches, holds_together=series and not is_crystal(b))
     found = max(sum(map(len, group)) for group in groups)
     if found < MIN_PAIRS:
         raise MeloError(

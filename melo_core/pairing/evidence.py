@@ -101,7 +101,7 @@ def agreement(partner: Ints, a: str, b: str) -> Bools:
 
 def sameness(partner: Ints, a: str, b: str) -> float:
     """The score of the alignment's best stretch, where mismatches cost so much that only one protein scores."""
-    total = np.cumsum(np.append(0, np.where(agreement(partner, a, b), 1, MISMATCH)))
+    total = np.cumsum(np.append(0, np.where(agreement(partner, a, b), 1, 2 * MISMATCH)))
     return float((total - np.minimum.accumulate(total)).max())
 
 

@@ -19,6 +19,7 @@ from .sequences import known_letters
 SURROUNDINGS = 24  # paired residues nearest to a fragment
 SAMPLE = 12  # residues that stand for a longer fragment
 IN_PLACE = 1.5  # Å, root mean square change of the distances; a helix slipped by one residue changes them by 2
+LONGEST_BOND = 4.05  # Å between Cα atoms; a longer step in a cut-out may cross a hairpin
 CLEARLY_BETTER = 0.7  # of the next misfit
 MOST_STARTS, TRIAL_FRAGMENTS = 24, 20  # places tried for a cut-out's longest fragment, and fragments that judge them
 LEAST_PLACED = 0.6  # of a cut-out that only geometry places; less may be chance
@@ -60,7 +61,7 @@ class Side:
         return self.residues[self.partner[self.residues] < 0]
 
     def is_unknown(self, run: Ints) -> bool:
-        return 2 * np.count_nonzero(self.letters[run] == ord(UNKNOWN)) > len(run)
+        return bool(np.mean(self.letters[run] == ord(UNKNOWN)) > 0.5)
 
 
 def place_fragments(a: Side, b: Side) -> tuple[list[Ints], list[Ints]]:
@@ -151,7 +152,9 @@ def _place_cut_out(own: Side, other: Side) -> list[Ints]:
     """
     residues, proposed = own.residues, own.partner.copy()
     shift = np.where(proposed[residues] >= 0, proposed[residues] - residues, len(other.partner))
-    fragments = sorted((residues[run] for run in runs(own.fragment[residues], shift)), key=len, reverse=True)
+    ca = own.protein.ca[residues]
+    stretched = np.cumsum(np.append(False, distances(ca[1:], ca[:-1]) > LONGEST_BOND))
+    fragments = sorted((residues[run] for run in runs(own.fragment[residues], shift, stretched)), key=len, reverse=True)
     is_numbered = [
         proposed[run[0]] >= 0 and np.all(own.numbers[run] == other.numbers[proposed[run]]) for run in fragments
     ]

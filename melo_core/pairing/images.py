@@ -11,17 +11,26 @@ from scipy.spatial.distance import cdist
 from ..arrays import Floats, Ints
 from ..geometry import Transform, distances, rmsd, superpose
 from ..structure import Cell, Chain, Protein
+from .assignment import ELSEWHERE
 from .copies import CONTACT_DISTANCE, contacts_between, label_order
 from .matches import MIN_PAIRS, Match
 
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
 NEARER = 1 / 3  # of the present distance; in a simulation's box the image may also have moved a little
 SAME_ANGLE, SAME_SLIDE = 1.0, 0.5  # degrees and Å; no real motion meets both by chance
+BOX_VOLUME = 500.0  # Å³ for each residue; crystals have 220-450 (Matthews 1968)
 CLASH, MOST_CLASHES = 3.0, 2  # Å between Cα atoms, and how many such pairs a real image has
 LIGAND_REACH = 8.0  # Å from a Cα, for a ligand that goes with its chain
+MOST_COPIES = 24  # that are tried for one place
 SHORTEST_GUIDE = 20  # residues; the fit of fewer says little about where their neighbours are
 
 _STAY = Transform(np.eye(3), np.zeros(3))
+
+
+def is_crystal(protein: Protein) -> bool:
+    """Whether the protein's cell is that of a crystal, and not a simulation's box, which is mostly water."""
+    cell = protein.cell
+    return cell is not None and (len(cell.operators) > 1 or np.linalg.det(cell.vectors) < BOX_VOLUME * len(protein))
 
 
 def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein, Protein, list[str]]:
@@ -38,7 +47,8 @@ def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein,
         if not protein.cell:
             continue
         own, places = ([m.ca_a for m in matches], [m.ca_b for m in matches])[:: 1 if is_first else -1]
-        motions = _motions(own, places, in_a + in_b, protein.cell)
+        kinds = [match.a.take(match.rows_a).sequence for match in matches]
+        motions = _motions(own, places, kinds, in_b if is_first else in_a, protein.cell)
         parts = [match.a if is_first else match.b for match in matches]
         moves = [(part, motion) for part, motion in zip(parts, motions, strict=True) if not _stays(motion)]
         if moves:
@@ -47,21 +57,27 @@ def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein,
     return a, b, []
 
 
-def _motions(own: list[Floats], places: list[Floats], contacts: Ints, cell: Cell) -> list[Transform]:
-    """For each stretch, the crystal's motion that brings it beside its closest neighbour as `places` has it."""
+def _motions(own: list[Floats], places: list[Floats], kinds: list[str], contacts: Ints, cell: Cell) -> list[Transform]:
+    """For each stretch, the crystal's motion that brings it beside its closest neighbour as `places` has it.
+
+    Scattered copies were paired blindly, so any copy of the right kind may fill a place.
+    """
     centres = np.array([place.mean(axis=0) for place in places])
     affinity = contacts + 1 / (1 + cdist(centres, centres))
-    motions, guide, closeness = {0: _STAY}, np.zeros(len(own), dtype=int), affinity[0].copy()
-    while len(motions) < len(own):
-        closeness[list(motions)] = -1
-        nearest = int(closeness.argmax())
-        beside = int(guide[nearest])
-        motions[nearest] = _image(
-            own[nearest], places[nearest], motions[beside].apply(own[beside]), places[beside], cell
-        )
-        if len(own[nearest]) >= SHORTEST_GUIDE:
-            guide[affinity[nearest] > closeness] = nearest
-            closeness = np.maximum(closeness, affinity[nearest])
+    motions, filled = {0: _STAY}, {0: own[0]}
+    guide, closeness = np.zeros(len(own), dtype=int), affinity[0].copy()
+    while len(filled) < len(own):
+        closeness[list(filled)] = -1
+        place = int(closeness.argmax())
+        beside = int(guide[place])
+        free = [number for number, kind in enumerate(kinds) if kind == kinds[place] and number not in motions]
+        free = sorted(free, key=place.__ne__)[: MOST_COPIES if contacts[place, beside] else 1]
+        images = ((number, _image(own[number], places[place], filled[beside], places[beside], cell)) for number in free)
+        number, motion = next(((number, image) for number, image in images if image), (free[0], _STAY))
+        motions[number], filled[place] = motion, motion.apply(own[number])
+        if len(own[number]) >= SHORTEST_GUIDE:
+            guide[affinity[place] > closeness] = place
+            closeness = np.maximum(closeness, affinity[place])
     # Only relative places count, so the largest part stays where it is.
     keys = [tuple(motions[number].matrix.round(2).ravel().tolist()) for number in range(len(own))]
     weights: Counter[tuple] = Counter()
@@ -71,27 +87,29 @@ def _motions(own: list[Floats], places: list[Floats], contacts: Ints, cell: Cell
     return [motions[number].then(back) for number in range(len(own))]
 
 
-def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell: Cell) -> Transform:
+def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell: Cell) -> Transform | None:
+    """The motion, perhaps the identity, after which `own` lies beside `guide` as `place` does beside its own."""
     expected = superpose(guide_place, guide).apply(place)
 
-    def away(points: Floats) -> float:
-        return float(np.sqrt(np.mean(distances(points, expected) ** 2)))
+    def away(motion: Transform) -> float:
+        return float(np.sqrt(np.mean(distances(motion.apply(own), expected) ** 2)))
 
-    if (now := away(own)) < IN_PLACE:
+    now, tolerance = away(_STAY), IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place)
+    if now < tolerance:
         return _STAY
     images = [
         replace(turn, translation=turn.translation + cell.lattice_shift(np.mean(expected - turn.apply(own), axis=0)))
         for turn in cell.operators
     ]
-    best = min(images, key=lambda image: away(image.apply(own)))
-    then = away(best.apply(own))
-    if then < min(NEARER * now, IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place)):
+    best = min(images, key=away)
+    if away(best) < min(NEARER * now, tolerance):
         return best
     if _is_screw_of(cell, needed := superpose(own, expected)):
         return needed
+    if len(cell.operators) > 1 or away(best) >= NEARER * now or away(best) > ELSEWHERE:
+        return None
     gaps = cKDTree(guide).query(best.apply(own))[0]
-    is_docked = gaps.min() < CONTACT_DISTANCE and np.count_nonzero(gaps < CLASH) <= MOST_CLASHES
-    return best if len(cell.operators) == 1 and is_docked and then < NEARER * now else _STAY
+    return best if gaps.min() < CONTACT_DISTANCE and np.count_nonzero(gaps < CLASH) <= MOST_CLASHES else None
 
 
 def _is_screw_of(cell: Cell, motion: Transform) -> bool:
@@ -100,7 +118,7 @@ def _is_screw_of(cell: Cell, motion: Transform) -> bool:
     These hold in any frame, so they also serve a file that was superposed, or deposited in a frame of its own.
     """
     lattice = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) @ cell.vectors
-    slide = abs(_axis(motion) @ motion.translation)
+    slide = abs(float(_axis(motion) @ motion.translation))
     return slide > IN_PLACE and any(
         np.abs(np.abs((turn.translation + lattice) @ _axis(turn)) - slide).min() < SAME_SLIDE
         for turn in cell.operators

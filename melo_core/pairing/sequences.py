@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, runs
 from ..errors import MeloError
 from ..geometry import distances, superpose
 from ..structure import Chain
@@ -35,6 +35,7 @@ LONG_GAP = 30  # a larger jump in numbering may be a fusion partner's offset
 MOST_CELLS = 10**8  # of Smith-Waterman's matrix: 10,000 residues against 10,000, in 0.2 GB
 TIE = 0.95  # of the best score; geometry chooses among such alignments
 MOST_REPEATS = 24
+ABOVE_CHANCE, ABOVE_HOMOLOGUES = 0.15, 0.85  # identity along a diagonal
 FLANK = 20  # pairs on either side of a doubtful stretch, by which it is superposed
 GOOD_FIT = 4.0  # Å; the median deviation of equivalent residues, even in distant homologues
 
@@ -84,6 +85,12 @@ def align_regardless(a: Chain, b: Chain) -> Alignment:
     return _alignment(_smith_waterman(first, second)[0], first, second)
 
 
+def forget() -> None:
+    """Drop the remembered alignments, so that a benchmark measures the first one."""
+    for remembered in (known_letters, _alignments, _conformers, _on_diagonals):
+        remembered.cache_clear()
+
+
 @lru_cache(maxsize=4096)
 def known_letters(sequence: str) -> str:
     """The sequence with UNKNOWN wherever its letters only stand in for one.
@@ -116,7 +123,9 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
         return tuple(found.swapped() for found in _alignments(b, a))
     if on_diagonals := _on_diagonals(a, b):
         return on_diagonals
-    stretch = evidence.same_stretch(_diagonal(a, b, _best_offsets(a, b)[0]), a, b)
+    offsets = dict.fromkeys(_best_offsets(a, b, level)[0] for level in (ABOVE_CHANCE, ABOVE_HOMOLOGUES))
+    stretches = [evidence.same_stretch(_diagonal(a, b, offset), a, b) for offset in offsets]
+    stretch = max(stretches, key=lambda partner: evidence.sameness(partner, a, b))
     is_long = np.count_nonzero(stretch >= 0) >= SHORTEST_OVERLAP
     if is_long and resolved(a) * resolved(b) > MOST_CELLS:
         return (replace(_alignment(stretch, a, b), related=True, is_trusted=True),)
@@ -188,8 +197,8 @@ def _on_diagonals(a: str, b: str) -> tuple[Alignment, ...]:
     return tuple(alignment for alignment in found if len(alignment))
 
 
-def _best_offsets(a: str, b: str) -> list[int]:
-    """The shifts from `a` to `b` that bring most letters together, by a correlation for each amino acid."""
+def _best_offsets(a: str, b: str, level: float = ABOVE_CHANCE) -> list[int]:
+    """The shifts from `a` to `b` with most identical pairs above this share, by a correlation for each letter."""
     size = 1 << (len(a) + len(b)).bit_length()
     letters = codes("".join(sorted(set(a + b) - {UNRESOLVED, UNKNOWN})))
     first, second = (np.fft.rfft(codes(text) == letters[:, None], size) for text in (a, b))
@@ -197,7 +206,7 @@ def _best_offsets(a: str, b: str) -> list[int]:
         np.fft.irfft(product, size).round()
         for product in ((first.conj() * second).sum(axis=0), first.sum(axis=0).conj() * second.sum(axis=0))
     )
-    excess = identical - 0.15 * overlap  # over twice what chance gives
+    excess = identical - level * overlap
     best = np.flatnonzero(excess >= max(TIE * excess.max(), 1))
     best = best[np.argsort(-excess[best], kind="stable")][:MOST_REPEATS]
     return np.where(best < len(b), best, best - size).tolist() or [0]
@@ -279,15 +288,19 @@ def _fitting(found: Alignment, a: Chain, b: Chain) -> Alignment:
         return found
     ca_a, ca_b = a.ca[found.rows_a], b.ca[found.rows_b]
 
-    def fits(part: slice, by: Ints) -> bool:
+    def fits(part: Ints, by: Ints) -> bool:
         moved = superpose(ca_a[by], ca_b[by]).apply(ca_a[part])
         return bool(np.median(distances(moved, ca_b[part])) < GOOD_FIT)
 
     kept, every = np.ones(len(found), dtype=bool), np.arange(len(found))
-    for part in found.doubtful:
-        flanks = np.concatenate([every[: part.start][-FLANK:], every[part.stop :][:FLANK]])
-        if len(every[part]) and len(flanks):
-            kept[part] = fits(part, flanks) or (len(every[part]) >= SHORTEST_OVERLAP and fits(part, every[part]))
+    for span in found.doubtful:
+        part, flanks = every[span], np.concatenate([every[: span.start][-FLANK:], every[span.stop :][:FLANK]])
+        if len(flanks) and not (len(part) >= SHORTEST_OVERLAP and fits(part, part)):
+            steps = (
+                chain.sequence_position[rows[part]] - part for chain, rows in ((a, found.rows_a), (b, found.rows_b))
+            )
+            for block in runs(*steps):
+                kept[part[block]] = fits(part[block], flanks)
     return replace(found, rows_a=found.rows_a[kept], rows_b=found.rows_b[kept], doubtful=())
 
 

@@ -20,13 +20,14 @@ from ..structure.names import words
 from . import folds
 from .assignment import ELSEWHERE, Assigner, Slot, landmark_rows
 from .copies import chain_contacts, sort_into_kinds
-from .evidence import SAME_PROTEIN, SHORTEST_OVERLAP, is_tag
+from .evidence import CHANCE_IDENTITY, SAME_PROTEIN, SHORTEST_OVERLAP, is_tag
 from .fragments import Side, place_fragments
 from .matches import MIN_PAIRS, Match
 from .sequences import SHORTEST_PEPTIDE, TIE, Alignment, align_copies, align_regardless, align_sequences, lacks_sequence
 
 SHORTEST_STRETCH = 20  # residues; a shorter part of a chain is placed by geometry, since motifs recur
 LIKE_LENGTH = 0.6  # of the longest chain, for another to be assigned along with it
+FURTHER_SUBUNIT = 0.8  # of a chain, for it to pair with a chain that already has a copy of it as a partner
 HOMOLOGUE = 0.8  # identity; under it, a match is of another protein
 EXACT = 0.01  # Å; an RMSD that only rounding makes
 
@@ -225,7 +226,7 @@ class Matcher:
             return False
         for partners, chains, own, other in zip(self._partners, self._whole[::-1], (a, b), (b, a), strict=True):
             known, chain = partners.get(own.index, ()), chains[other.index]
-            is_part = other.index not in known and len(candidate.alignment) < len(chain) / 2
+            is_part = other.index not in known and len(candidate.alignment) < FURTHER_SUBUNIT * len(chain)
             if is_part and any(_overlap(chain, chains[index]) for index in known):
                 return False
         return True
@@ -317,7 +318,8 @@ def _key(a: Chain, b: Chain) -> tuple[int, ...]:
 def _overlap(one: Chain, other: Chain) -> bool:
     """Whether two chains are copies of a protein, even if each resolves other parts."""
     first, second = words(one.sequence), words(other.sequence)
-    return 3 * len(first & second) >= min(len(first), len(second))
+    by_chance = len(first) * len(second) * CHANCE_IDENTITY**4
+    return len(first & second) >= min(SHORTEST_STRETCH + 2 * by_chance, len(first) / 3, len(second) / 3)
 
 
 def _starts_after_breaks(chain: Chain) -> Iterator[int]:
@@ -355,7 +357,7 @@ def _nearest(alignments: list[Alignment], marks: Ints) -> Alignment:
     return max(alignments, key=lambda one: len(wanted.intersection(zip(one.rows_a, one.rows_b, strict=True))))
 
 
-def _divided(stretches: list[Ints], protein: Protein, chains: dict[int, Chain]) -> list[Chain]:
+def _divided(stretches: Sequence[Ints], protein: Protein, chains: dict[int, Chain]) -> list[Chain]:
     """For each stretch of residues its chain, or its part of a chain that holds several: up to the widest break."""
     by_chain = defaultdict(list)
     for number, stretch in sorted(enumerate(stretches), key=lambda entry: entry[1][0]):

@@ -3,17 +3,10 @@
 from functools import cache
 
 import numpy as np
+from Bio.SeqUtils import seq3
 
 from tests.models import built, compared, edited, joined, moved, only, part, renumbered, with_sequence
 from tests.reference import protein
-
-THREE_LETTERS = dict(
-    zip(
-        "ACDEFGHIKLMNPQRSTVWY",
-        "ALA CYS ASP GLU PHE GLY HIS ILE LYS LEU MET ASN PRO GLN ARG SER THR VAL TRP TYR".split(),
-        strict=True,
-    )
-)
 
 
 @cache
@@ -39,7 +32,7 @@ def tagged(atoms, sequence, end, random):
     steps = random.normal(size=3) + 0.4 * random.normal(size=(len(sequence), 3))
     path = atoms.xyz[end] + np.cumsum(3.8 * steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)
     tag = edited(renumbered(atoms.take(np.arange(len(sequence)))), xyz=path if end else path[::-1])
-    tag = with_sequence(tag, [THREE_LETTERS[letter] for letter in sequence])
+    tag = with_sequence(tag, [seq3(letter).upper() for letter in sequence])
     return in_one_chain(atoms, tag) if end else in_one_chain(tag, atoms)
 
 

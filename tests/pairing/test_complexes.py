@@ -64,6 +64,7 @@ def test_a_ring_with_its_chains_reordered(order, context):
 
 
 @pytest.mark.parametrize("context", CONTEXTS)
+@pytest.mark.slow
 def test_part_of_a_reordered_complex(context):
     a, b = (built(relabelled("4hhb", order, order)).select_chains("AD") for order in ("ABCD", "DBCA"))
     assert compared(a, b, context=context).melo < ZERO
@@ -84,12 +85,14 @@ def test_haemoglobin_with_its_alpha_labels_swapped():
 
 
 @pytest.mark.parametrize("old", ["BCA", "ACB"])
+@pytest.mark.slow
 def test_the_spike_relabelled(old):
     result = compared(protein("6vyb"), relabelled("6vyb", old, "ABC"))
     assert result.chain_map == sorted(zip(old, "ABC", strict=True))
     assert result.sps < ZERO
 
 
+@pytest.mark.slow
 def test_a_60_mer_with_shuffled_chains_and_uneven_loops():
     random = np.random.default_rng(0)
 
@@ -141,6 +144,7 @@ def test_6byy_and_6bz1_are_two_dimers():
 
 
 @pytest.mark.parametrize(("a", "b", "count"), [("1tim", "7tim", 2), ("6vxx", "6vyb", 3), ("2vgl", "2xa7", 4)])
+@pytest.mark.slow
 def test_real_complexes_stay_whole(a, b, count):
     result = compared(protein(a), protein(b))
     assert (len(result.chain_map), result.copies) == (count, ())
@@ -194,6 +198,7 @@ def test_a_chain_against_its_own_extracted_copy():
 @pytest.mark.parametrize(
     ("entry", "chain"), [("4hhb", "C"), ("4ake", "B"), ("6vxx", "C"), ("6byy", "D"), ("6vyb", "B")]
 )
+@pytest.mark.slow
 def test_an_extracted_chain_finds_itself_among_identical_chains(entry, chain):
     result = compared(protein(entry), edited(chains_of(protein(entry).atoms, chain), chain="A"))
     assert pairs(result) == f"{chain}:A"
@@ -246,6 +251,7 @@ def test_haemoglobin_merged_into_one_chain_stays_one_tetramer():
     assert_whole_and_unchanged(compared(merged, whole), 574)
 
 
+@pytest.mark.slow
 def test_the_spike_as_a_simulation_program_writes_it():
     a, b = protein("6vxx"), protein("6vyb")
     stripped = [edited(renumbered(side.atoms.take(side.residue_of_atom >= 0)), chain="") for side in (a, b)]
@@ -283,6 +289,7 @@ def test_a_chain_map_overrides_the_pairing(chain_map):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory as Linux reports it")
+@pytest.mark.slow
 def test_20000_residues_fit_in_a_gigabyte():
     script = """
 import pathlib, re
@@ -298,6 +305,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
 
 
 @pytest.mark.parametrize("copies", [12, 24, 25, 30])
+@pytest.mark.slow
 def test_a_sheet_of_hinged_subunits_pairs_each_with_its_own(copies):
     """The fit of one hinged subunit is tilted, and so misplaces the far side of a large assembly."""
     side = int(np.ceil(np.sqrt(copies)))

@@ -1,5 +1,7 @@
 """Merged, split, permuted, fused, tagged and cut chains: no motion is invented, and none is hidden."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -19,7 +21,6 @@ from tests.models import (
     part,
     renumbered,
     residue_names,
-    ring,
     with_sequence,
     within,
     without,
@@ -29,11 +30,11 @@ from tests.pairing.constructs import assert_still, fused, in_one_chain, pocket, 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 OPEN, CLOSED = only(adk(), "CA"), only(adk("closed"), "CA")
-UNRELATED = "1omp 1cll 1aki 1ubq 1mbn 2lao 1ks9 3o5r 1tim 1hhp".split()
+UNRELATED = ["1omp", "1cll", "1aki", "1ubq", "1mbn", "2lao", "1ks9", "3o5r", "1tim", "1hhp"]
 TAGS = ["MGSSHHHHHHSSGLVPRGSHM", "MHHHHHHSSGVDLGTENLYFQS", "LEHHHHHH", "DYKDDDDK", "WSHPQFEK"]
 
 
-@pytest.fixture(params=range(6))
+@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
 def random(request):
     return np.random.default_rng(request.param)
 
@@ -72,7 +73,7 @@ def test_subunits_merged_in_any_order(entry, random):
 def test_a_chain_split_or_permuted(random):
     (whole,) = picked(random, 1)
     cuts = [0, *sorted(random.choice(np.arange(8, whole.number[-1] - 6, 8), 2, replace=False)), 999]
-    parts = shuffled(random, [part(whole, first + 1, last) for first, last in zip(cuts, cuts[1:], strict=False)])
+    parts = shuffled(random, [part(whole, first + 1, last) for first, last in pairwise(cuts)])
     assert_still(labelled(parts), whole)
     assert_still(in_one_chain(*parts), whole)
 
@@ -100,10 +101,9 @@ def test_fusion_partners(random):
 
 def test_homologues_with_different_fusion_partners(random):
     first, second = (part(guest, 1, 150) for guest in picked(random, 2))
-    found = compared(
-        fused(OPEN, first, 100, 110, random), fused(homologue(OPEN, 0.5, random), second, 100, 110, random)
-    )
-    assert found.pairs >= 195
+    other = homologue(OPEN, 0.5, random)
+    found = compared(fused(OPEN, first, 100, 110, random), fused(other, second, 100, 110, random))
+    assert found.pairs == pytest.approx(compared(without(OPEN, (101, 109)), without(other, (101, 109))).pairs, rel=0.03)
     assert built(OPEN).keys[-1].number >= max(found.a.keys[index].number for index in found.pairing.index_a)
 
 
@@ -179,9 +179,9 @@ def test_a_mutated_loop_stays_paired_however_far_it_moves(length, random):
 
 
 def test_a_tail_that_only_another_subunit_resolves_stays_unpaired(random):
-    subunits, length = ring(OPEN, 2, 17), random.integers(5, 70)
-    a = labelled([subunits[0], part(subunits[1], length + 1, 214)])
-    b = labelled([part(subunits[0], length + 1, 214), subunits[1]])
+    subunits, length = [trace("7tim", label) for label in "AB"], random.integers(5, 70)
+    a = labelled([subunits[0], part(subunits[1], length + 1, 247)])
+    b = labelled([part(subunits[0], length + 1, 247), subunits[1]])
     found = compared(a, b)
     assert (found.rmsd < 0.01, found.copies) == (True, ())
     spare = labelled([part(OPEN, length + 1, 214), moved(part(OPEN, 1, 100), shift=(0, 80, 0))])

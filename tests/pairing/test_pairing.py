@@ -42,12 +42,14 @@ def assert_pairs_itself(a, b, count, **options):
 
 @pytest.mark.parametrize("numbering", [lambda atoms: atoms, renumbered], ids=["author", "renumbered"])
 @pytest.mark.parametrize("length", [1, 4, 12, 40])
+@pytest.mark.slow
 def test_no_residue_slides_across_a_missing_loop(numbering, length):
     whole = built(TRACE)
     for first in range(4, 212 - length, 2):
         assert_pairs_itself(numbering(without(TRACE, (first, first + length - 1))), whole, 214 - length)
 
 
+@pytest.mark.slow
 def test_loops_missing_on_both_sides():
     random = np.random.default_rng(0)
     for _ in range(40):
@@ -158,6 +160,7 @@ def test_either_alignment_on_request():
 
 
 @pytest.mark.parametrize("lengths", [(30, 700), (300, 300), (1000, 1000), (2500, 2500)])
+@pytest.mark.slow
 def test_unrelated_sequences_do_not_pass_as_related(lengths):
     random = np.random.default_rng(0)
 
@@ -168,6 +171,7 @@ def test_unrelated_sequences_do_not_pass_as_related(lengths):
     assert not any(align_sequences(*map(chain, lengths)) for _ in range(5))
 
 
+@pytest.mark.slow
 def test_protein_g_and_ubiquitin_go_by_structure(tmp_path):
     with tarfile.open(shared("folds/table1.tar.xz")) as archive:
         a, b = (read_text(tmp_path, archive.extractfile(name).read(), name) for name in ("2gb1.pdb", "1ubq.pdb"))
@@ -176,6 +180,7 @@ def test_protein_g_and_ubiquitin_go_by_structure(tmp_path):
     assert result.identity < 0.3
 
 
+@pytest.mark.slow
 def test_crambin_and_lactoferrin_are_unrelated():
     result = compared(protein("1ejg"), protein("1lfg"))
     assert result.alignment == "structure"

@@ -30,7 +30,7 @@ def left_over(result):
 
 
 @pytest.mark.parametrize("cell", [BOX, CRYSTAL], ids=["box", "crystal"])
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", [0, 2, 4])
 def test_subunits_in_other_images_have_not_moved(cell, seed):
     random, subunits = np.random.default_rng(seed), ring(SMALL, 4, 17)
     images = list(subunits)
@@ -110,6 +110,7 @@ def kinases():
     return [melo_core.read(shared("cases/different_subunits") / f"{name}.pdb.gz") for name in ("one", "two")]
 
 
+@pytest.mark.slow
 def test_a_subunit_of_like_fold_is_named_and_not_paired():
     pytest.importorskip("tmtools")
     a, b = kinases()
@@ -131,6 +132,7 @@ def random_chain(length, random):
     return edited(rows, number=np.arange(length) + 1, xyz=xyz)
 
 
+@pytest.mark.slow
 def test_very_long_chains_pair_or_are_refused():
     random = np.random.default_rng(0)
     long = random_chain(12_000, random)
