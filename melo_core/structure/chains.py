@@ -229,14 +229,14 @@ def sequence_positions(number: Ints, ca: Floats, bonded: Bools) -> Ints:
     """Positions of one chain's residues in its full sequence, with room for the unresolved ones.
 
     `bonded[i]` says whether residue i follows residue i - 1. At a break the numbering tells how many
-    residues are missing, unless the distance proves that there are more. In a rough model it proves nothing.
+    residues are missing, unless the distance proves that there are more. In a rough model only a long one does.
     """
     steps = np.where(bonded[1:], 1, np.maximum(np.diff(number), 1))
     apart = distances(ca[1:], ca[:-1])
     has_many_breaks = np.sum(~bonded[1:] & (steps == 1)) > max(ROUGH_SHARE * len(steps), 3)
     # A renumbered pocket has as many, but its bonded steps are exact.
     is_exact = np.abs(apart[apart < ROUGH_STEP_LIMIT] - CA_STEP) < STEP_SPREAD
-    if not has_many_breaks or 2 * is_exact.sum() > len(is_exact):
-        needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 1 + (apart > SKIP_STEP))
-        steps = np.where(bonded[1:], 1, np.maximum(steps, needed))
-    return np.concatenate([[0], np.cumsum(steps)])
+    is_rough = has_many_breaks and 2 * is_exact.sum() <= len(is_exact)
+    needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 1 + (apart > SKIP_STEP))
+    is_proven = ~bonded[1:] & (apart > (2 * CA_STEP if is_rough else 0))
+    return np.concatenate([[0], np.cumsum(np.where(is_proven, np.maximum(steps, needed), steps))])

@@ -294,3 +294,10 @@ def test_a_renumbered_pocket_keeps_its_breaks_and_its_lone_residues():
     found = built(renumbered(OPEN.take(np.isin(OPEN.number, numbers))))
     assert len(found) == len(numbers)
     assert (np.diff(found.sequence_position) > 1).tolist() == (np.diff(numbers) > 1).tolist()
+
+
+def test_a_rough_renumbered_model_keeps_a_long_break():
+    trace = renumbered(only(without(OPEN, (121, 140)), "CA"))
+    noise = np.random.default_rng(0).normal(0, 0.5, trace.xyz.shape)
+    found = built(edited(trace, xyz=trace.xyz + noise))
+    assert np.flatnonzero(np.diff(found.sequence_position) > 1).tolist() == [119]
