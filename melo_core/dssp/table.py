@@ -71,18 +71,30 @@ class DsspLayout:
         radii, measured = probe_radii(heavy.name)[atoms], np.flatnonzero(is_scored[owner])
         return cls(row_of_residue, residues, is_proline, atoms, row_of_residue[owner], radii, measured)
 
-    def areas(self, heavy_xyz: Floats) -> Floats:
+    def areas(self, heavy_xyz: Floats, *, quick: bool = False) -> Floats:
         """Å² for each row, from the coordinates of `Protein.heavy`."""
-        areas = sphere_areas(heavy_xyz.take(self.atoms, axis=0), self.radii, self.measured)
+        areas = sphere_areas(heavy_xyz.take(self.atoms, axis=0), self.radii, self.measured, quick=quick)
         return np.bincount(self.atom_row, areas, minlength=len(self.residues))
 
-    def table(self, backbone: Floats, area: Floats) -> DsspTable:
-        """From the protein's (n, 4, 3) `backbone`, and the result of `areas`."""
-        backbone = backbone.take(self.residues, axis=0)
-        breaks = distances(backbone[:-1, 2], backbone[1:, 0]) > PEPTIDE_BOND_LIMIT
-        fragment = np.concatenate([[0], np.cumsum(breaks)])[: len(backbone)]
-        angles = backbone_angles(backbone, fragment)
-        return DsspTable(self.row_of_residue, fragment, area, angles, *hydrogen_bonds(backbone, self.is_proline))
+    def table(self, backbones: Floats, areas: Floats) -> DsspTable:
+        """From (frames, n, 4, 3) backbones of the protein, and the (frames, rows) results of `areas`.
+
+        The frames follow each other in one table, like chains that do not touch: residue r of frame f is f × n + r.
+        """
+        backbones, rows = backbones.take(self.residues, axis=1), len(self.residues)
+        starts = np.ones(areas.shape, dtype=bool)
+        starts[:, 1:] = distances(backbones[:, :-1, 2], backbones[:, 1:, 0]) > PEPTIDE_BOND_LIMIT
+        fragment, first_row = np.cumsum(starts) - 1, rows * np.arange(len(backbones))[:, None]
+
+        def joined(frames: tuple[Bonds, ...]) -> Bonds:
+            partner = np.array([bonds.partner for bonds in frames])
+            partner = np.where(partner >= 0, partner + first_row[..., None], -1)
+            return Bonds(partner.reshape(-1, 2), np.concatenate([bonds.energy for bonds in frames]))
+
+        donated, accepted = zip(*(hydrogen_bonds(backbone, self.is_proline) for backbone in backbones), strict=True)
+        row_of_residue = np.where(self.row_of_residue >= 0, self.row_of_residue + first_row, -1).ravel()
+        angles = backbone_angles(backbones.reshape(-1, 4, 3), fragment)
+        return DsspTable(row_of_residue, fragment, areas.ravel(), angles, joined(donated), joined(accepted))
 
 
 def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
@@ -98,5 +110,5 @@ def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
         by_residue = ("areas", np.sort(residues).tobytes(), wanted)  # unlike bonds, areas do not depend on the order
         if by_residue not in protein.memo:
             protein.memo[by_residue] = np.append(layout.areas(protein.heavy.xyz), 0.0)[layout.row_of_residue]
-        protein.memo[key] = layout.table(protein.backbone, protein.memo[by_residue][layout.residues])
+        protein.memo[key] = layout.table(protein.backbone[None], protein.memo[by_residue][None, layout.residues])
     return protein.memo[key]

@@ -12,9 +12,10 @@ import numpy as np
 
 from .. import scores
 from ..arrays import Floats, Ints
+from ..clusters import fit_all, moved
 from ..dssp import DsspLayout, DsspTable, area_method, describe
 from ..errors import MeloError
-from ..geometry import rmsd
+from ..geometry import dot
 from ..pairing import choose_context
 from .comparison import Comparison
 from .series import Frame
@@ -49,21 +50,29 @@ class Plan:
         atoms, layout = np.nan_to_num(numbered, nan=-1).astype(int), DsspLayout.of(a, context.a, in_a)
         return cls(layout, atoms, pairing.index_a, pairing.index_b, describe(b, context.b, in_b), result.ca_b)
 
-    def score(self, name: str, xyz: Floats) -> tuple[Frame, Floats]:
-        """From the positions of the heavy atoms: the scores, and (2, pairs) residue-wise SPS and c_i."""
-        backbone = xyz.take(self.backbone_atoms, axis=0)  # the layout passes over residues with a missing atom
-        table = self.layout.table(backbone, self.layout.areas(xyz))
-        local, ca = scores.local_change(table, self.table_b, self.index_a, self.index_b), backbone[self.index_a, 1]
-        residue_sps = scores.residue_sps(ca, self.ca_b)
-        sps, known = scores.rescale_score(residue_sps.mean()), ~np.isnan(local.vss_term)
-        frame = Frame(name, sps, None, sps, None, rmsd(ca, self.ca_b))
-        if known.any():
-            vss, unwrapped = (
-                scores.rescale_score(np.nanmean(terms)) for terms in (local.vss_term, local.unwrapped_term)
-            )
-            quadrant = (("Q1", "Q2"), ("Q4", "Q3"))[vss >= scores.THRESHOLD][sps >= scores.THRESHOLD]
-            frame = Frame(name, max(sps, vss), vss, sps, unwrapped, frame.rmsd, quadrant)
-        return frame, np.array([residue_sps, local.c])
+    def score(self, names: Sequence[str], xyz: Floats) -> tuple[list[Frame], Floats]:
+        """From (frames, heavy atoms, 3) positions: the scores, and (frames, 2, pairs) residue-wise SPS and c_i."""
+        count, residues = len(xyz), len(self.backbone_atoms)
+        areas = np.array([self.layout.areas(frame, quick=count > 1) for frame in xyz])
+        backbones = xyz.take(self.backbone_atoms, axis=1)  # the layout passes over residues with a missing atom
+        index_a, index_b = (self.index_a + residues * np.arange(count)[:, None]).ravel(), np.tile(self.index_b, count)
+        local = scores.local_change(self.layout.table(backbones, areas), self.table_b, index_a, index_b)
+        terms = np.array([local.vss_term, local.unwrapped_term]).reshape(2, count, -1).swapaxes(0, 1)
+        ca = backbones[:, self.index_a, 1]
+        residue_sps = np.array([scores.residue_sps(frame, self.ca_b) for frame in ca])
+        offsets = moved(ca, fit_all(ca, self.ca_b, np.arange(len(self.ca_b)))) - self.ca_b
+        rmsd = np.sqrt(dot(offsets, offsets).mean(axis=1)).tolist()
+        frames = list(map(_frame, names, residue_sps, terms, rmsd))
+        return frames, np.stack([residue_sps, local.c.reshape(count, -1)], axis=1)
+
+
+def _frame(name: str, residue_sps: Floats, vss_terms: Floats, rmsd: float) -> Frame:
+    sps, known = scores.rescale_score(residue_sps.mean()), vss_terms[:, ~np.isnan(vss_terms[0])]
+    if not known.size:
+        return Frame(name, sps, None, sps, None, rmsd)
+    vss, unwrapped = map(scores.rescale_score, known.mean(axis=1))
+    quadrant = (("Q1", "Q2"), ("Q4", "Q3"))[vss >= scores.THRESHOLD][sps >= scores.THRESHOLD]
+    return Frame(name, max(sps, vss), vss, sps, unwrapped, rmsd, quadrant)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,20 +81,17 @@ class Job:
 
     plans: tuple[Plan, ...]
     names: Sequence[str]
-    xyz: Sequence[Floats]
+    xyz: Floats  # (frames, heavy atoms, 3)
     in_means: Sequence[bool]
     residues: int  # of the reference
 
     def __call__(self) -> tuple[list[Frame], Floats]:
         """The frames, and (2, 2, residues) sums and counts of residue-wise SPS and c_i."""
-        frames, totals = [], np.zeros((2, 2, self.residues))
-        for name, xyz, counts in zip(self.names, self.xyz, self.in_means, strict=True):
-            for plan in self.plans:
-                frame, values = plan.score(name, xyz)
-                frames += [frame] * (plan is self.plans[0])
-                if counts:
-                    known = ~np.isnan(values)
-                    totals[:, :, plan.index_b] += np.where(known, values, 0), known
+        frames, totals = list[Frame](), np.zeros((2, 2, self.residues))
+        for plan in self.plans:
+            scored, values = plan.score(self.names, self.xyz)
+            frames, counted = frames or scored, values[list(self.in_means)]
+            totals[:, :, plan.index_b] += np.nansum(counted, axis=0), np.isfinite(counted).sum(axis=0)
         return frames, totals
 
 
