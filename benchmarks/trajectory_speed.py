@@ -100,7 +100,9 @@ def rows(runs: list[Run]) -> list[Row]:
     few, many = runs
     work, growth = "A frame of adenylate kinase, clustering included", many.seconds / few.seconds
     # The growth of memory between the two runs, carried on to the target.
-    peak = many.peak_mb + max(many.peak_mb - few.peak_mb, 0) * (TARGET_FRAMES - many.frames) / (many.frames - few.frames)
+    peak = many.peak_mb + max(many.peak_mb - few.peak_mb, 0) * (TARGET_FRAMES - many.frames) / (
+        many.frames - few.frames
+    )
     memory = f"Memory for {TARGET_FRAMES:,} frames" + " (extrapolated)" * (many.frames != TARGET_FRAMES)
     return [
         faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy, TARGET_RATIO),

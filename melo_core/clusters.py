@@ -29,7 +29,8 @@ WIDEST_SPREAD_A = 3.0  # a distance that varies more is scaled down to this, so 
 MOST_STATES = 8
 FEW = 4  # members, too few for a silhouette; their pair comparisons alone decide
 # Kaufman and Rousseeuw 1990: no substantial structure up to 0.25, and a reasonable one from 0.5.
-LEAST_SILHOUETTE, OUTLIER_SILHOUETTE = 0.25, 0.5
+LEAST_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
+SUBSTATE_SHARE = 0.25  # of the distance between the main groups; what differs by less is a detail of one state
 SILHOUETTE_PER_STATE = 0.03  # that each further cluster must add
 OUTLIER_SHARE = 0.1  # a cut that parts no more than this from the rest says nothing about the rest
 RECURRING_MEMBERS = 3  # in each of two groups, for weaker evidence than a change to part them
@@ -247,24 +248,43 @@ def _cuts(apart: Floats, counts: list[int]) -> list[list[Ints]]:
     return [[np.flatnonzero(label == number) for number in np.unique(label)] for label in labels]
 
 
-def _proposed(apart: Floats, members: Ints) -> list[Ints]:
-    """The groups of `members` that stand apart. Outliers are set aside, and the rest is looked at again."""
-    outliers: list[Ints] = []
-    while len(members) > FEW:
-        among = apart[np.ix_(members, members)]
-        best, best_width = [np.arange(len(members))], -np.inf
-        most_outliers = max(1, OUTLIER_SHARE * len(members))
-        for groups in _cuts(among, list(range(2, min(MOST_STATES, len(members) - 1) + 1))):
-            width, only_outliers = silhouette(among, groups), len(members) - max(map(len, groups)) <= most_outliers
-            is_clear = width > (OUTLIER_SILHOUETTE if only_outliers else LEAST_SILHOUETTE)
-            if is_clear and (width := width - SILHOUETTE_PER_STATE * len(groups)) > best_width:
-                best, best_width = groups, width
-        *smaller, largest = sorted((members[group] for group in best), key=len)
-        outliers += smaller
-        if not 0 < len(members) - len(largest) <= most_outliers or len(outliers) >= MOST_STATES:
-            return [largest, *outliers]
-        members = largest
-    return [*members[:, None], *outliers]
+def _proposed(apart: Floats, members: Ints, outliers: int = 0) -> list[Ints]:
+    """The groups of `members` that stand apart. `outliers` counts the groups that have been set aside."""
+    if len(members) <= FEW:
+        return list(members[:, None])
+    *smaller, largest = groups = _best_cut(apart, members, LEAST_SILHOUETTE)
+    if smaller and _parts_only_outliers(groups):
+        outliers += len(smaller)
+        return [*_proposed(apart, largest, outliers), *smaller] if outliers < MOST_STATES else groups
+    # A large motion hides a smaller one from the silhouette, so each group gets one look of its own.
+    least = SUBSTATE_SHARE * _least_gap(apart, groups)
+    return [part for group in groups for part in _substates(apart, group, least)] if smaller else groups
+
+
+def _substates(apart: Floats, members: Ints, least_gap: float) -> list[Ints]:
+    groups = _best_cut(apart, members, CLEAR_SILHOUETTE)
+    is_clear = len(groups[0]) >= RECURRING_MEMBERS and _least_gap(apart, groups) >= least_gap
+    return groups if is_clear and not _share_between(apart, groups) else [members]
+
+
+def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:
+    """The groups with the best silhouette, the largest last; one group if none is over `least_width`."""
+    among, best, best_width = apart[np.ix_(members, members)], [np.arange(len(members))], -np.inf
+    for groups in _cuts(among, list(range(2, min(MOST_STATES, len(members) - 1) + 1))):
+        width = silhouette(among, groups)
+        is_clear = width > max(least_width, CLEAR_SILHOUETTE * _parts_only_outliers(groups))
+        if is_clear and (width := width - SILHOUETTE_PER_STATE * len(groups)) > best_width:
+            best, best_width = groups, width
+    return sorted((members[group] for group in best), key=len)
+
+
+def _parts_only_outliers(groups: list[Ints]) -> bool:
+    total = sum(map(len, groups))
+    return total - max(map(len, groups)) <= max(1, OUTLIER_SHARE * total)
+
+
+def _least_gap(apart: Floats, groups: list[Ints]) -> float:
+    return min((float(apart[np.ix_(*pair)].mean()) for pair in combinations(groups, 2)), default=0.0)
 
 
 def _share_between(apart: Floats, groups: list[Ints]) -> float:
@@ -273,6 +293,7 @@ def _share_between(apart: Floats, groups: list[Ints]) -> float:
     squares = apart**2
     to_centre = np.stack([squares[:, g].mean(axis=1) - squares[np.ix_(g, g)].mean() / 2 for g in groups], axis=1)
     centres = np.stack([to_centre[g].mean(axis=0) - to_centre[g, k].mean() for k, g in enumerate(groups)])
+    to_centre = to_centre[np.concatenate(groups)]
     first, second = np.argsort(to_centre, axis=1)[:, :2].T
     return float(np.mean(np.diff(np.sort(to_centre, axis=1)[:, :2])[:, 0] < centres[first, second] / 3))
 

@@ -105,6 +105,8 @@ def test_the_common_core_leaves_out_the_moving_domains():
 
 def test_three_members_lie_as_far_apart_in_their_components_as_their_rmsd():
     ca = np.array([OPEN, CLOSED, with_loop(OPEN, [5, 5, 0])])
-    projections, explained = clusters.principal_components(Ensemble(ca, np.ones((3, 214), bool), np.zeros((3, 214), bool)))
+    projections, explained = clusters.principal_components(
+        Ensemble(ca, np.ones((3, 214), bool), np.zeros((3, 214), bool))
+    )
     np.testing.assert_allclose(pdist(projections), pdist(ca.reshape(3, -1)) / np.sqrt(214))
     assert explained.sum() == pytest.approx(1)

@@ -22,7 +22,7 @@ CROWD = 2000  # points, beyond which they shrink and vector files hold them as o
 MOST_MARKERS = 120  # frames, beyond which a time course is only a line
 MOST_NAMES, LONGEST_NAME = 30, 16  # of separate structures along an axis
 MOST_KEYS = 6
-INCHES_PER_NAME = 0.13
+INCHES_PER_NAME, CHARACTER_INCHES = 0.13, 0.075
 TALL_INCHES = 4.5  # from here there is room for both scores and turns
 LINE_STYLES = ("-", "--", ":", "-.")  # colours are kept for the states
 _CORNERS = {"Q1": (0, 0), "Q2": (1, 0), "Q3": (1, 1), "Q4": (0, 1)}
@@ -182,11 +182,12 @@ class SeriesPlot:
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=not label.startswith("Time"), steps=[1, 2, 5, 10]))
         if not series.is_trajectory and len(self._x) <= min(MOST_NAMES, (width - 0.6) / INCHES_PER_NAME):
             names = [literal(shortened(name, LONGEST_NAME)) for name in _short_names(series)]
-            is_tight = len(names) * (max(map(len, names)) + 1) * 0.07 > width - 0.6
+            is_tight = len(names) * (max(map(len, names)) + 1) * CHARACTER_INCHES > width - 0.6
             axes.set_xticks(self._x, names, rotation=90 * is_tight)
         axes.tick_params(labelbottom=is_lowest)
         if is_lowest:
-            axes.set_xlabel(f"{label}, against {literal(shortened(series.reference, 28))}")
+            room = int((width - 0.6) / CHARACTER_INCHES) - len(label) - len(", against ")
+            axes.set_xlabel(f"{label}, against {literal(shortened(series.reference, max(room, 8)))}")
 
 
 def _course(series: Series) -> tuple[Floats, str]:

@@ -62,9 +62,9 @@ class Family:
         for pair in np.flatnonzero((np.diff(paired) > 1) & (np.diff(match) == 0)).tolist():
             first, last = index_a[pair : pair + 2]
             own, gap = np.arange(first + 1, last), np.arange(paired[pair] + 1, paired[pair + 1])
-            if position[last] - position[first] == len(gap) + 1 and a.selected[own].all():
+            if len(gap) in (len(own), position[last] - position[first] - 1) and a.selected[own].all():
                 residues.append(own)
-                places.append(paired[pair] + position[own] - position[first])
+                places.append(gap if len(own) == len(gap) else paired[pair] + position[own] - position[first])
                 disordered.append(np.setdiff1d(gap, places[-1]))
             elif position[last] - position[first] > 1 and not len(own):
                 disordered.append(gap)

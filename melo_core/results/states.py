@@ -219,7 +219,9 @@ class _Scorer:
                 # The reference among its own frames would only dilute the means.
                 own = [names[index] if isinstance(member, Trajectory) else first.name for index in read]
                 in_means = [name != self._reference.name or self._count == 1 for name in own]
-                job = Job(plans, [names[index] for index in read], np.array([*read.values()]), in_means, len(self._reference))
+                job = Job(
+                    plans, [names[index] for index in read], np.array([*read.values()]), in_means, len(self._reference)
+                )
                 yield [start + index for index in read], job
 
     def _heavy_atoms(self, member: Member, index: int, paired: Protein, start: int) -> Floats:

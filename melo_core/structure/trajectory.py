@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import os
+import sys
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -236,13 +239,23 @@ def _members_of_file(
 
 
 def _open_universe(path: Path, topology: Path) -> Any:
-    with _explained(f"Cannot read {path}" + f" with the topology {topology}" * (path != topology)):
+    if not find_spec("MDAnalysis"):
+        raise MeloError(f"Reading {path.name} needs MDAnalysis; run pip install MDAnalysis.")
+    # A reader that could not open its file prints a traceback when it is collected.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
         try:
-            import MDAnalysis
-        except ImportError:
-            raise MeloError(f"Reading {path.name} needs MDAnalysis; run pip install MDAnalysis.") from None
-        options = {"format": "NCDF"} if _suffix(path) == ".netcdf" else {}
-        return MDAnalysis.Universe(str(topology), str(path), to_guess=(), **options)
+            with _explained(f"Cannot read {path}" + f" with the topology {topology}" * (path != topology)):
+                import MDAnalysis
+
+                options = {"format": "NCDF"} if _suffix(path) == ".netcdf" else {}
+                return MDAnalysis.Universe(str(topology), str(path), to_guess=(), **options)
+        except MeloError as error:
+            message = str(error)
+        gc.collect()
+    finally:
+        sys.unraisablehook = hook
+    raise MeloError(message)
 
 
 def _strided(members: list[Member], stride: int) -> list[Member]:

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -33,7 +34,8 @@ def mkdssp_table(entry):
 
 def agreement(entry):
     """The share of each kind of value that equals mkdssp's, to its printed precision, and the ACC error."""
-    expected, ours = mkdssp_table(entry), protein(entry)
+    expected, atoms = mkdssp_table(entry), protein(entry).atoms
+    ours = Protein.from_atoms(replace(atoms, occupancy=np.ones(len(atoms))), entry)  # the tables are of first locations
     found = describe(ours, np.arange(len(ours)), np.arange(len(ours)))
     residue_of = {label: index for index, label in enumerate(ours.labels)}
     residues = [residue_of[label] for label in expected["labels"]]

@@ -9,7 +9,7 @@ import pytest
 
 from melo_core import MeloError, compare, load
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.geometry import distances
+from melo_core.geometry import distances, superpose
 from melo_core.plots.series import series_figures
 from melo_core.report import as_text
 from melo_core.report.series import series_report, series_tables
@@ -65,7 +65,9 @@ def test_unlike_members_fall_into_open_and_closed():
 def test_a_member_has_the_scores_of_its_pair_comparison():
     for member, frame in zip(members(), mixed().frames, strict=True):
         result = compare(member, members()[0])
-        assert [getattr(frame, name) for name in SCORES] == pytest.approx([getattr(result, n) for n in SCORES], abs=1e-9)
+        assert [getattr(frame, name) for name in SCORES] == pytest.approx(
+            [getattr(result, n) for n in SCORES], abs=1e-9
+        )
         assert frame.quadrant == result.quadrant
 
 
@@ -92,11 +94,17 @@ def test_fit_chooses_the_part_that_is_held_still():
     series = compare_states(members()[:2], fit="A:122-159")
     assert series.core.tolist() == list(range(121, 159))
     assert distances(series.superposition(1).apply(members()[1].ca), members()[0].ca)[121:159].max() < 1.5
-    assert series.frames[1].turns[0] == pytest.approx(50, abs=5)
+    lid, core = (
+        superpose(members()[1].ca[rows], members()[0].ca[rows])
+        for rows in (series.core, list(series.segments[0].indices))
+    )
+    assert series.frames[1].turns[0] == pytest.approx(lid.inverse().then(core).angle_deg, abs=0.01)
+    assert {10, 100, 190} <= set(series.segments[0].indices)
 
 
 def test_a_loop_that_the_reference_lacks_still_tells_the_others_apart():
-    swung = edited(adk(), within(adk(), 73, 80), xyz=adk().xyz + [0, 0, 6])
+    bulge = np.clip(6 - abs(adk().number - 76.5), 0, None)
+    swung = replace(adk(), xyz=adk().xyz + 1.5 * np.outer(bulge, [0, 0, 1]))
     tables = [without(adk(), (71, 82)), *[adk()] * 4, *[swung] * 3]
     proteins = [built(shaken(only(table, "CA"), seed), f"m{seed}") for seed, table in enumerate(tables)]
     found = clusters_of(compare_states(proteins[1:], proteins[0]))
@@ -123,7 +131,13 @@ def test_a_series_saves_and_loads_whole(tmp_path):
 
 def test_a_series_of_format_1_loads_as_it_is():
     scores = {"melo": 0.7, "vss": None, "sps": 0.7, "vss_unwrapped": None, "rmsd": 7.1, "quadrant": None, "error": ""}
-    record = {"format": 1, "reference": "r", "frames": [{"name": "a"} | scores], "mean_sps": [0.1, None], "mean_c": [0, 1]}
+    record = {
+        "format": 1,
+        "reference": "r",
+        "frames": [{"name": "a"} | scores],
+        "mean_sps": [0.1, None],
+        "mean_c": [0, 1],
+    }
     series = Series.from_dict(Series.from_dict(record).to_dict())
     assert (series.frames[0].sps, series.frames[0].cluster, series.superposition(0)) == (0.7, None, None)
     np.testing.assert_array_equal(series.mean_sps, [0.1, np.nan])

@@ -81,9 +81,9 @@ def test_a_solvated_protein_that_crosses_a_triclinic_box(topology, frames):
 def test_amber_files():
     from MDAnalysis.analysis import rms
 
-    universe = MDAnalysis.Universe(data.PRM_NCBOX, data.TRJ_NCBOX)
+    universe = MDAnalysis.Universe(data.PRM7, data.NCDFtruncoct)
     expected = rms.RMSD(universe, select="name CA").run().results.rmsd[:, 2]
-    series = compare_states(data.TRJ_NCBOX, topology=data.PRM_NCBOX)
+    series = compare_states(data.NCDFtruncoct, topology=data.PRM7)
     np.testing.assert_allclose(values(series, "rmsd"), expected, atol=1e-3)
 
 
