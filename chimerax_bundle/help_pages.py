@@ -55,8 +55,7 @@ def _section(command: Command) -> str:
     ]
     usage += ["[<i>options</i>]"] * (len(usage) < len(arguments))
     rows = "".join(
-        f"<tr><td>{_usage(each)}</td><td>{_default(each)}</td><td>{_lines(each.help)}</td></tr>\n"
-        for each in arguments
+        f"<tr><td>{_usage(each)}</td><td>{_default(each)}</td><td>{_lines(each.help)}</td></tr>\n" for each in arguments
     )
     examples = "<br>".join(f"<b>{escape(_example(command, each))}</b>" for each in command.examples)
     return (

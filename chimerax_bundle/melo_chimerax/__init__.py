@@ -4,9 +4,6 @@ from typing import Any
 
 from chimerax.core.toolshed import BundleAPI
 
-# The structure attribute that carries MELO's state in a session file.
-SESSION_ATTRIBUTE = "_melo_session"
-
 
 class _MeloAPI(BundleAPI):
     api_version = 1
@@ -27,19 +24,20 @@ class _MeloAPI(BundleAPI):
 
     @staticmethod
     def start_tool(session: Any, bundle_info: Any, tool_info: Any) -> Any:
-        from .dock import show_tool
+        from .instance import instance_for
 
-        return show_tool(session)
+        instance_for(session).show_panel()
+        return instance_for(session).tool
 
     @staticmethod
     def run_provider(session: Any, name: str, manager: Any, **details: Any) -> None:
-        from .dock import press_button
+        from .instance import instance_for
 
-        press_button(session)
+        instance_for(session).press_button()
 
 
 def _session_opened(trigger: str, session: Any) -> None:
-    if any(hasattr(model, SESSION_ATTRIBUTE) for model in session.models.list()):
+    if any(hasattr(model, "_melo_session") for model in session.models.list()):  # storage.SESSION_ATTRIBUTE
         from .instance import instance_for
 
         instance_for(session).restore()

@@ -89,6 +89,7 @@ class Camera:
             "background": np.asarray(view.background_color, dtype=float).tolist(),
             "silhouettes": [view.silhouette.enabled, view.silhouette.thickness],
             "lights": {name: getattr(view.lighting, name) for name in _LIGHTS},
+            "hidden gap labels": [labels.id_string for labels in self._gap_labels() if not labels.display],
         }
 
     def set_settings(self, settings: Mapping[str, Any]) -> None:
@@ -107,6 +108,8 @@ class Camera:
         view.silhouette.enabled, view.silhouette.thickness = settings["silhouettes"]
         for name, value in settings["lights"].items():
             setattr(view.lighting, name, value)
+        for labels in self._gap_labels():
+            labels.display = labels.id_string not in settings["hidden gap labels"]
         view.update_lighting = view.redraw_needed = True
 
     def style_figure(self) -> None:
@@ -116,6 +119,8 @@ class Camera:
         lights = self._view.lighting
         lights.key_light_intensity, lights.fill_light_intensity, lights.ambient_light_intensity = 0.7, 0.35, 0.7
         lights.shadows, lights.multishadow, lights.depth_cue = False, 0, False
+        for labels in self._gap_labels():
+            labels.display = False
         self._view.update_lighting = self._view.redraw_needed = True
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
@@ -147,6 +152,11 @@ class Camera:
                 f"ChimeraX could not render an image of {size[0]} by {size[1]} pixels; give a smaller width."
             )
         image.save(path, "PNG", **({"dpi": (dpi, dpi)} if dpi else {}))
+
+    def _gap_labels(self) -> list[Any]:
+        """The models that write "12 residues" on each gap of a chain."""
+        groups = (each.pbg_map.get(each.PBG_MISSING_STRUCTURE) for each in all_structures(self._session))
+        return [labels for group in groups if group is not None for labels in group.child_models()]
 
     def _pose(self) -> dict[str, Any]:
         camera = self._view.camera

@@ -35,10 +35,16 @@ class Instance:
     def show_panel(self) -> bool:
         """False where there is no window."""
         if self._session.ui.is_gui:
-            from .dock import show_tool  # Qt's widgets are of no use without a window
+            from .dock import MeloTool  # Qt's widgets are of no use without a window
 
-            show_tool(self._session)
+            self.tool = self.tool or MeloTool(self._session, self.controller, lambda: setattr(self, "tool", None))
+            self.tool.display(True)
         return bool(self._session.ui.is_gui)
+
+    def press_button(self) -> None:
+        """The toolbar's button opens the panel, and compares at once if there is nothing to choose."""
+        if self.show_panel() and len(entries := self.viewer.entries()) == 2:
+            self.tool.panel.compare_entries(*entries)
 
     def restore(self) -> None:
         """Take over the results of a session that was just opened."""
@@ -60,7 +66,8 @@ class Instance:
         self._storage.attach(not self._session.ui.is_gui or (self.tool is not None and self.tool.displayed()))
 
     def _forget(self, models: Any) -> None:
-        if [self.viewer.objects.pop(model) for model in models if model in self.viewer.objects]:
+        closed = [self.viewer.objects.pop(model) for model in models if model in self.viewer.objects]
+        if not all(each.is_closed_by_melo for each in closed):  # which would be in the middle of a command
             self.controller.refresh()
 
 

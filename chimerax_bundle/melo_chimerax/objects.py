@@ -21,6 +21,7 @@ from melo_core.structure import AtomTable, Cell
 from .selections import entry_name
 
 OPAQUE = 255
+GHOST_LAYERS = 1.5  # ChimeraX draws only the nearest translucent surface, so that one stands for those behind it
 _RGB, _ALPHA = slice(0, 3), 3
 # For each property of a style: whether the residue holds it, ChimeraX's name, and the part of a colour that it is.
 _PROPERTIES: dict[str, tuple[bool, str, Any]] = {
@@ -42,6 +43,7 @@ class StructureObject:
     def __init__(self, structure: Any, handle: str = "") -> None:
         self.structure = structure
         self.handle = handle or uuid.uuid4().hex
+        self.is_closed_by_melo = False
         self._atoms = structure.atoms
         self._pointers, self._ids = self._atoms.pointers.copy(), np.arange(len(self._atoms))
         self._next_id = len(self._ids)
@@ -117,7 +119,8 @@ class StructureObject:
     def properties(self, style: Style) -> dict[str, Ints]:
         atoms, sticks, hidden = self.structure.atoms, style.sticks, style.hidden
         is_plain_stick = sticks & (style.color == UNTOUCHED) & (atoms.element_numbers != 6)
-        opacity = np.where(style.ghost == UNTOUCHED, UNTOUCHED, OPAQUE * (100 - style.ghost) // 100)
+        seen_through = (np.maximum(style.ghost, 0) / 100) ** GHOST_LAYERS
+        opacity = np.where(style.ghost == UNTOUCHED, UNTOUCHED, (OPAQUE * (1 - seen_through)).astype(int))
         on_ribbon = np.where(style.is_ca, style.color, UNTOUCHED)
         # ChimeraX opens five chains or more as spheres, in which one structure buries the other.
         is_sphere = atoms.draw_modes == Atom.SPHERE_STYLE
@@ -212,9 +215,8 @@ class StructureObject:
         self.follow_state()
 
     def delete(self) -> None:
-        session = self.structure.session
-        session.melo.viewer.objects.pop(self.structure)  # no refresh in the middle of a command
-        session.models.close([self.structure])
+        self.is_closed_by_melo = True
+        self.structure.session.models.close([self.structure])
 
     def _placement(self) -> Transform:
         matrix = self.structure.scene_position.matrix

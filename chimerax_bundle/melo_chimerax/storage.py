@@ -19,12 +19,12 @@ from melo_core.coloring import Legend
 from melo_core.session import storage
 from melo_core.session.viewer import UNTOUCHED
 
-from . import SESSION_ATTRIBUTE
 from .objects import StructureObject
 from .scenery import FIRST_MODEL_ID
 from .viewer import ChimeraxViewer
 
 CXS_FORMAT = 2
+SESSION_ATTRIBUTE = "_melo_session"
 KEY_TITLE = "melo_key_title"  # the name of a 2D label
 KEY_FONT_SIZE = 14
 # In shares of the window.

@@ -114,10 +114,13 @@ class ChimeraxViewer:
         self.camera.render(path, width, dpi)
 
     def show_report(self, report: Report) -> None:
+        """The Log scrolls to its end, so the headline comes last."""
         if self._session.ui.is_gui:
-            self._session.logger.info(as_html(report, self._address), is_html=True)
+            parts = [replace(report, headline="", scores=()), replace(report, title="", tables=())]
+            text = "".join(as_html(part, self._address) for part in (parts if report.scores else [report]))
+            self._session.logger.info(text, is_html=True)
         else:
-            self._session.logger.info(as_text(report))
+            self._session.logger.info(as_text(report, headline_last=bool(report.scores)))
 
     def command_text(self, action: Action) -> str:
         return command_text(action)

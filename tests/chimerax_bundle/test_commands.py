@@ -44,7 +44,9 @@ def test_one_undo_takes_back_a_run_and_redo_repeats_it(chimerax):
         chimerax.run(command)
         scenes.append(chimerax("scene()"))
         assert scenes[-1] != scenes[-2]
-    assert scenes[1]["key"][0].startswith("Residue-wise SPS") and "core" in scenes[2]["key"] and scenes[0]["key"] is None
+    assert (
+        scenes[1]["key"][0].startswith("Residue-wise SPS") and "core" in scenes[2]["key"] and scenes[0]["key"] is None
+    )
     for expected in scenes[-2::-1]:
         chimerax.run("undo")
         assert chimerax("scene()") == expected
@@ -248,7 +250,10 @@ def test_our_models_take_no_number_that_the_next_file_would_get(chimerax):
 def test_a_comparison_follows_renamed_and_renumbered_models(chimerax):
     chimerax.run("melo #1 to #2", "rename #1 other id #7.2", "rename #2 id #5", "renumber #5 start 1001")
     chimerax.run("melo highlight A:10-12")
-    assert chimerax("ribbon('#7.2:10-12'), names(atoms('#5 & melo_first').unique_residues)") == [[BLUE], ["5/A:1010", "5/A:1011", "5/A:1012"]]
+    assert chimerax("ribbon('#7.2:10-12'), names(atoms('#5 & melo_first').unique_residues)") == [
+        [BLUE],
+        ["5/A:1010", "5/A:1011", "5/A:1012"],
+    ]
 
 
 MISTAKES = {

@@ -118,7 +118,9 @@ for case, (a, b) in {files!r}.items():
     return run_script(installed(), folder, code)[0]
 
 
-@pytest.mark.parametrize("row", [row for row in reference.rows("cases/cases.tsv") if not row.values[0] or can_be_loaded(row.values[0])])
+@pytest.mark.parametrize(
+    "row", [row for row in reference.rows("cases/cases.tsv") if not row.values[0] or can_be_loaded(row.values[0])]
+)
 def test_every_case_gets_its_right_answer_wherever_the_model_stands(cases, row):
     right, _, cause = row["right"].partition(" or error: ")
     files = [reference.shared("cases") / row["case"] / row[side] for side in ("clean_a", "clean_b") if row[side]]
