@@ -29,7 +29,7 @@ ZOOM_PER_NOTCH = 1.25
 EDGE_BAR = 5  # pixels
 MOST_BOXES = 400
 OUTLINE = 0x202020
-LEAST_LIST, MOST_LIST_SHARE = 112, 0.3  # pixels for the tables, and the share that they may take from a square map
+LEAST_LIST, MOST_LIST_SHARE = 94, 0.25  # pixels for the tables, and the share that they may take from a square map
 
 
 class MapView(Canvas):

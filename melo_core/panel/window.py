@@ -22,6 +22,7 @@ from .tabs import TABS, ResultTabs
 from .widgets import column, plain_label, theme_of
 
 WIDTH, HEIGHT = 430, 860  # pixels
+SHORT_HEIGHT = 660  # pixels; ChimeraX leaves 560 on a laptop's screen
 POLL_MS, SLOWEST_POLL_MS = 200, 2000
 POLL_SHARE = 0.1  # of the time, so that polling a huge scene does not slow the viewer
 LONG_COMMANDS = ("compare", "states", "frame", "morph", "save")
@@ -39,12 +40,12 @@ class Panel(QWidget):
     def __init__(self, controller: Controller, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._controller, self._viewer = controller, controller.viewer
-        self._session, self._running, self._shows_hint = Session(), "", False
+        self._session, self._running = Session(), ""
         self.form, self.bar, self.summary = CompareForm(self._viewer), ResultBar(), Summary()
         self.runner, self.tabs, self.controls = Runner(), ResultTabs(), SceneControls()
         self.first, self.second, self.compare_button = self.form.first, self.form.second, self.form.compare_button
         self.new_button, self.score = self.bar.new_button, self.summary.score
-        self.error, self.status, self._welcome = (plain_label(wraps=True) for _ in range(3))
+        self.message, self.status, self._welcome = (plain_label(wraps=True) for _ in range(3))
         self._lay_out()
 
         self.form.submitted.connect(self.compare_picked)
@@ -82,26 +83,28 @@ class Panel(QWidget):
         """Compare two whole objects, whatever the pickers showed."""
         self._request(Action("compare", (first.selection, second.selection)))
 
+    def resizeEvent(self, event: QEvent) -> None:
+        self._show_status("")
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange and self.isVisible():
             QTimer.singleShot(0, self._show_summary)  # once the children have the new colours
 
     def _lay_out(self) -> None:
         self._welcome.setText(WELCOME)
-        self.status.setFixedHeight(2 * self.status.fontMetrics().lineSpacing() + 2)
         self.status.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._results = column(QWidget(), self.summary, self.tabs, self.status, self.controls)
         self._results.layout().setStretchFactor(self.tabs, 1)
-        # Progress and errors come last, so that nothing moves under the mouse when they appear.
-        column(self, self.form, self._welcome, self.bar, self._results, self.runner, self.error, None)
+        # Progress and messages come last, so that nothing moves under the mouse when they appear.
+        column(self, self.form, self._welcome, self.bar, self._results, self.runner, self.message, None)
         self.layout().setStretchFactor(self._results, 1)
         self.layout().setContentsMargins(5, 4, 5, 4)
 
     def _follow(self) -> None:
         old, session = self._session.shown, self._controller.session
         self._session, named = session, session.shown
-        self.error.hide()
+        self.message.hide()
         self.bar.follow(session)
         self.tabs.follow(session)
         self.controls.follow(session, self._controller.legend)
@@ -129,21 +132,32 @@ class Panel(QWidget):
             self.summary.show_result(named, of_series=self.tabs.current == "states")
             self._show_status("")
 
-    def _show_status(self, text: str) -> None:
-        named, tab = self._session.shown, self.tabs.current
+    def _show_status(self, hovered: str) -> None:
+        """What lies under the mouse; otherwise the open member of a series, or how to use the tab."""
+        named, tab, text = self._session.shown, self.tabs.current, hovered
         if not text and tab == "states" and named and named.comparison:
             text = f"{named.comparison.name_a}: {named.comparison.headline}"
         has_hint = tab == "states" or (named and named.comparison)
         self.status.setText(text or (TABS[tab].hint if has_hint else ""))
-        if self._shows_hint != (not text):
-            self._shows_hint = not text
-            self.status.setStyleSheet("" if text else f"color: {theme_of(self).muted}")
+        if (style := "" if text else f"color: {theme_of(self).muted}") != self.status.styleSheet():
+            self.status.setStyleSheet(style)
+        # A short panel lends the controls' room to this text, but only while the mouse is on a plot.
+        is_short = self.height() < SHORT_HEIGHT
+        lines = 2 * self.status.fontMetrics().lineSpacing() + 2
+        self.status.setFixedHeight(self.controls.sizeHint().height() if is_short else lines)
+        self.controls.setVisible(not (is_short and hovered))
+        self.status.setVisible(bool(hovered) or not is_short)
 
     def _tell_of_file(self, action: Action) -> None:
         if action.command == "save":
-            self._show_status(f"Saved. Open report.html in {action.arguments[0]}")
+            self._tell(f"Saved. Open report.html in {action.arguments[0]}")
         elif file := action.options.get("file"):
-            self._show_status(f"Saved {file}")
+            self._tell(f"Saved {file}")
+
+    def _tell(self, text: str, is_error: bool = False) -> None:
+        self.message.setStyleSheet(f"color: {theme_of(self).alert}" if is_error else "")
+        self.message.setText(text)
+        self.message.show()
 
     def _poll(self) -> None:
         if not self.isVisible():
@@ -159,15 +173,13 @@ class Panel(QWidget):
 
     @contextmanager
     def _errors_shown(self) -> Iterator[None]:
-        self.error.hide()
+        self.message.hide()
         try:
             yield
         except MeloError as error:
             self.controls.follow(self._session, self._controller.legend)  # takes back what was chosen in vain
             self.bar.follow(self._session)
-            self.error.setStyleSheet(f"color: {theme_of(self).alert}")
-            self.error.setText(str(error))
-            self.error.show()
+            self._tell(str(error), is_error=True)
 
     def _request(self, action: Action) -> None:
         def finish(outcome: Future[Any]) -> None:

@@ -12,7 +12,7 @@ from melo_core import progress
 from melo_core.options import COLORINGS
 from melo_core.session.commands import Action
 from tests import models
-from tests.panel.support import QtCore, QTest, QtGui, QtWidgets, choose, choose_entry, click, until
+from tests.panel.support import QtCore, QTest, QtGui, QtWidgets, choose, choose_entry, click, hover, until
 from tests.reference import ROOT
 
 COMPARE = Action("compare", ("open", "closed"))
@@ -20,7 +20,7 @@ COMPARE = Action("compare", ("open", "closed"))
 
 def settled(panel):
     until(lambda: not panel.runner.is_busy)
-    assert not panel.error.isVisible(), panel.error.text()
+    assert not panel.message.isVisible() or panel.message.text().startswith("Saved"), panel.message.text()
 
 
 def test_compare_runs_off_the_gui_thread_and_logs_its_command(show, pair, monkeypatch):
@@ -61,7 +61,7 @@ def test_cancel_stops_the_work_and_drops_its_outcome(show, pair):
     panel.runner.start(work, outcomes.append)
     until(panel.runner.isVisible)
     click(panel.compare_button)  # a second job never drops the first unasked
-    assert (panel.runner.bar.value(), stopped.is_set(), "at work" in panel.error.text()) == (50, False, True)
+    assert (panel.runner.bar.value(), stopped.is_set(), "at work" in panel.message.text()) == (50, False, True)
     click(panel.runner.cancel_button)
     until(stopped.is_set)
     QTest.qWait(20)
@@ -88,8 +88,8 @@ def test_the_form_chooses_chains_states_and_options(show, pair):
 def test_a_mistake_shows_in_the_panel(show, pair):
     _, panel = show(open=pair["open"])
     click(panel.compare_button)
-    assert panel.error.isVisible()
-    assert "same structure" in panel.error.text()
+    assert panel.message.isVisible()
+    assert "same structure" in panel.message.text()
 
 
 def test_the_numbers_are_always_those_of_the_result_that_is_named(show, pair):
@@ -117,7 +117,7 @@ def test_every_colouring_of_a_comparison_can_be_chosen(compared):
     chosen = set()
     for text in [panel.controls.by.itemText(index) for index in range(panel.controls.by.count())]:
         choose(panel.controls.by, text)
-        assert (panel.controls.by.currentText(), panel.error.isVisible()) == (text, False)
+        assert (panel.controls.by.currentText(), panel.message.isVisible()) == (text, False)
         chosen.add(viewer.controller.session.shown.coloring.by)
     assert chosen == {name for name, kind in COLORINGS.items() if kind.needs != "series"}
 
@@ -161,7 +161,7 @@ def test_files_are_written_where_the_dialogs_say(compared, tmp_path, monkeypatch
     monkeypatch.setattr(QtWidgets.QFileDialog, "exec", lambda dialog: dialog.selectFile(str(tmp_path / "lid")) or 1)
     click(panel.controls.save_button)
     settled(panel)
-    assert str(tmp_path) in panel.status.text()
+    assert str(tmp_path) in panel.message.text()
     for button in (panel.controls.morph_button, panel.controls.figure_button):
         choose_entry(button, "…")
         settled(panel)
@@ -188,6 +188,19 @@ def test_odd_names_stay_text_in_a_small_dock_of_either_theme(show, pair, base):
     until(lambda: name in report.toPlainText())
     assert name in panel.bar.picker.currentText()
     assert (panel.width() <= 400, panel.height() <= 620) == (True, True)
+
+
+def test_in_a_short_panel_the_hover_text_borrows_the_controls_room_and_the_map_stays_put(compared):
+    _, panel = compared
+    panel.resize(430, 560)
+    QTest.qWait(1)
+    view = panel.tabs.map
+    cell = view.cell_position(139, 49)
+    hover(view, cell)
+    QTest.qWait(1)
+    assert (panel.status.isVisible(), panel.controls.isVisible(), view.cell_position(139, 49)) == (True, False, cell)
+    QtWidgets.QApplication.sendEvent(view, QtCore.QEvent(QtCore.QEvent.Type.Leave))
+    assert (panel.status.isVisible(), panel.controls.isVisible()) == (False, True)
 
 
 @pytest.mark.slow
