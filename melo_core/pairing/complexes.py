@@ -34,8 +34,8 @@ LONGEST_NAMED_FOLD = 1000  # residues; TM-align takes seconds beyond
 def pair_proteins(a: Protein, b: Protein, options: Options, *, series: bool = False) -> PairedStructures:
     """Pair the selected residues of two proteins.
 
-    In a `series`, `b` is the reference: chains that touch in it stay one complex unless it is a crystal,
-    and no assembly is built, so that residue indices hold.
+    In a `series`, `b` is the reference: chains that touch in it stay one complex in other frames of the same atoms,
+    unless it is a crystal, and no assembly is built, so that residue indices hold.
     """
     paired = _paired(a, b, options, series)
     is_as_given = series or options.chain_map or options.context != "auto"
@@ -54,7 +54,8 @@ def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStr
     if options.chain_map or len(matches) < 2:
         groups = [matches]
     else:
-        groups = independent_copies(a, b, matches, holds_together=series and not is_crystal(b))
+        are_frames = series and len(a.atoms) == len(b.atoms) and not is_crystal(b)
+        groups = independent_copies(a, b, matches, holds_together=are_frames)
     found = max(sum(map(len, group)) for group in groups)
     if found < MIN_PAIRS:
         raise MeloError(

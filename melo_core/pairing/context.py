@@ -32,6 +32,8 @@ class Context:
 
 def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
     """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it."""
+    if len(pairing.matches) == 1 and len(pairing.index_a) == len(a) == len(b):
+        return Context("selection" if context == "selection" else "object", pairing.index_a, pairing.index_b)
     matches = [match for group in sharing_chains(pairing.matches) for match in _on_whole_chains(a, b, group)]
     if context == "auto" and _is_cut_out(matches):
         shared = Pairing(tuple(_in_order(matches)))

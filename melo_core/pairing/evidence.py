@@ -132,12 +132,28 @@ def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[tuple[int, int
         # Between homologues, equal lengths may hide two insertions, which the alignment has found.
         if follows and precedes and (is_same or verdict != "yes") and _has_one_register(a[in_a], b[in_b]):
             partner[in_a] = np.arange(in_b.start, in_b.stop)
-        elif verdict != "no":
+        elif verdict == "yes":
             partner[in_a] = offered[in_a]
-            doubtful += [(in_a.start, in_a.stop)] * (verdict == "if it fits")
+        elif verdict == "if it fits":
+            partner[in_a] = _with_stubs(offered[in_a] - in_b.start, a[in_a], b[in_b], follows, precedes) + in_b.start
+            partner[in_a][partner[in_a] < in_b.start] = -1
+            doubtful.append((in_a.start, in_a.stop))
     partner = resolved_only(partner, a, b)
     partner = _with_loose_ends(_without_stray_islands(partner, a, b) if is_same else partner, a, b, is_same)
     return _without_tag_remnants(partner, a, b), doubtful
+
+
+def _with_stubs(partner: Ints, a: str, b: str, follows: bool, precedes: bool) -> Ints:
+    """Stubs of one length between an anchor and a break pair letter by letter, wherever cheap gaps had put them."""
+    heads, tails = ({len(text.split(UNRESOLVED)[end]) for text in (a, b)} for end in (0, -1))
+    if UNRESOLVED in a and UNRESOLVED in b:
+        if follows and len(heads) == 1 and (length := heads.pop()):
+            partner[partner < length] = -1
+            partner[:length] = np.arange(length)
+        if precedes and len(tails) == 1 and (length := tails.pop()):
+            partner[partner >= len(b) - length] = -1
+            partner[-length:] = np.arange(len(b) - length, len(b))
+    return partner
 
 
 def _without_tag_remnants(partner: Ints, a: str, b: str) -> Ints:
@@ -233,7 +249,8 @@ def _reach(a: str, b: str, is_same: bool) -> int:
     agreeing = next((k for k in range(both) if a[k] != b[k] and UNKNOWN not in (a[k], b[k])), both)
     if is_same:
         # A mismatched end is a mutation if both end there or agree again, and otherwise a tag's remnant.
-        is_loose = max(len(a), len(b)) - agreeing <= LOOSE_END or a[agreeing + 1 : both] == b[agreeing + 1 : both] != ""
+        differing = sum(a[k] != b[k] for k in range(agreeing, both))
+        is_loose = max(len(a), len(b)) - agreeing <= LOOSE_END or differing <= min(LOOSE_END, (both - agreeing) / 2)
     else:
         is_loose = both - agreeing <= LOOSE_END
     if is_loose and not tags:
