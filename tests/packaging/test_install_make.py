@@ -35,6 +35,8 @@ def test_demo_from_a_fresh_copy_with_no_display(tmp_path):
     assert "Q2" in output
     for picture in ("structures.png", "shift_map.png"):
         assert (clone / "melo_demo" / picture).read_bytes().startswith(b"\x89PNG")
+    assert output.rstrip().endswith(str(clone / "melo_demo" / "report.html"))
+    assert (clone / "melo_demo" / "report.html").is_file()
 
 
 def test_installs_again_only_after_a_change_or_an_interruption(tmp_path):
