@@ -1,4 +1,4 @@
-"""Writes results to a folder: figures, tables, the JSON record and annotated structures."""
+"""Results as files: the web page, figures, tables, the JSON record and annotated structures."""
 
 from .folder import save_results
 

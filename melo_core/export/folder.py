@@ -1,105 +1,96 @@
-"""The files of one result, written all or not at all."""
+"""Which files a saved result consists of."""
 
 import json
-import tempfile
-import zlib
-from dataclasses import asdict
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from .. import progress
 from ..errors import MeloError
 from ..options import B_FACTORS, choice
 from ..palette import MapStyle
-from ..plots.figures import FIGURES, comparison_figure
-from ..plots.series import series_figure
+from ..paths import PathLike
+from ..plots.figures import comparison_figures
+from ..plots.series import series_figures
 from ..plots.style import save_figure
-from ..report import as_text, comparison_report
+from ..report import as_text, comparison_report, ranking_report, series_report
 from ..report.columns import as_fasta
-from ..report.spreadsheet import write_records
 from ..results import Comparison
-from ..results.record import RESULT_FORMAT
-from ..results.series import SERIES_FORMAT, Series
+from ..results.loading import RESULT_FILE, Result
+from ..results.series import Series
+from .staging import replace_files
 from .structures import write_structures
 from .tables import write_matrix, write_tables
 
-MANIFEST = ".melo-files"  # lists what we wrote, which alone a later save may replace
+SERIES_FILE = "states.json"  # a series that is saved beside the comparison of one of its members
 
 
 def save_results(
-    result: Comparison | None,
-    folder: Path | str,
+    result: Result | None,
+    folder: PathLike,
     b_factor: str = "sps",
     *,
     map_style: MapStyle | None = None,
     c_maximum: float | None = None,
     series: Series | None = None,
+    embed_3dmol: PathLike | None = None,
 ) -> list[Path]:
-    """Write everything about `result`, and about `series` if one is given. Returns the files.
+    """Write everything about a Comparison, Series or Ranking, which `melo_core.load` reads back. Returns the files.
 
-    `b_factor` names the value that the copies of the structures carry. An earlier result in `folder` is
-    replaced; any other file that is in the way stops the save.
+    An earlier result in `folder` is replaced. If any other file is in the way, or one cannot be replaced,
+    nothing is changed.
+
+    Parameters
+    ----------
+    b_factor
+        The value that the copies of the structures carry: "sps", "c", "displacement", "lddt" or "segments".
+    map_style, c_maximum
+        The scales of the heatmap and of c_i in the plots. By default they fit the change.
+    series
+        A series to save beside the comparison of one of its members.
+    embed_3dmol
+        A copy of 3Dmol-min.js to put into report.html, whose 3D view then needs no network.
     """
     b_factor = choice("b_factor", b_factor, B_FACTORS)
-    folder = Path(folder).expanduser()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".melo-", dir=folder) as staging:
-            if result:
-                _write_comparison(result, Path(staging), b_factor, map_style or MapStyle(), c_maximum)
-            if series:
-                _write_series(series, Path(staging))
-            return _publish(Path(staging), folder)
-    except OSError as error:
-        cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror or error
-        raise MeloError(f"Cannot save into the folder {folder}: {cause}.") from None
+    main = series if result is None else result
+    if not isinstance(main, Result):
+        raise MeloError("save_results takes a result of compare, compare_states or load, and then the folder.")
+    beside = series if isinstance(main, Comparison) else None
+
+    def write(draft: Path) -> None:
+        _write_texts(main, beside, draft)
+        if isinstance(main, Comparison):
+            write_matrix(main, draft)
+            write_structures(main, draft, b_factor)
+        for each in filter(None, (main, beside)):
+            progress.step("Writing the tables")
+            write_tables(each, draft)
+            for stem, figure in result_figures(each, map_style, c_maximum).items():
+                progress.step("Drawing the figures")
+                save_figure(figure, draft / stem)
+
+    return replace_files(Path(folder).expanduser(), write)
 
 
-def _write_comparison(result: Comparison, folder: Path, b_factor: str, style: MapStyle, c_maximum: float | None) -> None:
-    record = result.to_dict()
-    texts = {
-        "result.json": json.dumps(record, indent=1, allow_nan=False),
-        "report.txt": as_text(comparison_report(result)),
-        "alignment.fasta": as_fasta(result).rstrip(),
-    }
+def result_figures(
+    result: Result, map_style: MapStyle | None = None, c_maximum: float | None = None
+) -> dict[str, Figure]:
+    """A result's figures, by the stem of their files. A ranking has none."""
+    if isinstance(result, Comparison):
+        return comparison_figures(result, map_style, c_maximum)
+    return series_figures(result) if isinstance(result, Series) else {}
+
+
+def _write_texts(result: Result, series: Series | None, folder: Path) -> None:
+    texts = {RESULT_FILE: json.dumps(result.to_dict(), indent=1, allow_nan=False)}
+    if isinstance(result, Comparison):
+        reports = [comparison_report(result)]
+        texts["alignment.fasta"] = as_fasta(result).rstrip()
+    else:
+        reports = [series_report(result) if isinstance(result, Series) else ranking_report(result)]
+    if series:
+        texts[SERIES_FILE] = json.dumps(series.to_dict(), indent=1, allow_nan=False)
+        reports.append(series_report(series))
+    texts["report.txt"] = "\n\n".join(map(as_text, reports))
     for name, text in texts.items():
-        (folder / name).write_text(f"{text}\n", encoding="utf-8")
-    progress.step("Writing the tables", 0.1)
-    write_tables(result, record["residues"], folder, RESULT_FORMAT)
-    write_matrix(result, folder)
-    write_structures(result, folder, b_factor)
-    for name in FIGURES:
-        progress.step("Drawing the figures")
-        save_figure(comparison_figure(result, name, style, c_maximum), folder / name)
-
-
-def _write_series(series: Series, folder: Path) -> None:
-    rows = []
-    for frame in series.frames:
-        scores = {key: value for key, value in asdict(frame).items() if key != "name"}
-        rows.append({"a": frame.name, "b": series.reference, **scores, "format": SERIES_FORMAT})
-    write_records(folder / "states.csv", rows)
-    save_figure(series_figure(series), folder / "states")
-
-
-def _publish(staging: Path, folder: Path) -> list[Path]:
-    manifest = folder / MANIFEST
-    ours = json.loads(manifest.read_text(encoding="utf-8")) if manifest.exists() else {}
-    # A file that was edited since we wrote it is the user's.
-    untouched = {path.name for path in folder.iterdir() if path.name in ours and ours[path.name] == _stamp(path)}
-    names = sorted(path.name for path in staging.iterdir())
-    for name in names:
-        if (folder / name).exists() and name not in untouched:
-            raise MeloError(f"{folder / name} exists and is not as MELO wrote it; move it or choose another folder.")
-    for stale in untouched.difference(names):
-        (folder / stale).unlink()
-    paths = [(staging / name).replace(folder / name) for name in names]
-    manifest.write_text(json.dumps({path.name: _stamp(path) for path in paths}), encoding="utf-8")
-    return paths
-
-
-def _stamp(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as stream:
-        while block := stream.read(2**20):
-            checksum = zlib.crc32(block, checksum)
-    return checksum
+        (folder / name).write_text(f"{text}\n", encoding="utf-8", errors="replace")

@@ -1,26 +1,70 @@
-"""The residue table, the segment table and the matrix."""
+"""A result's tables, as saved files and notebooks have them, and the matrix of a comparison."""
 
 import csv
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import fields
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import progress
+from .. import chemistry, progress
 from ..arrays import Floats
-from ..results.ranges import ranges_text
-from ..report.spreadsheet import cell, write_records
+from ..report.series import ranking_tables, series_tables
+from ..report.spreadsheet import cell, write_rows
 from ..results import Comparison
+from ..results.loading import Result
+from ..results.ranges import ranges_text
+from ..results.record import RESULT_FORMAT, residue_records
+from ..results.series import Series
 from ..scores import shifts
 
-LARGEST_CSV_MATRIX = 3000  # residues; about 60 MB
+LARGEST_CSV_MATRIX = 1000  # residues; 7 MB
 ROWS_AT_ONCE = 64
+# Excel shows Å and ° rightly only after a byte order mark. The tables of release 0.1 have neither.
+_SENTENCE_COLUMNS = {"text", "difference"}
 
 
-def write_tables(result: Comparison, residues: list[dict[str, Any]], folder: Path, version: int) -> None:
-    write_records(folder / "residues.csv", [row | {"format": version} for row in residues])
-    segments = [
+class Table(NamedTuple):
+    """Rows of text, numbers and None, by the names of `columns`."""
+
+    columns: Sequence[str]
+    rows: Sequence[dict[str, Any]]
+
+
+def result_tables(result: Result) -> dict[str, Callable[[], Table]]:
+    """What makes each table, by the stem of its file; the main one first."""
+    if not isinstance(result, Comparison):
+        made = series_tables(result) if isinstance(result, Series) else ranking_tables(result)
+        return {stem: partial(_table, rows) for stem, rows in made.items()}
+    return {
+        "residues": lambda: _table([row | {"format": RESULT_FORMAT} for row in residue_records(result)]),
+        "segments": partial(_segments, result),
+        "findings": partial(_findings, result),
+        "mutations": partial(_mutations, result),
+        "ligands": lambda: _chemistry(chemistry.Ligand, result.ligands),
+        "contacts": lambda: _chemistry(chemistry.Contact, result.contacts),
+        "side_chains": lambda: _chemistry(chemistry.SideChain, result.side_chains),
+        "interfaces": lambda: _chemistry(chemistry.Interface, result.interfaces),
+    }
+
+
+def write_tables(result: Result, folder: Path) -> None:
+    """A CSV file for each table. An empty list gives a header alone."""
+    for stem, make in result_tables(result).items():
+        columns, rows = make()
+        cells = ([row.get(name) for name in columns] for row in rows)
+        write_rows(folder / f"{stem}.csv", [columns, *cells], marked=bool(_SENTENCE_COLUMNS.intersection(columns)))
+
+
+def _table(rows: Sequence[dict[str, Any]]) -> Table:
+    return Table(list(dict.fromkeys(name for row in rows for name in row)), rows)
+
+
+def _segments(result: Comparison) -> Table:
+    rows = [
         {
             "name": segment.name,
             "kind": segment.kind,
@@ -32,24 +76,65 @@ def write_tables(result: Comparison, residues: list[dict[str, Any]], folder: Pat
             "hinges": " ".join(segment.hinges),
             "anchor": segment.anchor,
             "anchor_rotation_deg": segment.anchor_rotation_deg,
-            "format": version,
+            "format": RESULT_FORMAT,
+            "slide": segment.slide,
         }
         for segment in result.segments
     ]
-    write_records(folder / "segments.csv", segments)
+    return _table(rows)
+
+
+def _findings(result: Comparison) -> Table:
+    return _numbered(["kind", "text", "segment", "confident", "residues"], list(map(vars, result.findings)))
+
+
+def _mutations(result: Comparison) -> Table:
+    """Each mutation, with what changed around it where the atoms show that."""
+    sites = {site.residue: site.to_dict() for site in result.mutation_sites}
+    rows = [vars(each) | {"text": each.text} | sites.get(each.residue, {}) for each in result.mutations]
+    return _numbered(_columns(chemistry.MutationSite), rows)
+
+
+def _chemistry(kind: type[chemistry.Row], rows: Sequence[chemistry.Row]) -> Table:
+    return _numbered(_columns(kind), [row.to_dict() for row in rows])
+
+
+def _columns(kind: type[chemistry.Row]) -> list[str]:
+    """The fields that such a row has in JSON."""
+    return list(kind(**dict.fromkeys([field.name for field in fields(kind)], None)).to_dict())  # type: ignore[arg-type]
+
+
+def _numbered(columns: Sequence[str], records: Sequence[dict[str, Any]]) -> Table:
+    """Rows are numbered from 1, as the highlight command takes them, and so are the contacts that they refer to."""
+    rows = []
+    for number, record in enumerate(records, start=1):
+        values = record | {"contacts": [position + 1 for position in record.get("contacts", ())]}
+        rows.append({"number": number, **{name: _flat(values.get(name)) for name in columns}, "format": RESULT_FORMAT})
+    return Table(["number", *columns, "format"], rows)
+
+
+def _flat(value: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        return value
+    words = list(map(str, value))
+    return ("; " if any(" " in word for word in words) else " ").join(words)
 
 
 def write_matrix(result: Comparison, folder: Path) -> None:
-    """D(i, j) as CSV or, where that would be huge, as a NumPy file. It is never whole in memory."""
+    """D(i, j) as CSV or, where that would be huge, compressed for NumPy. It is never whole in memory."""
     if result.pairs > LARGEST_CSV_MATRIX:
-        with (folder / "matrix.npy").open("wb") as binary:
-            header = {"descr": "<f2", "fortran_order": False, "shape": (result.pairs, result.pairs)}
+        header = {"descr": "<f2", "fortran_order": False, "shape": (result.pairs, result.pairs)}
+        thousandths = (np.arange(1001) / 1000).astype("<f2")  # further digits are noise, which does not compress
+        with (
+            zipfile.ZipFile(folder / "matrix.npz", "w", zipfile.ZIP_DEFLATED, compresslevel=2) as archive,
+            archive.open("matrix.npy", "w", force_zip64=True) as binary,
+        ):
             np.lib.format.write_array_header_1_0(binary, header)
             for row in _rows(result):
-                binary.write(row.astype("<f2").tobytes())
+                binary.write(thousandths[np.rint(row * 1000).astype(int)].tobytes())
         return
-    with (folder / "matrix.csv").open("w", encoding="utf-8", newline="") as text:
-        # Looking the texts up is many times quicker than formatting millions of numbers.
+    with (folder / "matrix.csv").open("w", encoding="utf-8", errors="replace", newline="") as text:
+        # Looking the texts up is many times quicker than formatting a million numbers.
         decimals = np.array([f"{step / 10_000:.4f}" for step in range(10_001)], dtype=object)
         writer = csv.writer(text)
         writer.writerow(["residue", *map(cell, result.labels_b.tolist())])

@@ -1,7 +1,7 @@
 """Cells of CSV files that spreadsheets open."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -18,11 +18,7 @@ def cell(value: object) -> str:
     return str(value)
 
 
-def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as stream:
+def write_rows(path: Path, rows: Iterable[Iterable[object]], *, marked: bool = False) -> None:
+    """A UTF-8 file, which starts with a byte order mark if `marked`."""
+    with path.open("w", encoding="utf-8-sig" if marked else "utf-8", errors="replace", newline="") as stream:
         csv.writer(stream).writerows(map(cell, row) for row in rows)
-
-
-def write_records(path: Path, records: Sequence[Mapping[str, object]]) -> None:
-    """A header from the first record's keys, then a row for each record."""
-    write_rows(path, [records[0].keys(), *(record.values() for record in records)])
