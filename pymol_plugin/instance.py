@@ -1,6 +1,7 @@
 """MELO in one PyMOL instance: runs commands, loads the files that they name, docks the panel and saves sessions."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ class Instance:
             for each in command.arguments:
                 if (value := arguments[each.name]) and isinstance(value, str):
                     arguments[each.name] = self._meant(value, each.kind)
+            if arguments.get("panel"):
+                self.viewer.coming_growth = self._ask_dock(lambda dock: dock.coming_growth()) or (0, 0)
             with self.viewer.objects.unchanging():
                 return self.controller.run(Action(action.command, (), arguments))
         except MeloError:
@@ -47,6 +50,8 @@ class Instance:
                 if cmd.get_view() != view:
                     cmd.set_view(view)
             raise
+        finally:
+            self.viewer.coming_growth = (0, 0)
 
     def _meant(self, text: str, kind: str) -> str:
         # With quotes removed, and ~ and $NAME expanded, as PyMOL's own commands do.
@@ -58,24 +63,27 @@ class Instance:
 
     def show_panel(self) -> bool:
         """False where PyMOL has no window."""
-        if (window := main_window()) is None:
-            return False
+        self._ask_dock(lambda dock: dock.reveal())
+        return self.dock is not None
 
-        def show() -> None:
+    def _ask_dock(self, question: Callable[[Any], Any]) -> Any:
+        if (window := main_window()) is None:
+            return None
+
+        def ask() -> Any:
             from .dock import Dock
 
             self.dock = self.dock or Dock(self.controller, window)
-            self.dock.reveal()
+            return question(self.dock)
 
-        self._cmd._call_in_gui_thread(show)
-        return True
+        return self._cmd._call_in_gui_thread(ask)
 
     def snapshot(self) -> dict[str, Any] | None:
         """Builtins only, so that the session opens where MELO is absent."""
         if not (result := storage.snapshot(self.controller)):
             return None
         # A session made by a headless script shows its panel when it is opened in a window.
-        panel = bool(self.controller.session.results) and (self.dock is None or self.dock.isVisible())
+        panel = bool(self.controller.session.results) and not (self.dock and self.dock.was_closed)
         return {"format": PSE_FORMAT, "result": result, "viewer": self.viewer.snapshot(), "panel": panel}
 
     def restore(self, record: dict[str, Any]) -> None:

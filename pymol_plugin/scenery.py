@@ -28,8 +28,9 @@ EVERY_CELL = -2  # of the grid
 FRONT_COLOR = -6  # black or white, against the background
 MONO_FONT, BOLD_FONT = 11, 7
 KEY_FONT_SIZE, KEY_LINE, LABEL_SIZE = 12, 15, 16  # pixels
-KEY_CORNER = (-0.96, -0.96, 1.0)  # from -1 to 1 across the view, and at the front
+KEY_CORNER = (-0.96, -0.96, -0.99)  # from -1 to 1 across the view, and at the front
 KEY_BLOCKS, KEY_WIDTH = 21, 44  # characters
+LABEL_LIFT = 1.2  # 1 puts a label's edge on its point, and the rest is in Å
 DASH_PERIOD = 0.36  # Å
 REST_FRAMES = 12  # of the movie, at each end of a morph
 
@@ -65,10 +66,16 @@ class Scenery:
                 settings |= {"label_font_id": MONO_FONT, "label_size": KEY_FONT_SIZE}
                 self._write(name, texts, points, [color for _, _, _, color in pieces], settings)
 
-    def centre_key(self, point: Floats) -> None:
-        """Its atoms count for `zoom` and `orient`, so they lie amid what is looked at."""
-        for name in set(self.names.get("legend", ())) & set(self._cmd.get_names("objects")):
-            self._cmd.alter_state(1, exactly(name), "x, y, z = point", space={"point": point.tolist()})
+    def fit_to_view(self) -> None:
+        """Put the key's atoms, which count for `zoom`, amid the view; and labels as far in front as is never clipped."""
+        cmd, view = self._cmd, self._cmd.get_view()
+        present, centre, front = cmd.get_names("objects"), view[12:15], -view[11] - view[15]
+        for name in set(self.names.get("legend", ())).intersection(present):
+            cmd.alter_state(1, exactly(name), "x, y, z = centre", space={"centre": centre})
+        for name in set(self.names.get("labels", ())).intersection(present):
+            room = np.maximum(front - np.linalg.norm(cmd.get_coords(exactly(name)) - centre, axis=1) - 1, 0)
+            cmd.alter(exactly(name), "s.label_position = (0, q, room[resv])", space={"room": room.tolist()})
+            cmd.rebuild(exactly(name))
 
     def draw(self, owned: Sequence[Sequence[Shape]]) -> None:
         """The marks of each structure."""
@@ -77,9 +84,9 @@ class Scenery:
             for name in names:
                 self._cmd.load_cgo([value for shape in solids for value in _graphics(shape)], name, state=1, zoom=0)
                 self._cmd.set("grid_slot", EVERY_CELL, name)
-        # A distance stands above its dashes in the first structure and below them in the second, and in front.
+        # A distance stands above its dashes in the first structure and below them in the second.
         labels = [
-            (shape, (0, (1, -1)[side % 2] * 1.4, 4) if shape.text.endswith("Å") else (0, 0, 15))
+            (shape, (1, -1)[side % 2] * LABEL_LIFT * shape.text.endswith("Å"))
             for side, shapes in enumerate(owned)
             for shape in shapes
             if shape.kind == "label"
@@ -89,8 +96,8 @@ class Scenery:
                 texts, colors = [each.text for each, _ in labels], [each.color for each, _ in labels]
                 settings = {"label_font_id": BOLD_FONT, "label_size": LABEL_SIZE}
                 self._write(name, texts, np.array([each.start for each, _ in labels]), colors, settings)
-                places = [place for _, place in labels]
-                self._cmd.alter(exactly(name), "s.label_position = places[resv]", space={"places": places})
+                self._cmd.alter(exactly(name), "q = lifts[resv]", space={"lifts": [lift for _, lift in labels]})
+                self.fit_to_view()
 
     def _write(
         self, name: str, texts: Sequence[str], points: Floats, colors: Sequence[int | None], settings: Mapping[str, Any]

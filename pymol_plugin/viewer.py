@@ -24,7 +24,7 @@ from .syntax import command_text, main_window
 if TYPE_CHECKING:
     from melo_core.morph import Morph
 
-CONSOLE_WIDTH = 76  # characters
+CONSOLE_WIDTH = 70  # characters
 FILLED = 0.95  # of the view, by what is framed
 FIGURE_SETTINGS = {
     "bg_rgb": "white",
@@ -48,6 +48,7 @@ class PymolViewer:
         self.objects.on_delete = self._scenery.end_movie
         self._outline: tuple = ()
         self._entries: list[Entry] = []
+        self.coming_growth = (0, 0)  # of the view, in pixels, once the running command has docked the panel
         self.controller = Controller(self)
 
     def entries(self) -> list[Entry]:
@@ -101,7 +102,7 @@ class PymolViewer:
         seen = points @ axes.T
         middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
         x, y, z = (seen - middle).T
-        width, height = (max(side, 100) for side in self._cmd.get_viewport())
+        width, height = np.maximum(np.add(self._cmd.get_viewport(), self.coming_growth), 100)
         key = min((self._scenery.key_lines + 0.5) * KEY_LINE / height, 0.3) if self._scenery.key_lines else 0
         # Half the view's height, for each Å from the camera. What is framed lies above the key.
         slope = np.tan(np.radians(self._cmd.get_setting_float("field_of_view")) / 2)
@@ -109,10 +110,10 @@ class PymolViewer:
         distance = float(np.max(needed + (0 if view[17] > 0 else z)))
         radius = float(np.sqrt(np.max(x**2 + y**2 + z**2)))
         centre = middle @ axes
-        camera = (0.0, key * slope * distance, -distance)
+        camera = (0.0, float(key * slope * distance), -distance)
         planes = (max(distance - radius, 1.0), distance + 2 * radius)  # deep enough that fog leaves the back visible
         self._cmd.set_view((*axes.T.ravel().tolist(), *camera, *centre.tolist(), *planes, view[17]))
-        self._scenery.centre_key(centre)
+        self._scenery.fit_to_view()
 
     def view_settings(self) -> dict[str, Any]:
         return {"view": list(self._cmd.get_view()), **{name: self._cmd.get(name) for name in FIGURE_SETTINGS}}

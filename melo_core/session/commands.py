@@ -159,7 +159,12 @@ _COMMANDS = (
         (
             Argument("name", "result", "", "The result. By default the one on show", place="positional"),
             Argument("ghost", "choice", None, _GHOST_HELP, GHOSTS),
-            Argument("axes", "flag", None, "Draw the axis and the angle of each turn"),
+            Argument(
+                "axes",
+                "flag",
+                None,
+                "Draw the axis and angle of each turn, or none. At first the main turn has an arrow",
+            ),
             Argument("view", "flag", None, "Frame the result. By default only when changing to another"),
             Argument("fit", "residues", "", "Hold another part still, or with auto the core again"),
         ),

@@ -70,7 +70,7 @@ def compare(
         named = NamedResult(
             more["name"], coloring=Coloring(color), ghost=more["ghost"], is_superposed=more["transform"]
         )
-        named = _tied(named, result, a, b)
+        named = replace(_tied(named, result, a, b), axes=None if more["transform"] and more["view"] else False)
         same = (each for each in space.session.results if not each.series and _same_pair(each, named))
         new = space.adding(named, f"{result.a.name}_vs_{result.b.name}", same)
         _show_comparison(space, "compare", new, more["transform"], more["view"], more["quiet"])

@@ -22,6 +22,7 @@ AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the struc
 MOST_AXES = 4  # more cannot be told apart
 MOST_ARROWS, SHORTEST_ARROW = 10, 2.0  # Å
 ARROW_COLOR = 0x404040  # unlike any cartoon
+CLEARED = 0.97  # the cosine within which an arc keeps clear of residues
 FACING = 0.7  # the cosine from which an axis points at the viewer, so that its arc shows the true angle
 
 
@@ -38,9 +39,13 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     turning = [each for each in result.segments if each.axis]
     axes = turning[:MOST_AXES] if named.axes and named.is_drawn else []
     axes += [each for each in turning if highlight and each.name == highlight.axis and each not in axes]
-    if (axes or named.in_figure) and (moved := placement(objects, named, 1)):
-        fixed = [shape for segment in axes for shape in _axis(result, segment)]
-        fixed += _arrows(result) if named.in_figure and result.changed and not highlight else []
+    fixed = [shape for segment in axes for shape in _axis(result, segment)]
+    if named.axes is None and named.coloring.by != "none" and not highlight:
+        main = next((each.segment for each in result.findings if each.is_change), None)
+        fixed += [shape for each in turning if each.name == main for shape in _arc(result, each, palette.CHANGE[-1])]
+    if named.in_figure and result.changed and not highlight:
+        fixed += _arrows(result)
+    if fixed and (moved := placement(objects, named, 1)):
         found[named.b.handle] += [replace(s, start=moved.apply(s.start), end=moved.apply(s.end)) for s in fixed]
     return {handle: each for handle, each in found.items() if each}
 
@@ -71,31 +76,44 @@ def _radius(result: Comparison) -> float:
 
 
 def _axis(result: Comparison, segment: Segment) -> list[Shape]:
-    """The axis through the structure, with its angle; seen end on, also an arc that spans the turn."""
-    assert segment.axis and segment.rotation_deg is not None
+    """The axis through the structure. Its angle stands at its arc or, without one, at its tip."""
+    assert segment.axis
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
     color = palette.segment_colors(result.segments)[result.segments.index(segment)]
     along = (result.ca_b - point) @ direction
     tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 14 * radius))
-    angle = f"{segment.rotation_deg:.0f}°"
+    angle = _arc(result, segment, color) or [_angle(segment, tip + 7 * radius * direction, color)]
+    return [*_arrow(tail, tip, radius, color), *angle]
+
+
+def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
+    """A curved arrow that spans the turn, just outside the structures; none unless the axis faces the viewer."""
+    assert segment.axis and segment.rotation_deg
+    point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
     if abs(direction @ result.view[2]) < FACING:
-        beyond = tip + 7 * radius * direction
-        return [*_arrow(tail, tip, radius, color), Shape("label", beyond, beyond, 0, color, angle)]
-    offsets = result.superposition.apply(result.ca_a[segment.indices]) - point
+        return []
+    offsets = np.vstack([result.superposition.apply(result.ca_a), result.ca_b]) - point
     across = offsets - np.outer(offsets @ direction, direction)
-    outward = across.mean(axis=0)
-    outward /= max(float(np.linalg.norm(outward)), 1e-9)
-    reach = float(np.linalg.norm(across, axis=1).max()) + 8 * radius
-    angles = np.radians(np.linspace(0, segment.rotation_deg, max(int(segment.rotation_deg / 4), 3)))
+    own = across[segment.indices]
+    # Its farthest residue, since a subunit's centre may lie on the axis.
+    outward = _unit(own.mean(axis=0) + own[np.linalg.norm(own, axis=1).argmax()])
+    angles = np.radians(np.linspace(0, segment.rotation_deg, max(int(segment.rotation_deg / 3), 4)))
     spokes = np.outer(np.cos(angles), outward) + np.outer(np.sin(angles), np.cross(direction, outward))
-    arc = point + reach * spokes
-    label = point + (reach + 9 * radius) * spokes[len(spokes) // 2]
+    reach = np.linalg.norm(across, axis=1)
+    under = np.max(across @ spokes.T, axis=1) >= CLEARED * reach
+    reach = reach[under].max() + 9 * radius
+    arc, last = point + reach * spokes, np.cross(direction, spokes[-1])
+    neck = arc[-1] - min(9 * radius, float(np.linalg.norm(arc[-1] - arc[0])) / 2) * last
+    shaft = [*(each for each in arc if (neck - each) @ last > 0 or np.linalg.norm(each - neck) > 10 * radius), neck]
     return [
-        *_arrow(tail, tip, radius, color),
-        *(Shape("rod", start, end, radius, color) for start, end in pairwise(arc[:-1])),
-        Shape("cone", arc[-2], arc[-2] + 9 * radius * _unit(arc[-1] - arc[-2]), 3 * radius, color),
-        Shape("label", label, label, 0, color, angle),
+        *(Shape("rod", start, end, radius, color) for start, end in pairwise(shaft)),
+        Shape("cone", neck, arc[-1], 3 * radius, color),
+        _angle(segment, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color),
     ]
+
+
+def _angle(segment: Segment, point: Floats, color: int) -> Shape:
+    return Shape("label", point, point, 0, color, f"{segment.rotation_deg:.0f}°")
 
 
 def _arrows(result: Comparison) -> list[Shape]:

@@ -21,7 +21,7 @@ from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
 MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
-SOLID, GHOSTLY, FAINT = 0, 60, 85  # transparency in percent
+SOLID, GHOSTLY, FAINT, ASIDE = 0, 50, 80, 92  # transparency in percent
 ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
 
 
@@ -149,7 +149,7 @@ def _fade_bystanders(painting: Painting, named: NamedResult, result: Comparison)
         for other, _, _, _, its_side in layers:  # two chains of one object may be compared with each other
             if other.handle == part.handle and other is not part:
                 aside = np.setdiff1d(aside, other.serials[in_paired_chains(result, its_side)[other.residue]])
-        painting.style(part.handle).ghost[aside] = FAINT
+        painting.style(part.handle).ghost[aside] = ASIDE
 
 
 def _tidy(painting: Painting, named: NamedResult, result: Comparison) -> None:

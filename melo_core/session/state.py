@@ -119,7 +119,7 @@ class NamedResult:
     is_drawn: bool = True  # False after a reset
     coloring: Coloring = field(default_factory=lambda: Coloring("none"))
     ghost: str = "second"
-    axes: bool = False
+    axes: bool | None = False  # None draws only the arc of the main turn
     morph: Part | None = None  # tied to the first structure
     in_figure: bool = False
     is_superposed: bool = False

@@ -65,7 +65,7 @@ def scene():
     """What a user would see as changed."""
     return {
         "atoms": atoms("all", "model, ID, color, b, reps, s.cartoon_color, s.cartoon_transparency"),
-        "places": cmd.get_coords("not ?melo_legend").round(2).tolist(),
+        "places": cmd.get_coords("not segi MELO").round(2).tolist(),
         "names": cmd.get_names("public"),
         "enabled": cmd.get_names("public", enabled_only=1),
         "view": cmd.get_view(),

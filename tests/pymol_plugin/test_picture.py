@@ -39,7 +39,7 @@ def test_the_first_structure_is_coloured_the_second_is_a_ghost_and_other_element
     result = cmd.melo("open", "closed", color=by)
     assert colors("open") == [*pair_colors(result, Coloring(by))[0].tolist(), *[palette.UNPAIRED] * 10]
     assert set(colors("closed")) == {palette.GHOST}
-    assert (transparencies("open"), transparencies("closed")) == ({0}, {0.6})
+    assert (transparencies("open"), transparencies("closed")) == ({0}, {0.5})
     assert atoms("elem N+O+S", "color, b") == kept
 
 
@@ -59,7 +59,7 @@ def test_the_view_looks_along_the_hinge_and_the_pair_fills_it(size):
     result = cmd.melo("open", "closed")
     towards = np.reshape(cmd.get_view()[:9], (3, 3))[:, 2]
     assert abs(towards @ result.segments[1].axis.direction) > 0.999
-    assert 0.75 < np.abs(on_screen("polymer and name CA")).max() < 1
+    assert 0.7 < np.abs(on_screen("polymer and name CA")).max() < 1
 
 
 @pytest.mark.parametrize("size", [(320, 240), (240, 400)])
@@ -105,7 +105,7 @@ def test_highlighted_segments_keep_their_colours_and_the_ghost_stays_grey():
     for segment, color in list(zip(result.segments, palette.segment_colors(result.segments), strict=True))[1:]:
         assert with_color(color) == {("open", number) for number in numbers(segment)}
     assert set(colors("closed")) == {palette.GHOST}
-    assert (transparencies("closed and melo_first"), transparencies("closed and melo_core")) == ({0}, {0.6})
+    assert (transparencies("closed and melo_first"), transparencies("closed and melo_core")) == ({0}, {0.5})
     marked = cmd.get_coords("polymer and name CA and resi 50+140")
     assert np.array(cmd.get_extent("melo_marks")) == pytest.approx(np.array([marked.min(0), marked.max(0)]), abs=1.2)
     cmd.melo_highlight()
@@ -124,6 +124,9 @@ def test_ranges_and_selections_are_highlighted_in_both_structures():
 
 def test_axes_go_with_any_colouring_and_follow_their_structure():
     result = cmd.melo("open", "closed")
+    assert words("melo_labels") == f"{result.segments[1].rotation_deg:.0f}°"
+    cmd.melo_show(axes=0)
+    assert "melo_marks" not in cmd.get_names()
     cmd.melo_show(axes=1)
     cmd.melo_color("lddt")
     assert words("melo_labels") == " ".join(f"{each.rotation_deg:.0f}°" for each in result.segments[1:])
