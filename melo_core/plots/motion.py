@@ -15,8 +15,8 @@ from .drawing import LIGHT, Box, Drawing, Path, Text, fitted, text_width
 
 WIDTH, TALLEST, MARGIN, KEY_ROW = 650, 640, 26, 19  # pixels
 LARGEST_SCALE = 14  # pixels per Å, so that a peptide does not fill the page
-LABEL_SIZE, KEY_SIZE = 14, 12
-RANGES_LENGTH = 47  # characters in the key
+LABEL_SIZE, KEY_SIZE, LABEL_ROOM = 14, 12, 72
+RANGES_LENGTH, HEADLINE_LENGTH = 47, 76  # characters in the key
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 COIL_SCALE = 4.5  # pixels per Å, below which the turns of a helix only clutter, and it is drawn as a rod
 LOOP_WIDTH, HELIX_WIDTH, ROD_WIDTH, STRAND_WIDTH = 0.55, 1.15, 3.0, 1.5  # Å
@@ -24,9 +24,10 @@ GHOST_BEHIND = 3.0  # Å by which the ghost is set back, so that it shows only w
 FOG = 0.65  # the share of white in the farthest colour
 CORE_PALENESS = 0.4  # the share of white in the core's colour, so that what moves stands out
 GHOST_FILL, GHOST_EDGE = 0xDCDCDC, 0x828282
-MOST_TURNS, MOST_KEY_ROWS = 3, 7  # segments with an arrow, and in the key
-LEAST_TURN_SHARE = 0.2  # of the largest motion, summed over residues
+MOST_ARROWS, MOST_KEY_ROWS = 3, 7  # segments with an arrow, and in the key
+LEAST_ARROW_SHARE = 0.2  # of the largest motion, summed over residues
 ARC_CLEARANCE = 3.0  # Å
+SHORTEST_ARROW = 10  # pixels
 END_ON = 0.9  # cosine of the angle to the line of sight, from which an axis is drawn as a point
 
 
@@ -47,26 +48,34 @@ class MotionPlot(Drawing):
     def __init__(self, result: Comparison) -> None:
         self._result, self._view = result, result.view
         first = result.superposition.apply(result.ca_a)
-        turning = _main_turns(result)
+        # Between unrelated folds or mirror images nothing moves, whatever parts happen to fit.
+        self._has_motion = not (result.unrelated or any(finding.kind == "mirror" for finding in result.findings))
+        moving = _main_motions(result) if self._has_motion else []
+        turning = [segment for segment in moving if segment.axis is not None]
         arcs = [_arc(segment, first[segment.indices]) for segment in turning]
         seen = np.concatenate([first, result.ca_b, *arcs]) @ self._view.T
         low, high = seen.min(axis=0) - 2, seen.max(axis=0) + 2
         across, up, _ = high - low
-        self.scale = min((WIDTH - 2 * MARGIN) / across, (TALLEST - 2 * MARGIN) / up, LARGEST_SCALE)
+        self.scale = min(
+            (WIDTH - 2 * (LABEL_ROOM if turning else MARGIN)) / across, (TALLEST - 2 * MARGIN) / up, LARGEST_SCALE
+        )
         super().__init__(WIDTH, up * self.scale + 2 * MARGIN, LIGHT)
         self._middle, self._depths = (low + high) / 2, (low[2], high[2])
         self._centre = np.array([WIDTH / 2, self.height / 2])
         self._labels: list[Floats] = []
 
         self._colors = palette.segment_colors(result.segments)
-        if len(self._colors) > 1:
+        if not self._has_motion:
+            self._colors = [palette.CORE] * len(self._colors)
+        elif len(self._colors) > 1:
             self._colors[0] = _mixed(self._colors[0], 0xFFFFFF, CORE_PALENESS)
         colors = np.array(self._colors)[result.segment_of]
         pieces = self._trace(first, result.ss_a, colors) + self._trace(result.ca_b, result.ss_b, None)
         for piece in sorted(pieces, key=lambda piece: piece.depth):
             self._draw_piece(piece)
-        for segment in turning:
-            self._draw_turn(segment, first[segment.indices], palette.css(colors[segment.indices[0]]))
+        for segment in moving:
+            draw = self._draw_turn if segment in turning else self._draw_shift
+            draw(segment, first[segment.indices], palette.css(colors[segment.indices[0]]))
         self._draw_key(bool(turning))
 
     def project(self, xyz: Floats) -> Floats:
@@ -78,7 +87,7 @@ class MotionPlot(Drawing):
         is_helix, is_strand, has_coils = np.isin(letters, list("HGI")), letters == "E", self.scale >= COIL_SCALE
         widths = np.select([is_helix, is_strand], [HELIX_WIDTH if has_coils else ROD_WIDTH, STRAND_WIDTH], LOOP_WIDTH)
         widths = np.maximum(widths * self.scale, 1.8) * (0.85 if colors is None else 1)
-        steps = 6 if has_coils else 2  # points for each residue
+        steps = 14 if has_coils else 2  # points for each residue
         breaks = np.cumsum(np.r_[0, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND])
         pieces = []
         for run in (run for run in runs(breaks) if len(run) > 1):
@@ -100,10 +109,11 @@ class MotionPlot(Drawing):
     def _draw_piece(self, piece: _Piece) -> None:
         fog = FOG * float(np.interp(piece.depth, self._depths, (1, 0))) ** 1.5
         fill, edge = (palette.css(_mixed(color, 0xFFFFFF, fog)) for color in (piece.fill, piece.edge))
-        # The stroke closes the hairline that smoothing leaves between two pieces.
-        self.add(Path(np.concatenate([piece.left, piece.right[::-1]]), fill, fill, 0.5))
-        self.line(piece.left, edge, 0.6)
-        self.line(piece.right, edge, 0.6)
+        self.line(piece.left, edge, 1.4)
+        self.line(piece.right, edge, 1.4)
+        self.add(Path(np.concatenate([piece.left, piece.right[::-1]]), fill))
+        # Where a helix turns sharply its edges cross; a round line along the middle covers that, and the seams.
+        self.line((piece.left + piece.right) / 2, fill, np.linalg.norm(piece.left - piece.right, axis=1).min())
 
     def _draw_turn(self, segment: Segment, ca: Floats, color: str) -> None:
         """The axis, and the path of the segment's centre about it, with the angle."""
@@ -120,6 +130,14 @@ class MotionPlot(Drawing):
             self.add(Path(pivot + size * np.column_stack([circle.real, circle.imag]), fill))
         self._draw_arrow(arc)
         self._draw_label(f"{segment.name} {segment.rotation_deg:.0f}°", arc[len(arc) // 2], pivot, color)
+
+    def _draw_shift(self, segment: Segment, ca: Floats, color: str) -> None:
+        """A straight arrow from the segment's centre to its new place, with the mean displacement."""
+        start, end = (self.project(xyz.mean(axis=0)) for xyz in (ca, self._result.ca_b[segment.indices]))
+        if math.dist(start, end) >= SHORTEST_ARROW:
+            self._draw_arrow(np.linspace(start, end, 24))
+        middle = (start + end) / 2
+        self._draw_label(f"{segment.name} {segment.shift:.1f} Å", middle - (0, 8), middle, color)
 
     def _draw_outlined(self, points: Floats, color: str, width: float) -> None:
         self.line(points, self.theme.background, width + 3.5)
@@ -148,7 +166,7 @@ class MotionPlot(Drawing):
         half = np.array([text_width(text, LABEL_SIZE) / 2, LABEL_SIZE / 2]) + 4
         away = (near - pivot) / max(math.dist(near, pivot), 1e-9)
         limits = half, np.array([self.width, self.height]) - half
-        start = near + away * (half + 6)
+        start = near + away * (np.abs(away) @ half + 5)
         places = [np.clip(start + np.array([0, step * half[1]]), *limits) for step in (0, -2, 2, -4, 4)]
         free = (place for place in places if all((np.abs(place - other) >= 2 * half).any() for other in self._labels))
         self._labels.append(place := next(free, places[0]))
@@ -159,12 +177,15 @@ class MotionPlot(Drawing):
         result, theme, top = self._result, self.theme, self.height + KEY_ROW / 2
         length = next(length for length in (10, 50, 200, 10**4) if length * self.scale >= 20)
         right = self.width - MARGIN
-        self.line([(right - length * self.scale, top + 8), (right, top + 8)], theme.text, 2)
-        self.add(Text(right - length * self.scale / 2, top - 2, f"{length} Å", theme.text, "center", KEY_SIZE))
+        self.line([(right - length * self.scale, top + 3), (right, top + 3)], theme.text, 2)
+        self.add(Text(right - length * self.scale / 2, top - 7, f"{length} Å", theme.text, "center", KEY_SIZE))
         name_a, name_b = (fitted(protein.name, 130, KEY_SIZE) for protein in (result.a, result.b))
         title = f"{name_a} in colour, {name_b} in grey" + "; a dot marks each axis" * has_axes
         self.add(Text(MARGIN, top, title, theme.text, size=KEY_SIZE))
-        rows = list(zip(result.segments, self._colors, strict=True))
+        rows, y = list(zip(result.segments, self._colors, strict=True)) if self._has_motion else [], top
+        for line in [] if rows else textwrap.wrap(result.headline, HEADLINE_LENGTH):
+            y += KEY_ROW
+            self.add(Text(MARGIN, y, line, theme.text, size=KEY_SIZE, bold=True))
         for number, (segment, color) in enumerate(rows[:MOST_KEY_ROWS], start=1):
             y = top + number * KEY_ROW + 3
             self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
@@ -179,11 +200,13 @@ class MotionPlot(Drawing):
         self.height = y + KEY_ROW
 
 
-def _main_turns(result: Comparison) -> list[Segment]:
-    """The segments that get an arrow: small turns beside a large one would only hide it."""
-    motions = {segment: segment.shift * len(segment.indices) for segment in result.segments if segment.axis is not None}
-    largest = sorted(motions, key=motions.__getitem__, reverse=True)[:MOST_TURNS]
-    return [segment for segment in largest if motions[segment] >= LEAST_TURN_SHARE * motions[largest[0]]]
+def _main_motions(result: Comparison) -> list[Segment]:
+    """The segments that get an arrow: those that the findings call changed, but no small one beside a large one."""
+    changed = np.isin(np.arange(result.pairs), result.changed_pairs)
+    moving = (segment for segment in result.segments[1:] if changed[segment.indices].mean() >= 0.5)
+    motions = {segment: segment.shift * len(segment.indices) for segment in moving}
+    largest = sorted(motions, key=motions.__getitem__, reverse=True)[:MOST_ARROWS]
+    return [segment for segment in largest if motions[segment] >= LEAST_ARROW_SHARE * motions[largest[0]]]
 
 
 def _arc(segment: Segment, ca: Floats) -> Floats:
@@ -204,6 +227,8 @@ def _motion_text(segment: Segment, segments: int) -> str:
         return "held still" if segments > 1 else f"one piece, RMSD {segment.rmsd:.1f} Å"
     if segment.rotation_deg is None:
         return f"changes shape, moves {segment.shift:.1f} Å"
+    if segment.axis is None:
+        return f"slides {segment.shift:.1f} Å"
     return f"turns {segment.rotation_deg:.0f}°, moves {segment.shift:.1f} Å"
 
 

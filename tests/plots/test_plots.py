@@ -182,10 +182,18 @@ def test_the_motion_is_drawn_along_its_axis_with_the_true_angle():
     assert abs(np.angle(tip / start)) == pytest.approx(math.radians(40), abs=0.02)
 
 
+def test_a_slide_gets_its_length_and_a_mirror_image_no_motion():
+    slid = comparison_drawing(compared(adk(), with_part_moved(adk(), 120, 160, shift=(6, 0, 0))), "motion")
+    mirrored = comparison_drawing(compared(adk(), replace(adk(), xyz=adk().xyz * (-1, 1, 1))), "motion")
+    assert "S1 6.0 Å" in texts(slid)
+    assert "mirror image" in " ".join(texts(mirrored))
+    assert not any("°" in text for text in texts(slid) + texts(mirrored))
+
+
 def test_the_motion_bridges_no_gap():
     gapped = models.without(adk(), (120, 160))
     drawing = comparison_drawing(compared(gapped, gapped), "motion")
-    longest = max(np.ptp(path.points, axis=0).max() for path in items(drawing, Path) if path.fill and path.stroke)
+    longest = max(np.ptp(path.points, axis=0).max() for path in items(drawing, Path) if path.fill)
     assert longest < 6 * drawing.scale
 
 
