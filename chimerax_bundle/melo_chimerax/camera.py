@@ -22,6 +22,7 @@ MARGIN = 0.06  # of the window
 ATOM_RADIUS = 1.0  # Å; what is drawn reaches this far beyond the points that are framed
 CLOSE_UP = 0.7  # of the scene's width; what lies in front of anything smaller is cut away
 BACKDROP = 4.0  # Å that stay in sight behind a close-up
+OUTLINE = 0.07  # Å; a line of one pixel would vanish in print
 IMAGE_SHAPES = (0.5, 1.15)  # the lowest and the highest height over width of a rendered figure
 _LIGHTS = (
     "key_light_intensity",
@@ -89,7 +90,6 @@ class Camera:
             "background": np.asarray(view.background_color, dtype=float).tolist(),
             "silhouettes": [view.silhouette.enabled, view.silhouette.thickness],
             "lights": {name: getattr(view.lighting, name) for name in _LIGHTS},
-            "hidden gap labels": [labels.id_string for labels in self._gap_labels() if not labels.display],
         }
 
     def set_settings(self, settings: Mapping[str, Any]) -> None:
@@ -108,8 +108,6 @@ class Camera:
         view.silhouette.enabled, view.silhouette.thickness = settings["silhouettes"]
         for name, value in settings["lights"].items():
             setattr(view.lighting, name, value)
-        for labels in self._gap_labels():
-            labels.display = labels.id_string not in settings["hidden gap labels"]
         view.update_lighting = view.redraw_needed = True
 
     def style_figure(self) -> None:
@@ -119,8 +117,6 @@ class Camera:
         lights = self._view.lighting
         lights.key_light_intensity, lights.fill_light_intensity, lights.ambient_light_intensity = 0.7, 0.35, 0.7
         lights.shadows, lights.multishadow, lights.depth_cue = False, 0, False
-        for labels in self._gap_labels():
-            labels.display = False
         self._view.update_lighting = self._view.redraw_needed = True
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
@@ -141,7 +137,7 @@ class Camera:
                 wide, high = np.ptp(pixels, axis=0) + 1
                 size = (width, round(width * float(np.clip(high / wide + MARGIN, *IMAGE_SHAPES))))
                 self._frame(points, size, is_saved=True)
-            view.silhouette.thickness = thickness * max(width / 1000, 1)
+            view.silhouette.thickness = thickness * max(OUTLINE * width / view.camera.view_width(view.center_of_rotation), 1)
             self._session.triggers.activate_trigger("graphics update", self._session.update_loop)
             image = view.image(*size, supersample=3 if dpi else 2)
         finally:
@@ -152,11 +148,6 @@ class Camera:
                 f"ChimeraX could not render an image of {size[0]} by {size[1]} pixels; give a smaller width."
             )
         image.save(path, "PNG", **({"dpi": (dpi, dpi)} if dpi else {}))
-
-    def _gap_labels(self) -> list[Any]:
-        """The models that write "12 residues" on each gap of a chain."""
-        groups = (each.pbg_map.get(each.PBG_MISSING_STRUCTURE) for each in all_structures(self._session))
-        return [labels for group in groups if group is not None for labels in group.child_models()]
 
     def _pose(self) -> dict[str, Any]:
         camera = self._view.camera

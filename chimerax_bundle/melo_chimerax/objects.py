@@ -35,6 +35,7 @@ _PROPERTIES: dict[str, tuple[bool, str, Any]] = {
     "ring color": (True, "ring_colors", _RGB),
     "backbone hidden": (True, "ribbon_hide_backbones", None),
 }
+GAP_LABELS = "gap labels shown"  # ChimeraX writes "12 residues" on each gap of a chain, over everything else
 
 
 class StructureObject:
@@ -144,6 +145,7 @@ class StructureObject:
             "ribbon shown": np.select([hidden, is_traced], [0, 1], UNTOUCHED),
             "ring color": on_ribbon,
             "backbone hidden": np.where(sticks & style.is_ca, 0, UNTOUCHED),
+            GAP_LABELS: np.where(on_ribbon != UNTOUCHED, 0, UNTOUCHED),
         }
 
     def color_states(self, colors: Mapping[int, int | None]) -> None:
@@ -168,12 +170,18 @@ class StructureObject:
         return self._get(name)
 
     def _get(self, name: str) -> Ints:
+        if name == GAP_LABELS:
+            return np.full(self.structure.num_atoms, int(any(labels.display for labels in self._gap_labels())))
         is_residues, attribute, part = _PROPERTIES[name]
         atoms = self.structure.atoms
         values = getattr(atoms.residues if is_residues else atoms, attribute)
         return _packed(values) if part is _RGB else (values if part is None else values[:, part]).astype(np.int64)
 
     def put(self, name: str, values: Ints, changed: Bools) -> None:
+        if name == GAP_LABELS:
+            for labels in self._gap_labels():
+                labels.display = bool(values[changed].any())
+            return
         is_residues, attribute, part = _PROPERTIES[name]
         atoms = self.structure.atoms.filter(changed)
         holders = atoms.residues if is_residues else atoms
@@ -217,6 +225,10 @@ class StructureObject:
     def delete(self) -> None:
         self.is_closed_by_melo = True
         self.structure.session.models.close([self.structure])
+
+    def _gap_labels(self) -> list[Any]:
+        group = self.structure.pbg_map.get(self.structure.PBG_MISSING_STRUCTURE)
+        return [] if group is None else group.child_models()
 
     def _placement(self) -> Transform:
         matrix = self.structure.scene_position.matrix

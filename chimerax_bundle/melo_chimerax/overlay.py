@@ -87,7 +87,7 @@ class Key(Model):
 
 
 class Labels(Drawing):
-    """Texts beside points of the scene. `find` gives each text with its present point."""
+    """Texts beside lines of the scene. `find` gives each with (2, 3) ends, which are equal for a text on a point."""
 
     def __init__(self, view: Any, find: Callable[[], Iterable[tuple[str, Floats]]]) -> None:
         super().__init__("MELO labels")
@@ -102,14 +102,16 @@ class Labels(Drawing):
         height = _text_height(window, renderer.pixel_scale(), hasattr(renderer, "image_save"))
         self._pictures += [_Picture() for _ in labels[len(self._pictures) :]]
         taken: list[tuple[Floats, Floats]] = []
-        for picture, (text, point) in zip(self._pictures, labels, strict=False):
-            (centre,) = on_screen(self._view.camera, point[None], window)
-            if not np.all((centre >= 0) & (centre <= window)):
+        for picture, (text, ends) in zip(self._pictures, labels, strict=False):
+            start, end = on_screen(self._view.camera, ends, window)
+            middle, across = (start + end) / 2, np.array([start[1] - end[1], end[0] - start[0]])
+            if not np.all((middle >= 0) & (middle <= window)):
                 continue
             image = _label_image(text, height, _background(self._view))
             size = np.array(image.size)
-            corner = np.clip(centre + np.array([-size[0] / 2, height / 4]), 0, window - size)
-            while any(np.all((corner < end) & (corner + size > start)) for start, end in taken):
+            across = across / (math.copysign(math.hypot(*across), across[1]) or 1)
+            corner = np.clip(middle + across * (np.abs(across) @ size / 2 + height / 3) - size / 2, 0, window - size)
+            while any(np.all((corner < high) & (corner + size > low)) for low, high in taken):
                 corner = corner - (0, size[1] / 2)
             taken.append((corner, corner + size))
             picture.put(image, corner, window)

@@ -26,12 +26,14 @@ class Marks(Model):
 
     SESSION_SAVE = pickable = casts_shadows = False  # a click reaches the residue under a mark
 
-    labels: Sequence[tuple[str, Floats]] = ()
+    labels: Sequence[tuple[str, Floats]] = ()  # each text with (2, 3) ends of the line that it stands beside
 
     def show_shapes(self, shapes: Sequence[Shape]) -> None:
         inward = self.scene_position.inverse()
         self.remove_all_drawings()
-        self.labels = [(shape.text, inward * shape.start) for shape in shapes if shape.kind == "label"]
+        lines = {tuple((each.start + each.end) / 2): each for each in shapes if each.kind == "dashes"}
+        beside = ((each.text, lines.get(tuple(each.start), each)) for each in shapes if each.kind == "label")
+        self.labels = [(text, inward * np.array([line.start, line.end])) for text, line in beside]
         if solids := [solid for shape in shapes for solid in _solids(shape)]:
             vertices, normals, triangles, colors = combine_geometry_vntc(solids)
             # A drawing of its own, which `color #1` passes over.
@@ -82,16 +84,16 @@ class Scenery:
             self._labels = Labels(view, self.labels)
 
     def labels(self) -> Iterator[tuple[str, Floats]]:
-        """The texts on show, each with its place in the scene."""
+        """The texts on show, each with the ends of its line in the scene."""
         for marks in filter(_is_open, self._marks.values()):
             if marks.visible:
-                yield from ((text, marks.scene_position * point) for text, point in marks.labels)
+                yield from ((text, marks.scene_position * ends) for text, ends in marks.labels)
 
     def shown_points(self) -> Floats:
         """(n, 3) places of the marks on show."""
         shown = [marks for marks in self._marks.values() if _is_open(marks) and marks.visible]
         solids = [marks.scene_position * part.vertices for marks in shown for part in marks.child_drawings()]
-        return np.vstack([np.empty((0, 3)), *solids, *(point for _, point in self.labels())])
+        return np.vstack([np.empty((0, 3)), *solids, *(ends for _, ends in self.labels())])
 
     def _close(self, models: Sequence[Any]) -> None:
         if still_open := list(filter(_is_open, models)):
