@@ -30,7 +30,7 @@ MOST_STATES = 8
 FEW = 4  # members, too few for a silhouette; their pair comparisons alone decide
 # Kaufman and Rousseeuw 1990: no substantial structure up to 0.25, and a reasonable one from 0.5.
 LEAST_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
-SUBSTATE_SHARE = 0.25  # of the distance between the main groups; what differs by less is a detail of one state
+SUBSTATE_SHARE = 0.4  # of the distance between the main groups; what differs by less is a detail of one state
 SILHOUETTE_PER_STATE = 0.03  # that each further cluster must add
 OUTLIER_SHARE = 0.1  # a cut that parts no more than this from the rest says nothing about the rest
 RECURRING_MEMBERS = 3  # in each of two groups, for weaker evidence than a change to part them

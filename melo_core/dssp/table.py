@@ -62,8 +62,8 @@ class DsspLayout:
         residues = residues[protein.has_backbone[residues]]
         row_of_residue = np.full(len(protein), -1)
         row_of_residue[residues] = np.arange(len(residues))
-        is_scored = np.zeros(len(protein), dtype=bool)
-        is_scored[scored] = True
+        # Whole chains, since sampled areas depend a little on the frame that the measured atoms span.
+        is_scored = np.isin(protein.chain, protein.chain[scored])
         heavy = protein.heavy
         atoms = np.flatnonzero(row_of_residue[heavy.residue] >= 0)
         owner = heavy.residue[atoms]
@@ -100,10 +100,10 @@ class DsspLayout:
 def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
     """Describe `residues`, numbered in the given order, as if the protein had no others.
 
-    Areas are the largest cost, so only the `scored` residues get them.
+    Areas are the largest cost, so only the chains of the `scored` residues get them.
     """
-    residues, scored = np.asarray(residues, dtype=np.int64), np.asarray(scored, dtype=np.int64)
-    wanted = np.sort(scored).tobytes()
+    residues = np.asarray(residues, dtype=np.int64)
+    wanted = np.bincount(protein.chain[scored]).astype(bool).tobytes()
     key = ("table", residues.tobytes(), wanted)
     if key not in protein.memo:
         layout = DsspLayout.of(protein, residues, scored)

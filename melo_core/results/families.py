@@ -12,13 +12,13 @@ from ..arrays import Bools, Floats, Ints, runs
 from ..clusters import Clustering, Ensemble
 from ..errors import MeloError
 from ..options import Options
-from ..pairing import pair_proteins
 from ..structure import Protein
 from .comparison import Comparison, compare
 from .findings import CHANGE_KINDS, END_RESIDUES
 
 POSITIONS_PER_CHAIN = 2**32  # a place is a chain and a position in its sequence, as one number
 MOST_TRIES = 12  # families that a structure is paired with before it founds its own
+LIKE_COPY = 0.9  # of the identical pairs; copies in a crystal differ by a few unresolved residues
 DISORDERED_PLDDT = 50  # Tunyasuvunakool et al. 2021: below, a predicted position means nothing
 
 
@@ -44,11 +44,9 @@ class Placement:
 class Family:
     """Structures that pair with one anchor. After `close`, `ensemble` holds them on the columns `places`."""
 
-    def __init__(self, anchor: Protein, options: Options) -> None:
-        if len(anchor.selected_chains) > 1:  # of independent copies, one stands for all
-            first = pair_proteins(anchor, anchor, Options(options.align), series=True).copies[0]
-            anchor = _only(anchor, [chain.index for chain in first.chains_b])
+    def __init__(self, anchor: Protein) -> None:
         self.anchor, self.placements = anchor, list[Placement]()
+        self.parts: list[frozenset[int]] = []  # the sets of the anchor's chains that members have paired with
         self.anchor_places = anchor.chain.astype(np.int64) * POSITIONS_PER_CHAIN + anchor.sequence_position
 
     def place(self, result: Comparison) -> Placement:
@@ -115,7 +113,7 @@ class Families:
 
     def __init__(self, read: Callable[[int], Protein], options: Options, reference: Protein | None = None) -> None:
         self._options = replace(options, chain_map=(), fit="")  # both speak of the reference alone
-        self.families = [Family(reference, options)] if reference else []
+        self.families = [Family(reference)] if reference else []
         self._read = lru_cache(16)(read)
         self._placements: dict[int, Placement] = {}
         self._comparisons: dict[tuple[int, int], Comparison | None] = {}
@@ -124,23 +122,27 @@ class Families:
         self, protein: Protein, result: Comparison | None = None, likely: Iterable[Family] | None = None
     ) -> Placement:
         """Find the family of a topology, among the `likely` ones. `result` is its comparison with the reference."""
-        candidates = list(self.families if likely is None else likely)
-        if result:
-            main = candidates.pop(0)
-            protein = _only(result.a, [chain.index for chain in result.pairing.chains_a])
-            if not main.anchor.selected[result.pairing.index_b].all():
-                candidates.insert(0, main)
-            elif not result.unrelated:
-                return main.place(result)
-            if result.unrelated:
-                protein = result.a
-        for family in sorted(candidates, key=lambda each: -len(each.placements) * (likely is None))[:MOST_TRIES]:
+        if result and not result.unrelated:
+            return self._placed(self.families[0], result)
+        others = sorted(self.families[bool(result) :], key=lambda family: -len(family.placements))
+        for family in list(others if likely is None else likely)[:MOST_TRIES]:
             found = self._compare(protein, family.anchor)
             if found and not found.unrelated:
-                return family.place(found)
-        self.families.append(Family(protein, self._options))
-        anchor = self.families[-1].anchor
-        return self.families[-1].place(compare(anchor, anchor, series=True))
+                return self._placed(family, found)
+        self.families.append(Family(protein))
+        return self._placed(self.families[-1], compare(protein, protein, series=True))
+
+    def _placed(self, family: Family, result: Comparison) -> Placement:
+        """Where the anchor has several copies, members are laid on the same one, so that they can be compared."""
+        part = frozenset(chain.index for chain in result.pairing.chains_b)
+        if part not in family.parts:
+            member = _only(result.a, [chain.index for chain in result.pairing.chains_a])
+            for other in (other for other in family.parts if len(other) == len(part)):
+                found = self._compare(member, _only(family.anchor, other))
+                if found and _identical(found) >= LIKE_COPY * _identical(result):
+                    return family.place(found)
+            family.parts.append(part)
+        return family.place(result)
 
     def clusters(self, count: int | None = None) -> list[Group]:
         """The states of every family, the largest first. `count` fixes their number."""
@@ -190,6 +192,10 @@ class Families:
             return compare(a, b, **self._options.to_dict(), series=True)
         except MeloError:
             return None
+
+
+def _identical(result: Comparison) -> int:
+    return int(np.sum(result.letters_a == result.letters_b))
 
 
 def _only(protein: Protein, chains: Iterable[int]) -> Protein:

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import scores
+from .. import progress, scores
 from ..arrays import Floats, Ints
 from ..clusters import fit_all, moved
 from ..dssp import DsspLayout, DsspTable, area_method, describe
 from ..errors import MeloError
 from ..geometry import dot
+from ..options import Options
 from ..pairing import choose_context
-from .comparison import Comparison
-from .series import Frame
+from ..structure import Protein
+from ..structure.trajectory import Member, Trajectory, candidates_of, first_readable
+from .comparison import Comparison, compare
+from .families import Families
+from .headline import MUCH_UNPAIRED, counted
+from .series import Frame, Series
 
 Tag = TypeVar("Tag")
+OnPaired = Callable[[int, Protein, Ints, Ints], None]
 
+SCORING_SHARE = 0.9  # of the progress bar
 ATOMS_PER_JOB = 50_000  # over all frames of one job: a third of a second
 LEAST_PARALLEL_ATOMS = 500_000  # over all frames; fewer are scored before the workers would have started
 JOBS_PER_WORKER = 2  # that wait or run, which bounds the memory
@@ -90,14 +98,101 @@ class Job:
         frames, totals = list[Frame](), np.zeros((2, 2, self.residues))
         for plan in self.plans:
             scored, values = plan.score(self.names, self.xyz)
-            frames, counted = frames or scored, values[list(self.in_means)]
-            totals[:, :, plan.index_b] += np.nansum(counted, axis=0), np.isfinite(counted).sum(axis=0)
+            frames, kept = frames or scored, values[list(self.in_means)]
+            totals[:, :, plan.index_b] += np.nansum(kept, axis=0), np.isfinite(kept).sum(axis=0)
         return frames, totals
 
 
-def run_jobs(
+class Scorer:
+    """Streams the members: pairs each topology, hands its Cα atoms to its family, and has the frames scored."""
+
+    def __init__(
+        self, reference: Protein, options: Options, families: Families, count: int, on_paired: OnPaired | None
+    ) -> None:
+        self._reference, self._options, self._families, self._on_paired = reference, options, families, on_paired
+        self._count, self._with_copies, self._partial = count, 0, list[str]()
+        self._frames: dict[int, Frame] = {}
+        self._times: dict[int, float | None] = {}
+
+    def run(self, members: Sequence[Member], workers: int | None) -> Series:
+        """A series that holds only the scores."""
+        totals = np.zeros((2, 2, len(self._reference)))
+        atoms = self._count * len(self._reference.heavy.xyz)
+        with closing(_run_jobs(self._jobs(members), atoms, workers)) as results:
+            for numbers, (frames, sums) in results:
+                for number, frame in zip(numbers, frames, strict=True):
+                    self._frames[number] = replace(frame, time=self._times.get(number))
+                totals += sums
+                progress.step(f"Comparing {frames[-1].name}", SCORING_SHARE * len(self._frames) / self._count)
+        ordered = tuple(self._frames[number] for number in range(self._count))
+        if all(frame.error for frame in ordered):
+            raise MeloError(ordered[0].error)
+        means = np.divide(*totals, out=np.full_like(totals[0], np.nan), where=totals[1] > 0)
+        return Series(self._reference.name, ordered, *means, notes=tuple(self._notes()))
+
+    def _notes(self) -> Iterator[str]:
+        if self._partial:
+            names = self._partial[0] + f" and {len(self._partial) - 1:,} more" * (len(self._partial) > 1)
+            yield (
+                f"Between the reference and {names}, {MUCH_UNPAIRED:.0%} or more of the residues have no partner, "
+                "and count for nothing."
+            )
+        if self._with_copies:
+            yield f"Independent copies were found in {counted(self._with_copies, 'structure')}; one stands for each."
+
+    def _jobs(self, members: Sequence[Member]) -> Iterator[tuple[list[int], Job]]:
+        start = 0
+        for member in members:
+            candidates = candidates_of(member)
+            try:
+                yield from self._jobs_of(member, start, first_readable(candidates))
+            except MeloError as error:
+                for number, (name, _) in enumerate(candidates, start):
+                    self._frames[number] = Frame(name, error=str(error))
+            start += len(candidates)
+
+    def _jobs_of(self, member: Member, start: int, first: Protein) -> Iterator[tuple[list[int], Job]]:
+        result = compare(first, self._reference, **self._options.to_dict(), series=True)
+        parts = (result, *result.copies)
+        plans, placement = tuple(map(Plan.of, parts)), self._families.place(first, result)
+        self._with_copies += bool(result.copies)
+        if min(result.coverage_a, result.coverage_b) <= 1 - MUCH_UNPAIRED and not result.unrelated:
+            self._partial.append(first.name)
+        if self._on_paired:
+            pairs = np.concatenate([(part.pairing.index_a, part.pairing.index_b) for part in parts], axis=1)
+            self._on_paired(start, result.a, *pairs)
+
+        names = member.names if isinstance(member, Trajectory) else [member[0]]
+        size = max(ATOMS_PER_JOB // len(result.a.heavy.xyz), 1)
+        for chunk in range(0, len(names), size):
+            read: dict[int, Floats] = {}
+            for index in range(chunk, min(chunk + size, len(names))):
+                try:
+                    read[index] = self._heavy_atoms(member, index, result.a, start)
+                except MeloError as error:
+                    self._frames[start + index] = Frame(names[index], error=str(error))
+                    continue
+                placement.add(start + index, read[index][plans[0].backbone_atoms[:, 1]])
+            if read:
+                # The reference among its own frames would only dilute the means.
+                own = [names[index] if isinstance(member, Trajectory) else first.name for index in read]
+                in_means = [name != self._reference.name or self._count == 1 for name in own]
+                job = Job(
+                    plans, [names[index] for index in read], np.array([*read.values()]), in_means, len(self._reference)
+                )
+                yield [start + index for index in read], job
+
+    def _heavy_atoms(self, member: Member, index: int, paired: Protein, start: int) -> Floats:
+        if not isinstance(member, Trajectory):
+            return paired.heavy.xyz
+        xyz = member.coordinates(index)
+        self._times[start + index] = member.time(index)
+        return xyz.take(paired.heavy.row, axis=0)
+
+
+def _run_jobs(
     jobs: Iterable[tuple[Tag, Job]], atoms: int, workers: int | None
-) -> Iterator[tuple[Tag, tuple[list[Frame], Floats]]]:
+) -> Generator[tuple[Tag, tuple[list[Frame], Floats]], None, None]:
     """Each job's result, in order. `atoms` is about the number in all frames, and `workers` None for every core."""
     is_worth_it = atoms >= LEAST_PARALLEL_ATOMS if workers is None else workers > 1
     # Inside a viewer there is no loky, and its function for areas cannot go to another process.

@@ -19,24 +19,22 @@ from ..errors import MeloError
 from ..options import ChainMapLike, Options
 from ..paths import PathLike
 from ..structure import Protein
-from ..structure.trajectory import Candidate, Member, Trajectory, find_members
+from ..structure.trajectory import Trajectory, candidates_of, find_members, first_readable
 from .comparison import Comparison, compare
 from .families import Families, Family, Group
 from .findings import CHANGE_KINDS, Finding, length
-from .frames import ATOMS_PER_JOB, Job, Plan, run_jobs
+from .frames import SCORING_SHARE, OnPaired, Scorer
 from .headline import MUCH_UNPAIRED, counted
 from .ranges import find_pairs, place_name, residues_text
 from .series import Cluster, Frame, MainSegment, Series
 
-OnPaired = Callable[[int, Protein, Ints, Ints], None]
-
-SCORING_SHARE = 0.9  # of the progress bar
 MOST_DESCRIBED = 8  # states whose representatives are compared
 MOST_SEGMENTS = 4
 HEADLINE_STATES = 3
 LONGEST_CLAUSES = 100  # characters; with the scores, the headline must fit the five lines of PyMOL's console
 HOMOLOGUE_IDENTITY = 0.9  # below it, a difference may be one of sequence and not of state
 MANY_BETWEEN = 0.08  # of the members; an even transition has a sixth, and separate states none
+UNSURE = " (the models are unsure there)"
 _PASSIVE = {
     r"\bturns (?=\d)": "is turned by ",
     r"\bturn (?=\d)": "are turned by ",
@@ -101,41 +99,25 @@ def compare_states(
             raise MeloError(f"{name} cannot be {value!r}; use a whole number of 1 or more.")
     with ExitStack() as cleanup:
         members = find_members(structures, topology, stride or 1, cleanup)
-        candidates = [candidate for member in members for candidate in _candidates(member)]
+        candidates = [candidate for member in members for candidate in candidates_of(member)]
         if len(candidates) < (2 if reference is None else 1):
             found = f"{candidates[0][0]} is only one structure" if candidates else "There are no structures to compare"
             raise MeloError(f"{found}; give several, or a reference.")
         if clusters and clusters > len(candidates):
             raise MeloError(f"{counted(len(candidates), 'structure')} cannot form {clusters} clusters; ask for fewer.")
-        target = _first_readable(
-            candidates if reference is None else _candidates(find_members([reference], None, 1, cleanup)[0])
+        target = first_readable(
+            candidates if reference is None else candidates_of(find_members([reference], None, 1, cleanup)[0])
         )
         held = _held_still(target, options)
         is_trajectory = all(isinstance(member, Trajectory) for member in members) and len(members) < len(candidates)
         if options.repair:  # rebuilt atoms belong to one frame
             members = list(candidates)
         families = Families(lambda number: candidates[number][1](), options, target)
-        scorer = _Scorer(target, replace(options, fit=""), families, len(candidates), on_paired)
+        scorer = Scorer(target, replace(options, fit=""), families, len(candidates), on_paired)
         scored = scorer.run(members, jobs)
         progress.step("Finding the states", SCORING_SHARE)
         scored = replace(scored, is_trajectory=is_trajectory, options=options.to_dict())
         return _Summary(scored, target, families, families.clusters(clusters), held, bool(clusters)).series()
-
-
-def _candidates(member: Member) -> list[Candidate]:
-    if isinstance(member, Trajectory):
-        return [(name, partial(member.frame, index)) for index, name in enumerate(member.names)]
-    return [member]
-
-
-def _first_readable(candidates: Sequence[Candidate]) -> Protein:
-    errors = []
-    for _, read in candidates:
-        try:
-            return read()
-        except MeloError as error:
-            errors.append(error)
-    raise errors[0]
 
 
 def _held_still(reference: Protein, options: Options) -> Ints | None:
@@ -143,93 +125,6 @@ def _held_still(reference: Protein, options: Options) -> Ints | None:
         return None
     itself = compare(reference, reference, fit=options.fit, series=True)
     return itself.pairing.index_a[find_pairs(itself, options.fit)]
-
-
-class _Scorer:
-    """Streams the members: pairs each topology, hands its Cα atoms to its family, and has the frames scored."""
-
-    def __init__(
-        self, reference: Protein, options: Options, families: Families, count: int, on_paired: OnPaired | None
-    ) -> None:
-        self._reference, self._options, self._families, self._on_paired = reference, options, families, on_paired
-        self._count, self._with_copies, self._partial = count, 0, list[str]()
-        self._frames: dict[int, Frame] = {}
-        self._times: dict[int, float | None] = {}
-
-    def run(self, members: Sequence[Member], workers: int | None) -> Series:
-        """A series that holds only the scores."""
-        totals = np.zeros((2, 2, len(self._reference)))
-        atoms = self._count * len(self._reference.heavy.xyz)
-        with closing(run_jobs(self._jobs(members), atoms, workers)) as results:
-            for numbers, (frames, sums) in results:
-                for number, frame in zip(numbers, frames, strict=True):
-                    self._frames[number] = replace(frame, time=self._times.get(number))
-                totals += sums
-                progress.step(f"Comparing {frames[-1].name}", SCORING_SHARE * len(self._frames) / self._count)
-        ordered = tuple(self._frames[number] for number in range(self._count))
-        if all(frame.error for frame in ordered):
-            raise MeloError(ordered[0].error)
-        means = np.divide(*totals, out=np.full_like(totals[0], np.nan), where=totals[1] > 0)
-        return Series(self._reference.name, ordered, *means, notes=tuple(self._notes()))
-
-    def _notes(self) -> Iterator[str]:
-        if self._partial:
-            names = self._partial[0] + f" and {len(self._partial) - 1:,} more" * (len(self._partial) > 1)
-            yield (
-                f"Between the reference and {names}, {MUCH_UNPAIRED:.0%} or more of the residues have no partner, "
-                "and count for nothing."
-            )
-        if self._with_copies:
-            yield f"Independent copies were found in {counted(self._with_copies, 'structure')}; one stands for each."
-
-    def _jobs(self, members: Sequence[Member]) -> Iterator[tuple[list[int], Job]]:
-        start = 0
-        for member in members:
-            candidates = _candidates(member)
-            try:
-                yield from self._jobs_of(member, start, _first_readable(candidates))
-            except MeloError as error:
-                for number, (name, _) in enumerate(candidates, start):
-                    self._frames[number] = Frame(name, error=str(error))
-            start += len(candidates)
-
-    def _jobs_of(self, member: Member, start: int, first: Protein) -> Iterator[tuple[list[int], Job]]:
-        result = compare(first, self._reference, **self._options.to_dict(), series=True)
-        parts = (result, *result.copies)
-        plans, placement = tuple(map(Plan.of, parts)), self._families.place(first, result)
-        self._with_copies += bool(result.copies)
-        if min(result.coverage_a, result.coverage_b) <= 1 - MUCH_UNPAIRED and not result.unrelated:
-            self._partial.append(first.name)
-        if self._on_paired:
-            pairs = np.concatenate([(part.pairing.index_a, part.pairing.index_b) for part in parts], axis=1)
-            self._on_paired(start, result.a, *pairs)
-
-        names = member.names if isinstance(member, Trajectory) else [member[0]]
-        size = max(ATOMS_PER_JOB // len(result.a.heavy.xyz), 1)
-        for chunk in range(0, len(names), size):
-            read: dict[int, Floats] = {}
-            for index in range(chunk, min(chunk + size, len(names))):
-                try:
-                    read[index] = self._heavy_atoms(member, index, result.a, start)
-                except MeloError as error:
-                    self._frames[start + index] = Frame(names[index], error=str(error))
-                    continue
-                placement.add(start + index, read[index][plans[0].backbone_atoms[:, 1]])
-            if read:
-                # The reference among its own frames would only dilute the means.
-                own = [names[index] if isinstance(member, Trajectory) else first.name for index in read]
-                in_means = [name != self._reference.name or self._count == 1 for name in own]
-                job = Job(
-                    plans, [names[index] for index in read], np.array([*read.values()]), in_means, len(self._reference)
-                )
-                yield [start + index for index in read], job
-
-    def _heavy_atoms(self, member: Member, index: int, paired: Protein, start: int) -> Floats:
-        if not isinstance(member, Trajectory):
-            return paired.heavy.xyz
-        xyz = member.coordinates(index)
-        self._times[start + index] = member.time(index)
-        return xyz.take(paired.heavy.row, axis=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -329,8 +224,8 @@ class _Summary:
 
     def _core(self, family: Family) -> Ints:
         """Within the core of the first pair comparison, since the least varying half could straddle a hinge."""
-        if self._held is not None and family is self._main and family.anchor.selected[self._held].any():
-            return family.columns(family.anchor_places[self._held[family.anchor.selected[self._held]]])
+        if self._held is not None and family is self._main:
+            return family.columns(family.anchor_places[self._held])
         candidates = np.flatnonzero(np.isfinite(family.target[:, 0]))
         limits = [family.ensemble.common()]
         limits += [self._columns(each, each.result.segments[0].indices) for each in self._contrasts_in(family)[:1]]
@@ -376,7 +271,8 @@ class _Summary:
 
     def _by_residue(self, values: Floats) -> Floats:
         main, result = self._main, np.full(len(self._reference), np.nan)
-        result[main.anchor.selected] = values[main.columns(main.anchor_places[main.anchor.selected])]
+        compared = main.anchor.selected & np.isin(main.anchor.chain, [chain for part in main.parts for chain in part])
+        result[compared] = values[main.columns(main.anchor_places[compared])]
         return result
 
     # Words
@@ -400,7 +296,9 @@ class _Summary:
         if self._extremes and len(groups) == 2:  # the representatives alone would understate a continuous motion
             parts.append(f"between the extremes {_difference(self._extremes.result, 1, passive=False)}")
         are_states = all(group.family is groups[0].family for group in groups) and not self._is_fixed
-        return f"{len(groups)} {'states' if are_states else 'clusters'}: {'; '.join(parts)}."
+        text = "; ".join(parts)
+        text = text.replace(UNSURE, "", max(text.count(UNSURE) - 1, 0))
+        return f"{len(groups)} {'states' if are_states else 'clusters'}: {text}."
 
     def _single_state(self, total: int, rmsf: Floats) -> str:
         """With how it differs from a reference that is none of its members."""
@@ -412,7 +310,7 @@ class _Summary:
             moves = _difference(extremes.result, 1, passive=False)
             text = f"1 state, with no distinct groups: {spread}, and between the extremes {moves}."
         else:
-            text = f"1 state: {spread}, and differ only within noise."
+            text = f"1 state: {spread}, and even the extremes differ only within noise."
         if self._is_fixed:
             text = f"1 cluster, as asked, of {members}."
         if all(frame.name != self._reference.name for frame in self._scored.frames):
@@ -455,11 +353,11 @@ class _Summary:
             )
         if renamed := next((each for each in self._contrasts.values() if not self._is_named_alike(each)), None):
             yield f"In the differences between states, residues are named as in {self._name(renamed.first)}."
-        identities = [np.mean(each.result.letters_a == each.result.letters_b) for each in self._contrasts.values()]
+        identities = [np.mean(each.result.letters_a == each.result.letters_b) for each in self._contrasts_in(self._main)]
         if min(identities, default=1) < HOMOLOGUE_IDENTITY:
             yield (
-                f"The representatives are homologues, down to {min(identities):.0%} identical, "
-                "so the clusters may follow the sequence as much as the state."
+                f"The members are homologues, down to {min(identities):.0%} identical, "
+                "so differences may come from the sequence as much as from the state."
             )
         if apart := sum(len(family.numbers) for family in self._families.families[1:]):
             yield f"Of another fold than the reference, and not superposed on it: {counted(apart, self._noun)}."
@@ -492,7 +390,7 @@ def _difference(result: Comparison, most: int, passive: bool = True) -> str:
     text = " and ".join(clauses if sum(map(len, clauses)) <= LONGEST_CLAUSES else clauses[:1])
     for active, words in _PASSIVE.items() if passive else ():
         text = re.sub(active, words, text)
-    return text + " (the models are unsure there)" * (not findings[0].confident)
+    return text + UNSURE * (not findings[0].confident)
 
 
 def _changes(result: Comparison) -> list[Finding]:

@@ -104,6 +104,24 @@ def find_members(structures: Any, topology: PathLike | None, stride: int, cleanu
     return _strided(members, stride)
 
 
+def candidates_of(member: Member) -> list[Candidate]:
+    """The member itself, or each frame of a trajectory."""
+    if isinstance(member, Trajectory):
+        return [(name, partial(member.frame, index)) for index, name in enumerate(member.names)]
+    return [member]
+
+
+def first_readable(candidates: Sequence[Candidate]) -> Protein:
+    """Raises the first one's error if none can be read."""
+    errors = []
+    for _, read in candidates:
+        try:
+            return read()
+        except MeloError as error:
+            errors.append(error)
+    raise errors[0]
+
+
 def named_files(paths: Iterable[Path]) -> dict[str, Path]:
     """These files, and the structure files in these folders, each once.
 

@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -165,6 +166,7 @@ def test_the_tables_keep_the_released_columns_first():
     assert tables["states_residues"][145]["residue"] == "A:146"
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_listed_and_the_others_go_on(tmp_path, capsys):
     (tmp_path / "bad.pdb").touch()
     status, said, err = melo(capsys, "states", tmp_path, ADK_OPEN, ADK_CLOSED, "--json")
@@ -206,6 +208,10 @@ def test_the_score_of_a_dissociating_dimer_keeps_rising():
 def test_members_pair_with_either_of_two_copies_in_the_reference():
     two = built(labelled([adk(), moved(adk("closed"), shift=(90, 0, 0))]), "two")
     assert clusters_of(compare_states(members(), two)) == clusters_of(mixed())
+    # The second copy of each leads in turn, since it is the one that differs from the reference.
+    crystals = [labelled([adk(one), moved(adk(other), shift=(90, 0, 0))]) for one, other in product(("open", "closed"), repeat=2)]
+    series = compare_states([built(shaken(atoms, seed), f"x{seed}") for seed, atoms in enumerate(crystals)])
+    assert clusters_of(series) == [2, 1, 1, 1]
 
 
 @pytest.mark.slow
@@ -218,6 +224,7 @@ def test_members_pair_with_either_of_two_copies_in_the_reference():
         ("1aki 1dpx 1hel", [1] * 3),
         ("1omp 1anf", [1, 2]),
         ("4ake 1ake 2eck adk_open adk_closed", [2, 1, 1, 2, 1]),
+        ("4ake 1ake 2eck", [2, 1, 1]),
         ("1ubq 1ael 1ubi", [2, *[1] * 20, 2]),
     ],
 )

@@ -1,0 +1,84 @@
+"""The clusters of labelled ensembles, beside clustering on RMSD."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+from scipy.special import comb
+
+from melo_core import Protein, compare
+from melo_core.arrays import Ints
+from melo_core.clusters import MOST_STATES, silhouette
+from melo_core.results.states import compare_states
+from melo_core.structure.files import StructureFile
+
+from .. import markdown
+from ..shared import changes_protein, protein, structure, table
+
+ONE_STATE = ("1ael", "2k39", "1l2y")
+KINASES = {"4ake": "open", "adk_open": "open", "1ake": "closed", "2eck": "closed", "adk_closed": "closed"}
+
+
+def adjusted_rand_index(first: Sequence[object], second: Sequence[object]) -> float:
+    """Hubert and Arabie 1985: 1 for the same partition, and 0 for chance."""
+    rows, columns = (np.unique(np.array(labels), return_inverse=True)[1] for labels in (first, second))
+    counts = np.zeros((rows.max() + 1, columns.max() + 1))
+    np.add.at(counts, (rows, columns), 1)
+    both, in_first, in_second = (comb(sizes, 2).sum() for sizes in (counts, counts.sum(axis=1), counts.sum(axis=0)))
+    chance = in_first * in_second / comb(len(rows), 2)
+    most = (in_first + in_second) / 2
+    return float((both - chance) / (most - chance)) if most > chance else 1.0
+
+
+def rmsd_clusters(proteins: Sequence[Protein], count: int) -> tuple[Ints, Ints]:
+    """Ward's linkage on the pairs' RMSD: cut at the best silhouette, and into `count` clusters."""
+    apart = np.array([compare(a, b).rmsd for a, b in combinations(proteins, 2)])
+    tree = hierarchy.linkage(apart, "ward")
+    cuts = [hierarchy.fcluster(tree, k, "maxclust") for k in range(2, min(MOST_STATES, len(proteins) - 1) + 1)]
+    widths = [silhouette(squareform(apart), [np.flatnonzero(cut == k) for k in np.unique(cut)]) for cut in cuts]
+    return cuts[int(np.argmax(widths))], hierarchy.fcluster(tree, count, "maxclust")
+
+
+def ensembles() -> dict[str, tuple[list[Protein], list[str]]]:
+    """The members and their labels, by the name of the ensemble."""
+    found: dict[str, tuple[list[Protein], list[str]]] = {}
+    for row in table("changes/states.tsv"):
+        proteins, labels = found.setdefault(row["group"], ([], []))
+        proteins.append(changes_protein(row["structure"]))
+        labels.append(row["state"])
+    found["Adenylate kinase"] = [protein(name, "A" if name[0].isdigit() else None) for name in KINASES], [*KINASES.values()]
+    for entry in ONE_STATE:
+        file = StructureFile.open(structure(entry))
+        found[entry] = [file.protein(model=k + 1) for k in range(file.model_count)], ["one"] * file.model_count
+    return found
+
+
+def section(figures: Path) -> str:
+    rows, headlines = [], []
+    for name, (proteins, labels) in ensembles().items():
+        series, count = compare_states(proteins), len(set(labels))
+        found = [[frame.cluster for frame in series.frames], *(cut.tolist() for cut in rmsd_clusters(proteins, count))]
+        cells = [f"{adjusted_rand_index(labels, each):.2f} ({len(set(each))})" for each in found]
+        rows.append([name, str(len(labels)), str(count), *cells[:2], cells[2] if count > 1 else "-"])
+        headlines += [f"- {name}: {series.headline}"] * (count > 1)
+    header = ["Ensemble", "Members", "Labelled states", "MELO", "RMSD", "RMSD, given the number"]
+    listed = "\n".join(headlines)
+    return f"""## States
+
+The adjusted Rand index against the labels is 1 for the same partition and 0 for chance. The number of clusters is in
+brackets. MELO runs with no options. "RMSD" is Ward's linkage on the Cα RMSD of each pair, cut at the best silhouette,
+which cannot choose a single cluster. O34926 and P15291 are labelled open or closed by PDBe's curators; the others are
+model-labelled. The rule was chosen with all of these in view, so this is not an independent test.
+
+{markdown.table(header, rows)}
+
+What MELO says of them:
+
+{listed}"""
+
+
+if __name__ == "__main__":
+    print(section(Path()))
