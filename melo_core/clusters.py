@@ -269,7 +269,8 @@ def _substates(apart: Floats, members: Ints, least_gap: float) -> list[Ints]:
 
 def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:
     """The groups with the best silhouette, the largest last; one group if none is over `least_width`."""
-    among, best, best_width = apart[np.ix_(members, members)], [np.arange(len(members))], -np.inf
+    best: list[Ints] = [np.arange(len(members))]
+    among, best_width = apart[np.ix_(members, members)], -np.inf
     for groups in _cuts(among, list(range(2, min(MOST_STATES, len(members) - 1) + 1))):
         width = silhouette(among, groups)
         is_clear = width > max(least_width, CLEAR_SILHOUETTE * _parts_only_outliers(groups))

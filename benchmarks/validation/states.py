@@ -49,7 +49,10 @@ def ensembles() -> dict[str, tuple[list[Protein], list[str]]]:
         proteins, labels = found.setdefault(row["group"], ([], []))
         proteins.append(changes_protein(row["structure"]))
         labels.append(row["state"])
-    found["Adenylate kinase"] = [protein(name, "A" if name[0].isdigit() else None) for name in KINASES], [*KINASES.values()]
+    found["Adenylate kinase"] = (
+        [protein(name, "A" if name[0].isdigit() else None) for name in KINASES],
+        [*KINASES.values()],
+    )
     for entry in ONE_STATE:
         file = StructureFile.open(structure(entry))
         found[entry] = [file.protein(model=k + 1) for k in range(file.model_count)], ["one"] * file.model_count

@@ -74,7 +74,7 @@ class DsspLayout:
     def areas(self, heavy_xyz: Floats, *, quick: bool = False) -> Floats:
         """Å² for each row, from the coordinates of `Protein.heavy`."""
         areas = sphere_areas(heavy_xyz.take(self.atoms, axis=0), self.radii, self.measured, quick=quick)
-        return np.bincount(self.atom_row, areas, minlength=len(self.residues))
+        return np.bincount(self.atom_row, areas, minlength=len(self.residues)).astype(float)
 
     def table(self, backbones: Floats, areas: Floats) -> DsspTable:
         """From (frames, n, 4, 3) backbones of the protein, and the (frames, rows) results of `areas`.

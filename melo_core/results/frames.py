@@ -54,7 +54,7 @@ class Plan:
         a, b, pairing = result.a, result.b, result.pairing
         context = choose_context(a, b, pairing, result.options.context)
         in_a, in_b = (np.concatenate([part.residues for part in side]) for side in (pairing.chains_a, pairing.chains_b))
-        numbered = replace(a.heavy, xyz=np.arange(len(a.heavy.xyz))[:, None]).backbone(len(a))[..., 0]
+        numbered = replace(a.heavy, xyz=np.arange(len(a.heavy.xyz), dtype=float)[:, None]).backbone(len(a))[..., 0]
         atoms, layout = np.nan_to_num(numbered, nan=-1).astype(int), DsspLayout.of(a, context.a, in_a)
         return cls(layout, atoms, pairing.index_a, pairing.index_b, describe(b, context.b, in_b), result.ca_b)
 
@@ -127,8 +127,8 @@ class Scorer:
         ordered = tuple(self._frames[number] for number in range(self._count))
         if all(frame.error for frame in ordered):
             raise MeloError(ordered[0].error)
-        means = np.divide(*totals, out=np.full_like(totals[0], np.nan), where=totals[1] > 0)
-        return Series(self._reference.name, ordered, *means, notes=tuple(self._notes()))
+        mean_sps, mean_c = totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
+        return Series(self._reference.name, ordered, mean_sps, mean_c, notes=tuple(self._notes()))
 
     def _notes(self) -> Iterator[str]:
         if self._partial:
@@ -175,12 +175,18 @@ class Scorer:
                 placement.add(start + index, read[index][plans[0].backbone_atoms[:, 1]])
             if read:
                 # The reference among its own frames would only dilute the means.
-                own = [names[index] if isinstance(member, Trajectory) else first.name for index in read]
-                in_means = [name != self._reference.name or self._count == 1 for name in own]
+                in_means = [
+                    self._count == 1 or not self._is_reference(names[index] if len(names) > 1 else first.name, xyz)
+                    for index, xyz in read.items()
+                ]
                 job = Job(
                     plans, [names[index] for index in read], np.array([*read.values()]), in_means, len(self._reference)
                 )
                 yield [start + index for index in read], job
+
+    def _is_reference(self, name: str, xyz: Floats) -> bool:
+        """Files in different folders can share a name, and the first atom then tells them apart."""
+        return name == self._reference.name and np.allclose(xyz[0], self._reference.heavy.xyz[0], atol=0.01)
 
     def _heavy_atoms(self, member: Member, index: int, paired: Protein, start: int) -> Floats:
         if not isinstance(member, Trajectory):

@@ -16,6 +16,8 @@ from .notebook import InNotebook
 
 SERIES_FORMAT = 2
 
+_PLAIN = ("version", "reference", "options", "headline", "is_trajectory")
+_LISTS = ("explained", "notes", "labels")
 _PER_RESIDUE = ("mean_sps", "mean_c", "rmsf", "resolved")
 
 
@@ -147,9 +149,9 @@ class Series(InNotebook):
         return {
             "format": SERIES_FORMAT,
             "kind": "series",
-            **{name: getattr(self, name) for name in ("version", "reference", "options", "headline", "is_trajectory")},
+            **{name: getattr(self, name) for name in _PLAIN},
             **{name: list(map(_plain, getattr(self, name))) for name in ("clusters", "segments", "frames")},
-            **{name: list(getattr(self, name)) for name in ("explained", "notes", "labels")},
+            **{name: list(getattr(self, name)) for name in _LISTS},
             **{name: nullable(getattr(self, name)) for name in _PER_RESIDUE},
             "core": self.core.tolist(),
             "comparisons": [comparison.to_dict() for comparison in self.comparisons],
@@ -164,8 +166,7 @@ class Series(InNotebook):
         if record["format"] == 1 or not record["clusters"]:
             return cls(record["reference"], frames, **arrays, version="0.1.0")
         return cls(
-            **{name: record[name] for name in ("version", "reference", "options", "headline", "is_trajectory")},
-            **{name: tuple(record[name]) for name in ("explained", "notes", "labels")},
+            **{name: record[name] for name in _PLAIN} | {name: tuple(record[name]) for name in _LISTS},
             **arrays,
             frames=frames,
             clusters=_rows(Cluster, record["clusters"]),

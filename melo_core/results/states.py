@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -24,9 +23,9 @@ from .comparison import Comparison, compare
 from .families import Families, Family, Group
 from .findings import CHANGE_KINDS, Finding, length
 from .frames import SCORING_SHARE, OnPaired, Scorer
-from .headline import MUCH_UNPAIRED, counted
+from .headline import counted
 from .ranges import find_pairs, place_name, residues_text
-from .series import Cluster, Frame, MainSegment, Series
+from .series import Cluster, MainSegment, Series
 
 MOST_DESCRIBED = 8  # states whose representatives are compared
 MOST_SEGMENTS = 4
@@ -226,7 +225,7 @@ class _Summary:
         """Within the core of the first pair comparison, since the least varying half could straddle a hinge."""
         if self._held is not None and family is self._main:
             return family.columns(family.anchor_places[self._held])
-        candidates = np.flatnonzero(np.isfinite(family.target[:, 0]))
+        candidates: Ints = np.flatnonzero(np.isfinite(family.target[:, 0]))
         limits = [family.ensemble.common()]
         limits += [self._columns(each, each.result.segments[0].indices) for each in self._contrasts_in(family)[:1]]
         for limit in limits:
@@ -313,8 +312,8 @@ class _Summary:
             text = f"1 state: {spread}, and even the extremes differ only within noise."
         if self._is_fixed:
             text = f"1 cluster, as asked, of {members}."
-        if all(frame.name != self._reference.name for frame in self._scored.frames):
-            options = self._scored.options | {"fit": ""}
+        if not any(frame.name == self._reference.name and (frame.rmsd or 0) < 0.01 for frame in self._scored.frames):
+            options: dict[str, Any] = {**self._scored.options, "fit": ""}
             result = compare(
                 self._families.protein(self._groups[0].representative), self._reference, **options, series=True
             )
@@ -353,7 +352,9 @@ class _Summary:
             )
         if renamed := next((each for each in self._contrasts.values() if not self._is_named_alike(each)), None):
             yield f"In the differences between states, residues are named as in {self._name(renamed.first)}."
-        identities = [np.mean(each.result.letters_a == each.result.letters_b) for each in self._contrasts_in(self._main)]
+        identities = [
+            np.mean(each.result.letters_a == each.result.letters_b) for each in self._contrasts_in(self._main)
+        ]
         if min(identities, default=1) < HOMOLOGUE_IDENTITY:
             yield (
                 f"The members are homologues, down to {min(identities):.0%} identical, "

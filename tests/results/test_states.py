@@ -209,7 +209,10 @@ def test_members_pair_with_either_of_two_copies_in_the_reference():
     two = built(labelled([adk(), moved(adk("closed"), shift=(90, 0, 0))]), "two")
     assert clusters_of(compare_states(members(), two)) == clusters_of(mixed())
     # The second copy of each leads in turn, since it is the one that differs from the reference.
-    crystals = [labelled([adk(one), moved(adk(other), shift=(90, 0, 0))]) for one, other in product(("open", "closed"), repeat=2)]
+    crystals = [
+        labelled([adk(one), moved(adk(other), shift=(90, 0, 0))])
+        for one, other in product(("open", "closed"), repeat=2)
+    ]
     series = compare_states([built(shaken(atoms, seed), f"x{seed}") for seed, atoms in enumerate(crystals)])
     assert clusters_of(series) == [2, 1, 1, 1]
 
