@@ -20,9 +20,8 @@ from .scenery import Scenery
 
 MARGIN = 0.06  # of the window
 ATOM_RADIUS = 1.0  # Å; what is drawn reaches this far beyond the points that are framed
-CLOSE_UP = 0.7  # of the scene's width; what lies in front of anything smaller is cut away
 BACKDROP = 4.0  # Å that stay in sight behind a close-up
-OUTLINE = 0.07  # Å; a line of one pixel would vanish in print
+OUTLINE, WIDEST_OUTLINE = 0.07, 0.3  # Å; a thinner line vanishes in print, and a wider one blackens a cartoon
 IMAGE_SHAPES = (0.5, 1.15)  # the lowest and the highest height over width of a rendered figure
 _LIGHTS = (
     "key_light_intensity",
@@ -51,8 +50,11 @@ class Camera:
         self.is_close_up = False
         session.triggers.add_handler("new frame", lambda *_: self._follow_window())
 
-    def look(self, points: Floats, rotation: Floats | None) -> None:
-        """Frame (n, 3) points, clear of the key. The rows of `rotation` are right, up and towards the viewer."""
+    def look(self, points: Floats, rotation: Floats | None, close_up: bool) -> None:
+        """Frame (n, 3) points, clear of the key. The rows of `rotation` are right, up and towards the viewer.
+
+        For a close-up, what lies in front and far behind is cut away.
+        """
         camera = self._view.camera
         if rotation is not None:
             camera.position = Place(axes=rotation)
@@ -60,9 +62,8 @@ class Camera:
         self._view.center_of_rotation = (points.min(axis=0) + points.max(axis=0)) / 2
         for plane in ("near", "far"):  # they would travel with the camera, and cut anywhere
             self._view.clip_planes.remove_plane(plane)
-        scene = self._view.drawing_bounds()
-        self.is_close_up = bool(rotation is None and scene and np.ptp(points, axis=0).max() < CLOSE_UP * scene.width())
-        if self.is_close_up:
+        self.is_close_up = close_up
+        if close_up:
             towards = camera.position.z_axis()
             depth = points @ towards
             self._view.clip_planes.set_clip_position("near", points[depth.argmax()], self._view)
@@ -127,7 +128,7 @@ class Camera:
         view.render.make_current()
         if (largest := view.render.max_framebuffer_size()) and width * IMAGE_SHAPES[1] > largest:
             raise MeloError(f"This graphics card cannot render {width} pixels; give a smaller width.")
-        before, thickness = self._pose(), view.silhouette.thickness
+        before, outline = self._pose(), (view.silhouette.enabled, view.silhouette.thickness)
         size = (width, round(width * view.window_size[1] / view.window_size[0]))
         points = self._shown_points()
         pixels = on_screen(view.camera, points, view.window_size)
@@ -137,12 +138,14 @@ class Camera:
                 wide, high = np.ptp(pixels, axis=0) + 1
                 size = (width, round(width * float(np.clip(high / wide + MARGIN, *IMAGE_SHAPES))))
                 self._frame(points, size, is_saved=True)
-            view.silhouette.thickness = thickness * max(OUTLINE * width / view.camera.view_width(view.center_of_rotation), 1)
+            pixel = view.camera.view_width(view.center_of_rotation) / width
+            view.silhouette.enabled = outline[0] and pixel < WIDEST_OUTLINE
+            view.silhouette.thickness = outline[1] * max(OUTLINE / pixel, 1)
             self._session.triggers.activate_trigger("graphics update", self._session.update_loop)
             image = view.image(*size, supersample=3 if dpi else 2)
         finally:
             self._set_pose(before)
-            view.silhouette.thickness = thickness
+            view.silhouette.enabled, view.silhouette.thickness = outline
         if image is None:
             raise MeloError(
                 f"ChimeraX could not render an image of {size[0]} by {size[1]} pixels; give a smaller width."

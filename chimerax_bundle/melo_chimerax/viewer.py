@@ -98,8 +98,8 @@ class ChimeraxViewer:
     def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:
         self.scenery.draw([(each.structure, own) for each, own in shapes])
 
-    def look(self, points: Floats, rotation: Floats | None) -> None:
-        self.camera.look(points, rotation)
+    def look(self, points: Floats, rotation: Floats | None, close_up: bool = False) -> None:
+        self.camera.look(points, rotation, close_up)
 
     def view_settings(self) -> dict[str, Any]:
         return self.camera.settings()

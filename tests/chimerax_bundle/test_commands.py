@@ -160,8 +160,9 @@ def test_a_contact_is_shown_as_sticks_with_the_distances_that_chimerax_measures(
         f"{d:.1f} Å" for d in measured
     )
     assert chimerax(f"atoms({ends.replace('#N', '')!r}).displays.tolist()") == [True] * 4
+    assert chimerax("len(session.main_view.clip_planes.planes())") == 2
     chimerax.run("melo highlight")
-    assert chimerax("scene()") == before
+    assert chimerax("scene(), session.main_view.clip_planes.planes()") == [before, []]
 
 
 def test_a_morph_runs_between_the_two_structures_and_follows_colours(chimerax):
@@ -319,15 +320,11 @@ def test_links_and_pickers_find_oddly_named_residues(empty, tmp_path, chain):
     assert html.escape(name) in empty.log and name not in empty.log
 
     result = "shown().comparison"
-    ranges = empty(
-        "from melo_core.results.ranges import ranges\n"
-        f"{{link.text: [{result}.labels_b[pair][2:] for pair in link.pairs]"
-        f" for segment in {result}.segments for link in ranges({result}, segment.indices)}}"
-    )
-    assert any("110C" in numbers for numbers in ranges.values()) and any("-5" in numbers for numbers in ranges.values())
+    findings = empty(f"[[{result}.labels_b[pair][2:] for pair in each.indices] for each in {result}.findings[:2]]")
+    assert "110C" in findings[0]
     commands = links(empty)
-    for text, numbers in ranges.items():
-        empty.run(commands[text])
+    for place, numbers in enumerate(findings, start=1):
+        empty.run(commands[f"{place}."])
         expected = sorted(f"{start}:{number}" for start in (f"1/{chain or ' '}", "2/B") for number in numbers)
         assert empty("names(selected_residues(session))") == expected
 

@@ -10,16 +10,13 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from tests import models
 from tests.chimerax_bundle.support import ensemble_file, running_chimerax
 
-pytestmark = pytest.mark.chimerax
+pytestmark = [pytest.mark.chimerax, pytest.mark.slow, pytest.mark.usefixtures("drawing")]
 
 BLUE, GREEN = (f"{color:06x}" for color in palette.HIGHLIGHTS)
+LID, NMP = (f"{color:06x}" for color in list(palette.RIGID)[:2])
 PANEL = "session.melo.tool.panel"
-
-
-@pytest.fixture(scope="module")
-def running(tmp_path_factory):
-    with running_chimerax(tmp_path_factory.mktemp("chimerax")) as chimerax:
-        yield chimerax
+MAP = f"{PANEL}.tabs.open('map').map"
+HIGHLIGHT = "session.melo.controller.session.highlight"
 
 
 @pytest.fixture
