@@ -12,7 +12,7 @@ from ..geometry import distances
 from ..structure import Chain, Protein
 from ..structure.names import words
 from .matches import Match
-from .sequences import lacks_sequence, spaced
+from .sequences import TIE, align_copies, lacks_sequence, spaced
 
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms
 MIN_SHARED_CONTACTS = 10
@@ -40,13 +40,20 @@ def sort_into_kinds(chains: Sequence[Chain], least_share: float = 0.0) -> list[l
         like = (
             members
             for known, members in kinds
-            if len(chain) >= least_share * len(members[0]) and len(own & known) >= SHARED_WORDS * len(own)
+            if len(chain) >= least_share * len(members[0]) and _is_like(chain, members[0], len(own & known) / len(own))
         )
         if members := next(like, None):
             members.append(chain)
         else:
             kinds.append((own, [chain]))
     return [members for _, members in kinds]
+
+
+def _is_like(chain: Chain, longer: Chain, shared_words: float) -> bool:
+    """Copies that resolve different parts share fewer words, but agree wherever they overlap."""
+    if shared_words >= SHARED_WORDS or shared_words < SHARED_WORDS / 2:
+        return shared_words >= SHARED_WORDS
+    return any(found.identity >= TIE for found in align_copies(chain, longer))
 
 
 def kind_numbers(chains: Sequence[Chain]) -> dict[int, int]:

@@ -32,7 +32,7 @@ RELATED_IDENTITY = 0.3  # cheap gaps bring unrelated stretches to about 0.2
 MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
 
 # Poly-His, FLAG, Strep, Myc and HA tags; TEV, thrombin, 3C, factor Xa sites; Gly-Ser linkers.
-_TAG = re.compile("H{5,}|(DYK)?DDDDK|WSHPQFEK|EQKLISEEDL|YPYDVPDYA|ENLYFQ|LVPRGS|LEVLFQ|IEGRH?M|[GS]{8,}")
+_TAG = re.compile("H{5,}|DDDDK|WSHPQFEK|EQKLISEEDL|YPYDVPDYA|ENLYFQ|LVPRGS|LEVLFQ|IEGRH?M|[GS]{8,}")
 _FRAGMENT = re.compile(f"[^{UNRESOLVED}]+")
 
 

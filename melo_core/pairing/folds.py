@@ -136,7 +136,7 @@ def _in_subprocess(a: Chain, b: Chain, text: str) -> tuple[str, str, float, floa
     )
     with (
         subprocess.Popen(
-            [python, "-c", _WORKER],
+            [python, *["-I"] * sys.flags.isolated, "-c", _WORKER],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

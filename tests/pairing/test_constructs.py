@@ -188,6 +188,19 @@ def test_a_tail_that_only_another_subunit_resolves_stays_unpaired(random):
     assert compared(OPEN, spare).rmsd < 0.01
 
 
+@pytest.mark.parametrize("entry", ["6byy", "4hhb", "1hvr"])
+def test_subunits_frayed_and_shuffled(entry, random):
+    whole = traces(entry)
+
+    def frayed():
+        chains = [chains_of(whole, label) for label in np.unique(whole.chain)]
+        parts = [atoms.take(np.arange(random.integers(25), len(atoms) - random.integers(25))) for atoms in chains]
+        return labelled(shuffled(random, parts))
+
+    found = compared(frayed(), frayed())
+    assert (found.rmsd < 0.01, len(found.chain_map)) == (True, len(np.unique(whole.chain)))
+
+
 @pytest.mark.parametrize("identity", [1, 0.7, 0.4])
 def test_constructs_that_share_one_of_several_repeats(identity, random):
     """Repeats 1 and 2 against 2 and 3, at other angles."""
