@@ -72,6 +72,14 @@ def test_a_rigid_part_turns_steadily_about_its_axis(degrees):
     assert np.degrees(np.arccos(arms[10] @ arms[0] / radii[10] / radii[0])) == pytest.approx(degrees * 10 / 29, abs=5)
 
 
+def test_the_part_that_fit_names_stays_still():
+    result = compared(adk(), adk("closed"), fit="A:122-159")
+    morph = result.morph()
+    assert_sound(result, morph)
+    lid = morph.xyz[:, within(morph.atoms, 122, 159) & (morph.atoms.name == "CA")]
+    assert distances(lid, lid[0]).max() < 2 < distances(morph.xyz[-1], morph.xyz[0]).mean()
+
+
 def test_equal_structures_stay_still():
     morph = compared(adk(), moved(adk(), turn=(0, 180, 0))).morph(5)
     assert np.abs(morph.xyz - morph.xyz[0]).max() < 0.01

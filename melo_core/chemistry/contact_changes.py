@@ -233,6 +233,7 @@ def _ranked(paired: PairedAtoms, rows: list[Contact], weights: Floats) -> tuple[
     shared = [best[story, row.kind] for story, row in zip(stories, rows, strict=True)]
     told: Counter[tuple] = Counter()
     scores = {}
+    place: tuple
     for index in sorted(range(len(rows)), key=lambda index: (-shared[index], rows[index].residues)):
         row, story = rows[index], stories[index]
         if row.between == "ligand":

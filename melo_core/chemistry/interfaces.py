@@ -88,9 +88,10 @@ def _lining(pairs: Ints, part: Ints) -> dict[tuple[int, int], list[int]]:
 def _buried_areas(paired: PairedAtoms, one: Bools, other: Bools) -> list[float | None]:
     if not paired.has_side_chains:
         return [None, None]
-    atoms = paired.shared & (one | other)[:, None]
-    is_first = one[np.nonzero(atoms)[0]]
-    return [round(buried_area(side.xyz[atoms], NAMES[side.codes][atoms], is_first), 1) for side in paired.sides]
+    pairs = np.flatnonzero(one | other)
+    at, slot = np.nonzero(paired.shared[pairs])
+    pair = pairs[at]
+    return [round(buried_area(s.xyz[pair, slot], NAMES[s.codes[pair], slot], one[pair]), 1) for s in paired.sides]
 
 
 def buried_area(xyz: Floats, names: Strings, is_first: Bools) -> float:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints
@@ -116,6 +116,8 @@ def placed_alike(paired: PairedAtoms, in_a: Bound, in_b: Bound) -> tuple[Ints, I
     first, second = in_a.molecule, in_b.molecule
     if max(len(first.rows), len(second.rows)) > LARGEST_ASSIGNMENT:
         return named_alike(paired, first, second)
+    from scipy.optimize import linear_sum_assignment  # slow to load, and needed only with a ligand in both
+
     costs = cdist(_pocket_fit(paired, in_a, in_b).apply(first.xyz), second.xyz, "sqeuclidean")
     is_alike = first.elements[:, None] == second.elements
     own, other = linear_sum_assignment(np.where(is_alike, costs, costs.sum() + 1))
@@ -176,5 +178,5 @@ def _nearest(paired: PairedAtoms, site: Site, count: int = 3) -> list[int]:
     bound = max(site.present, key=lambda bound: len(bound.pocket))
     pocket = np.array(sorted(bound.pocket))
     xyz = paired.sides[bound is site.b].xyz[pocket]
-    gaps = np.nanmin(cdist(xyz.reshape(-1, 3), bound.molecule.xyz).min(axis=1).reshape(len(pocket), -1), axis=1)
+    gaps = cKDTree(bound.molecule.xyz).query(np.where(np.isnan(xyz), xyz[:, CA, None], xyz))[0].min(axis=1)
     return sorted(pocket[np.argsort(gaps, kind="stable")[:count]].tolist())

@@ -17,6 +17,7 @@ from scipy.spatial.distance import cdist
 from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
 from ..geometry import distances
 from ..structure import Protein
+from ..structure.names import STANDARD_NAMES
 from .residues import ACCEPTOR, ANION, APOLAR, DONOR, METAL, is_occupied
 
 BOND_TOLERANCE = 0.4  # Å beyond the sum of two covalent radii
@@ -38,6 +39,7 @@ _BUFFERS = frozenset(
     BOG BNG B7G HTG SOG LMT LMU LMN DMU UMQ LDA C8E CXE CPS SDS OLA OLB OLC MPG D10 D12 OCT HEX UND
     PC1 PCW POV PEE PEF 3PE PGV PGW LHG CDL Y01 POP2 POPC POPE POPG POPS DPPC DOPC DOPE DMPC DLPC CHL1""".split()  # noqa: SIM905
 )
+_AMINO_ACIDS = frozenset([*STANDARD_NAMES.values(), "MSE", "UNK"])
 _SUGARS = frozenset("NAG NDG NGA A2G BMA MAN GAL GLA GLC BGC FUC FUL SIA XYP XYS".split())  # noqa: SIM905
 
 
@@ -168,7 +170,7 @@ def _molecule(protein: Protein, rows: Ints, kind: str) -> Molecule:
 def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     """The rows, residue numbers and elements of the heavy atoms outside the protein, at one location each."""
     atoms = protein.atoms
-    rows = np.flatnonzero(protein.residue_of_atom < 0)
+    rows: Ints = np.flatnonzero(protein.residue_of_atom < 0)
     rows = rows[~_among(atoms.residue_name[rows], _IGNORED)]
     if not len(rows):
         return rows, rows, atoms.element[rows]
@@ -176,7 +178,7 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     places = atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
     rows = _main_locations(protein, rows, np.cumsum(run_starts(*places)))
     columns = (atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.residue_name)
-    residue = np.cumsum(run_starts(*(column[rows] for column in columns)))
+    residue: Ints = np.cumsum(run_starts(*(column[rows] for column in columns)))
     is_lone = np.bincount(residue)[residue] == 1
     texts = (column[rows].tolist() for column in (atoms.residue_name, atoms.name, atoms.element))
     elements = np.array(
@@ -188,7 +190,9 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     )
     kept = ~_among(elements, {"H", "D", "M", "L", "Q", ""})  # also virtual sites, lone pairs and pseudo-atoms
     is_water = (elements == "O") & (np.bincount(residue, kept)[residue] == 1)
-    kept &= ~is_water
+    # An amino acid whose Cα is missing, or was left at the origin, is a remnant of the chain and no ligand.
+    has_ca = np.bincount(residue, (atoms.name[rows] == "CA") & atoms.xyz[rows].any(axis=1))[residue] > 0
+    kept &= ~is_water & (has_ca | ~_among(atoms.residue_name[rows], _AMINO_ACIDS))
     return rows[kept], residue[kept], elements[kept]
 
 

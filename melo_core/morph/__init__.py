@@ -18,7 +18,7 @@ __all__ = ["DEFAULT_FRAMES", "MAX_FRAMES", "Morph", "make_morph"]
 
 DEFAULT_FRAMES = 30
 MAX_FRAMES = 500
-MAX_POSITIONS = 20_000_000  # frames × atoms; about 2 GB while working
+MAX_POSITIONS = 6_000_000  # frames × atoms; at 350 bytes each, about 2 GB while working
 LEAST_STEPS = 20  # fewer frames are picked from a path of at least as many steps, so that they lie on the same path
 CA_BOND = 4.5  # Å; successive Cα atoms
 

@@ -129,7 +129,7 @@ def _cut_pairs(paired: PairedAtoms) -> set[int]:
 
 def _ligand_atoms(paired: PairedAtoms) -> list[tuple[np.ndarray, ...]]:
     """Buffer is left out, and so is a molecule whose atoms cannot be matched so that its bonds hold."""
-    parts = []
+    parts: list[tuple[np.ndarray, ...]] = []
     for site in paired.sites:
         if not (site.a and site.b) or site.kind in ("buffer", "modification"):
             continue

@@ -216,8 +216,8 @@ def _spanning_tree(atoms: SharedAtoms, placed: list[int]) -> tuple[Ints, Ints]:
                     branches.append((level[atom], atom, parent, *known[:2]))
 
     grow(deque(level))
-    centres = np.stack([np.bincount(atoms.residue, axis) for axis in atoms.start.T], axis=1)
-    centres /= np.maximum(np.bincount(atoms.residue), 1)[:, None]
+    sums = np.stack([np.bincount(atoms.residue, axis) for axis in atoms.start.T], axis=1)
+    centres = sums / np.maximum(np.bincount(atoms.residue), 1)[:, None]
     for centre in np.argsort(distances(atoms.start, centres[atoms.residue]), kind="stable").tolist():
         if centre in level:
             continue

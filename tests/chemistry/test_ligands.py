@@ -111,6 +111,14 @@ def test_solvent_and_caps_are_no_ligands():
     assert [(row.name, row.kind, row.is_finding) for row in salt.ligands] == [("NA", "buffer", False)]
 
 
+def test_a_residue_without_its_alpha_carbon_is_no_ligand():
+    atoms = adk()
+    for first in (1, 88):
+        is_lost = (atoms.number == first) & (atoms.name == "CA")
+        for damaged in (atoms.take(~is_lost), edited(atoms, is_lost, xyz=0.0)):
+            assert compared(atoms, damaged).ligands == ()
+
+
 def test_only_the_most_occupied_location_of_a_ligand_counts():
     holo = entry("1hvr.pdb")
     ligand = holo.take(holo.residue_name == "XK2")
