@@ -41,7 +41,7 @@ class _Controls(QWidget):
         """A menu that is filled as it opens, so it is never out of date."""
         menu = QMenu(self)
         menu.aboutToShow.connect(menu.clear)
-        menu.aboutToShow.connect(lambda: self._session.shown and fill(menu, self._session.shown))
+        menu.aboutToShow.connect(lambda: fill(menu, self._session.shown) if self._session.shown else None)
         return menu
 
 

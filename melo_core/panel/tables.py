@@ -111,7 +111,7 @@ class FindingList(QListWidget):
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setIconSize(QSize(11, 11))
-        self.itemClicked.connect(lambda item: item.isSelected() and self._highlight())
+        self.itemClicked.connect(lambda item: self._highlight() if item.isSelected() else None)
 
     @property
     def full_height(self) -> int:

@@ -20,7 +20,7 @@ class DisplacementPlot(Drawing):
     def __init__(self, result: Comparison, size: tuple[float, float], theme: Theme = LIGHT, titled: bool = True):
         super().__init__(*size, theme)
         self.axis = ResidueAxis(result, (-0.5, result.pairs - 0.5), LEFT, self.width - RIGHT)
-        bottom = self.height - (BOTTOM + 8 if titled else BOTTOM - 14)
+        bottom = self.height - (BOTTOM + 13 if titled else BOTTOM - 14)
         self.frame = frame = Box(LEFT, EDGE + self.axis.bars_thickness, self.width - RIGHT, bottom)
         values = result.displacement
         least = QUIET_SHARE * maximum_for(result, Coloring("displacement"))
@@ -44,7 +44,7 @@ class DisplacementPlot(Drawing):
             name_a, name_b = (fitted(protein.name, self.width / 4) for protein in (result.a, result.b))
             title = f"Residue of {name_a}, against {name_b}"
             self.add(Text((frame.left + frame.right) / 2, frame.bottom + 28, title, theme.text, "center"))
-            draw_structure_key(self, frame.right - 50, frame.bottom + 16)
+            draw_structure_key(self, frame.right - 50, frame.bottom + 21)
 
     def _draw_grid(self) -> None:
         frame, theme = self.frame, self.theme

@@ -191,6 +191,7 @@ def test_a_point_opens_its_frame_and_the_marker_follows_the_viewer(show, pair):
     assert panel.summary.subject.text().startswith(result_of(viewer).name_a)
 
 
+@pytest.mark.slow
 def test_separate_objects_are_listed_by_name_and_open_with_a_click(show, pair):
     viewer, panel = show(apo=pair["open"], holo=pair["closed"], twin=pair["closed"])
     choose(panel.first.structure, "all structures")

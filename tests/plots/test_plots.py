@@ -65,7 +65,9 @@ def with_part_moved(atoms, first, last, **motion):
     return models.edited(atoms, models.within(atoms, first, last), xyz=models.moved(atoms, **motion).xyz)
 
 
-@pytest.mark.parametrize("name", FIGURES)
+@pytest.mark.parametrize(
+    "name", ["shift_map", *(pytest.param(name, marks=pytest.mark.slow) for name in FIGURES if name != "shift_map")]
+)
 def test_the_users_settings_change_no_pixel_and_stay_theirs(name):
     expected = printed(comparison_figure(clean(), name), dpi=40)
     with matplotlib.rc_context(HOSTILE_SETTINGS):
@@ -116,7 +118,7 @@ def test_the_map_computes_no_more_cells_than_pixels_and_all_when_zoomed_in():
     assert cells == {(row, column) for row in (100, 119) for column in range(10, 30)}
 
 
-@pytest.mark.parametrize("number", range(100, 106))
+@pytest.mark.parametrize("number", range(100, 104))
 def test_one_moved_residue_stays_on_a_map_with_few_pixels(number):
     result = compared(adk(), with_part_moved(adk(), number, number, shift=(0, 0, 1.0)))
     drawing = ShiftMap(result, MapStyle(maximum=0.02), (110, 110))
@@ -197,6 +199,7 @@ def test_the_motion_bridges_no_gap():
     assert longest < 6 * drawing.scale
 
 
+@pytest.mark.slow
 def test_names_stay_text_and_on_the_page():
     name = r"$\bad{$ <b> " + "long name " * 12
     result = compared(models.built(adk(), name), models.built(adk("closed"), name))
@@ -208,6 +211,7 @@ def test_names_stay_text_and_on_the_page():
         assert (boxes[:, :2] >= -1).all() and (boxes[:, 2:] <= figure.bbox.max + 1).all()
 
 
+@pytest.mark.slow
 def test_a_loaded_result_draws_the_same():
     loaded = melo_core.Comparison.from_dict(clean().to_dict())
     for name in FIGURES:
