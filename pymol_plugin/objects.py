@@ -123,7 +123,11 @@ class PymolObject:
         return found
 
     def read(self, state: int) -> tuple[AtomTable, Ints]:
-        return read_atoms(self._cmd, self.last_name or "", state)
+        table, atoms = read_atoms(self._cmd, self.last_name or "", state)
+        # Files put atoms of unknown place at 0,0,0, and the core knows them only there.
+        origin = self.motions.get(state, self.motions[0])[:3, 3]
+        table.xyz[np.abs(table.xyz - origin).max(axis=1) < 2e-4] = 0
+        return table, atoms
 
     def cell(self, state: int) -> Cell | None:
         symmetry = self._cmd.get_symmetry(self._whole, state)

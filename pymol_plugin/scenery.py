@@ -67,7 +67,7 @@ class Scenery:
                 self._write(name, texts, points, [color for _, _, _, color in pieces], settings)
 
     def fit_to_view(self) -> None:
-        """Put the key's atoms, which count for `zoom`, amid the view; and labels as far in front as is never clipped."""
+        """Put the key's atoms, which count for `zoom`, amid the view; and labels as far forward as is safe."""
         cmd, view = self._cmd, self._cmd.get_view()
         present, centre, front = cmd.get_names("objects"), view[12:15], -view[11] - view[15]
         for name in set(self.names.get("legend", ())).intersection(present):

@@ -95,6 +95,11 @@ class PymolViewer:
 
     def draw(self, shapes: Sequence[tuple[HostObject, Sequence[Shape]]]) -> None:
         self._scenery.draw([own for _, own in shapes])
+        # A translucent cartoon blots out the labels that are drawn after it, and enabling puts an object last.
+        if any(shape.kind == "dashes" for _, own in shapes for shape in own):
+            for name in set(self._cmd.get_names("objects", 1)) & {each.name() for each in self.objects.marked.values()}:
+                self._cmd.disable(name)
+                self._cmd.enable(name)
 
     def look(self, points: Floats, rotation: Floats | None) -> None:
         view = self._cmd.get_view()

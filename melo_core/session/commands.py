@@ -253,6 +253,7 @@ _COMMANDS = (
             Argument("folder", "folder", REQUIRED, "Where to write; it is created if need be", place="positional"),
             Argument("b_factor", "choice", "sps", "The value in the B-factor column of the copies", B_FACTORS),
             Argument("name", "result", "", "Another result to save"),
+            Argument("embed_3dmol", "file", "", "A copy of 3Dmol-min.js for report.html, which then needs no network"),
         ),
         (Action("save", ("results",), {"b_factor": "c"}),),
     ),

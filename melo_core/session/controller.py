@@ -96,8 +96,6 @@ class Controller(Workspace):
     def _bring_up(self, named: NamedResult, ghost: str | None, axes: bool | None, view: bool | None) -> None:
         old = self.session
         is_other = named is not old.shown or not named.is_drawn
-        if not named.is_drawn and not named.ranking:
-            named = replace(named, coloring=Coloring("sps" if named.comparison else "mean"))
         new = old.showing(named, ghost=ghost or named.ghost, axes=named.axes if axes is None else axes)
         if not is_other:
             new = replace(new, highlight=old.highlight)

@@ -53,6 +53,9 @@ class Display:
         """Take over a scene that the host has just opened, in which atoms already look as `session` says."""
         self._paint = scene.paint(self._objects, session)
         self._highlighted = set(self._objects.tracked)
+        for handle, colors in self._paint.state_colors.items():
+            if tracked := self._objects.get(handle):
+                tracked.host.color_states(colors)
         self._show_additions(session)
 
     def follow(self, session: Session) -> None:

@@ -20,8 +20,9 @@ from .viewer import Shape
 BALL_RADIUS, ROD_RADIUS, DASH_RADIUS = 1.1, 0.15, 0.07  # Å
 AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the structure's size if that is more
 MOST_AXES = 4  # more cannot be told apart
-MOST_ARROWS, SHORTEST_ARROW = 10, 2.0  # Å
-ARROW_COLOR = 0x404040  # unlike any cartoon
+LEAST_TURN = 0.2  # of the largest; the axes of lesser turns would only distract from it
+MOST_ARROWS, SHORTEST_ARROW = 8, 2.0  # Å
+ARROW_COLOR = 0x686868  # unlike any cartoon
 CLEARED = 0.97  # the cosine within which an arc keeps clear of residues
 FACING = 0.7  # the cosine from which an axis points at the viewer, so that its arc shows the true angle
 
@@ -37,7 +38,8 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
         for side, (loaded, _, _) in enumerate(named.sides()):
             found[loaded.handle] += _highlight_shapes(objects, named, highlight, side)
     turning = [each for each in result.segments if each.axis]
-    axes = turning[:MOST_AXES] if named.axes and named.is_drawn else []
+    largest = max((each.rotation_deg or 0 for each in turning), default=0)
+    axes = [each for each in turning if named.axes and (each.rotation_deg or 0) >= LEAST_TURN * largest][:MOST_AXES]
     axes += [each for each in turning if highlight and each.name == highlight.axis and each not in axes]
     fixed = [shape for segment in axes for shape in _axis(result, segment)]
     if named.axes is None and named.coloring.by != "none" and not highlight:
@@ -82,7 +84,7 @@ def _axis(result: Comparison, segment: Segment) -> list[Shape]:
     color = palette.segment_colors(result.segments)[result.segments.index(segment)]
     along = (result.ca_b - point) @ direction
     tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 14 * radius))
-    angle = _arc(result, segment, color) or [_angle(segment, tip + 7 * radius * direction, color)]
+    angle = _arc(result, segment, color) or [_angle(segment, tip + 9 * radius * direction, color)]
     return [*_arrow(tail, tip, radius, color), *angle]
 
 
@@ -125,13 +127,13 @@ def _arrows(result: Comparison) -> list[Shape]:
     for _ in range(min(MOST_ARROWS, len(moved) // 6 + bool(len(moved)))):
         pair = moved[np.argmax(np.minimum(room, 1e3) * result.displacement[moved])]
         room = np.minimum(room, distances(starts[moved], starts[pair]))
-        found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR)
+        found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR, head=4.5)
     return found
 
 
-def _arrow(tail: Floats, tip: Floats, radius: float, color: int) -> list[Shape]:
-    neck = tip - _unit(tip - tail) * min(10 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
-    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 3 * radius, color)]
+def _arrow(tail: Floats, tip: Floats, radius: float, color: int, head: float = 3) -> list[Shape]:
+    neck = tip - _unit(tip - tail) * min(3 * head * radius, 0.6 * float(np.linalg.norm(tip - tail)))
+    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, head * radius, color)]
 
 
 def _unit(vector: Floats) -> Floats:

@@ -112,7 +112,7 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
     return path
 
 
-def save(space: Workspace, folder: str, b_factor: str, name: str) -> Job[list[Path]]:
+def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: str) -> Job[list[Path]]:
     from ..export import save_results  # matplotlib is slow to import, and only figures need it
 
     session, named = space.session, space.named(name)
@@ -129,6 +129,7 @@ def save(space: Workspace, folder: str, b_factor: str, name: str) -> Job[list[Pa
             map_style=session.map_style,
             c_maximum=c_maximum,
             series=named.series if result else None,
+            embed_3dmol=Path(embed_3dmol) if embed_3dmol else None,
         )
 
     def present(paths: list[Path]) -> list[Path]:

@@ -21,7 +21,7 @@ from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
 MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
-SOLID, GHOSTLY, FAINT, ASIDE = 0, 50, 80, 92  # transparency in percent
+SOLID, GHOSTLY, FAINT = 0, 50, 85  # transparency in percent
 ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
 
 
@@ -94,7 +94,6 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
                 by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
             painting.color(part, by_residue, GHOSTLY if is_ghost else UNTOUCHED)
         painting.legend = replace(legend, title=legend.title + _whose(named))
-        _fade_bystanders(painting, named, result)
     for loaded, _, _ in named.sides():
         if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:
             painting.styles[loaded.handle] = replace(painting.style(loaded.handle), all_states=True)
@@ -104,8 +103,9 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
         for part in named.a.parts:
             stands_in = in_paired_chains(result, 0)[part.residue] | np.isin(part.row, named.morph.row)
             painting.style(part.handle).hidden[part.serials[stands_in]] = True
-    if is_shown and named.in_figure:
-        _tidy(painting, named, result)
+    # The result on show may compare the very chains that another sets aside.
+    if is_shown and named.coloring.by != "none":
+        _clear_the_view(painting, named, result, named.in_figure)
     if is_shown and named.a and named.b:  # the other members of a series would bury the open one
         for member in named.members:
             if member.handle not in (named.a.handle, named.b.handle):
@@ -129,43 +129,45 @@ def _whose(named: NamedResult) -> str:
     return "" if named.a.handle == named.b.handle else f", {names[0]} (grey: {names[1]})"
 
 
-def _bystanders(result: Comparison, side: int) -> Bools:
-    """The residues of further crystal copies and of chains that are not selected, and a last False for -1."""
-    protein = result.b if side else result.a
-    found = ~np.isin(protein.chain, protein.chain[protein.selected])
+def _further_copies(result: Comparison, side: int) -> Bools:
+    """The residues of the crystal copies that do not lead, and a last False for -1."""
+    found = np.zeros(len(result.b if side else result.a) + 1, bool)
     for copy in result.copies:
-        found |= in_paired_chains(copy, side)[:-1]
+        found |= in_paired_chains(copy, side)
     for each in result.unpaired:
         if each.kind == "crystal copy" and each.side == "ab"[side]:
             found[each.residues] = True
-    return np.append(found, False) & ~in_paired_chains(result, side)
+    return found & ~in_paired_chains(result, side)
 
 
-def _fade_bystanders(painting: Painting, named: NamedResult, result: Comparison) -> None:
-    """Superposing one copy drops the others anywhere, often in front of it."""
-    layers = _layers(named)
-    for part, _, _, _, side in layers:
-        aside = part.serials[_bystanders(result, side)[part.residue]]
-        for other, _, _, _, its_side in layers:  # two chains of one object may be compared with each other
-            if other.handle == part.handle and other is not part:
-                aside = np.setdiff1d(aside, other.serials[in_paired_chains(result, its_side)[other.residue]])
-        painting.style(part.handle).ghost[aside] = ASIDE
-
-
-def _tidy(painting: Painting, named: NamedResult, result: Comparison) -> None:
-    """A figure shows the compared chains and their ligands: no water, buffer or further crystal copies."""
-    ligands = [each for each in result.bound_ligands if each.kind not in ("buffer", "glycan")]
-    wanted: dict[str, Bools] = {}
+def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, for_figure: bool) -> None:
+    """Superposing one copy drops the others anywhere, often in front of it. So further crystal copies are hidden
+    with their ligands, and chains that are not selected are faint. A figure leaves those out too, and water and buffer.
+    """
+    ligands = [each for each in result.bound_ligands if not (for_figure and each.kind in ("buffer", "glycan"))]
+    compared, faint, hidden = [], [], []
     for part, protein, _, _, side in _layers(named):
-        style = painting.style(part.handle)
         rows = np.array([row for each in ligands for row in (each.rows_b if side else each.rows_a)], dtype=int)
-        is_ligand = np.isin(part.row, rows[protein.residue_of_atom[rows] < 0])
-        residues = np.append(protein.selected, False) & ~_bystanders(result, side)
-        seen = wanted.setdefault(part.handle, np.zeros(len(style.hidden), bool))
-        seen[part.serials[is_ligand | residues[part.residue]]] = True
-        style.sticks[part.serials[is_ligand & ~style.hidden[part.serials]]] = True
-    for handle, seen in wanted.items():
-        painting.style(handle).hidden[~seen] = True
+        is_bound = np.isin(part.row, rows) & (part.residue < 0)
+        is_copy = _further_copies(result, side)[part.residue]
+        is_compared = np.append(protein.selected, False)[part.residue] & ~is_copy
+        in_other_chain = np.append(~np.isin(protein.chain, protein.chain[protein.selected]), False)[part.residue]
+        label = protein.atoms.chain[part.row]
+        goes_with_copy = np.isin(label, np.setdiff1d(label[is_copy], label[is_compared])) if is_copy.any() else False
+        compared.append((part.handle, part.serials[is_compared | is_bound]))
+        faint.append((part.handle, part.serials[in_other_chain]))
+        hidden.append((part.handle, part.serials[is_copy | (goes_with_copy & (part.residue < 0)) | for_figure]))
+        if for_figure:
+            style = painting.style(part.handle)
+            style.sticks[part.serials[is_bound & ~style.hidden[part.serials]]] = True
+
+    def spared(handle: str, serials: Ints) -> Ints:  # two chains of one object may be compared with each other
+        return np.setdiff1d(serials, np.concatenate([own for other, own in compared if other == handle]))
+
+    for handle, serials in faint:
+        painting.style(handle).ghost[spared(handle, serials)] = FAINT
+    for handle, serials in hidden:
+        painting.style(handle).hidden[spared(handle, serials)] = True
 
 
 def _paint_series(painting: Painting, named: NamedResult, series: Series) -> None:
@@ -215,8 +217,6 @@ def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) 
         painting.color(part, colors, ghost)
         if side or not named.morph or part is named.morph:
             painting.style(part.handle).sticks[part.serials[np.isin(part.row, highlight.sticks[side])]] = True
-    if named.comparison:
-        _fade_bystanders(painting, named, named.comparison)
     return painting
 
 

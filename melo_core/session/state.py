@@ -165,6 +165,8 @@ class Session:
 
     def showing(self, result: NamedResult, **changes: Any) -> Session:
         """With `result`, changed and drawn, on show. It takes the place of one of its name."""
+        if not result.is_drawn and not result.ranking:
+            changes = {"coloring": Coloring("sps" if result.comparison else "mean")} | changes
         result = replace(result, is_drawn=True, **changes)
         results = tuple(result if each.name == result.name else each for each in self.results)
         results += () if self.find(result.name) else (result,)

@@ -69,8 +69,7 @@ def restore(space: Workspace, record: Mapping[str, Any]) -> None:
     for handle, (memory, serials) in stored.objects.items():
         objects.tracked.pop(handle, None)
         objects.deleted.pop(handle, None)
-        # A session may have been saved in part, or edited where MELO was absent.
-        if (host := objects.viewer.find(handle)) and len(host.atom_ids()) == len(serials):
+        if host := objects.viewer.find(handle):  # a session may have been saved in part
             objects.track(host).adopt(memory, serials)
         else:
             objects.deleted[handle] = len(memory.is_ca)

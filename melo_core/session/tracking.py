@@ -32,6 +32,7 @@ class Memory:
     is_ca: Bools = field(default_factory=lambda: np.zeros(0, bool))
     is_protein: Bools = field(default_factory=lambda: np.zeros(0, bool))
     keeps_color: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    labels: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # digests, as last read
     layers: dict[tuple[str, str], Layer] = field(default_factory=dict)  # by layer and property
 
 
@@ -76,14 +77,21 @@ class TrackedObject:
         self.memory.is_ca[serials] = np.isin(table.name, ["CA", BACKBONE_BEAD])
         # By name, since files get elements wrong.
         self.memory.keeps_color[serials] = np.isin(table.name.astype("U1"), list("NOSH123"))
+        self.memory.labels[serials] = _digests(table)
         return serials
 
     def adopt(self, memory: Memory, serials: Ints) -> None:
         """Go on from a saved session, in which the present atoms had `serials`."""
         ids = self.host.atom_ids()
+        if len(ids) != len(serials):  # edited, and saved again where MELO was absent
+            table, atoms = self.host.read(1)
+            known = dict(zip(memory.labels[serials].tolist(), serials.tolist(), strict=True))
+            serials = np.full(len(ids), -1)
+            for atom, label in zip(atoms.tolist(), _digests(table).tolist(), strict=True):
+                serials[atom] = known.pop(label, serials[atom])
         self._ids = np.full(len(memory.is_ca), _NO_ATOM)
-        self._ids[serials] = ids
-        self.memory, self._present = memory, (ids, serials)
+        self._ids[serials[serials >= 0]] = ids[serials >= 0]
+        self.memory, self._present = memory, (ids[:0], serials[:0])
 
     def apply(self, styles: Mapping[str, Style | None]) -> None:
         """Replace the highlight, and the paint beneath it if `styles` has one. What the user set since stays."""
@@ -129,7 +137,7 @@ class TrackedObject:
             for key, layer in old.layers.items()
         }
         flags = (_padded(each, count, False) for each in (old.is_ca, old.is_protein, old.keeps_color))
-        self.memory = Memory(next(flags), next(flags), next(flags), layers)
+        self.memory = Memory(next(flags), next(flags), next(flags), _padded(old.labels, count, 0), layers)
 
 
 class Objects:
@@ -175,3 +183,10 @@ class Objects:
 
 def _padded(values: np.ndarray, count: int, default: int | bool) -> np.ndarray:
     return np.concatenate([values, np.full(count - len(values), default, values.dtype)])
+
+
+def _digests(table: AtomTable) -> Ints:
+    """One number for each atom's chain, residue and name."""
+    columns = (table.chain, table.insertion, table.residue_name, table.name)
+    letters = np.hstack([column.astype("U4").view(np.uint32).reshape(-1, 4) for column in columns])
+    return np.column_stack([table.number, letters]) @ np.int64(1_000_003) ** np.arange(17)  # wraps around

@@ -151,14 +151,17 @@ def test_phantom_atoms_of_unresolved_residues_are_no_residues():
     assert_same(melo_pymol.melo("entry", "other"), melo_core.compare(protein("5ond.cif.gz"), protein("2oug")))
 
 
-def test_every_crystal_copy_is_coloured_and_the_further_ones_are_faint():
+def test_every_crystal_copy_is_coloured_and_the_further_ones_make_way():
     for name in ("4ake", "1ake"):
         cmd.load(str(structure(name)), name)
     result = cmd.melo("4ake", "1ake")
     assert result.sps == pytest.approx(0.71, abs=0.005)
     expected, _ = pair_colors(result.copies[0], Coloring("sps", controller().legend.maximum))
     assert colors("4ake and chain B") == expected.tolist()
-    assert min(transparencies("chain B")) > max(transparencies("chain A")) > 0
+    assert set(atoms("polymer and rep cartoon or organic and rep sticks", "chain")) == {"A"}
+    cmd.melo("4ake and chain B", "1ake and chain B")
+    assert set(atoms("polymer and rep cartoon", "chain")) == {"A", "B"}
+    assert min(transparencies("chain A")) > max(transparencies("chain B"))
 
 
 def test_a_trace_gets_sps_and_cannot_be_coloured_by_c(capsys):

@@ -216,3 +216,18 @@ def test_a_stored_session_of_format_1_opens_with_the_numbers_of_its_release_and_
         ("open", cmd.get_color_index("red")),
         ("closed", cmd.get_color_index("blue")),
     }
+
+
+def test_a_session_that_was_edited_where_melo_was_absent_keeps_its_result_and_the_colours_beneath(tmp_path):
+    cmd.spectrum("count")
+    earlier = atoms("resi 11-214", "color")
+    sps = cmd.melo("open", "closed").sps
+    record = cmd.get_session()["melo"]
+    pymol._melo_instance = None
+    cmd.remove("polymer and resi 1-10")
+    cmd.set_session(cmd.get_session() | {"melo": record})
+    assert melo_pymol.results()["open_vs_closed"].sps == sps
+    cmd.melo_highlight("A:8-20")
+    assert with_color(palette.HIGHLIGHTS[0]) == {("open", number) for number in range(11, 21)}
+    cmd.melo_reset()
+    assert atoms("all", "color") == earlier
