@@ -18,6 +18,7 @@ import numpy as np
 
 from melo_core.dssp import areas_by
 from melo_core.dssp.surface import SPHERE_POINTS
+from melo_core.examples import ADK_OPEN
 from melo_core.results.states import compare_states
 
 from . import markdown
@@ -57,18 +58,12 @@ def write_trajectory(path: Path, frames: int) -> None:
 
 def run(path: Path, topology: str, method: str) -> Run:
     with areas_by(method):
-        compare_states(path, topology=topology, stride=10**9, reference=_example(), jobs=1)  # the imports
+        compare_states(path, topology=topology, stride=10**9, reference=ADK_OPEN, jobs=1)  # the imports
         start = time.process_time()
         series = compare_states(path, topology=topology, jobs=1)
         seconds = (time.process_time() - start) / len(series.frames)
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return Run(len(series.frames), seconds, peak_mb, *_peer_seconds(path, topology), series.headline)
-
-
-def _example() -> Path:
-    from melo_core.examples import ADK_OPEN
-
-    return ADK_OPEN
 
 
 def _peer_seconds(path: Path, topology: str) -> tuple[float, float]:

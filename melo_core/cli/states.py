@@ -60,7 +60,8 @@ def _run(arguments: Namespace) -> int:
     else:
         print(as_text(series_report(series)), flush=True)
     if saved:
-        tell(f"Saved {len(saved)} files in {saved[0].parent}.")
+        pages = [f" Open {file} first." for file in saved if file.suffix == ".html"]
+        tell(f"Saved {len(saved)} files in {saved[0].parent}.{''.join(pages)}")
     if failed := sum(bool(frame.error) for frame in series.frames):
         tell(f"melo: {failed:,} of {len(series.frames):,} structures could not be compared.")
     return 1 if failed else 0

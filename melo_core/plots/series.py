@@ -120,7 +120,7 @@ class SeriesPlot:
             for each in series.clusters[:MOST_KEYS]
         ]
         names = [
-            f"{'State ' * (each.number == 1)}{each.number} ({each.size:,})" for each in series.clusters[:MOST_KEYS]
+            f"{'Cluster ' * (each.number == 1)}{each.number} ({each.size:,})" for each in series.clusters[:MOST_KEYS]
         ]
         _key(axes, theme, keys, names)
 

@@ -35,7 +35,7 @@ def series_report(series: Series) -> Report:
         f"MELO: {counted(len(series.frames), noun)} against {series.reference}",
         series.headline,
         [
-            Table("States", states, ["state", f"{noun}s", "representative", "what sets it apart"]),
+            Table("States", states, ["cluster", f"{noun}s", "representative", "what sets it apart"]),
             Table("Motion", _motion_rows(series)),
             _frame_table(series, noun),
             Table("Not compared", failed),
@@ -95,7 +95,7 @@ def _frame_table(series: Series, noun: str) -> Table:
         ]
         for frame in shown
     ]
-    return Table(title, rows, [noun, "state", "MELO", "VSS", "SPS", "RMSD", "quadrant"])
+    return Table(title, rows, [noun, "cluster", "MELO", "VSS", "SPS", "RMSD", "quadrant"])
 
 
 def series_tables(series: Series) -> dict[str, Rows]:

@@ -165,8 +165,9 @@ class Series(InNotebook):
         frames = _rows(Frame, record["frames"])
         if record["format"] == 1 or not record["clusters"]:
             return cls(record["reference"], frames, **arrays, version="0.1.0")
+        plain: dict[str, Any] = {name: record[name] for name in _PLAIN} | {name: tuple(record[name]) for name in _LISTS}
         return cls(
-            **{name: record[name] for name in _PLAIN} | {name: tuple(record[name]) for name in _LISTS},
+            **plain,
             **arrays,
             frames=frames,
             clusters=_rows(Cluster, record["clusters"]),

@@ -326,7 +326,7 @@ class _Summary:
             return ""
         if contrast := self._contrasts.get(index):
             base = next(k for k, other in enumerate(self._groups, start=1) if other.family is group.family)
-            return f"{_difference(contrast.result, 2)}, against state {base}"
+            return f"{_difference(contrast.result, 2)}, against cluster {base}"
         if group.family is not self._groups[0].family:
             return "of another fold"
         return "of another part of the protein" if index < MOST_DESCRIBED else ""
@@ -344,7 +344,7 @@ class _Summary:
                 label[group.members] = number
             scored = np.flatnonzero(label)
             first, *later = (scored[run.start] for run in runs(label[scored]))
-            when = f"from {label[first]} to {label[later[0]]} at {self._name(later[0])}"
+            when = f"from cluster {label[first]} to cluster {label[later[0]]} at {self._name(later[0])}"
             yield (
                 f"The state changes once, {when}."
                 if len(later) == 1

@@ -266,6 +266,7 @@ def _open_universe(path: Path, topology: Path) -> Any:
             with _explained(f"Cannot read {path}" + f" with the topology {topology}" * (path != topology)):
                 import MDAnalysis
 
+                warnings.simplefilter("ignore")  # again, since the import turns its own warnings on
                 options = {"format": "NCDF"} if _suffix(path) == ".netcdf" else {}
                 return MDAnalysis.Universe(str(topology), str(path), to_guess=(), **options)
         except MeloError as error:

@@ -78,6 +78,18 @@ def test_a_solvated_protein_that_crosses_a_triclinic_box(topology, frames):
     assert values(series, "time") == pytest.approx(100 * np.arange(10), abs=0.01)
 
 
+def test_a_dimer_whose_subunits_are_wrapped_apart_does_not_move(tmp_path):
+    def wrapped(xyz, number):
+        return (xyz + 13.0 * number) % 90
+
+    dimer = MDAnalysis.Universe(data.CONECT)  # HIV protease
+    dimer.load_new(np.repeat(dimer.atoms.positions[None], 6, axis=0))
+    path = written(tmp_path / "dimer.dcd", dimer, slice(None), wrapped, [90] * 6)
+    series = compare_states(path, data.CONECT, topology=data.CONECT)
+    assert np.isfinite(series.rmsf).sum() > 190
+    assert values(series, "rmsd").max() < 0.01
+
+
 def test_amber_files():
     from MDAnalysis.analysis import rms
 
