@@ -129,21 +129,16 @@ def named_alike(paired: PairedAtoms, first: Molecule, second: Molecule) -> tuple
 
     Residues are told apart by their numbers, shifted by the offset under which most atoms find their match.
     """
-    keys = []
+    codes: dict[tuple[str, str], int] = {}
+    numbers, kinds = [], []
     for atoms, rows in ((paired.a.atoms, first.rows), (paired.b.atoms, second.rows)):
-        columns = (atoms.number[rows].tolist(), atoms.residue_name[rows].tolist(), atoms.name[rows].tolist())
-        keys.append(
-            [(number, residue[:3], name.replace("*", "'")) for number, residue, name in zip(*columns, strict=True)]
-        )
-    position = {key: index for index, key in enumerate(keys[1])}
-
-    def matched(offset: int) -> list[tuple[int, int]]:
-        found = (position.get((number + offset, *names)) for number, *names in keys[0])
-        return list({other: (own, other) for own, other in enumerate(found) if other is not None}.values())
-
-    offsets = dict.fromkeys([0, keys[1][0][0] - keys[0][0][0], keys[1][-1][0] - keys[0][-1][0]])
-    own, other = np.array(max(map(matched, offsets), key=len), dtype=int).reshape(-1, 2).T
-    return own, other
+        names = zip(atoms.residue_name[rows].tolist(), atoms.name[rows].tolist(), strict=True)
+        kinds.append([codes.setdefault((residue[:3], name.replace("*", "'")), len(codes)) for residue, name in names])
+        numbers.append(atoms.number[rows])
+    own, other = (number * len(codes) + kind for number, kind in zip(numbers, kinds, strict=True))
+    offsets = dict.fromkeys([0, numbers[1][0] - numbers[0][0], numbers[1][-1] - numbers[0][-1]])
+    found = (np.intersect1d(own + offset * len(codes), other, return_indices=True)[1:] for offset in offsets)
+    return max(found, key=lambda positions: len(positions[0]))
 
 
 def _sentence(paired: PairedAtoms, site: Site, row: Ligand) -> str:

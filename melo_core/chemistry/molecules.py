@@ -104,7 +104,7 @@ def bond_limits(elements: Strings) -> Floats:
 
 def covalent_bonds(xyz: Floats, elements: Strings) -> Ints:
     """(k, 2) positions of the atoms that are close enough to be bonded."""
-    pairs = cKDTree(xyz).query_pairs(LONGEST_BOND, output_type="ndarray")
+    pairs = cKDTree(xyz, balanced_tree=False).query_pairs(LONGEST_BOND, output_type="ndarray")
     return pairs[distances(*xyz[pairs.T]) < bond_limits(elements)[pairs].sum(axis=1)]
 
 
@@ -176,9 +176,10 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
         return rows, rows, atoms.element[rows]
     rows = rows[np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)]
     places = atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
-    rows = _main_locations(protein, rows, np.cumsum(run_starts(*places)))
-    columns = (atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.residue_name)
-    residue: Ints = np.cumsum(run_starts(*(column[rows] for column in columns)))
+    place: Ints = np.cumsum(run_starts(*places))
+    is_main = _is_main_location(protein, rows, place)
+    rows = rows[is_main]
+    residue: Ints = np.cumsum(run_starts(place[is_main], atoms.residue_name[rows]))
     is_lone = np.bincount(residue)[residue] == 1
     texts = (column[rows].tolist() for column in (atoms.residue_name, atoms.name, atoms.element))
     elements = np.array(
@@ -196,16 +197,16 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     return rows[kept], residue[kept], elements[kept]
 
 
-def _main_locations(protein: Protein, rows: Ints, place: Ints) -> Ints:
-    """The rows without any but the most occupied alternate location of each residue, the first at a tie."""
+def _is_main_location(protein: Protein, rows: Ints, place: Ints) -> Bools:
+    """False for all but the most occupied alternate location of each residue, the first at a tie."""
     altloc, occupancy = protein.atoms.altloc[rows], protein.atoms.occupancy
     weight = np.ones(len(rows)) if occupancy is None else np.nan_to_num(occupancy[rows], nan=1.0)
     split = np.flatnonzero(altloc != "")
-    if not len(split):
-        return rows
     split = split[np.lexsort((altloc[split], -weight[split], place[split]))]
     first = run_starts(place[split])
-    return np.delete(rows, split[altloc[split] != altloc[split[first]][np.cumsum(first) - 1]])
+    is_main = altloc == ""
+    is_main[split] = altloc[split] == altloc[split[first]][np.cumsum(first) - 1]
+    return is_main
 
 
 def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:

@@ -15,7 +15,7 @@ from .molecules import Molecule, bond_limits, element_of, is_metal
 
 # Å from a ligand to the atoms of its pocket. Without side chains, the reach that finds most of the same residues.
 POCKET_REACH = {"side chains": 4.0, "backbone": 5.0, "Cα": 6.0}
-SURROUNDINGS = 2.0  # Å beyond the pocket; enough residues to know the site again, and to superpose it
+SURROUNDINGS = 1.5  # Å beyond the pocket; enough residues to know the site again, and to superpose it
 COORDINATION = 2.9  # Å from a metal to N, O or S; K–O, the longest, is 2.8
 TIGHT_COORDINATION = 2.6  # Å; farther from all its partners, an "Mg" or "Zn" is as likely a water
 NEIGHBOUR_SHARE = 1 / 3  # of the contacts that another chain makes; a molecule with fewer is that chain's
@@ -70,7 +70,9 @@ def bind(
     sizes = [len(molecule.rows) for molecule in molecules]
     owner, first = np.repeat(np.arange(len(molecules)), sizes), np.cumsum([0, *sizes])
     rows = np.concatenate([molecule.rows for molecule in molecules])
-    near = cKDTree(protein.atoms.xyz[rows]).sparse_distance_matrix(tree, reach + SURROUNDINGS, output_type="ndarray")
+    near = cKDTree(protein.atoms.xyz[rows], balanced_tree=False).sparse_distance_matrix(
+        tree, reach + SURROUNDINGS, output_type="ndarray"
+    )
     is_foreign = np.bincount(rows, minlength=len(protein.atoms))[heavy.row] == 0
     kept = np.flatnonzero(is_foreign[near["j"]])
     near = near.take(kept[np.argsort(owner[near["i"][kept]], kind="stable")])
