@@ -5,7 +5,7 @@ like only if both structures are described from the same residues, in one order.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -34,8 +34,9 @@ def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Co
     """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it."""
     if len(pairing.matches) == 1 and len(pairing.index_a) == len(a) == len(b):
         return Context("selection" if context == "selection" else "object", pairing.index_a, pairing.index_b)
-    matches = [match for group in sharing_chains(pairing.matches) for match in _on_whole_chains(a, b, group)]
-    if context == "auto" and _is_cut_out(matches):
+    groups = [_on_whole_chains(a, b, group) for group in sharing_chains(pairing.matches)]
+    matches = [match for group, _ in groups for match in group]
+    if context == "auto" and _is_cut_out([match for group, is_absent in groups if is_absent for match in group]):
         shared = Pairing(tuple(_in_order(matches)))
         return Context("selection", shared.index_a, shared.index_b, is_cut_out=True)
     if context != "selection":
@@ -50,30 +51,30 @@ def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Co
     return Context("selection", _among([m.a for m in ordered], []), _among([m.b for m in ordered], []))
 
 
-def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> list[Match]:
-    """The matches with the unselected residues of their chains, so that a selection exposes no false surface."""
+def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list[Match], bool]:
+    """The matches with the unselected residues of their chains, so that a selection exposes no false surface.
+
+    Also whether what they leave unpaired is really absent from the other structure. It is not where the
+    selections are different parts of whole chains, such as two domains of one fold.
+    """
     selected = Pairing(tuple(matches))
     whole_a, whole_b = [a.chains[c.index] for c in selected.chains_a], [b.chains[c.index] for c in selected.chains_b]
-    if sum(map(len, whole_a + whole_b)) == sum(len(match.a) + len(match.b) for match in matches):
-        return matches
-    matcher = Matcher(a, b, whole_a, whole_b)
-    extended = matcher.pair_beside([])
-    if np.mean(matcher.a.partner[selected.index_a] == selected.index_b) >= 0.9:
-        return extended
-    # The selections are different parts of the chains, such as two domains of one fold.
-    matcher = Matcher(a, b, whole_a, whole_b)
-    matcher.a.partner[selected.index_a], matcher.b.partner[selected.index_b] = selected.index_b, selected.index_a
-    is_file_cut = any(
-        len(part) == len(whole)
-        for part, whole in zip(selected.chains_a + selected.chains_b, whole_a + whole_b, strict=True)
-    )
-    return [replace(match, method=matches[0].method if is_file_cut else "structure") for match in matcher.matches()]
+    parts = zip(selected.chains_a + selected.chains_b, whole_a + whole_b, strict=True)
+    is_whole = [len(part) == len(chain) for part, chain in parts]
+    if all(is_whole):
+        return matches, all(match.method == "sequence" for match in matches)  # distant folds always lack much
+    matcher, index_a, index_b = Matcher(a, b, whole_a, whole_b), selected.index_a, selected.index_b
+    matcher.pair_beside([])
+    in_b, in_a = matcher.a.partner, matcher.b.partner
+    agrees = np.mean(in_b[index_a] == index_b) >= 0.9
+    in_b[np.isin(in_b, index_b) | ~agrees] = in_a[np.isin(in_a, index_a) | ~agrees] = -1
+    in_b[index_a], in_a[index_b] = index_b, index_a
+    return matcher.matches(), bool(agrees or any(is_whole))
 
 
 def _is_cut_out(matches: Sequence[Match]) -> bool:
-    """Whether one structure lacks a domain or a good share of the other. Distant folds are left whole."""
-    by_sequence = [match for match in matches if match.method == "sequence"]
-    for side in ([(m.a, m.rows_a) for m in by_sequence], [(m.b, m.rows_b) for m in by_sequence]):
+    """Whether one structure lacks a domain or a good share of the other."""
+    for side in ([(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]):
         lacking = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in side if len(rows) < len(part)]
         missing = np.concatenate([[0], *lacking])
         if missing.max() > LONGEST_LOOP or missing.sum() > CUT_OUT * sum(len(part) for part, _ in side):

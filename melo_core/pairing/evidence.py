@@ -29,6 +29,8 @@ POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less 
 BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
 CHANCE_IDENTITY = 0.065  # of two random residues
 RELATED_IDENTITY = 0.3  # cheap gaps bring unrelated stretches to about 0.2
+RELATED_END = 15  # BLOSUM62 score of a continuation without gaps; chance gives it once in a hundred times
+RELATED_STRETCH = 25  # the same for a long stretch with gaps, between the anchors of homologues
 MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
 
 # Poly-His, FLAG, Strep, Myc and HA tags; TEV, thrombin, 3C, factor Xa sites; Gly-Ser linkers.
@@ -222,9 +224,18 @@ def _judged(
         return "no"
     steps = np.abs(np.diff(offered[paired] - paired))
     gap_cost = np.sum(BLAST_GAPS[0] + BLAST_GAPS[1] * (steps[steps > 0] - 1))
-    if _similarity(offered, a, b).sum() - gap_cost >= BLOSUM.score:
+    score = _similarity(offered, a, b).sum() - gap_cost
+    if score >= BLOSUM.score:
         return "yes" if is_bonded or not is_same else "if it fits"
-    return "no" if is_same else "yes" if is_short and is_bonded else "if it fits"
+    if is_same:
+        runs_on = is_bonded and len(text_a) == len(text_b) == len(paired)
+        return "yes" if runs_on and score >= RELATED_END else "no"
+    # Homologues diverge in places. Only a stretch that could be a domain of its own needs more than that.
+    lengths = resolved(text_a), resolved(text_b)
+    is_divergent = max(lengths) - min(lengths) <= LONGEST_LOOP and (
+        max(lengths) <= 2 * LONGEST_LOOP or score > RELATED_STRETCH
+    )
+    return "yes" if is_divergent and (is_bonded or (follows and precedes)) else "if it fits"
 
 
 def _with_loose_ends(partner: Ints, a: str, b: str, is_same: bool) -> Ints:

@@ -22,7 +22,7 @@ from .evidence import BLAST_GAPS, SAME_PROTEIN, SHORTEST_OVERLAP, UNKNOWN, UNRES
 
 GAPS = (10.0, 0.5)  # to open and to extend, with BLOSUM62, as in the MELO paper
 IDENTITY_LIMIT = 0.30  # of the shorter chain; above it, the paper trusts the sequence alignment
-DOMAIN_IDENTITY, SHORTEST_DOMAIN = 0.4, 50  # the same trust for a part of two chains, clear of the twilight zone
+DOMAIN_IDENTITY, SHORTEST_DOMAIN = 0.4, 80  # the same trust for a part of two chains, clear of the twilight zone
 # With gaps as cheap as MELO's, the score of unrelated chains grows with their length. So chance is judged
 # with BLAST's gap costs and their Karlin-Altschul constants.
 LAMBDA, K = 0.267, 0.041

@@ -10,9 +10,23 @@ import pytest
 import melo_core
 from melo_core import progress
 from melo_core.options import Options
-from melo_core.pairing import folds, pair_proteins
+from melo_core.pairing import choose_context, folds, pair_proteins
 from melo_core.structure import Cell, Protein
-from tests.models import adk, built, centred, chains_of, compared, edited, labelled, moved, only, part, refusal, ring
+from tests.models import (
+    ZERO,
+    adk,
+    built,
+    centred,
+    chains_of,
+    compared,
+    edited,
+    labelled,
+    moved,
+    only,
+    part,
+    refusal,
+    ring,
+)
 from tests.pairing.constructs import trace, traces
 from tests.reference import protein, shared
 
@@ -81,6 +95,31 @@ def test_the_order_of_chains_changes_no_score():
     found = compared(chains_of(a.atoms, "DBCA"), chains_of(b.atoms, "BADC"))
     assert sorted(found.chain_map) == expected.chain_map
     assert (found.vss, found.sps) == pytest.approx((expected.vss, expected.sps))
+
+
+@pytest.mark.slow
+def test_120_separate_copies_each_keep_their_label_and_see_only_themselves():
+    random = np.random.default_rng(0)
+
+    def crystal():
+        noisy = (replace(SMALL, xyz=SMALL.xyz + random.normal(scale=0.1, size=(110, 3))) for _ in range(120))
+        places = zip(noisy, np.ndindex(4, 5, 6), strict=True)
+        parts = [moved(centred(atoms), random.normal(size=3) * 90, np.multiply(place, 80)) for atoms, place in places]
+        return built(labelled(parts, [f"c{number}" for number in range(120)]))
+
+    paired = pair_proteins(crystal(), crystal(), Options())
+    names = [[(match.a.name, match.b.name) for match in copy.matches] for copy in paired.copies]
+    assert names == [[(f"c{number}", f"c{number}")] for number in range(120)]
+    assert {len(choose_context(paired.a, paired.b, copy, "auto").a) for copy in paired.copies} == {110}
+
+
+def test_a_selection_is_described_like_the_file_that_was_cut_from_it():
+    selection = edited(adk(), selected=adk().number <= 100)
+    assert (
+        compared(selection, part(adk(), 1, 100)).melo
+        < ZERO
+        < compared(selection, part(adk(), 1, 100), context="object").melo
+    )
 
 
 def test_coverage_counts_the_missing_half_but_no_crystal_copy():
