@@ -1,20 +1,19 @@
 """What stands above the plots: the headline, whose places are links, and the published scores beside it."""
 
 import html
-import re
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ..report import words
 from ..results import Comparison
+from ..results.ranges import place_span
 from ..session.commands import Action
 from ..session.state import NamedResult
 from ..terms import TERMS
 from .widgets import column, link_color, plain_label, row, theme_of, tooltip
 
 # Ranges or chains, as a finding's summary names them.
-_PLACE = re.compile(r"\w+:-?\d[-\w]*(?:, (?:\w+:)?-?\d[-\w]*)*|chains? \w+(?:(?:,| and) \w{1,4}\b)*", re.IGNORECASE)
 
 
 class Scores(QWidget):
@@ -100,8 +99,7 @@ def _linked_headline(result: Comparison, color: str) -> str:
     text, links = result.headline, []
     for number, finding in enumerate(result.findings, start=1):
         if finding.summary and len(finding.indices) and (at := text.find(finding.summary[1:]) - 1) >= 0:
-            place = _PLACE.search(finding.summary)
-            start, stop = place.span() if place else (0, len(finding.summary))
+            start, stop = place_span(finding.summary) or (0, len(finding.summary))
             links.append((at + start, at + stop, number))
     parts, done = [], 0
     for start, stop, number in sorted(links):

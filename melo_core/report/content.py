@@ -6,7 +6,7 @@ import numpy as np
 
 from ..chemistry import Row
 from ..results import Comparison
-from ..results.ranges import Link, ranges
+from ..results.ranges import Link, place_span, ranges
 from ..scores import THRESHOLD
 from ..segments import Segment
 from . import words
@@ -55,7 +55,11 @@ def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
 
 
 def _findings(result: Comparison, most: int) -> Table:
-    rows = [[_linked(f"{k}.", finding.indices), finding.text] for k, finding in enumerate(result.findings, start=1)]
+    rows: list[list[Cell]] = []
+    for number, finding in enumerate(result.findings, start=1):
+        text, span = finding.text, place_span(finding.text) if len(finding.indices) else None
+        cell: Cell = [text[: span[0]], Link(text[slice(*span)], finding.indices), text[span[1] :]] if span else text
+        rows.append([_linked(f"{number}.", finding.indices), cell])
     return Table("Findings", _limited(rows, most))
 
 

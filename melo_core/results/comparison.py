@@ -33,10 +33,11 @@ ASSEMBLY_CURE = "use the assembly of {name} (--assembly-{side} 1, or its assembl
 HIGHER_SCORE = 0.05  # by which another copy must exceed the first to lead
 
 _CHEMISTRY = ("ligands", "contacts", "side_chains", "interfaces", "mutation_sites")
-# Parts that the JSON's own fields do not hold in full.
+# Parts that the JSON's own fields do not hold in full. Of further copies only the scores and colours are shown.
+_PARTS_OF_COPIES = ("has_related_sequences", "follows", "starts_range", "superposition", "noise", "changed_pairs")
 _STORED_PARTS = (
-    *("has_related_sequences", "follows", "starts_range", "secondary", "superposition", "noise", "view"),
-    *("findings", "mutations", "local_changes", "chemistry_notes", "bound_ligands", *_CHEMISTRY),
+    *_PARTS_OF_COPIES,
+    *("secondary", "view", "findings", "mutations", "local_changes", "chemistry_notes", "bound_ligands", *_CHEMISTRY),
 )
 
 
@@ -81,7 +82,7 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def changed_pairs(self) -> Ints:
         """The pairs that the changes concern."""
-        parts = [finding.indices for finding in self.findings if finding.is_change]
+        parts = [finding.indices for finding in self._backbone_findings if finding.is_change]
         return np.unique(np.concatenate([np.zeros(0, int), *parts]))
 
     @lazy
@@ -201,9 +202,7 @@ class Comparison(Measurements, InNotebook):
             **{name: [row.to_dict() for row in getattr(self, name)] for name in _CHEMISTRY},
             "local_changes": [_stretch_record(stretch, self) for stretch in self.local_changes],
             **table_fields(self),
-            "copies": [
-                {"changed": each.changed, "headline": each.headline} | score_fields(each) for each in self.copies
-            ],
+            "copies": [{"changed": each.changed} | score_fields(each) for each in self.copies],
             "notes": list(self.notes),
             "stored": self._stored,
         }
@@ -216,21 +215,18 @@ class Comparison(Measurements, InNotebook):
         stored = records.unpack(record["stored"])
         kinds = {"result": Comparison, "alignments": list[list[MammothResult | None]]}
         whole = records.from_record(kinds, stored["whole"])
-        result, hints = (
-            whole["result"],
-            {name: get_type_hints(getattr(cls, name).compute)["return"] for name in _STORED_PARTS},
-        )
+        result = whole["result"]
+        hints = {name: get_type_hints(getattr(cls, name).compute)["return"] for name in _STORED_PARTS}
         own = [record, *(each | tables for each, tables in zip(record["copies"], stored["tables"], strict=True))]
         for each, public, parts, cores in zip(
             (result, *result.copies), own, stored["parts"], whole["alignments"], strict=True
         ):
-            vars(each).update(read_fields(public, cores) | records.from_record(hints, parts))
-            vars(each).update(changed=public["changed"], headline=public["headline"])
+            vars(each).update(read_fields(public, cores) | records.from_record(hints, parts), changed=public["changed"])
         findings = (
             replace(each, text=public["text"]) for each, public in zip(result.findings, record["findings"], strict=True)
         )
-        vars(result).update(findings=tuple(findings), notes=list(record["notes"]), version=record["version"])
-        vars(result).update(name_a=record["a"], name_b=record["b"], _stored=record["stored"])
+        vars(result).update(findings=tuple(findings), headline=record["headline"], notes=list(record["notes"]))
+        vars(result).update(name_a=record["a"], name_b=record["b"], version=record["version"], _stored=record["stored"])
         return result
 
     @lazy
@@ -243,8 +239,7 @@ class Comparison(Measurements, InNotebook):
         """The two structures and all that is not in the JSON's other fields, packed."""
         everything = (self, *self.copies)
         alignments = [[each.mammoth, *(chain.mammoth for chain in each.chains)] for each in everything]
-        # The chemistry of further copies is not reported, so it is not stored either.
-        names = [_STORED_PARTS, *[[name for name in _STORED_PARTS if name not in _CHEMISTRY]] * len(self.copies)]
+        names = [_STORED_PARTS, *[_PARTS_OF_COPIES] * len(self.copies)]
         parts = [{name: getattr(each, name) for name in own} for each, own in zip(everything, names, strict=True)]
         return records.pack(
             {

@@ -14,6 +14,7 @@ from .measurements import LONG_GAP, Measurements
 WHOLE_CHAIN = 0.9  # of its pairs, for a part to go by the chain's name
 MOST_NAMED, SHORTEST_PIECE = 3, 3  # ranges in a sentence, and residues in each
 
+_PLACE = re.compile(r"\w+:-?\d[-\w]*(?:, (?:\w+:)?-?\d[-\w]*)*|chains? \w+(?:(?:,| and) \w{1,4}\b)*", re.IGNORECASE)
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
 _RANGE = re.compile(rf"(?:(?P<chain>.+):)?(?P<first>{_RESIDUE})(?:-(?P<last>{_RESIDUE}))?")
 
@@ -64,6 +65,11 @@ def place_name(result: Measurements, pairs: Ints) -> str:
         remarks += ["with gaps"] * any(result.starts_range[part[0] + 1 : part[-1] + 1].any() for part in named)
         names.append(", ".join(_spans(result.labels_a, named)) + (f" ({', '.join(remarks)})" if remarks else ""))
     return " with ".join(names)
+
+
+def place_span(text: str) -> tuple[int, int] | None:
+    """Where a sentence first names a place in the manner of `place_name`."""
+    return found.span() if (found := _PLACE.search(text)) else None
 
 
 def chain_names(names: Sequence[str], most: int = 6) -> str:

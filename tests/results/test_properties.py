@@ -81,14 +81,22 @@ def test_residues_of_one_protein_pair_by_their_numbers(gaps_a, gaps_b):
 
 @given(labels, labels, st.permutations(range(3)))
 def test_chain_labels_and_the_order_of_the_second_structure_change_nothing(labels_a, labels_b, order):
-    second = [trimer("closed")[index] for index in order]
-    assert_same_scores(compared(labelled(trimer("open"), labels_a), labelled(second, labels_b)), trimers(), 1e-6)
+    """VSS counts a hydrogen bond's offset across chains, which are taken in the order of the first one's labels."""
+    first = labelled(trimer("open"), sorted(labels_a, key=lambda label: (len(label or "_"), label or "_")))
+    second = labelled([trimer("closed")[index] for index in order], labels_b)
+    assert_same_scores(compared(first, second), trimers(), 1e-6)
+
+
+@given(labels, st.permutations(range(3)))
+def test_any_labels_of_the_first_structure_change_no_distance_score(labels_a, order):
+    result = compared(labelled([trimer("open")[index] for index in order], labels_a), trimers().b)
+    assert (result.sps, result.rmsd) == pytest.approx((trimers().sps, trimers().rmsd))
 
 
 @given(st.permutations(range(3)))
-def test_the_order_of_the_first_structure_changes_no_distance_score(order):
-    result = compared(labelled([trimer("open")[index] for index in order]), trimers().b)
-    assert (result.sps, result.rmsd) == pytest.approx((trimers().sps, trimers().rmsd))
+def test_the_order_of_the_first_structure_changes_nothing(order):
+    first = labelled([trimer("open")[index] for index in order], ["ABC"[index] for index in order])
+    assert_same_scores(compared(first, trimers().b), trimers(), 1e-6)
 
 
 @given(st.integers(0, 2**32 - 1))

@@ -38,9 +38,10 @@ def test_a_comparison_reads_back_whole_and_nothing_is_computed(make, tmp_path, m
     assert as_text(comparison_report(loaded)) == report
     assert len(loaded.copies) == len(result.copies)
     for ours, theirs in zip((loaded, *loaded.copies), (result, *result.copies), strict=True):
-        for name in ("ca_a", "ca_b", "displacement", "view", "segment_of"):
+        for name in ("ca_a", "ca_b", "displacement", "segment_of"):
             np.testing.assert_array_equal(getattr(ours, name), getattr(theirs, name))
         np.testing.assert_array_equal(ours.mammoth.core_a, theirs.mammoth.core_a)
+    np.testing.assert_array_equal(loaded.view, result.view)
     for by, expected in colors.items():
         np.testing.assert_array_equal(coloring.pair_colors(loaded, coloring.Coloring(by))[0], expected)
 
