@@ -1,7 +1,9 @@
 """MELO for ChimeraX. Every start imports this file, so the rest waits until it is used."""
 
+from collections.abc import Iterable
 from typing import Any
 
+from chimerax.core.models import RESTORED_MODEL_TABLE
 from chimerax.core.toolshed import BundleAPI
 
 
@@ -10,6 +12,7 @@ class _MeloAPI(BundleAPI):
 
     @staticmethod
     def initialize(session: Any, bundle_info: Any) -> None:
+        session.triggers.add_handler(RESTORED_MODEL_TABLE, _models_read)
         session.triggers.add_handler("end restore session", _session_opened)
 
     @staticmethod
@@ -36,8 +39,19 @@ class _MeloAPI(BundleAPI):
         instance_for(session).press_button()
 
 
+def _carries_results(models: Iterable[Any]) -> bool:
+    return any(hasattr(model, "_melo_session") for model in models)  # storage.SESSION_ATTRIBUTE
+
+
+def _models_read(trigger: str, table: dict[Any, Any]) -> None:
+    if _carries_results(table.values()):
+        from .storage import drop_plain_key
+
+        drop_plain_key(table)
+
+
 def _session_opened(trigger: str, session: Any) -> None:
-    if any(hasattr(model, "_melo_session") for model in session.models.list()):  # storage.SESSION_ATTRIBUTE
+    if _carries_results(session.models.list()):
         from .instance import instance_for
 
         instance_for(session).restore()

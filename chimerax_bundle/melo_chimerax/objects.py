@@ -58,7 +58,7 @@ class StructureObject:
         return int(self.structure.num_coordsets)
 
     def current_state(self) -> int:
-        return list(self.structure.coordset_ids).index(self.structure.active_coordset_id) + 1
+        return int(np.argmax(self.structure.coordset_ids == self.structure.active_coordset_id)) + 1
 
     def atom_ids(self) -> Ints:
         """A deleted atom drops out of our collection, so a new one that takes over its address is still new."""

@@ -66,6 +66,9 @@ class Key(Model):
         self.session.main_view.remove_overlays([self], delete=False)
         super().delete()
 
+    def bounds(self) -> None:
+        """It lies in no scene, so `tile` passes over it."""
+
     def size_in(self, window: Sequence[int], is_saved: bool = False) -> tuple[int, int]:
         """The pixels that the key takes from the lower left corner of a window, or of a saved image."""
         height = _text_height(window, 1, is_saved)

@@ -22,10 +22,12 @@ def open_structures(session: Any) -> list[Any]:
 
 
 def protein_residues(residues: Any) -> Any:
-    """ChimeraX takes neither coarse beads nor a lone residue for protein, so names count too."""
-    names = residues.names
-    is_amino_acid = np.isin(names, [name for name in set(names) if parent_letter(name)])
-    return residues.filter(is_amino_acid | (residues.polymer_types == Residue.PT_AMINO))
+    """ChimeraX takes neither coarse beads nor a lone residue for protein, so without any other, names decide."""
+    is_protein = residues.polymer_types == Residue.PT_AMINO
+    if not is_protein.any():
+        names = residues.names
+        is_protein = np.isin(names, [name for name in set(names) if parent_letter(name)])
+    return residues.filter(is_protein)
 
 
 def specified(session: Any, spec: str, protein: bool) -> list[tuple[Any, Any]]:

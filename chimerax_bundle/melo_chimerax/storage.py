@@ -68,6 +68,8 @@ class Storage:
             raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
         if not (shared := next((record["shared"] for record in records.values() if record["shared"]), None)):
             return False
+        handles = {record["handle"] for record in records.values()}  # a file may be combined with its own session
+        self._viewer.objects = {key: each for key, each in self._viewer.objects.items() if each.handle not in handles}
         self._viewer.objects |= {each: StructureObject(each, record["handle"]) for each, record in records.items()}
         if version == 1:
             layers = {record["handle"]: _format1_layers(each, record["structure"]) for each, record in records.items()}
@@ -75,8 +77,20 @@ class Storage:
         else:
             storage.restore(controller, shared["session"])
             self._viewer.camera.is_close_up = shared["close-up"]
-        _remove_plain_key(self._session, shared["legend"]["labels"] if shared["legend"] else ())
         return bool(shared["panel"] and controller.session.shown)
+
+
+def drop_plain_key(table: dict[Any, Any]) -> None:
+    """Take the plain key out of the models of a file, by their numbers, before they join the session.
+
+    Any later, and `open ... combine true` would add it twice, which breaks ChimeraX's list of models.
+    """
+    for structure in [model for model in table.values() if hasattr(model, SESSION_ATTRIBUTE)]:
+        record = json.loads(getattr(structure, SESSION_ATTRIBUTE))
+        if record["format"] <= CXS_FORMAT and record["shared"] and (legend := record["shared"]["legend"]):
+            _remove_plain_key(structure.session, legend["labels"])
+    for number in [number for number, model in table.items() if model and model.deleted]:
+        del table[number]
 
 
 def _format1_layers(structure: Any, record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

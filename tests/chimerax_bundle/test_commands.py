@@ -143,6 +143,7 @@ def test_marks_stay_on_their_atoms_when_models_are_tiled_and_turned(chimerax):
         "[np.linalg.norm(marks.bounds().center() - atoms(marks.parent.atomspec + ':140@CA').scene_coords[0]).item()"
         " for marks in models_named('MELO marks')]"
     )
+    assert chimerax("models_named('MELO key')[0].position.is_identity()")
     chimerax.run("~tile")
     assert len(gaps) == 2 and max(gaps) < 0.3
 

@@ -212,11 +212,11 @@ def test_the_panel_shows_a_mistake_itself(compared):
 
 
 def test_the_panel_outlives_edits_and_can_be_closed_and_opened_again(compared):
-    compared.run(f'open "{ADK_OPEN}"', "delete #1:130-150", "close #2")
-    said = compared.wait_for(
-        f"(text := {PANEL}.bar.picker.currentText()) and 'closed)' in text.replace('deleted', 'closed') and text"
-    )
-    assert "adk_open #1" in said and "adk_closed #2" in said and "#3" not in said
+    compared.run("delete #1:130-150", "close #2")
+    compared.run(f'open "{ADK_OPEN}" name later')  # and takes the number 2
+    compared.settle()
+    assert compared(f"{PANEL}.bar.picker.currentText()") == "adk_open #1 → adk_closed #2"
+    assert not compared(f"{PANEL}.first.isVisible() or {PANEL}.second.isVisible()")
     zoom_in(compared)
     compared.click(cell(compared, 139, 49))
     compared.wait_for(f"bool({HIGHLIGHT})")
@@ -225,7 +225,7 @@ def test_the_panel_outlives_edits_and_can_be_closed_and_opened_again(compared):
     compared("session.melo.tool.delete()")
     compared.run("melo color segments", "ui tool show MELO")
     assert compared(f"len(session.melo.controller.listeners), {PANEL}.score.isVisible()") == [1, True]
-    compared.run("close #1,3")
+    compared.run("close #1,2")
     assert compared(f"{PANEL}.score.isVisible(), scene()['models']") == [False, []]
 
 

@@ -115,8 +115,7 @@ run(session, 'save "{files[2]}"; delete :1-9; save "{files[3]}"')
 
 
 def test_a_session_can_be_combined_with_an_open_comparison(chimerax, tmp_path):
-    # ChimeraX cannot combine a session that holds a colour key, whoever made it.
-    chimerax.run("melo #1 to #2 name theirs", "close #900", f'save "{tmp_path / "other.cxs"}"', "close session")
+    chimerax.run("melo #1 to #2 name theirs", f'save "{tmp_path / "other.cxs"}"', "close session")
     chimerax.open(ADK_CLOSED, ADK_OPEN)
     own = chimerax("ribbon('#1')")
     chimerax.run("melo #1 to #2 name ours", f'open "{tmp_path / "other.cxs"}" combine true')
