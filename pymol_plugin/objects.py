@@ -13,12 +13,12 @@ from melo_core.session.viewer import UNTOUCHED, Style
 from melo_core.structure import AtomTable, Cell
 
 from .reading import read_atoms
-from .selections import exactly
+from .selections import atoms_by_object, exactly, of_atoms
 
 DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
 ATOM_COLORS = -1  # the value of cartoon_color that lets atom colours show
 INHERITED = UNTOUCHED + 1  # an atom has no setting of its own, and the one that it inherits is not PyMOL's default
-REP_BITS = {"sticks": 1, "crosses": 1 << 11, "other reps": ~(1 | 1 << 11)}  # parts of an atom's `reps`
+OWN_REPS, OTHER_REPS = ("sticks", "nonbonded"), ~(1 | 1 << 11)  # the rest, as bits of an atom's `reps`
 # Settings that Cα atoms carry: PyMOL's index, its default, and the factor that makes a value whole.
 ATOM_SETTINGS = {"cartoon_color": (236, -1, 1), "ribbon_color": (235, -1, 1), "cartoon_transparency": (279, 0, 100)}
 OBJECT_SETTINGS = ("all_states", "state")
@@ -36,7 +36,7 @@ class Objects:
     @contextmanager
     def unchanging(self) -> Iterator[None]:
         """While one of our commands runs, nothing is renamed or edited, so each question is asked once."""
-        outer, self._answers = self._answers, {}
+        outer, self._answers = self._answers, {} if self._answers is None else self._answers
         try:
             yield
         finally:
@@ -48,6 +48,20 @@ class Objects:
         if (handle, question) not in answers:
             answers[handle, question] = ask()
         return answers[handle, question]
+
+    def water(self, name: str) -> Ints:
+        return self.answer("all", "water", lambda: atoms_by_object(self.cmd, "solvent")).get(name, np.zeros(0, int))
+
+    def users_of(self, setting: str) -> set[str]:
+        """The objects in which some Cα atom has or inherits another value than the default."""
+
+        def ask() -> set[str]:
+            found: set[str] = set()
+            test = f"_ = s.{setting} in (None, {ATOM_SETTINGS[setting][1]}) or keep(model)"
+            self.cmd.iterate("name CA+BB", test, space={"keep": found.add})
+            return found
+
+        return self.answer("all", setting, ask)
 
     def forget(self, handle: str) -> None:
         (self._answers or {}).pop((handle, "name"), None)
@@ -75,7 +89,7 @@ class PymolObject:
         self.last_name: str | None = name
         self.motions: dict[int, Floats] = {0: np.eye(4)}  # our moves, by state or 0 for the rest, for the cell
         self._identified: list[int] = []
-        self._numbers: dict[tuple, int] = {}
+        self._numbers: dict[tuple, int] | None = None  # only where PyMOL's IDs do not tell the atoms apart
         self._ids: Ints = np.zeros(0, int)
 
     @property
@@ -108,14 +122,24 @@ class PymolObject:
         return self._objects.answer(self._handle, "ids", self._identify)
 
     def _identify(self) -> Ints:
-        if (identified := self._cmd.identify(self._whole)) != self._identified:
-            rows = self._gather("(ID, rank)")  # either alone repeats in merged objects
-            if len(set(rows)) < len(rows):
-                rows = [(*row, count) if count else row for row, count in zip(rows, repeats(rows), strict=True)]
-            numbers = self._numbers
-            self._ids = np.array([numbers.setdefault(key, len(numbers)) for key in rows], dtype=int)
-            self._identified = identified
+        if (identified := self._cmd.identify(self._whole)) == self._identified:
+            return self._ids
+        is_unique = len(set(identified)) == len(identified)
+        if not self._identified and not is_unique:  # merged from several files, or a state for each model
+            self._numbers = {}
+        self._identified = identified
+        if self._numbers is None:
+            self._ids = np.array(identified, dtype=np.int64) << 24 | (0 if is_unique else np.array(repeats(identified)))
+        else:
+            rows, numbers = self._gather("(ID, rank)"), self._numbers
+            keys = zip(rows, repeats(rows), strict=True)
+            self._ids = np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
         return self._ids
+
+    def _mask(self, selection: str) -> Bools:
+        found = np.zeros(len(self.atom_ids()), bool)
+        found[[index - 1 for _, index in self._cmd.index(f"{self._whole} and {selection}")]] = True
+        return found
 
     def _gather(self, expression: str, part: str = "") -> list[Any]:
         found: list[Any] = []
@@ -123,7 +147,7 @@ class PymolObject:
         return found
 
     def read(self, state: int) -> tuple[AtomTable, Ints]:
-        table, atoms = read_atoms(self._cmd, self.last_name or "", state)
+        table, atoms = read_atoms(self._cmd, self.last_name or "", state, len(self.atom_ids()))
         # Files put atoms of unknown place at 0,0,0, and the core knows them only there.
         origin = self.motions.get(state, self.motions[0])[:3, 3]
         table.xyz[np.abs(table.xyz - origin).max(axis=1) < 2e-4] = 0
@@ -154,31 +178,36 @@ class PymolObject:
         lifted = np.where(is_colored & style.is_ca, ATOM_COLORS, UNTOUCHED)  # these settings would hide our colours
         # PyMOL draws water as red crosses, which would pass for change.
         is_water = np.zeros(len(is_colored), bool)
-        is_water[self._objects.answer(self._handle, "water", self._water)] = is_colored.any()
+        is_water[self._objects.water(self.last_name or "")] = is_colored.any()
+        hidden = style.hidden & ~style.hidden.all()  # a whole object is switched off, which is far quicker
         return {
             "color": np.where(is_colored, style.color | DIRECT_COLOR, UNTOUCHED),
             "cartoon_color": lifted,
             "ribbon_color": lifted,
             "cartoon_transparency": np.where(style.is_ca, style.ghost, UNTOUCHED),
-            "sticks": np.where(style.sticks | style.hidden, style.sticks, UNTOUCHED),
-            "crosses": np.where(style.hidden | is_water, 0, UNTOUCHED),
-            "other reps": np.where(style.hidden, 0, UNTOUCHED),
+            "sticks": np.where(style.sticks | hidden, style.sticks, UNTOUCHED),
+            "nonbonded": np.where(hidden | is_water, 0, UNTOUCHED),
+            "other reps": np.where(hidden, 0, UNTOUCHED),
+            "enabled": np.full(len(hidden), 0 if style.hidden.all() else UNTOUCHED),
             "all_states": np.full(len(is_colored), 1 if style.all_states else UNTOUCHED),
             "state": np.full(len(is_colored), style.held_state or UNTOUCHED),
         }
 
-    def _water(self) -> list[int]:
-        return [index - 1 for _, index in self._cmd.index(f"{self._whole} and solvent")]
-
     def get(self, name: str) -> Ints:
         count = len(self.atom_ids())
+        if name == "enabled":
+            return np.full(count, int(self.last_name in self._cmd.get_names("objects", enabled_only=1)))
         if name in OBJECT_SETTINGS:
             own = {index: value for index, _, value in self._cmd.get_object_settings(self.last_name) or ()}
             return np.full(count, own.get(self._cmd.setting._get_index(name), INHERITED))
+        if name in OWN_REPS:
+            return self._mask(f"rep {name}").astype(int)
         if name not in ATOM_SETTINGS:
-            return np.array(self._gather(f"reps & {REP_BITS[name]}" if name in REP_BITS else name))
+            return np.array(self._gather("color" if name == "color" else f"reps & {OTHER_REPS}"))
         index, default, factor = ATOM_SETTINGS[name]
         values = np.full(count, default)
+        if self.last_name not in self._objects.users_of(name):
+            return values
         value = f"{default} if s.{name} in (None, {default}) else s.{name} if {index} in list(s) else {INHERITED}"
         for atom, own in self._gather(f"(index - 1, {value})", "and name CA+BB"):
             values[atom] = own if own == INHERITED else _color_index(own) if factor == 1 else round(own * factor)
@@ -186,6 +215,9 @@ class PymolObject:
 
     def put(self, name: str, values: Ints, changed: Bools) -> None:
         cmd, whole = self._cmd, self._whole
+        if name == "enabled":
+            (cmd.enable if values[changed][0] else cmd.disable)(self.last_name)
+            return
         if name in OBJECT_SETTINGS:
             if (value := int(values[changed][0])) == INHERITED:
                 cmd.unset(name, self.last_name)
@@ -194,6 +226,7 @@ class PymolObject:
             return
         if name in ATOM_SETTINGS:
             _, default, factor = ATOM_SETTINGS[name]
+            self._objects.users_of(name).add(self.last_name or "")
             unset = (INHERITED, default) if self._inherits_default(name) else (INHERITED,)
             new = [
                 None if each in unset else each / factor if factor > 1 else each for each in values[changed].tolist()
@@ -203,7 +236,12 @@ class PymolObject:
             cmd.alter(f"{whole} and name CA+BB", assign, space={"changes": changes})
             cmd.rebuild(whole)
             return
-        assign = f"reps = reps & {~REP_BITS[name]} | take()" if name in REP_BITS else "color = take()"
+        if name in OWN_REPS:
+            for switch, chosen in ((cmd.show, changed & (values > 0)), (cmd.hide, changed & (values == 0))):
+                if chosen.any():
+                    switch(name, of_atoms(self.last_name or "", np.flatnonzero(chosen)))
+            return
+        assign = "color = take()" if name == "color" else f"reps = reps & {~OTHER_REPS} | take()"
         cmd.alter(whole, assign, space={"take": iter(values.tolist()).__next__})
         (cmd.recolor if name == "color" else cmd.rebuild)(whole)
 

@@ -12,7 +12,7 @@ from pymol.importing import filename_to_format
 from melo_core import MeloError
 from melo_core.arrays import Ints, runs
 from melo_core.paths import is_structure_file, structure_name
-from melo_core.structure import AtomTable, check_size
+from melo_core.structure import MAX_RESIDUES, AtomTable, check_size
 
 from .selections import exactly
 
@@ -51,10 +51,11 @@ def load(cmd: Any, path: Path) -> str:
     return exactly(name)
 
 
-def read_atoms(cmd: Any, name: str, state: int) -> tuple[AtomTable, Ints]:
+def read_atoms(cmd: Any, name: str, state: int, count: int) -> tuple[AtomTable, Ints]:
     """All atoms of one state in file order, where the object's matrices put them; and the index of each, from 0."""
     whole = exactly(name)
-    check_size(name, cmd.count_atoms(f"{whole} and name CA and alt ''+A", state=state))  # before copying
+    if count > MAX_RESIDUES:
+        check_size(name, cmd.count_atoms(f"{whole} and name CA and alt ''+A", state=state))  # before copying
     rows: list[tuple] = []
     # Unlike iterate, this passes over the phantom atoms that mmCIF loading adds for unresolved residues.
     cmd.iterate_state(state, whole, f"keep(({_COLUMNS}))", space={"keep": rows.append})

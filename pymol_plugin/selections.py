@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -36,10 +38,8 @@ def of_chains(selection: str, chains: Sequence[str]) -> str:
 
 def atoms_by_object(cmd: Any, expression: str) -> dict[str, Ints]:
     """The indices, from 0, of the selected atoms of each object."""
-    found: dict[str, list[int]] = {}
-    for name, index in cmd.index(expression):
-        found.setdefault(name, []).append(index - 1)
-    return {name: np.array(atoms) for name, atoms in found.items()}
+    by_object = groupby(cmd.index(expression), itemgetter(0))
+    return {name: np.fromiter(map(itemgetter(1), atoms), int) - 1 for name, atoms in by_object}
 
 
 def selected_atoms(cmd: Any, selection: str, protein: bool) -> dict[str, Ints]:
@@ -49,7 +49,10 @@ def selected_atoms(cmd: Any, selection: str, protein: bool) -> dict[str, Ints]:
     cmd.feedback("push")
     cmd.feedback("disable", "selector", "errors")  # we say it in one line, or try the text as something else
     try:
-        found = atoms_by_object(cmd, expression) if text else {}
+        if text in names and cmd.get_type(text) == "object:molecule" and (count := cmd.count_atoms(expression)):
+            found: dict[str, Ints] = {text: np.arange(count)}
+        else:
+            found = atoms_by_object(cmd, expression) if text else {}
     except CmdException as error:
         if f"{text}_" in names and _is_keyword(cmd, text):  # `load x.pdb, b` makes an object b_
             return selected_atoms(cmd, f"{text}_", protein)

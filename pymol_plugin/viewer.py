@@ -13,6 +13,7 @@ from melo_core.coloring import Legend
 from melo_core.report import Report, as_text
 from melo_core.session.commands import Action
 from melo_core.session.controller import Controller
+from melo_core.session.job import Job
 from melo_core.session.viewer import Entry, HostObject, Selection, Shape
 
 from . import selections
@@ -49,7 +50,7 @@ class PymolViewer:
         self._outline: tuple = ()
         self._entries: list[Entry] = []
         self.coming_growth = (0, 0)  # of the view, in pixels, once the running command has docked the panel
-        self.controller = Controller(self)
+        self.controller = _Controller(self)
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd
@@ -101,7 +102,7 @@ class PymolViewer:
                 self._cmd.disable(name)
                 self._cmd.enable(name)
 
-    def look(self, points: Floats, rotation: Floats | None) -> None:
+    def look(self, points: Floats, rotation: Floats | None, close_up: bool = False) -> None:
         view = self._cmd.get_view()
         axes = np.reshape(view[:9], (3, 3)).T if rotation is None else rotation
         seen = points @ axes.T
@@ -116,7 +117,11 @@ class PymolViewer:
         radius = float(np.sqrt(np.max(x**2 + y**2 + z**2)))
         centre = middle @ axes
         camera = (0.0, float(key * slope * distance), -distance)
-        planes = (max(distance - radius, 1.0), distance + 2 * radius)  # deep enough that fog leaves the back visible
+        # Beyond what is framed there may be ligands or further chains, which only a close-up cuts away.
+        planes = (
+            max(distance - radius * (1 if close_up else 1.5), 1.0),
+            distance + 2 * radius,
+        )  # deep enough that fog leaves the back visible
         self._cmd.set_view((*axes.T.ravel().tolist(), *camera, *centre.tolist(), *planes, view[17]))
         self._scenery.fit_to_view()
 
@@ -159,8 +164,7 @@ class PymolViewer:
 
     def run(self, action: Action) -> None:
         self.log(action)
-        with self.objects.unchanging():
-            self.controller.run(action)
+        self.controller.run(action)
 
     def log(self, action: Action) -> None:
         line = command_text(action)
@@ -183,6 +187,17 @@ class PymolViewer:
         for handle, motions in record.get("motions", {}).items():
             if found := self.objects.find(handle):
                 found.motions = {state: np.array(matrix) for state, matrix in motions}
+
+
+class _Controller(Controller):
+    """Lets PyMOL's objects remember their answers through each step that runs on the viewer's thread."""
+
+    viewer: PymolViewer
+
+    def start(self, action: Action) -> Job[Any]:
+        unchanging = self.viewer.objects.unchanging()
+        job = unchanging(super().start)(action)
+        return Job(job.work, unchanging(job.present))
 
 
 def _entry(cmd: Any, name: str) -> Entry:

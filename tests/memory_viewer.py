@@ -137,7 +137,7 @@ class MemoryViewer:
     def draw(self, shapes):
         self.shapes = [shape for _, own in shapes for shape in own]
 
-    def look(self, points, rotation):
+    def look(self, points, rotation, close_up=False):
         self.settings["camera"] = [points.mean(axis=0).tolist(), None if rotation is None else rotation.tolist()]
 
     def view_settings(self):

@@ -17,7 +17,7 @@ from .state import Move, NamedResult, Session
 from .tracking import HIGHLIGHT, PAINT, Objects
 from .viewer import Shape, Style, Viewer
 
-STICKS_MARGIN, CARTOON_MARGIN = 2.0, 2.5  # Å about the atoms that are framed
+MARGIN = 2.5  # Å about the atoms that are framed
 
 
 class Display:
@@ -40,7 +40,7 @@ class Display:
         for handle in _morphs(old) - _morphs(new):
             if tracked := self._objects.get(handle):
                 tracked.host.delete()
-        self._restyle(painting, new, new.shown.handles if repaint and new.shown else set())
+        self._restyle(painting, new, _colored(new.shown) if repaint and new.shown else set())
         if _comparisons(old) != _comparisons(new):
             self._annotate(new, {handle for named in (*old.results, *new.results) for handle in _compared(named)})
         named = new.shown
@@ -87,7 +87,7 @@ class Display:
             for member, state in [*shown, *filter(None, [named.reference])]:
                 if tracked := self._objects.get(member.handle):
                     points.append(tracked.positions(member.serials[tracked.memory.is_ca[member.serials]], state))
-        self._look(points, rotation, CARTOON_MARGIN)
+        self._look(points, rotation)
 
     def frame_highlight(self, session: Session) -> None:
         named, highlight, points = session.shown, session.highlight, []
@@ -108,7 +108,7 @@ class Display:
             towards, _, right = np.linalg.eigh(np.cov(cloud.T))[1].T
             towards = towards if towards @ (centre - moved.apply(named.comparison.ca_b).mean(axis=0)) > 0 else -towards
             rotation = np.array([right, np.cross(towards, right), towards])
-        self._look(points, rotation, STICKS_MARGIN)
+        self._look(points, rotation, close_up=any(highlight.sticks))
 
     def superposition(self, named: NamedResult) -> list[Move]:
         """The moves that put the first structure on the second, from wherever they are now."""
@@ -132,12 +132,12 @@ class Display:
         anchors = present[spread(len(present))]
         return [Move(result, handle, state, motion, anchor_state, tracked.serials()[anchors], xyz[anchors])]
 
-    def _look(self, points: Sequence[Floats], rotation: Floats | None, margin: float) -> None:
+    def _look(self, points: Sequence[Floats], rotation: Floats | None, close_up: bool = False) -> None:
         cloud = np.concatenate(points)
         cloud = cloud[np.isfinite(cloud).all(axis=1)]
         if len(cloud):
-            corners = margin * np.vstack([np.eye(3), -np.eye(3)])
-            self._viewer.look((cloud[:, None] + corners).reshape(-1, 3), rotation)
+            corners = MARGIN * np.vstack([np.eye(3), -np.eye(3)])
+            self._viewer.look((cloud[:, None] + corners).reshape(-1, 3), rotation, close_up)
 
     def _move(self, old: Sequence[Move], new: Sequence[Move]) -> None:
         kept = set(old) & set(new)
@@ -159,7 +159,7 @@ class Display:
             old, new = (each.state_colors.get(handle, {}) for each in (before, painting))
             is_touched = PAINT in styles or handle in lit or handle in self._highlighted or old != new
             if is_touched and (tracked := self._objects.get(handle)):
-                tracked.apply(styles)
+                tracked.apply(styles, force=handle in forced)
                 if old != new:
                     tracked.host.color_states(dict.fromkeys(old) | new)
         self._paint, self._highlighted = painting, set(lit)
@@ -191,6 +191,10 @@ def _morphs(session: Session) -> set[str]:
 
 def _compared(named: NamedResult) -> list[str]:
     return [part.handle for loaded, _, _ in named.sides() for part in loaded.parts]
+
+
+def _colored(named: NamedResult) -> set[str]:
+    return set(_compared(named)) if named.comparison and named.coloring.kind.needs != "series" else named.handles
 
 
 def _comparisons(session: Session) -> list[object]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import palette
 from ..arrays import Bools, Ints
-from ..coloring import Legend, pair_colors, value_colors
+from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..results import Comparison
 from ..results.ranges import ranges_text
 from ..results.series import Series
@@ -59,6 +59,8 @@ def paint(objects: Objects, session: Session) -> Painting:
         elif named.series and named.coloring.kind.needs == "series":
             _paint_series(painting, named, named.series)
         elif named.comparison:
+            if named.series and named.coloring.by != "none":  # beneath the member that is open
+                _paint_series(painting, replace(named, coloring=Coloring("mean")), named.series)
             _paint_comparison(painting, named, named.comparison, is_shown=named is session.shown)
     return painting
 

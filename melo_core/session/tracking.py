@@ -93,8 +93,11 @@ class TrackedObject:
         self._ids[serials[serials >= 0]] = ids[serials >= 0]
         self.memory, self._present = memory, (ids[:0], serials[:0])
 
-    def apply(self, styles: Mapping[str, Style | None]) -> None:
-        """Replace the highlight, and the paint beneath it if `styles` has one. What the user set since stays."""
+    def apply(self, styles: Mapping[str, Style | None], force: bool = False) -> None:
+        """Replace the highlight, and the paint beneath it if `styles` has one. What the user set since stays.
+
+        A property is left alone where it is wanted as before, unless `force`.
+        """
         serials, layers = self.serials(), self.memory.layers
         wanted = {
             (layer, name): values
@@ -104,15 +107,18 @@ class TrackedObject:
             if np.any(values != UNTOUCHED)
         }
         for name in dict.fromkeys(name for layer, name in (*layers, *wanted) if layer in styles):
+            ours = ((layers.get((layer, name)), wanted.get((layer, name))) for layer in styles)
+            if not force and all(np.array_equal(old and old.ours[serials], new) for old, new in ours):
+                continue
             values = before = self.host.get(name)
             for layer in (HIGHLIGHT, PAINT):
                 if layer in styles and (old := layers.pop((layer, name), None)):
                     values = np.where(values == old.ours[serials], old.beneath[serials], values)
             for layer in (PAINT, HIGHLIGHT):
-                if (ours := wanted.get((layer, name))) is not None:
+                if (own := wanted.get((layer, name))) is not None:
                     new = layers[layer, name] = Layer(*np.full((2, self.size), UNTOUCHED))
-                    new.ours[serials], new.beneath[serials] = ours, values
-                    values = np.where(ours != UNTOUCHED, ours, values)
+                    new.ours[serials], new.beneath[serials] = own, values
+                    values = np.where(own != UNTOUCHED, own, values)
             if (changed := values != before).any():
                 self.host.put(name, values, changed)
 

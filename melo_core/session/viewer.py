@@ -154,8 +154,11 @@ class Viewer(Protocol):
 
     # The window
 
-    def look(self, points: Floats, rotation: Floats | None) -> None:
-        """Frame (n, 3) points, clear of the key. The rows of `rotation` are right, up and towards the viewer."""
+    def look(self, points: Floats, rotation: Floats | None, close_up: bool = False) -> None:
+        """Frame (n, 3) points, clear of the key. The rows of `rotation` are right, up and towards the viewer.
+
+        In a close-up, what lies in front of the points is cut away.
+        """
 
     def view_settings(self) -> dict[str, Any]:
         """The camera and all that `style_figure` changes, ready for JSON."""

@@ -152,6 +152,7 @@ def test_phantom_atoms_of_unresolved_residues_are_no_residues():
 
 
 def test_every_crystal_copy_is_coloured_and_the_further_ones_make_way():
+    cmd.delete("all")
     for name in ("4ake", "1ake"):
         cmd.load(str(structure(name)), name)
     result = cmd.melo("4ake", "1ake")

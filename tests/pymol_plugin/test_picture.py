@@ -179,7 +179,7 @@ def test_the_morph_joins_the_structures_where_they_are_carries_colours_and_follo
         < 0.01
     )
     assert colors("lid_morph") == colors("open")
-    assert cmd.get_object_list("(rep cartoon)") == ["closed", "lid_morph"]
+    assert cmd.get_object_list("(polymer and visible)") == ["closed", "lid_morph"]
     cmd.melo_highlight("S2")
     assert colors("lid_morph") == colors("open")
     cmd.melo_morph(5)
@@ -194,7 +194,7 @@ def test_deleting_the_morph_brings_the_first_structure_back():
     cmd.melo_morph(3)
     cmd.delete("lid_morph")
     controller().refresh()
-    assert cmd.get_object_list("(rep cartoon)") == ["open", "closed"]
+    assert cmd.get_object_list("(polymer and visible)") == ["open", "closed"]
 
 
 def test_the_animation_goes_there_and_back(tmp_path):

@@ -71,9 +71,9 @@ def test_several_objects_given_to_melo_are_a_series_and_an_open_member_is_not_bu
         {palette.cluster_color(f.cluster)} for f in series.frames
     ]
     cmd.melo_frame(1)
-    assert cmd.get_object_list("(model_* and rep cartoon)") == ["model_1"]
+    assert cmd.get_object_list("(model_* and visible)") == ["model_1"]
     cmd.melo_color("mean")
-    assert cmd.get_object_list("(model_* and rep cartoon)") == ["model_1", "model_2"]
+    assert cmd.get_object_list("(model_* and visible)") == ["model_1", "model_2"]
 
 
 def test_a_list_of_objects_goes_on_past_a_bad_one():
