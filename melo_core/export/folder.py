@@ -18,6 +18,7 @@ from ..report.columns import as_fasta
 from ..results import Comparison
 from ..results.loading import RESULT_FILE, Result
 from ..results.series import Series
+from .page import PAGE_FILE, page_html, read_library
 from .staging import replace_files
 from .structures import write_structures
 from .tables import write_matrix, write_tables
@@ -56,6 +57,7 @@ def save_results(
     if not isinstance(main, Result):
         raise MeloError("save_results takes a result of compare, compare_states or load, and then the folder.")
     beside = series if isinstance(main, Comparison) else None
+    library = read_library(embed_3dmol) if embed_3dmol else None
 
     def write(draft: Path) -> None:
         _write_texts(main, beside, draft)
@@ -68,6 +70,8 @@ def save_results(
             for stem, figure in result_figures(each, map_style, c_maximum).items():
                 progress.step("Drawing the figures")
                 save_figure(figure, draft / stem)
+        page = page_html(main, beside, map_style, c_maximum, library)
+        (draft / PAGE_FILE).write_bytes(page.encode(errors="replace"))
 
     return replace_files(Path(folder).expanduser(), write)
 

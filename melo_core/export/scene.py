@@ -1,0 +1,201 @@
+"""What the page's script needs to draw two structures, as plain data. templates/types.d.ts describes the fields.
+
+Positions are centred and turned so that x runs to the right, y up and z towards the viewer.
+"""
+
+import base64
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .. import palette
+from ..arrays import Floats, Ints, Strings, nullable, run_starts
+from ..chemistry import Row
+from ..chemistry.molecules import element_of
+from ..coloring import Coloring, Legend, pair_colors, value_colors
+from ..errors import MeloError
+from ..options import COLORINGS
+from ..report import words
+from ..results import Comparison
+from ..results.ranking import Ranked
+from ..results.series import Series
+from ..segments import Segment
+from ..structure import Protein
+
+MORPH_FRAMES = 21  # the script draws straight lines between them
+LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
+_SERIES_VALUES = {"rmsf": "rmsf", "mean": "mean_sps", "mean_c": "mean_c"}
+_UNDRAWN_LIGANDS = ("buffer", "glycan")  # until they are clicked
+_LARGEST_STEP = 32_000  # of a 16-bit number
+
+Data = dict[str, Any]
+Place = Callable[[Floats], Floats]
+
+
+class Scene:
+    """The data of one comparison. Each row of the page adds what a click on it shows, and gets a number for that."""
+
+    def __init__(self, result: Comparison, series: Series | None = None) -> None:
+        self._result, self._series = result, series
+        self._targets: list[Data] = []
+        both = np.vstack([result.superposition.apply(result.ca_a), result.ca_b])
+        self._centre = (both.min(axis=0) + both.max(axis=0)) / 2
+
+    def add_pairs(self, pairs: Sequence[int] | Ints, text: str) -> int | None:
+        """A stretch of the backbone, which is shown as its segment if it is one. None if there is nothing to show."""
+        segments = self._result.segments
+        same = next((k for k, each in enumerate(segments) if np.array_equal(each.indices, pairs)), None)
+        return self._add({"pairs": list(map(int, pairs)), "segment": same, "text": text}) if len(pairs) else None
+
+    def add_row(self, row: Row) -> int:
+        """A row of chemistry, with its sticks and dashes."""
+        atoms = {"sticks": [row.rows_a, row.rows_b], "dashes": [row.dashes_a, row.dashes_b]}
+        return self._add({"pairs": row.indices, "segment": None, "text": row.text, **atoms})
+
+    def _add(self, target: Data) -> int:
+        self._targets.append(target)
+        return len(self._targets) - 1
+
+    def to_dict(self) -> Data:
+        """To be called once all rows have been added."""
+        result = self._result
+        colors = palette.segment_colors(result.segments)
+        return {
+            "sides": [self._side(0), self._side(1)],
+            "colorings": self._colorings(),
+            "morph": self._morph(),
+            "residues": [words.paired_residue(result, pair) for pair in range(result.pairs)],
+            "c": nullable(result.c.round(2)),
+            "segmentOf": result.segment_of.tolist(),
+            "segments": list(map(self._segment, result.segments, colors)),
+            "targets": self._targets,
+        }
+
+    def _place(self, xyz: Floats) -> Floats:
+        return (xyz - self._centre) @ self._result.view.T
+
+    def _side(self, side: int) -> Data:
+        """The compared chains as a trace, and the atoms that can be shown as sticks."""
+        result = self._result
+        protein, index = ((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))[side]
+
+        def place(xyz: Floats) -> Floats:
+            return self._place(xyz if side else result.superposition.apply(xyz))
+
+        pair_of = np.full(len(protein) + 1, -1)  # the last entry serves atoms outside the protein
+        pair_of[index] = np.arange(result.pairs)
+        shown = np.flatnonzero(np.isin(protein.chain, protein.chain[index]) & protein.selected)
+        shown = np.union1d(shown, index)
+        trace = _trace(protein.name, place(protein.ca[shown]), pair_of[shown], protein.chain[shown])
+        drawn = [each for each in result.ligands if each.kind not in _UNDRAWN_LIGANDS]
+        ligands = np.array([row for each in drawn for row in (each.rows_a, each.rows_b)[side]], dtype=int)
+        ligands = np.unique(ligands[pair_of[protein.residue_of_atom[ligands]] < 0])
+        clicked = [row for target in self._targets for row in target.get("sticks", ((), ()))[side]]
+        paired = protein.heavy.row[pair_of[protein.heavy.residue] >= 0]
+        rows = np.unique(np.concatenate([paired, ligands, np.array(clicked, dtype=int)]))
+        rows = rows[np.isfinite(protein.atoms.xyz[rows]).all(axis=1)]
+        atoms = {
+            "rows": rows.tolist(),
+            "xyz": _packed(place(protein.atoms.xyz[rows])),
+            "elements": " ".join(_elements(protein, rows)),
+            "pairs": pair_of[protein.residue_of_atom[rows]].tolist(),
+            "ligands": ligands.tolist(),
+        }
+        return trace | {"secondary": _cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
+
+    def _colorings(self) -> list[Data]:
+        result = self._result
+        names = [name for name, kind in COLORINGS.items() if kind.needs == "comparison"]
+        names = [name for name in names if name != "c" or result.vss is not None]
+        colored = {name: pair_colors(result, Coloring(name)) for name in names}
+        if self._series and (residues := _reference_residues(self._series, result)) is not None:
+            for name, field in _SERIES_VALUES.items():
+                values = getattr(self._series, field)[residues]
+                if np.isfinite(values).any():
+                    colored[name] = value_colors(values, Coloring(name), bool(result.changed))
+        return [_coloring(name, COLORINGS[name].title, COLORINGS[name].help, *each) for name, each in colored.items()]
+
+    def _morph(self) -> Data | None:
+        """The paired Cα atoms of each frame. There is none between unrelated folds, or for too many atoms."""
+        result = self._result
+        if result.unrelated:
+            return None
+        try:
+            morph = result.morph(MORPH_FRAMES)
+        except MeloError:
+            return None
+        paired = np.flatnonzero(morph.pair >= 0)
+        start = result.superposition.apply(result.ca_a)
+        apart = np.linalg.norm(morph.xyz[0, paired] - start[morph.pair[paired]], axis=1)
+        by_pair = paired[np.lexsort((apart, morph.pair[paired]))]
+        return _packed(self._place(morph.xyz[:, by_pair[run_starts(morph.pair[by_pair])]]))
+
+    def _segment(self, segment: Segment, color: int) -> Data:
+        axis = segment.axis and {
+            "point": self._place(segment.axis.point).round(2).tolist(),
+            "direction": (self._result.view @ segment.axis.direction).round(4).tolist(),
+            "label": f"{segment.rotation_deg:.0f}°",
+        }
+        return {"name": segment.name, "color": color, "axis": axis}
+
+
+def ranked_scene(entry: Ranked, target: str) -> Data | None:
+    """A model on its target, with MAMMOTH's core in colour. None for a ranking that was saved without coordinates."""
+    found, chains = entry.mammoth, (entry.model_chain, entry.target_chain)
+    if not (found and chains[0] and chains[1]):
+        return None
+    centre = chains[1].ca.mean(axis=0)
+    right, up, _ = np.linalg.svd(chains[1].ca - centre, full_matrices=False)[2]
+    view, sides = np.array([right, up, np.cross(right, up)]), []
+    for name, ca, core in (
+        (entry.name, found.transform.apply(chains[0].ca), found.core_a),
+        (target, chains[1].ca, found.core_b),
+    ):
+        pairs = np.full(len(ca), -1)
+        pairs[core] = np.arange(len(core))
+        sides.append(_trace(name, (ca - centre) @ view.T, pairs, np.zeros(len(ca), int)))
+    legend = Legend("MAMMOTH", (palette.CORE, palette.UNPAIRED), ("matched", "not matched"))
+    coloring = _coloring(
+        "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
+    )
+    empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets")}
+    return {"sides": sides, "colorings": [coloring], "morph": None, **empty}
+
+
+def _reference_residues(series: Series, result: Comparison) -> Ints | None:
+    """The reference's residue for each pair; None unless one of the two structures is numbered as the reference is."""
+    is_own_frame = series.is_trajectory and any(frame.name == series.reference for frame in series.frames)
+    position = {label: k for k, label in enumerate(series.labels)}
+    for name, labels in ((result.name_a, result.labels_a), (result.name_b, result.labels_b)):
+        if (is_own_frame or name == series.reference) and position.keys() >= set(labels.tolist()):
+            return np.array([position[label] for label in labels.tolist()])
+    return None
+
+
+def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
+    is_broken = np.r_[True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND]
+    pieces = np.cumsum(is_broken | run_starts(chain)).tolist()
+    return {"name": name, "ca": _packed(ca), "pairs": pairs.tolist(), "pieces": pieces, "secondary": "", "atoms": None}
+
+
+def _cartoon_letters(dssp: Strings) -> str:
+    """As 3Dmol.js has them: h for helix, s for strand and c for the rest."""
+    return "".join(np.select([np.isin(dssp, list("HGI")), dssp == "E"], ["h", "s"], "c"))
+
+
+def _elements(protein: Protein, rows: Ints) -> list[str]:
+    """Amino acids go by the names of their atoms, since files may call a Cα atom calcium."""
+    given = np.where(protein.residue_of_atom[rows] < 0, protein.atoms.element[rows], "")
+    return [(each or "C").capitalize() for each in map(element_of, protein.atoms.name[rows].tolist(), given.tolist())]
+
+
+def _coloring(name: str, title: str, meaning: str, colors: Ints, legend: Legend) -> Data:
+    key = {"title": legend.title, "colors": legend.colors, "labels": legend.labels, "graded": bool(legend.maximum)}
+    return {"name": name, "title": title, "help": meaning, "colors": colors.tolist(), "key": key}
+
+
+def _packed(xyz: Floats) -> Data:
+    """Positions as 16-bit multiples of `step`, which is 0.002 Å for a protein 130 Å across."""
+    step = max(float(np.abs(xyz).max(initial=0)), 1.0) / _LARGEST_STEP
+    return {"step": step, "data": base64.b64encode(np.rint(xyz / step).astype("<i2").tobytes()).decode()}

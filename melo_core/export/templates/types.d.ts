@@ -1,0 +1,89 @@
+// The data that scene.py and page.py put into the page. Lengths are in Å, and colours are 0xRRGGBB.
+
+export type Point = { x: number; y: number; z: number };
+
+/** Positions as base64 of little-endian 16-bit multiples of `step`. */
+export type Packed = { step: number; data: string };
+
+/** One structure. A pair is an index among the residue pairs, or -1. */
+export interface SideData {
+  name: string;
+  ca: Packed;
+  pairs: number[];
+  /** The number of each residue's unbroken piece of chain. */
+  pieces: number[];
+  secondary: string;
+  /** Targets and `ligands` name atoms by their `rows`. */
+  atoms: { rows: number[]; xyz: Packed; elements: string; pairs: number[]; ligands: number[] } | null;
+}
+
+export interface Key {
+  title: string;
+  colors: number[];
+  labels: string[];
+  graded: boolean;
+}
+
+export interface Coloring {
+  name: string;
+  title: string;
+  help: string;
+  colors: number[];
+  key: Key;
+}
+
+export interface Segment {
+  name: string;
+  color: number;
+  axis: { point: number[]; direction: number[]; label: string } | null;
+}
+
+/** The rows of two atoms, and their distance. */
+export type Dash = [number, number, number];
+
+/** What a row of the page shows. `sticks` and `dashes` have one list for each structure. */
+export interface Target {
+  pairs: number[];
+  segment: number | null;
+  text: string;
+  sticks?: number[][];
+  dashes?: Dash[][];
+}
+
+export interface SceneData {
+  sides: SideData[];
+  colorings: Coloring[];
+  /** The Cα of each pair, frame by frame. */
+  morph: Packed | null;
+  residues: string[];
+  c: (number | null)[];
+  segmentOf: number[];
+  segments: Segment[];
+  targets: Target[];
+}
+
+export type Colors = Record<"ghost" | "muted" | "unpaired" | "mark" | "first" | "second", number>;
+
+export interface Atom extends Point {
+  element: string;
+  pair: number;
+}
+
+/** One or two places in their colours, with the marked pairs, the axis, or the sticks and dashes that go with them. */
+export interface Highlight {
+  text: string;
+  places: { name: string; pairs: number[]; color: number }[];
+  marks?: number[];
+  axis?: Segment;
+  sticks?: number[][];
+  dashes?: Dash[][];
+}
+
+/** A box of a plot, as left, top, right and bottom, and the pairs that lie side by side in it. */
+export type Strip = [[number, number, number, number], number[]];
+
+declare global {
+  interface Window {
+    $3Dmol?: typeof import("3dmol");
+  }
+}

@@ -1,0 +1,310 @@
+// The 3D view: the first structure in colour and the second as a ghost, with a highlight or the morph.
+
+import { between, cross, distance, dot, mean, minus, ORIGIN, plus, unit } from "./scene.js";
+
+/** @import { AtomSpec, GLViewer } from "3dmol" */
+/** @import { Scene, Side } from "./scene.js" */
+/** @import { Atom, Coloring, Highlight, Point } from "./types" */
+
+/** @typedef {{ scene: Scene, coloring: Coloring, highlight: Highlight | null, ghost: boolean, time: number }} Shown */
+
+const CAMERA_Z = 150; // where 3Dmol.js has its camera
+const HALF_WIDTH_PER_DISTANCE = Math.tan(Math.PI / 9); // of its orthographic view
+const KEY_ROOM = 84; // pixels kept free of the molecule, for the names above and the key below
+const GHOST_OPACITY = 0.62;
+const FAINT_OPACITY = 0.5; // of cartoons behind sticks
+const LARGE = 1000; // residues, from which cartoons are coarser so that the morph stays fluent
+const ARROW_TURN = 10; // degrees
+const ELEMENT_COLORS = new Map(Object.entries({ N: 0x3050f8, O: 0xf02020, S: 0xe6c814, P: 0xff8000 }));
+
+export class View {
+  /**
+   * @param {typeof import("3dmol")} library
+   * @param {HTMLElement} element
+   * @param {HTMLElement} overlay holds the labels, which as HTML stay sharp
+   * @param {number} residues the most that will be shown
+   * @param {(pair: number) => void} onPick
+   */
+  constructor(library, element, overlay, residues, onPick) {
+    this.library = library;
+    this.element = element;
+    this.overlay = overlay;
+    this.onPick = onPick;
+    /** @type {GLViewer} */
+    this.viewer = library.createViewer(element, { orthographic: true, cartoonQuality: residues > LARGE ? 3 : 8 });
+    /** @type {{ element: HTMLElement, point: Point }[]} */
+    this.labels = [];
+    /** @type {Shown | null} */
+    this.shown = null;
+    /** The model that a frame of the morph replaces. @type {import("3dmol").GLModel | null} */
+    this.colored = null;
+    this.viewer.setViewChangeCallback(() => this.#placeLabels());
+    element.addEventListener("keydown", (event) => this.#press(event));
+    // The wheel scrolls the page until the view has been clicked.
+    const passOn = (/** @type {WheelEvent} */ event) => {
+      if (document.activeElement !== element && !event.ctrlKey) event.stopPropagation();
+    };
+    element.addEventListener("wheel", passOn, { capture: true, passive: true });
+    element.addEventListener("pointerdown", () => element.focus({ preventScroll: true }));
+  }
+
+  /** Draw `shown`. The camera moves only for another scene, and to and from sticks. @param {Shown} shown */
+  show(shown) {
+    const { viewer, shown: before } = this;
+    const { scene, highlight, time } = shown;
+    this.shown = shown;
+    const isNextFrame =
+      before?.time && time && before.scene === scene && before.highlight === highlight && before.ghost === shown.ghost;
+    if (isNextFrame && this.colored) {
+      viewer.removeModel(this.colored);
+    } else {
+      viewer.removeAllModels();
+      viewer.removeAllShapes();
+      this.labels = [];
+      this.overlay.replaceChildren();
+      if (shown.ghost) this.#addGhost(shown);
+      if (!time) this.#addAtoms(shown, 0);
+      if (highlight?.axis) this.#addAxis(scene, highlight.axis);
+    }
+    this.colored = this.#addColored(shown);
+    const isCloseUp = (/** @type {Shown | null} */ each) => Boolean(each?.highlight?.sticks && !each.time);
+    const isOtherPlace = isCloseUp(shown) ? before?.highlight !== highlight || !isCloseUp(before) : isCloseUp(before);
+    if (before?.scene !== scene || isOtherPlace) this.frame();
+    viewer.render();
+  }
+
+  /** Look at the sticks from outside the protein, or else at everything along the main hinge. */
+  frame() {
+    if (!this.shown) return;
+    const { scene, highlight, time } = this.shown;
+    const whole = scene.sides.flatMap((side) => side.ca);
+    const sticks = scene.sides.flatMap((side, k) => side.atomsAt((!time && highlight?.sticks?.[k]) || []));
+    if (!sticks.length) {
+      this.#look(whole, { x: 0, y: 0, z: 1 }, 2.5, 2);
+      return;
+    }
+    let towards = unit(minus(mean(sticks), mean(whole)));
+    // The longest dash lies across the line of sight, so that it shows at its length.
+    const dashes = scene.sides.flatMap((side, k) =>
+      (highlight?.dashes?.[k] ?? []).map((dash) => side.atomsAt(dash.slice(0, 2))),
+    );
+    const steps = dashes.filter((ends) => ends.length === 2).map(([start, end]) => minus(end, start));
+    const [longest] = steps.sort((a, b) => dot(b, b) - dot(a, a));
+    if (longest) towards = unit(plus(towards, unit(longest), -dot(towards, unit(longest))));
+    this.#look(sticks, distance(towards, ORIGIN) > 0.5 ? towards : { x: 0, y: 0, z: 1 }, 2.5, 1);
+  }
+
+  /** @param {Point[]} points @param {Point} towards the viewer @param {number} margin in Å @param {number} depth of the slab, in radii */
+  #look(points, towards, margin, depth) {
+    // The shortest turn that brings `towards` to the z axis, as a quaternion; half a turn about y from behind.
+    const turn = towards.z < -0.9999 ? [0, 1, 0, 0] : [towards.y, -towards.x, 0, 1 + towards.z];
+    const [x, y, z, w] = turn.map((part) => part / Math.hypot(...turn));
+    const right = { x: 1 - 2 * y * y, y: 2 * x * y, z: 2 * y * w };
+    const axes = [right, cross(towards, right), towards];
+    const spans = axes.map((axis) => {
+      const along = points.map((point) => dot(point, axis)).sort((a, b) => a - b);
+      return {
+        middle: (along[0] + along[along.length - 1]) / 2,
+        half: (along[along.length - 1] - along[0]) / 2 + margin,
+      };
+    });
+    const centre = axes.reduce((sum, axis, k) => plus(sum, axis, spans[k].middle), ORIGIN);
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const halfWidth = Math.max(
+      1.08 * spans[0].half,
+      (spans[1].half * width) / Math.max(height - KEY_ROOM, 0.8 * height, 1),
+      8,
+    );
+    const radius = Math.hypot(...spans.map((each) => each.half));
+    this.viewer.setSlab(-(depth > 1 ? 1.2 * radius : spans[2].half + 1), depth * radius + 6);
+    this.viewer.setView([-centre.x, -centre.y, -centre.z, CAMERA_Z - halfWidth / HALF_WIDTH_PER_DISTANCE, x, y, z, w]);
+  }
+
+  /** @param {Shown} shown */
+  #addColored({ scene, coloring, highlight, time }) {
+    const { colors, sides } = scene;
+    const placed = new Map(
+      [...(highlight?.places ?? [])].reverse().flatMap((place) => place.pairs.map((pair) => [pair, place.color])),
+    );
+    const colorOf = (/** @type {number} */ pair) =>
+      highlight ? (placed.get(pair) ?? colors.muted) : (coloring.colors[pair] ?? colors.unpaired);
+    // Residues without a partner have nowhere to go, and are left out of the morph.
+    const ca = sides[0].data.pairs.map((pair, k) =>
+      !time ? sides[0].ca[k] : pair < 0 ? null : scene.morphed(pair, time),
+    );
+    const isFaint = highlight?.sticks && !time;
+    const atoms = cartoonAtoms(sides[0], ca, (pair) => ({
+      color: isFaint ? colors.muted : colorOf(pair),
+      ...(isFaint ? { opacity: FAINT_OPACITY, thickness: 0.2 } : {}),
+    }));
+    if (!time && scene.data.residues.length) {
+      for (const atom of atoms.filter((each) => each.atom === "CA" && each.properties?.pair >= 0)) {
+        Object.assign(atom, { clickable: true, callback: () => this.onPick(atom.properties?.pair) });
+      }
+    }
+    return this.#addModel(atoms);
+  }
+
+  /** @param {Shown} shown */
+  #addGhost(shown) {
+    const { scene, highlight, time } = shown;
+    const side = scene.sides[1];
+    const isFaint = highlight?.sticks && !time;
+    const style = { color: scene.colors.ghost, opacity: isFaint ? 0.7 * FAINT_OPACITY : GHOST_OPACITY, thickness: 0.2 };
+    this.#addModel(cartoonAtoms(side, side.ca, () => style));
+    this.#addAtoms(shown, 1);
+  }
+
+  /** One structure's ligands or highlighted sticks, with dashes and marks. @param {Shown} shown @param {number} k */
+  #addAtoms({ scene, highlight, time }, k) {
+    const { colors } = scene;
+    const side = scene.sides[k];
+    const lit = time ? null : highlight;
+    const isGhost = k === 1;
+    const carbon = isGhost ? colors.ghost : lit?.sticks ? lit.places[0].color : colors.unpaired;
+    this.#addSticks(side.atomsAt(lit?.sticks?.[k] ?? side.data.atoms?.ligands ?? []), carbon, isGhost ? 0.14 : 0.2);
+    const color = isGhost ? colors.ghost : colors.mark;
+    const dashes = new Map((lit?.dashes?.[k] ?? []).map((dash) => [String(dash), dash]));
+    for (const [first, second, apart] of dashes.values()) {
+      const [start, end] = side.atomsAt([first, second]);
+      if (!end) continue;
+      this.viewer.addCylinder({ start, end, color, radius: 0.06, dashed: true, dashLength: 0.22, gapLength: 0.2 });
+      this.#addLabel(`${apart.toFixed(1)} Å`, between(start, end, 0.5), isGhost ? "second" : "first");
+    }
+    const marks = [...new Set(lit?.marks)].map((pair) => side.paired[pair]);
+    const size = markRadius(scene);
+    for (const center of marks) this.viewer.addSphere({ center, color, radius: 3 * size });
+    if (marks.length === 2) {
+      this.viewer.addCylinder({ start: marks[0], end: marks[1], color, radius: size / 2 });
+      const place = between(marks[0], marks[1], isGhost ? 0.6 : 0.4);
+      this.#addLabel(`${distance(marks[0], marks[1]).toFixed(1)} Å`, place, isGhost ? "second" : "first");
+    }
+  }
+
+  /** @param {Atom[]} atoms @param {number} carbon @param {number} radius */
+  #addSticks(atoms, carbon, radius) {
+    const model = this.#addModel(atoms.map(({ x, y, z, element }) => ({ x, y, z, elem: element, resi: 1 })));
+    model.assignBonds();
+    for (const atom of model.selectedAtoms({})) {
+      const own = ELEMENT_COLORS.get(atom.elem ?? "") ?? this.library.elementColors.Jmol[atom.elem ?? ""];
+      const color = atom.elem === "C" ? carbon : (own ?? carbon);
+      atom.style = atom.bonds?.length ? { stick: { color, radius } } : { sphere: { color, radius: 4 * radius } };
+    }
+  }
+
+  /** @param {Scene} scene @param {import("./types").Segment} segment */
+  #addAxis(scene, { axis, color }) {
+    if (!axis) return;
+    const [point, direction] = [axis.point, axis.direction].map(([x, y, z]) => ({ x, y, z }));
+    const along = scene.sides[1].paired.map((ca) => dot(minus(ca, point), direction)).sort((a, b) => a - b);
+    const radius = markRadius(scene);
+    const [start, end] = [along[0], along[along.length - 1] + 6 * radius].map((station) =>
+      plus(point, direction, station),
+    );
+    const mid = 1 - (10 * radius) / distance(start, end);
+    this.viewer.addArrow({ start, end, color, radius, radiusRatio: 3, mid: Math.max(mid, 0.5) });
+    this.#addLabel(axis.label, between(start, end, Math.abs(direction.z) > 0.7 ? 0.5 : 0.8), "angle");
+  }
+
+  /** @param {AtomSpec[]} atoms */
+  #addModel(atoms) {
+    const model = this.viewer.addModel();
+    model.addAtoms(atoms);
+    return model;
+  }
+
+  /** @param {string} text @param {Point} point @param {string} kind */
+  #addLabel(text, point, kind) {
+    const element = Object.assign(document.createElement("span"), { textContent: text, className: kind });
+    this.overlay.append(element);
+    this.labels.push({ element, point });
+  }
+
+  #placeLabels() {
+    if (!this.labels.length) return;
+    const box = this.overlay.getBoundingClientRect();
+    for (const { element, point } of this.labels) {
+      const [{ x, y }] = this.viewer.modelToScreen([point]);
+      element.style.left = `${x - window.scrollX - box.left}px`;
+      element.style.top = `${y - window.scrollY - box.top}px`;
+    }
+  }
+
+  /** @param {KeyboardEvent} event */
+  #press(event) {
+    const { viewer } = this;
+    const turn = (/** @type {number} */ aboutX, /** @type {number} */ aboutY) => {
+      const [px, py, pz, zoom, x, y, z, w] = viewer.getView();
+      const [a, b] = [aboutX, aboutY].map((sign) => sign * Math.sin((ARROW_TURN * Math.PI) / 360));
+      const c = Math.cos((ARROW_TURN * Math.PI) / 360);
+      viewer.setView([
+        px,
+        py,
+        pz,
+        zoom,
+        c * x + a * w + b * z,
+        c * y + b * w - a * z,
+        c * z + a * y - b * x,
+        c * w - a * x - b * y,
+      ]);
+    };
+    /** @type {Record<string, () => unknown>} */
+    const actions = {
+      ArrowLeft: () => turn(0, -1),
+      ArrowRight: () => turn(0, 1),
+      ArrowUp: () => turn(-1, 0),
+      ArrowDown: () => turn(1, 0),
+      "+": () => viewer.zoom(1.2),
+      "=": () => viewer.zoom(1.2),
+      "-": () => viewer.zoom(1 / 1.2),
+      Home: () => this.frame(),
+    };
+    if (!(event.key in actions) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+}
+
+/** In Å, and in proportion to the structure, so that a mark is not lost in a large complex. @param {Scene} scene */
+function markRadius(scene) {
+  return Math.max(0.35, 0.055 * Math.cbrt(scene.sides[0].ca.length));
+}
+
+/**
+ * A Cα and an O for each residue, from which 3Dmol.js draws a cartoon. The O only says which way the ribbon lies,
+ * so it is placed from the trace: Cα models and the frames of the morph then need no other atoms.
+ * @param {Side} side
+ * @param {(Point | null)[]} ca
+ * @param {(pair: number) => import("3dmol").CartoonStyleSpec} styleOf
+ * @returns {AtomSpec[]}
+ */
+function cartoonAtoms({ data }, ca, styleOf) {
+  /** @type {{ point: Point, residue: number }[][]} */
+  const pieces = [];
+  for (const [residue, point] of ca.entries()) {
+    if (!point) continue;
+    if (!ca[residue - 1] || data.pieces[residue] !== data.pieces[residue - 1]) pieces.push([]);
+    pieces[pieces.length - 1].push({ point, residue });
+  }
+  return pieces.flatMap((piece, number) => {
+    const normals = piece.map((_, k) => {
+      const middle = Math.min(Math.max(k, 1), piece.length - 2);
+      const [before, here, after] = [-1, 0, 1].map((step) => piece[middle + step]?.point);
+      const normal = before && after ? cross(minus(here, before), minus(after, here)) : ORIGIN;
+      return distance(normal, ORIGIN) > 1e-3 ? unit(normal) : { x: 0.6, y: 0, z: 0.8 };
+    });
+    return piece.flatMap(({ point, residue }, k) => {
+      // The normals of a strand point up and down in turn.
+      const aligned = (/** @type {Point | undefined} */ other) =>
+        other ? plus(ORIGIN, other, Math.sign(dot(other, normals[k]))) : ORIGIN;
+      const across = unit(plus(plus(aligned(normals[k - 1]), aligned(normals[k + 1])), normals[k], 0.7));
+      const pair = data.pairs[residue];
+      const style = { cartoon: { style: "oval", arrows: true, ...styleOf(pair) } };
+      const shared = { chain: String(number), resi: k + 1, resn: "ALA", ss: data.secondary[residue] ?? "c", style };
+      return [
+        { ...shared, ...point, atom: "CA", elem: "C", properties: { pair } },
+        { ...shared, ...plus(point, across), atom: "O", elem: "O" },
+      ];
+    });
+  });
+}
