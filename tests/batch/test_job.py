@@ -119,6 +119,7 @@ def test_bad_pairs_become_rows_and_set_the_status(batch, table, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["list.csv", "results.csv", "structures"]
 
 
+@pytest.mark.slow
 def test_a_table_cut_anywhere_is_completed(batch, table, monkeypatch):
     batch(PAIRS)
     whole = table.read_bytes()

@@ -46,6 +46,7 @@ def test_unavailable_values_are_null_and_models_are_chosen(capsys, expected, tmp
     assert record["sps"] == pytest.approx(expected.sps)
 
 
+@pytest.mark.slow
 def test_options_reach_the_comparison(capsys):
     files = reference.structure("4ake"), reference.structure("1ake")
     options = ["--chains-a", "B", "--chains-b", "A,B", "--chain-map", "B:A", "--align", "structure"]
@@ -147,6 +148,7 @@ def test_mammoth_ranks_files_folders_and_models_and_lists_bad_ones(capsys, tmp_p
     assert melo(capsys, "mammoth", ADK_OPEN, first)[0] == 0
 
 
+@pytest.mark.slow
 def test_wildcards_that_the_shell_left_are_expanded(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(structures(tmp_path / "run[1]", "-x"))
     written_out = melo(capsys, "compare", "closed.pdb", "open.pdb")
@@ -179,7 +181,7 @@ def test_assemblies_are_built_from_the_header_and_joined_from_models(capsys, tmp
     assert pairs(*files, "--model-a", 1, "--model-b", 1) == 141 + 146
 
 
-@pytest.mark.parametrize("name", ["morph.pdb", "new/morph.cif.gz"])
+@pytest.mark.parametrize("name", ["morph.pdb", pytest.param("new/morph.cif.gz", marks=pytest.mark.slow)])
 def test_a_morph_runs_from_a_to_b(capsys, expected, tmp_path, name):
     status, out, err = melo(capsys, "morph", ADK_OPEN, ADK_CLOSED, "--out", tmp_path / name, "--frames", 3)
     assert (status, out.strip(), "3 frames" in err) == (0, expected.headline, True)
