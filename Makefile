@@ -6,7 +6,7 @@ PREPARE = "$(PYTHON)" packaging/prepare_venv.py
 CHECK_LIBRARIES := $(VENV_PYTHON) packaging/check_libraries.py
 EVERY_EXTRA := pymol repair cluster md fast dev
 # The web page's tools. Without npm, the tests that need them skip.
-NODE_PACKAGES := $(if $(shell command -v npm),$(if $(wildcard package.json),node_modules/.installed))
+NODE_PACKAGES := $(if $(shell command -v npm),node_modules/.installed)
 
 .PHONY: help demo test quick lint bundle plugin wheels validation benchmarks clean
 .NOTPARALLEL:

@@ -52,12 +52,22 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_page_options(parser: ArgumentParser) -> None:
-    """The options of a saved web page."""
+    """The options of the web page that --out saves."""
+    text = "Put this copy of 3Dmol-min.js into the web page, whose 3D view then needs no network"
+    parser.add_argument("--embed-3dmol", metavar="FILE", type=path, help=text)
+    run = parser.get_default("run")
+
+    def run_checked(arguments: Namespace) -> int:
+        if arguments.embed_3dmol and not arguments.out:
+            parser.error("--embed-3dmol is for the page that --out saves; give --out too")
+        return run(arguments)
+
+    parser.set_defaults(run=run_checked)
 
 
 def page_options(arguments: Namespace) -> dict[str, Any]:
     """Those options as keywords of `save_results`."""
-    return {}
+    return {"embed_3dmol": arguments.embed_3dmol}
 
 
 def count(text: str) -> int:
