@@ -8,6 +8,7 @@ from typing import SupportsInt
 import numpy as np
 
 from ..arrays import Ints
+from ..geometry import rmsd
 from ..mammoth import MIN_RESIDUES
 from ..pairing import Unpaired
 from ..scores import THRESHOLD, is_wrap_artefact
@@ -70,9 +71,9 @@ def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bo
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
         return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
-    loose = result.displacement >= motion_limit(result)
-    kept = result.displacement[~loose] if not loose.all() else result.displacement
-    spread = f"RMSD {length(np.sqrt(np.mean(kept**2)) if loose.any() else result.rmsd)}"
+    loose = result.displacement > max(motion_limit(result), result.displacement.min())
+    kept = result.displacement[~loose]
+    spread = f"RMSD {length(rmsd(result.ca_a[~loose], result.ca_b[~loose]))}"
     apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
     is_doubtful = np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES
     if is_partial:
