@@ -1,10 +1,9 @@
-"""Rigid motions, superposition and angles. Lengths are in Å and angles in degrees.
+"""Distances, angles, rigid motions and least-squares superposition. Lengths are in Å and angles in degrees.
 
-Many superpositions at once, as matrix products.
-
-A least-squares fit needs only sums, over residue pairs (a, b), of 17 terms: 1, a, b, a bᵀ and |a|² + |b|².
-The squared deviation |R a + t - b|² is linear in the same terms. So a set of residues is kept as its
-row of sums, and a fit as its row of coefficients, and their dot product is the set's squared deviation.
+`superpose` fits one set of points. Segments, TM-score and MAMMOTH fit thousands of subsets of the same point pairs,
+which `pair_terms` and `best_fits` turn into matrix products: a fit needs only the sums, over its pairs (a, b), of the
+17 terms 1, a, b, a bᵀ and |a|² + |b|², and the squared deviation |R a + t - b|² is linear in the same terms. So a set
+is kept as its row of sums, a fit as its row of coefficients, and their dot product is the set's squared deviation.
 """
 
 from __future__ import annotations
@@ -15,50 +14,21 @@ import numpy as np
 
 from .arrays import Floats
 
+CLOSED_FORM_FROM = 32  # rotations at once; for fewer, an SVD each is quicker
 
-@dataclass(frozen=True, eq=False)
-class Transform:
-    """The rigid motion x → rotation @ x + translation."""
-
-    rotation: Floats
-    translation: Floats
-
-    def apply(self, points: Floats) -> Floats:
-        """Move (n, 3) points."""
-        return points @ self.rotation.T + self.translation
-
-    def inverse(self) -> Transform:
-        return Transform(self.rotation.T, -self.rotation.T @ self.translation)
-
-    def then(self, later: Transform) -> Transform:
-        """This motion followed by `later`."""
-        return Transform(later.rotation @ self.rotation, later.apply(self.translation))
-
-    @property
-    def matrix(self) -> Floats:
-        """The homogeneous (4, 4) matrix, for column vectors."""
-        matrix = np.eye(4)
-        matrix[:3, :3] = self.rotation
-        matrix[:3, 3] = self.translation
-        return matrix
-
-    @property
-    def angle_deg(self) -> float:
-        return float(np.degrees(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1))))
+_COUNT, _A, _B, _PRODUCTS, _SQUARES = 0, slice(1, 4), slice(4, 7), slice(7, 16), 16  # the columns of `pair_terms`
+_TINY = 1e-12  # keeps a covariance of zero from dividing by zero
+_ILL_CONDITIONED = 1e-3  # of the closed form's denominator, relative to the covariance's size cubed
+# Cofactor (i, j) of a flattened 3 × 3 matrix m is m[p] m[q] - m[r] m[s], for these rows p, q, r, s.
+_MINORS = np.array(
+    [
+        [3 * ((i + down) % 3) + (j + right) % 3 for i in range(3) for j in range(3)]
+        for down, right in ((1, 1), (2, 2), (1, 2), (2, 1))
+    ]
+)
 
 
-def best_rotation(covariance: Floats) -> Floats:
-    """The proper rotations (..., 3, 3) that turn centred x onto y, given Σ x yᵀ (Kabsch 1976)."""
-    u, _, vt = np.linalg.svd(covariance)
-    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
-    return np.swapaxes(u @ vt, -1, -2)
-
-
-def superpose(mobile: Floats, target: Floats) -> Transform:
-    """The least-squares motion of (n, 3) `mobile` onto `target`."""
-    mobile_centre, target_centre = mobile.mean(axis=0), target.mean(axis=0)
-    rotation = best_rotation((mobile - mobile_centre).T @ (target - target_centre))
-    return Transform(rotation, target_centre - rotation @ mobile_centre)
+# Distances and angles
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -70,11 +40,6 @@ def distances(a: Floats, b: Floats) -> Floats:
     """Row-wise distances between two (..., 3) arrays."""
     offset = a - b
     return np.sqrt(dot(offset, offset))
-
-
-def rmsd(mobile: Floats, target: Floats) -> float:
-    """Root mean square distance after least-squares superposition."""
-    return float(np.sqrt(np.mean(distances(superpose(mobile, target).apply(mobile), target) ** 2)))
 
 
 def cosines(a: Floats, b: Floats) -> Floats:
@@ -91,38 +56,158 @@ def dihedrals(p0: Floats, p1: Floats, p2: Floats, p3: Floats) -> Floats:
     return np.degrees(np.arctan2(sine, dot(np.cross(first, axis), far_normal)))
 
 
+# One superposition
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """The rigid motion x → rotation @ x + translation."""
+
+    rotation: Floats  # (3, 3)
+    translation: Floats  # (3,), in Å
+
+    def apply(self, points: Floats) -> Floats:
+        """Move (n, 3) points."""
+        return points @ self.rotation.T + self.translation
+
+    def inverse(self) -> Transform:
+        """The motion that undoes this one."""
+        return Transform(self.rotation.T, -self.rotation.T @ self.translation)
+
+    def then(self, later: Transform) -> Transform:
+        """This motion followed by `later`."""
+        return Transform(later.rotation @ self.rotation, later.apply(self.translation))
+
+    @property
+    def matrix(self) -> Floats:
+        """The homogeneous (4, 4) matrix, for column vectors."""
+        matrix = np.eye(4)
+        matrix[:3, :3] = self.rotation
+        matrix[:3, 3] = self.translation
+        return matrix
+
+    @property
+    def angle_deg(self) -> float:
+        """How far it turns, from 0 to 180."""
+        return float(np.degrees(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1))))
+
+
+def superpose(mobile: Floats, target: Floats) -> Transform:
+    """The least-squares motion of (n, 3) `mobile` onto `target`."""
+    mobile_centre, target_centre = mobile.mean(axis=0), target.mean(axis=0)
+    rotation = best_rotation((mobile - mobile_centre).T @ (target - target_centre))
+    return Transform(rotation, target_centre - rotation @ mobile_centre)
+
+
+def rmsd(mobile: Floats, target: Floats) -> float:
+    """Root mean square distance after least-squares superposition."""
+    return float(np.sqrt(np.mean(distances(superpose(mobile, target).apply(mobile), target) ** 2)))
+
+
+# Best rotations
+
+
+def best_rotation(covariance: Floats) -> Floats:
+    """The proper rotations (..., 3, 3) that turn centred x onto y, given Σ x yᵀ."""
+    if covariance.size < 9 * CLOSED_FORM_FROM:
+        return np.swapaxes(_nearest_by_svd(covariance), -1, -2)
+    matrices = np.ascontiguousarray(covariance.reshape(-1, 9).T, dtype=float).reshape(3, 3, -1)
+    return _nearest_rotations(matrices).T.reshape(covariance.shape)
+
+
+def best_overlap(squares: Floats, cofactor_squares: Floats, determinant: Floats) -> Floats:
+    """The largest Σ y·Rx over proper rotations R, from three invariants of the covariance Σ x yᵀ.
+
+    They are the sum of its squared entries, the sum of its squared cofactors, and its determinant.
+    The result is σ1 + σ2 ± σ3 of its singular values, with the sign of the determinant.
+    """
+    first_squared = np.abs(_largest_root(squares, cofactor_squares, determinant * determinant))
+    first = np.sqrt(first_squared)
+    return first + np.sqrt(np.abs(squares - first_squared + 2 * determinant / (first + _TINY)))
+
+
+def _largest_root(total: Floats, pair_total: Floats, product: Floats) -> Floats:
+    """The largest of three real numbers, from their sum, sum of pairwise products and product (Viète)."""
+    mean = total / 3
+    mean_squared = mean * mean
+    spread_squared = np.abs(mean_squared - pair_total / 3) + _TINY
+    spread = np.sqrt(spread_squared)
+    cosine = (mean * (mean_squared - 0.5 * pair_total) + 0.5 * product) / (spread * spread_squared)
+    return mean + 2 * spread * np.cos(np.arccos(np.minimum(np.maximum(cosine, -1), 1)) / 3)
+
+
+def _nearest_by_svd(matrices: Floats) -> Floats:
+    """The proper rotation nearest to each of (..., 3, 3) matrices (Kabsch 1976)."""
+    u, _, vt = np.linalg.svd(matrices)
+    u[..., 2] *= np.sign(np.linalg.det(u @ vt))[..., None]
+    return u @ vt
+
+
+def _nearest_rotations(matrices: Floats) -> Floats:
+    """The same for (3, 3, k) matrices, in Markley's closed form. With k last, each step runs along one long row."""
+    if matrices.shape[2] < CLOSED_FORM_FROM:
+        return _nearest_by_svd(matrices.T).T
+    flat = matrices.reshape(9, -1)
+    p, q, r, s = flat.take(_MINORS, axis=0)
+    cofactors = p * q - r * s
+    squares = np.einsum("ik,ik->k", flat, flat)
+    determinant = np.einsum("ik,ik->k", flat[:3], cofactors[:3])
+    overlap = best_overlap(squares, np.einsum("ik,ik->k", cofactors, cofactors), determinant)
+    kappa = 0.5 * (overlap * overlap - squares)
+    denominator = kappa * overlap - determinant
+    cubed = np.einsum("ijk,jlk->ilk", np.einsum("ijk,ljk->ilk", matrices, matrices), matrices)
+    rotations = (kappa + squares) * matrices + overlap * cofactors.reshape(3, 3, -1) - cubed
+    rotations /= np.maximum(denominator, _TINY)
+    # Points nearly on one line or spot, or a symmetric mirror image, have no one best rotation.
+    (unsure,) = (denominator <= _ILL_CONDITIONED * (squares + 1) ** 1.5).nonzero()
+    if len(unsure):
+        rotations[:, :, unsure] = _nearest_by_svd(matrices[:, :, unsure].T).T
+    return rotations
+
+
+# Many superpositions at once
+
+
 def pair_terms(ca_a: Floats, ca_b: Floats) -> Floats:
-    """The (n, 17) terms of each residue pair."""
+    """The (n, 17) terms of n point pairs. The first is 1, so that a sum starts with the size of its set."""
     # Centring keeps the terms small, so that their differences stay exact.
     a, b = ca_a - ca_a.mean(axis=0), ca_b - ca_b.mean(axis=0)
-    products = (a[:, :, None] * b[:, None, :]).reshape(-1, 9)
-    return np.column_stack([np.ones(len(a)), a, b, products, dot(a, a) + dot(b, b)])
+    terms = np.empty((len(a), _SQUARES + 1))
+    terms[:, _COUNT], terms[:, _A], terms[:, _B], terms[:, _SQUARES] = 1, a, b, dot(a, a) + dot(b, b)
+    terms[:, _PRODUCTS] = (a[:, :, None] * b[:, None, :]).reshape(-1, 9)
+    return terms
 
 
 def best_fits(sums: Floats) -> Floats:
-    """The (k, 17) least-squares fits of k sets of residues, from their weighted sums of terms."""
-    means = sums / sums[:, :1]
-    a, b = means[:, 1:4], means[:, 4:7]
-    rotation = best_rotation(means[:, 7:16].reshape(-1, 3, 3) - a[:, :, None] * b[:, None, :])
-    translation = b - np.einsum("kij,kj->ki", rotation, a)
-    fits = np.ones_like(sums)
-    fits[:, 0] = dot(translation, translation)
-    fits[:, 1:4] = 2 * np.einsum("ki,kij->kj", translation, rotation)
-    fits[:, 4:7] = -2 * translation
-    fits[:, 7:16] = -2 * rotation.swapaxes(1, 2).reshape(-1, 9)
-    return fits
+    """The (k, 17) least-squares fits of k sets of pairs, from their (k, 17) weighted sums of terms."""
+    means = np.divide(sums.T, sums[:, _COUNT], order="C")
+    a, b = means[_A], means[_B]
+    inverse = _nearest_rotations(means[_PRODUCTS].reshape(3, 3, -1) - a[:, None] * b)
+    translation = b - np.einsum("ijk,ik->jk", inverse, a)
+    fits = np.empty_like(means)
+    fits[_COUNT] = np.einsum("ik,ik->k", translation, translation)
+    fits[_A] = 2 * np.einsum("ijk,jk->ik", inverse, translation)
+    fits[_B] = -2 * translation
+    fits[_PRODUCTS] = -2 * inverse.reshape(9, -1)
+    fits[_SQUARES] = 1
+    return fits.T
 
 
 def squared_deviations(fits: Floats, terms: Floats) -> Floats:
-    """The (k, n) squared deviations in Å² of n residue pairs under each of k fits."""
+    """The (k, n) squared deviations in Å² of n pairs under each of k fits."""
     return fits @ terms.T
 
 
 def deviations(fits: Floats, terms: Floats) -> Floats:
-    """The deviation in Å of each residue pair under the fit in the same row."""
+    """The deviation in Å of each pair under the fit in the same row."""
     return np.sqrt(mean_squares(fits, terms))
 
 
 def mean_squares(fits: Floats, sums: Floats) -> Floats:
-    """The mean squared deviation in Å² of each set of residues under the fit in the same row."""
+    """The mean squared deviation in Å² of each set of pairs under the fit in the same row."""
     return np.maximum(dot(fits, sums) / sums[..., 0], 0)
+
+
+def fitted_rmsds(sums: Floats) -> Floats:
+    """The RMSD in Å of each of k sets of pairs under its own fit, from their (k, 17) sums."""
+    return np.sqrt(mean_squares(best_fits(sums), sums))

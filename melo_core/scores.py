@@ -1,10 +1,8 @@
-"""MELO's two scores, and the classic ones that are reported beside them.
+"""MELO's scores on given residue pairs, and the classic ones that are reported beside them.
 
-VSS, the variation of secondary structure, and c_i, its per-residue picture (MELO, equations 1 and 2).
-
-SPS, the shift of protein segments: how distances between Cα atoms changed (MELO, equations 3 and 4).
-
-TM-score and lDDT on given residue pairs, with no outliers dropped.
+VSS, the variation of secondary structure, and c_i, its per-residue picture, compare DSSP values (MELO, equations 1
+and 2). SPS, the shift of protein segments, compares distances between Cα atoms (equations 3 and 4). TM-score and lDDT
+drop no outliers.
 """
 
 from dataclasses import dataclass
@@ -17,10 +15,30 @@ from . import progress
 from .arrays import Floats, Ints
 from .dssp import DsspTable
 from .dssp.backbone import UNDEFINED
-from .geometry import best_fits, cosines, distances, pair_terms, squared_deviations
+from .geometry import best_fits, distances, pair_terms, squared_deviations
 
-THRESHOLD = 0.5  # a MELO-score from here on is a structural change
-EXPONENT = 9
+THRESHOLD = 0.5  # the paper calls a MELO-score from here on a structural change
+EXPONENT = 9  # the paper's
+
+BLOCK_CELLS = 2**15  # distances held at once; they stay in the processor's cache
+MIN_BLOCK_ROWS = 8
+TINY = 1e-12  # Å; keeps the diagonal from 0/0
+
+LDDT_RADIUS = 15.0  # Å, in the second structure
+LDDT_TOLERANCES = (0.5, 1.0, 2.0, 4.0)  # Å
+TM_SEEDS_PER_LENGTH = 12
+TM_ROUNDS = ((4, 4), (25, 1))  # (refits, superpositions kept afterwards)
+
+# The rows of `_features`: area, PHI, PSI, KAPPA, ALPHA, TCO, 4 bond energies, 4 bond offsets, and PHI and PSI again.
+_ON_CIRCLE = slice(1, 5)
+_IN_VECTOR = np.array(
+    [
+        [1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1],  # VSS
+        [1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0],  # VSS with its angles on the circle
+        [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0],  # c_i
+    ],
+    dtype=float,
+)
 
 
 def rescale_score(mean: float) -> float:
@@ -33,53 +51,49 @@ def is_wrap_artefact(vss: float | None, vss_unwrapped: float | None) -> bool:
     return (vss or 0) >= THRESHOLD > (vss_unwrapped or 0)
 
 
+# VSS and c_i
+
+
 @dataclass(frozen=True, eq=False)
 class LocalChange:
     """One value per residue pair; NaN where either residue lacks a full backbone."""
 
-    vss_term: Floats
-    unwrapped_term: Floats
+    vss_term: Floats  # VSS is their mean, rescaled
+    unwrapped_term: Floats  # the same with PHI and PSI compared on the circle
     c: Floats
 
 
 def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> LocalChange:
+    """1 - cos between the vectors of DSSP values of residues `index_a` and `index_b`, over 4 for VSS and 2 for c_i."""
     rows_a, rows_b = a.row_of_residue[index_a], b.row_of_residue[index_b]
     usable = (rows_a >= 0) & (rows_b >= 0)
-    rows_a, rows_b = rows_a[usable], rows_b[usable]
+    x, y = _features(a).take(rows_a[usable], axis=1), _features(b).take(rows_b[usable], axis=1)
+    x[_ON_CIRCLE], y[_ON_CIRCLE] = on_circle(np.array([x[_ON_CIRCLE], y[_ON_CIRCLE]]))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        cosine = _IN_VECTOR @ (x * y) / np.sqrt((_IN_VECTOR @ (x * x)) * (_IN_VECTOR @ (y * y)))
+    unlike = np.full((len(_IN_VECTOR), len(usable)), np.nan)
+    unlike[:, usable] = 1 - cosine.clip(-1, 1)
+    return LocalChange(unlike[0] / 4, unlike[1] / 4, unlike[2] / 2)
 
-    def both(of_a: np.ndarray, of_b: np.ndarray) -> Floats:
-        """(2, pairs, k) values of the paired residues."""
-        values = np.stack([of_a[rows_a], of_b[rows_b]])
-        return values if values.ndim == 3 else values[..., None]
 
-    def dissimilarity(*parts: Floats) -> Floats:
-        """1 - cos between the two vectors that `parts` make up."""
-        values = np.full(len(usable), np.nan)
-        values[usable] = 1 - cosines(*np.concatenate(parts, axis=2))
-        return values
-
-    area, tco = both(a.area, b.area), both(a.angles.tco, b.angles.tco)
-    offsets, energies = both(a.bond_offsets, b.bond_offsets), both(a.bond_energies, b.bond_energies)
-    angles = both(*(np.stack([s.phi, s.psi, s.kappa, s.alpha], axis=1) for s in (a.angles, b.angles)))
-    circular = on_circle(angles)
-    return LocalChange(
-        vss_term=dissimilarity(area, angles[..., :2], offsets, energies) / 4,
-        unwrapped_term=dissimilarity(area, circular[..., :2], offsets, energies) / 4,
-        c=dissimilarity(area, circular, tco, energies) / 2,
-    )
+def _features(table: DsspTable) -> Floats:
+    """The (16, rows) values that the vectors are made of."""
+    angles = table.angles
+    own = (table.area, angles.phi, angles.psi, angles.kappa, angles.alpha, angles.tco)
+    return np.concatenate([own, table.bond_energies.T, table.bond_offsets.T, own[1:3]])
 
 
 def on_circle(angles: Floats) -> Floats:
     """Bring (2, ...) angles within 180° of each other, and drop those that either side leaves undefined."""
-    wraps = np.abs(angles[0] - angles[1]) > 180
-    first_is_outer = np.abs(angles[0]) >= np.abs(angles[1])
-    moves = wraps & np.stack([first_is_outer, ~first_is_outer])
-    return np.where((angles == UNDEFINED).any(axis=0), 0.0, angles - 360 * np.sign(angles) * moves)
+    first, second = angles = np.where((angles[0] == UNDEFINED) | (angles[1] == UNDEFINED), 0.0, angles)
+    wraps = np.abs(first - second) > 180
+    first_moves = wraps & (np.abs(first) >= np.abs(second))
+    first -= np.copysign(360, first) * first_moves
+    second -= np.copysign(360, second) * (wraps ^ first_moves)
+    return angles
 
 
-BLOCK_CELLS = 2**15  # distances held at once; they stay in the processor's cache
-MIN_BLOCK_ROWS = 8
-TINY = 1e-12  # Å; keeps the diagonal from 0/0
+# SPS
 
 
 def shifts(ca_a: Floats, ca_b: Floats, rows: Ints | slice, columns: Ints | slice) -> Floats:
@@ -114,10 +128,7 @@ def shift_from(ca_a: Floats, ca_b: Floats, reference: Ints) -> Floats:
     return sums / np.maximum(others, 1)
 
 
-LDDT_RADIUS = 15.0  # Å, in the second structure
-LDDT_TOLERANCES = (0.5, 1.0, 2.0, 4.0)  # Å
-TM_SEEDS_PER_LENGTH = 12
-TM_ROUNDS = ((4, 4), (25, 1))  # (refits, superpositions kept afterwards)
+# TM-score and lDDT
 
 
 def tm_score(ca_a: Floats, ca_b: Floats, length: int) -> float:

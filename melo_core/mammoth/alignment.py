@@ -1,12 +1,9 @@
-"""What counts as a usable Cα trace.
+"""MAMMOTH's alignment: how alike every two windows of two Cα traces are, and the best path through those scores.
 
-Local similarity: the unit-vector RMS distance (URMS) of every window of one trace to every one of another.
-
-The best rotation of a window onto another is never built. What it achieves depends only on three
-invariants of their covariance, and by the Cauchy-Binet formula each is the dot product of a vector that
-belongs to one window with a vector that belongs to the other. All pairs then take three matrix products.
-
-Global alignment of windows, with affine gaps and free ends (Needleman and Wunsch 1970).
+Windows are compared by the RMS distance of their unit vectors (URMS). The best rotation of one onto another is never
+built. What it achieves depends only on three invariants of their covariance, and by the Cauchy-Binet formula each is
+the dot product of a vector that belongs to one window with a vector that belongs to the other. All pairs then take
+three matrix products. The path is a global alignment with affine gaps and free ends (Needleman and Wunsch 1970).
 """
 
 from __future__ import annotations
@@ -16,42 +13,11 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
-from ..errors import MeloError
-from .rotation import best_overlap
+from ..geometry import best_overlap
 
 WINDOW = 7  # unit vectors (Ortiz et al. 2002)
-MIN_RESIDUES = WINDOW + 1  # the atoms of one window
-MAX_COORDINATE = 1e5  # Å; ten times what a PDB file can hold
-
-
-def checked_trace(coordinates: ArrayLike, which: str) -> Floats:
-    """`coordinates` as an (n, 3) array, or a MeloError about the `which` ("first", "second") structure."""
-    subject = f"The {which} structure"
-    try:
-        given = np.asarray(coordinates)
-        # A table with other columns yields objects; text and complex numbers are refused.
-        trace = given.astype(np.float64, casting="unsafe" if given.dtype == object else "same_kind")
-    except (TypeError, ValueError, OverflowError):
-        raise MeloError(
-            f"{subject} is not an array of real numbers: give its Cα coordinates as an (n, 3) array."
-        ) from None
-    if trace.ndim != 2 or trace.shape[1] != 3:
-        raise MeloError(f"{subject} has shape {trace.shape}: give its Cα coordinates as an (n, 3) array.")
-    if len(trace) < MIN_RESIDUES:
-        raise MeloError(
-            f"{subject} is too short for MAMMOTH: it needs {MIN_RESIDUES} residues and has {len(trace)}. "
-            "Choose a longer chain."
-        )
-    if not np.abs(trace).max() <= MAX_COORDINATE:
-        row = int(np.argmin((np.abs(trace) <= MAX_COORDINATE).all(axis=1)))
-        fault = f"beyond {MAX_COORDINATE:,.0f} Å" if np.isfinite(trace[row]).all() else "NaN or infinite"
-        raise MeloError(f"{subject} has a coordinate that is {fault} in row {row}: correct or remove that residue.")
-    return trace
-
-
 RANDOM_URMS = (2 - 2.84 / WINDOW**0.5) ** 0.5  # expected of two random windows (Chew et al. 1999)
 MAX_SIMILARITY = 10.0  # of identical windows (Ortiz et al. 2002)
 BLOCK_CELLS = 32_768  # window pairs at a time, so that temporaries stay in the processor's cache
@@ -63,6 +29,17 @@ _CENTRE = np.linalg.qr(np.eye(WINDOW, _RANK) - 1 / WINDOW)[0].T.astype(np.float3
 _PAIRS = list(combinations(range(_RANK), 2))
 _FIRST, _SECOND = np.array(_PAIRS).T
 _BASE, _APEX = np.array([(_PAIRS.index((i, j)), k) for i, j, k in combinations(range(_RANK), 3)]).T
+
+GAP_OPEN = 7.0  # units of S; a gap of k costs GAP_OPEN + k GAP_EXTEND (Ortiz et al. 2002)
+GAP_EXTEND = 0.45
+
+# Whole numbers add without rounding, so the path can be read back from the totals alone.
+_TICKS = 2000  # per unit of S
+_OPEN = round(GAP_OPEN * _TICKS)
+_EXTEND = round(GAP_EXTEND * _TICKS)
+
+
+# The similarity of windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,13 +113,7 @@ def similarity_matrix(trace_a: Floats, trace_b: Floats) -> Floats:
     return scores
 
 
-GAP_OPEN = 7.0  # units of S; a gap of k costs GAP_OPEN + k GAP_EXTEND (Ortiz et al. 2002)
-GAP_EXTEND = 0.45
-
-# Whole numbers add without rounding, so the path can be read back from the totals alone.
-_TICKS = 2000  # per unit of S
-_OPEN = round(GAP_OPEN * _TICKS)
-_EXTEND = round(GAP_EXTEND * _TICKS)
+# The best path
 
 
 def best_path(scores: Floats) -> tuple[Ints, Ints]:

@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..arrays import Floats, Ints
+from ..errors import MeloError
 from ..geometry import Transform, superpose
 from ..lazy import lazy
-from .alignment import best_path, checked_trace, residue_pairs, similarity_matrix
+from .alignment import WINDOW, best_path, residue_pairs, similarity_matrix
 from .maxsub import SEED_SIMILARITY, largest_core
 from .significance import BORDERLINE, CALIBRATED_LENGTHS, PUBLISHED, REFITTED, SIGNIFICANT, percent_matched
+
+MIN_RESIDUES = WINDOW + 1  # the atoms of one window
+MAX_COORDINATE = 1e5  # Å; ten times what a PDB file can hold
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +163,7 @@ def align(ca_a: ArrayLike, ca_b: ArrayLike) -> MammothResult:
     >>> int(result.core_a[0]), int(result.core_b[0])
     (10, 0)
     """
-    a, b = checked_trace(ca_a, "first"), checked_trace(ca_b, "second")
+    a, b = _checked_trace(ca_a, "first"), _checked_trace(ca_b, "second")
     shorter = min(len(a), len(b))
     # A fixed order gives one answer for both orders, and the alignment loops over the shorter chain.
     if (len(a), a.tobytes()) <= (len(b), b.tobytes()):
@@ -172,6 +176,31 @@ def align(ca_a: ArrayLike, ca_b: ArrayLike) -> MammothResult:
     transform = superpose(mobile, target)
     rmsd = float(np.linalg.norm(transform.apply(mobile) - target)) / len(core_a) ** 0.5
     return MammothResult(core_a, core_b, shorter, transform, rmsd)
+
+
+def _checked_trace(coordinates: ArrayLike, which: str) -> Floats:
+    """`coordinates` as an (n, 3) array, or a MeloError about the `which` ("first", "second") structure."""
+    subject = f"The {which} structure"
+    try:
+        given = np.asarray(coordinates)
+        # A table with other columns yields objects; text and complex numbers are refused.
+        trace = given.astype(np.float64, casting="unsafe" if given.dtype == object else "same_kind")
+    except (TypeError, ValueError, OverflowError):
+        raise MeloError(
+            f"{subject} is not an array of real numbers: give its Cα coordinates as an (n, 3) array."
+        ) from None
+    if trace.ndim != 2 or trace.shape[1] != 3:
+        raise MeloError(f"{subject} has shape {trace.shape}: give its Cα coordinates as an (n, 3) array.")
+    if len(trace) < MIN_RESIDUES:
+        raise MeloError(
+            f"{subject} is too short for MAMMOTH: it needs {MIN_RESIDUES} residues and has {len(trace)}. "
+            "Choose a longer chain."
+        )
+    if not np.abs(trace).max() <= MAX_COORDINATE:
+        row = int(np.argmin((np.abs(trace) <= MAX_COORDINATE).all(axis=1)))
+        fault = f"beyond {MAX_COORDINATE:,.0f} Å" if np.isfinite(trace[row]).all() else "NaN or infinite"
+        raise MeloError(f"{subject} has a coordinate that is {fault} in row {row}: correct or remove that residue.")
+    return trace
 
 
 def _common_core(a: Floats, b: Floats) -> tuple[Ints, Ints]:

@@ -17,6 +17,8 @@ from .partition import partition
 MIN_AXIS_ROTATION_DEG = 3.0
 RESTING_A = 1.25  # RMS motion under which a body counts as part of what is held still, as when bodies merge
 
+Kind = Literal["core", "rigid", "flexible"]
+
 
 @dataclass(frozen=True, eq=False)
 class Axis:
@@ -32,28 +34,6 @@ class Axis:
 
     point: Floats
     direction: Floats
-
-
-def screw_axis(motion: Transform, centre: Floats) -> Axis | None:
-    """The line that `motion` turns about and slides along, or None if it hardly turns."""
-    if motion.angle_deg < MIN_AXIS_ROTATION_DEG:
-        return None
-    direction = _direction(motion.rotation)
-    step = motion.apply(centre) - centre
-    chord = step - (step @ direction) * direction
-    # The centre moves on a circle about the axis, which lies on the bisector of that chord.
-    towards_axis = np.cross(direction, chord) / np.tan(np.radians(motion.angle_deg) / 2)
-    return Axis(centre + (chord + towards_axis) / 2, direction)
-
-
-def _direction(rotation: Floats) -> Floats:
-    # The antisymmetric part vanishes at 180°, so it gives only the sign.
-    direction = np.linalg.eigh(rotation + rotation.T)[1][:, -1]
-    spin = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
-    return direction if direction @ spin >= 0 else -direction
-
-
-Kind = Literal["core", "rigid", "flexible"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +88,70 @@ class Segment:
     slide: float | None = None
 
 
-def describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | None = None) -> tuple[Segment, ...]:
+def find_segments(
+    ca_a: Floats, ca_b: Floats, chain: Ints, sequence_position: Ints, labels: Sequence[str], still: Ints | None = None
+) -> tuple[Segment, ...]:
+    """Divide paired residues into a core, rigid parts that move against it, and flexible stretches.
+
+    Parameters
+    ----------
+    ca_a, ca_b : (n, 3) arrays
+        Finite Cα coordinates in Å of n >= 3 residue pairs, in the first structure's order. The two
+        structures need not be superposed.
+    chain : (n,) array
+        The number of each pair's chain. The pairs of one chain are consecutive.
+    sequence_position : (n,) array
+        Each residue's position in the full sequence of its chain.
+    labels : sequence of str
+        The name of each pair, such as "A:49".
+    still : (k,) array, optional
+        Three or more pairs to hold still. The core is then these, and what does not move against them.
+
+    Returns
+    -------
+    tuple of Segment
+        The core, which is the largest rigid body; then the other rigid parts; then the flexible
+        stretches. Within a kind, the largest total displacement comes first. Every pair is in
+        exactly one segment.
+
+    Examples
+    --------
+    The last 30 residues of a random coil turn by 90° about a line through residue 50:
+
+    >>> import numpy as np
+    >>> steps = np.random.default_rng(0).normal(size=(80, 3))
+    >>> a = np.cumsum(3.8 * steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)
+    >>> b = a.copy()
+    >>> b[50:] = (a[50:] - a[49]) @ np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]]) + a[49]
+    >>> numbers = np.arange(1, 81)
+    >>> core, arm = find_segments(a, b, np.zeros(80, int), numbers, [f"A:{k}" for k in numbers])
+    >>> arm.name, arm.residues[-1], round(arm.rotation_deg)
+    ('S1', 'A:80', 90)
+    """
+    pairs = Pairs.of(ca_a, ca_b, chain, sequence_position)
+    return _describe(pairs, labels, partition(pairs), still)
+
+
+def screw_axis(motion: Transform, centre: Floats) -> Axis | None:
+    """The line that `motion` turns about and slides along, or None if it hardly turns."""
+    if motion.angle_deg < MIN_AXIS_ROTATION_DEG:
+        return None
+    direction = _direction(motion.rotation)
+    step = motion.apply(centre) - centre
+    chord = step - (step @ direction) * direction
+    # The centre moves on a circle about the axis, which lies on the bisector of that chord.
+    towards_axis = np.cross(direction, chord) / np.tan(np.radians(motion.angle_deg) / 2)
+    return Axis(centre + (chord + towards_axis) / 2, direction)
+
+
+def _direction(rotation: Floats) -> Floats:
+    # The antisymmetric part vanishes at 180°, so it gives only the sign.
+    direction = np.linalg.eigh(rotation + rotation.T)[1][:, -1]
+    spin = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
+    return direction if direction @ spin >= 0 else -direction
+
+
+def _describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | None = None) -> tuple[Segment, ...]:
     """The core, then the rigid parts, then the flexible stretches. The pairs `still`, if given, fix the core."""
     if still is not None:
         body = _around(pairs, body, still)
@@ -207,47 +250,3 @@ def _anchored(bodies: list[Segment], chain: Ints) -> list[Segment]:
 
 def _named(labels: Sequence[str], indices: Ints) -> tuple[str, ...]:
     return tuple(str(labels[index]) for index in indices.tolist())
-
-
-def find_segments(
-    ca_a: Floats, ca_b: Floats, chain: Ints, place: Ints, labels: Sequence[str], still: Ints | None = None
-) -> tuple[Segment, ...]:
-    """Divide paired residues into a core, rigid parts that move against it, and flexible stretches.
-
-    Parameters
-    ----------
-    ca_a, ca_b : (n, 3) arrays
-        Finite Cα coordinates in Å of n >= 3 residue pairs, in the first structure's order. The two
-        structures need not be superposed.
-    chain : (n,) array
-        The number of each pair's chain. The pairs of one chain are consecutive.
-    place : (n,) array
-        Each residue's position in the full sequence of its chain.
-    labels : sequence of str
-        The name of each pair, such as "A:49".
-    still : (k,) array, optional
-        Three or more pairs to hold still. The core is then these, and what does not move against them.
-
-    Returns
-    -------
-    tuple of Segment
-        The core, which is the largest rigid body; then the other rigid parts; then the flexible
-        stretches. Within a kind, the largest total displacement comes first. Every pair is in
-        exactly one segment.
-
-    Examples
-    --------
-    The last 30 residues of a random coil turn by 90° about a line through residue 50:
-
-    >>> import numpy as np
-    >>> steps = np.random.default_rng(0).normal(size=(80, 3))
-    >>> a = np.cumsum(3.8 * steps / np.linalg.norm(steps, axis=1, keepdims=True), axis=0)
-    >>> b = a.copy()
-    >>> b[50:] = (a[50:] - a[49]) @ np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]]) + a[49]
-    >>> place = np.arange(1, 81)
-    >>> core, arm = find_segments(a, b, np.zeros(80, int), place, [f"A:{k}" for k in place])
-    >>> arm.name, arm.residues[-1], round(arm.rotation_deg)
-    ('S1', 'A:80', 90)
-    """
-    pairs = Pairs.of(ca_a, ca_b, chain, place)
-    return describe(pairs, labels, partition(pairs), still)

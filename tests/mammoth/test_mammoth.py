@@ -4,16 +4,17 @@ import doctest
 import json
 import subprocess
 import sys
+import tarfile
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from scipy.spatial.transform import Rotation
 
-from benchmarks import folds
 from melo_core import MeloError, geometry, mammoth
-from tests.reference import ROOT, shared
+from tests.reference import ROOT, shared, table
 
 from .test_mammoth_steps import coil, seeds, walk
 
@@ -39,8 +40,16 @@ def changed(row, value):
 
 @pytest.fixture(scope="module")
 def fold_results():
-    shared("folds")
-    return [(pair, mammoth.align(pair.a.ca, pair.b.ca)) for pair in folds.pairs()]
+    """Each row of the fold set's pairs, with our result."""
+    with tarfile.open(shared("folds/domains.tar.xz")) as archive:
+        traces = {
+            Path(member.name).stem: np.genfromtxt(
+                [line[30:54] for line in archive.extractfile(member) if line[12:16] == b" CA "], delimiter=8
+            )
+            for member in archive
+            if member.isfile()
+        }
+    return [(row, mammoth.align(traces[row["a"]], traces[row["b"]])) for row in table("folds/pairs.tsv")]
 
 
 @pytest.mark.parametrize("length", [mammoth.MIN_RESIDUES, 9, 20, 150])
@@ -127,6 +136,7 @@ def test_without_a_seed_nothing_matches():
     assert result.p == pytest.approx(1, abs=1e-3)
 
 
+@pytest.mark.slow
 def test_5000_residues_fit_in_300_megabytes():
     a = walk(np.random.default_rng(5), 5000)
     tracemalloc.start()
@@ -214,18 +224,21 @@ def test_the_documented_examples_run():
         assert outcome.attempted and not outcome.failed
 
 
+@pytest.mark.slow
 def test_aligning_needs_no_scipy():
     code = "import sys, melo_core.mammoth; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("p", ["p", "p_published"])
 def test_folds_are_told_apart(fold_results, p):
-    assert np.mean([getattr(result, p) < 0.01 for pair, result in fold_results if not pair.same_fold]) <= 0.02
-    assert np.mean([getattr(result, p) < 0.01 for pair, result in fold_results if pair.same_fold]) >= 0.54
+    assert np.mean([getattr(result, p) < 0.01 for pair, result in fold_results if pair["same_fold"] == "0"]) <= 0.02
+    assert np.mean([getattr(result, p) < 0.01 for pair, result in fold_results if pair["same_fold"] == "1"]) >= 0.54
 
 
+@pytest.mark.slow
 def test_counts_follow_the_original_program(fold_results):
-    ours, theirs = np.array([(result.matched, pair.program_matched) for pair, result in fold_results]).T
+    ours, theirs = np.array([(result.matched, int(pair["matched"])) for pair, result in fold_results]).T
     assert np.corrcoef(ours, theirs)[0, 1] > 0.96
     assert ours.mean() == pytest.approx(theirs.mean(), rel=0.02)

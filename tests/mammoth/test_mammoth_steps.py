@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from melo_core.mammoth import alignment, maxsub, rotation, significance
+from melo_core.mammoth import alignment, maxsub, significance
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -65,23 +65,6 @@ def test_similarity_matrix_is_equation_2_in_every_block(monkeypatch):
     expected = np.maximum(0, 10 * (chance - slow_urms(a, b)) / chance)
     assert (expected == 0).any()
     assert alignment.similarity_matrix(a, b) == pytest.approx(expected, abs=0.01)
-
-
-@given(seeds)
-def test_closed_form_rotations_fit_as_well_as_an_svd(seed):
-    rng = np.random.default_rng(seed)
-    cloud = rng.normal(size=(9, 3))
-    turn = Rotation.from_rotvec(rng.normal(size=3))
-    octahedron = np.vstack([np.eye(3), -np.eye(3)])
-    flattened = [cloud * scale for scale in ([1, 1, 1], [1, 1, 0], [1, 0.03, 0.03], [1, 0, 0], [0, 0, 0])]
-    cases = [(x, turn.apply(x)) for x in [*flattened, octahedron]]
-    cases += [(cloud, rng.normal(size=(9, 3))), (cloud, -cloud), (octahedron, -octahedron)]
-    found = rotation.best_rotations(np.stack([y.T @ x for x, y in cases], axis=-1))
-    for (x, y), matrix in zip(cases, found.transpose(2, 0, 1), strict=True):
-        assert matrix @ matrix.T == pytest.approx(np.eye(3), abs=1e-7)
-        assert np.linalg.det(matrix) == pytest.approx(1)
-        best = np.sum((x @ svd_rotation(x, y).T - y) ** 2)
-        assert np.sum((x @ matrix.T - y) ** 2) == pytest.approx(best, abs=1e-7)
 
 
 def gap_cost(length):

@@ -58,11 +58,11 @@ def elsewhere(points, seed):
     return turned(points, rng.uniform(0, 180), rng.normal(scale=300, size=3), rng.normal(size=3))
 
 
-def segments_of(a, b, chain=None, place=None):
+def segments_of(a, b, chain=None, positions=None):
     n = len(a)
     chain = np.zeros(n, int) if chain is None else chain
-    place = np.arange(n) if place is None else place
-    segments = find_segments(a, b, chain, place, [f"A:{k}" for k in range(n)])
+    positions = np.arange(n) if positions is None else positions
+    segments = find_segments(a, b, chain, positions, [f"A:{k}" for k in range(n)])
     assert sorted(np.concatenate([segment.indices for segment in segments])) == list(range(n))
     return segments
 
@@ -196,10 +196,10 @@ def test_the_larger_motion_comes_first_and_flexible_stretches_last():
 
 @pytest.mark.parametrize(("missing", "hinges"), [(0, 1), (4, 1), (5, 0)])
 def test_no_hinge_is_placed_across_a_long_gap(missing, hinges):
-    place = np.arange(240) + missing * (np.arange(240) >= 150)
+    positions = np.arange(240) + missing * (np.arange(240) >= 150)
     b = TWO_DOMAINS.copy()
     b[SECOND] += 8 * Z
-    assert len(segments_of(TWO_DOMAINS, b, place=place)[1].hinges) == hinges
+    assert len(segments_of(TWO_DOMAINS, b, positions=positions)[1].hinges) == hinges
 
 
 def test_a_refolded_tail_is_flexible():
@@ -271,6 +271,7 @@ def test_a_long_chain_is_not_cut_where_its_windows_meet():
     assert misplaced(middle, moving) <= 2
 
 
+@pytest.mark.slow
 def test_a_large_assembly_of_moving_chains_fits_in_little_memory():
     rng = np.random.default_rng(0)
     centres = 90.0 * np.array(list(itertools.product(range(5), range(4), range(4))))

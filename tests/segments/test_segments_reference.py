@@ -9,6 +9,8 @@ import melo_core
 from melo_core.segments import find_segments
 from tests.reference import protein, rows
 
+pytestmark = pytest.mark.slow
+
 
 @cache
 def segments_of(a, b, chains="A", chains_b=None):
@@ -85,8 +87,8 @@ def test_a_two_domain_protein_has_one_moving_part(a, b, fixed, moving):
 def test_the_slight_closure_of_alcohol_dehydrogenase_survives_added_noise(seed):
     result = melo_core.compare(protein("1adg", "A"), protein("2ohx", "A"))
     blurred = result.ca_b + np.random.default_rng(seed).normal(scale=0.6, size=result.ca_b.shape)
-    place = np.arange(len(blurred))
-    (domain,) = rigid(find_segments(result.ca_a, blurred, np.zeros_like(place), place, result.labels_a))
+    positions = np.arange(len(blurred))
+    (domain,) = rigid(find_segments(result.ca_a, blurred, np.zeros_like(positions), positions, result.labels_a))
     assert domain.rotation_deg == pytest.approx(result.segments[1].rotation_deg, abs=2)
 
 
