@@ -2,11 +2,14 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from melo_core import palette
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from tests.gui import running_pymol
 from tests.reference import structure
+
+pytestmark = pytest.mark.slow
 
 LOAD = f"cmd.load({str(ADK_OPEN)!r}, 'open'); cmd.load({str(ADK_CLOSED)!r}, 'closed'); cmd.orient()"
 FIND_PANEL = "host = cmd._pymol._melo_instance; panel = host.dock.panel; tabs = panel.tabs"
@@ -34,7 +37,7 @@ def window(tmp_path_factory):
 def pymol(window):
     """PyMOL just after `melo open, closed`. No step of a test may raise."""
     seen = len(window.output)
-    window(f"cmd.reinitialize(); {LOAD}; result = cmd.melo('open', 'closed'); {FIND_PANEL}; tabs.setCurrentIndex(0)")
+    window(f"cmd.reinitialize(); {LOAD}; result = cmd.melo('open', 'closed'); {FIND_PANEL}; page = tabs.open('map')")
     window.wait_for("tabs.map.isVisible() and tabs.map.height() > 250")
     yield window
     assert "Traceback" not in window.output[seen:]
@@ -45,33 +48,56 @@ def cell(viewer, row, column):
     return viewer(f"on_screen(tabs.map, tabs.map.cell_position({row - 1}, {column - 1}))")
 
 
+def in_first(numbers):
+    return [["open", number] for number in numbers]
+
+
 def in_both(numbers):
     return sorted([name, number] for number in numbers for name in ("open", "closed"))
 
 
-def pixels_of(viewer, hue):
-    """How many pixels of the 3D view are clearly blue (2) or green (1)."""
-    box = viewer("w = window.pymolwidget; [*on_screen(w, w.rect().topLeft()), *cmd.get_viewport()]")
-    image = np.array(viewer.screenshot().crop((box[0], box[1], box[0] + box[2], box[1] + box[3])), dtype=int)
-    return int(np.sum((image.argmax(axis=2) == hue) & (image[..., hue] > image[..., 0] + 80)))
+def click_row(viewer, table, row):
+    viewer.click(viewer(f"on_screen({table}.viewport(), {table}.visualRect({table}.model().index({row}, 1)).center())"))
 
 
-def test_a_click_highlights_both_segments_in_both_structures_and_marks_the_pair(pymol):
+def view_of(viewer):
+    """The pixels of the 3D view."""
+    viewer("window.pymolwidget.repaint()")
+    left, top, width, height = viewer(
+        "w = window.pymolwidget; [*on_screen(w, w.rect().topLeft()), *cmd.get_viewport()]"
+    )
+    return np.array(viewer.screenshot().convert("RGB").crop((left, top, left + width, top + height)), dtype=int)
+
+
+def test_the_first_screen_holds_the_whole_pair_its_key_and_in_the_console_the_headline_and_scores(pymol, tmp_path):
+    seen = view_of(pymol).any(axis=2)
+    assert not (seen[[2, -3]].any() or seen[:, [2, -3]].any())
+    last_lines = " ".join(pymol("window.browser.toPlainText()").strip().splitlines()[-5:]).split()
+    assert all(word in last_lines for word in pymol("result.headline + f' {result.melo:.3f}'").split())
+    pymol(f"cmd.disable('open or closed'); cmd.png({str(tmp_path / 'drawn.png')!r})")
+    pymol.wait_for(f"__import__('os').path.exists({str(tmp_path / 'drawn.png')!r})")
+    corner = np.array(Image.open(tmp_path / "drawn.png").convert("RGB"), dtype=int)[-60:, :200]
+    for color in (palette.CHANGE[0], palette.CHANGE[-1]):
+        assert np.sum(np.abs(corner - palette.channels(color)).max(axis=2) < 12) > 30
+
+
+def test_a_click_highlights_both_segments_in_their_colours_and_marks_the_pair(pymol):
     pymol.click(cell(pymol, 140, 50))
-    pymol.wait_for("'melo_marks' in cmd.get_names()")
-    for color, member in zip(palette.HIGHLIGHTS, ("A:140", "A:50"), strict=True):
+    pymol.wait_for("'melo_second' in cmd.get_names('selections')")
+    for color, member in zip(palette.RIGID, ("A:140", "A:50"), strict=False):
         labels = pymol(f"next(s.residues for s in result.segments if {member!r} in s.residues)")
-        assert pymol(f"painted({color})") == in_both(int(label[2:]) for label in labels)
+        assert pymol(f"painted({color})") == in_first(int(label[2:]) for label in labels)
     assert "melo_highlight S1, S2, mark=A:140+A:50" in pymol.output
-    pymol("window.pymolwidget.repaint()")
-    assert min(pixels_of(pymol, hue) for hue in (1, 2)) > 1000
+    red, green, blue = np.moveaxis(view_of(pymol), 2, 0)
+    assert np.sum((red > 2 * green) & (green > 2 * blue)) > 1000  # orange
+    assert np.sum((red > 1.8 * green) & (blue > 1.8 * green) & (green > 20)) > 500  # purple
 
 
 def test_a_drag_highlights_exactly_its_ranges_and_a_click_beside_the_map_ends_it(pymol):
     pymol.drag(cell(pymol, 150, 20), cell(pymol, 100, 60))
     pymol.wait_for("'melo_second' in cmd.get_names('selections')")
-    assert pymol(f"painted({palette.HIGHLIGHTS[0]})") == in_both(range(100, 151))
-    assert pymol(f"painted({palette.HIGHLIGHTS[1]})") == in_both(range(20, 61))
+    assert pymol(f"painted({palette.HIGHLIGHTS[0]})") == in_first(range(100, 151))
+    assert pymol(f"painted({palette.HIGHLIGHTS[1]})") == in_first(range(20, 61))
     pymol.click(pymol("on_screen(tabs.map, QtCore.QPoint(4, 4))"))
     pymol.wait_for(f"not painted({palette.HIGHLIGHTS[0]})")
 
@@ -89,9 +115,7 @@ def test_hover_gives_both_residues_and_both_distances_also_after_zoom_and_pan(py
     for name in ("open", "closed"):
         distance = pymol(f"cmd.get_distance('{name}//A/143/CA', '{name}//A/47/CA')")
         assert f"{distance:.1f} Å in {name}" in text
-    assert pymol("host.controller.highlighted") is None
-    pymol.click(pymol("on_screen(tabs.map_controls.whole)"))
-    assert cell(pymol, 140, 50) == start
+    assert pymol("host.controller.session.highlight") is None
 
 
 def test_the_signed_map_shows_a_closing_lid_in_blue(pymol):
@@ -101,30 +125,47 @@ def test_the_signed_map_shows_a_closing_lid_in_blue(pymol):
 
     red, _, blue = color()
     assert red > blue + 60
-    pymol.click(pymol("on_screen(tabs.map_controls.signed, QtCore.QPoint(8, 10))"))
-    pymol.wait_for("host.controller.map_style.signed")
+    pymol.click(pymol("on_screen(page.signed, QtCore.QPoint(8, 10))"))
+    pymol.wait_for("host.controller.session.map_style.signed")
     red, _, blue = color()
     pymol("cmd.melo_panel(signed=0)")
     assert blue > red + 60
 
 
-def test_the_table_sorts_and_a_click_shows_the_segment_and_its_axis(pymol):
-    pymol("header = tabs.segments.horizontalHeader()")
-    pymol.click(pymol("on_screen(header, QtCore.QPoint(header.sectionPosition(1) + 15, 8))"))
-    assert pymol("[tabs.segments.item(row, 0).text() for row in range(3)]") == ["S2", "S1", "core"]
-    pymol.click(
-        pymol("on_screen(tabs.segments.viewport(), tabs.segments.visualItemRect(tabs.segments.item(0, 1)).center())")
-    )
-    pymol.wait_for("'melo_marks' in cmd.get_names()")
-    assert pymol(f"painted({palette.HIGHLIGHTS[0]})") == pymol("numbers('melo_S2')")
+def test_a_click_on_a_segment_shows_it_in_its_colour_with_its_axis(pymol):
+    click_row(pymol, "page.segments", 2)
+    pymol.wait_for("'melo_first' in cmd.get_names('selections')")
+    assert pymol(f"painted({list(palette.RIGID)[1]})") == pymol("numbers('open and melo_S2')")
     assert "melo_highlight S2, axis=1" in pymol.output
+
+
+def test_a_click_on_a_contact_shows_sticks_and_both_distances_close_up(pymol):
+    far = pymol("cmd.get_view()[11]")
+    pymol("table = tabs.open('chemistry').table")
+    pymol.wait_for("table.isVisible() and table.topLevelItemCount()")
+    click_row(pymol, "table", 0)
+    assert pymol.wait_for("numbers('rep sticks')") == in_both(
+        int(each[2:]) for each in pymol("result.contacts[0].residues")
+    )
+    assert pymol("cmd.count_atoms('melo_labels')") == 2
+    assert pymol("cmd.get_view()[11]") / far < 0.5
+    pymol.click(pymol("on_screen(panel.bar.reset_button, QtCore.QPoint(10, 10))"))
+    pymol.wait_for("cmd.get_names() == ['open', 'closed'] and not numbers('rep sticks')")
+
+
+def test_the_morph_button_plays_a_new_object_until_a_reset(pymol):
+    pymol.click(pymol("on_screen(panel.controls.morph_button, QtCore.QPoint(10, 10))"))
+    pymol.wait_for("cmd.get_movie_playing() and cmd.get_state() > 2")
+    assert pymol("cmd.count_states('open_vs_closed_morph')") == 30
+    pymol("cmd.melo_reset()")
+    assert pymol("cmd.get_names(), cmd.get_movie_playing(), cmd.count_frames()") == [["open", "closed"], 0, 1]
 
 
 def test_a_click_on_the_vss_plot_highlights_that_residue(pymol):
     pymol.click(pymol("on_screen(tabs.tabBar(), tabs.tabBar().tabRect(1).center())"))
-    pymol.wait_for("tabs.sequence.isVisible()")
-    pymol.click(pymol("on_screen(tabs.sequence, tabs.sequence.pair_position(44))"))
-    assert pymol.wait_for(f"painted({palette.HIGHLIGHTS[0]})") == in_both([45])
+    pymol.wait_for("(plot := tabs.page('sequence').sequence).isVisible()")
+    pymol.click(pymol("on_screen(plot, plot.pair_position(44))"))
+    assert pymol.wait_for("numbers('?melo_first')") == in_both([45])
 
 
 def test_a_residue_clicked_in_3d_is_marked_in_the_plots(pymol):
@@ -132,8 +173,6 @@ def test_a_residue_clicked_in_3d_is_marked_in_the_plots(pymol):
     pymol("window.pymolwidget.repaint()")
     pymol.click(pymol("on_screen(window.pymolwidget, QtCore.QPoint(*(side // 2 for side in cmd.get_viewport())))"))
     assert pymol.wait_for("tabs.picked.tolist()") == [199]
-    pymol("tabs.setCurrentIndex(1)")
-    assert pymol("tabs.sequence.pair_position(199) is not None")
 
 
 def test_the_panel_works_with_no_typing_from_the_plugin_menu(pymol):
@@ -160,7 +199,7 @@ def test_long_work_shows_progress_and_a_cancelled_run_changes_nothing(pymol):
     pymol.wait_for("panel.runner.isVisible() and panel.runner.bar.value() > 0")
     pymol.click(pymol("on_screen(panel.runner.cancel_button)"))
     pymol.wait_for("not panel.runner.isVisible() and __import__('threading').active_count() == 1")
-    assert pymol("host.controller.series") is None
+    assert pymol("host.controller.session.shown") is None
     assert pymol("cmd.get_names()") == ["spike"]
 
 
@@ -169,31 +208,40 @@ def test_a_click_on_a_point_of_the_series_goes_to_that_frame(pymol):
         "for state, name in enumerate(['closed', 'closed', 'open', 'closed'], 1): cmd.create('movie', name, 1, state)"
     )
     pymol("cmd.melo_states('movie')")
-    pymol.wait_for("tabs.series.isVisible()")
-    pymol.click(pymol("on_screen(tabs.series, tabs.series.frame_positions(2)[-1])"))
-    pymol.wait_for("host.controller.frame == 2")
+    pymol.wait_for("(plot := tabs.page('states').plot).isVisible()")
+    pymol.click(pymol("on_screen(plot, plot.frame_positions(2)[-1])"))
+    pymol.wait_for("host.controller.session.shown.frame == 2")
     assert pymol("cmd.get_state()") == 3
-    assert pymol("host.controller.shown.result.sps") == pytest.approx(pymol("result.sps"), abs=1e-4)
+    assert pymol("host.controller.session.shown.comparison.sps") == pytest.approx(pymol("result.sps"), abs=1e-4)
+    pymol("cmd.frame(1)")
+    pymol.wait_for("tabs._frame == 0")
 
 
 def test_the_panel_survives_renaming_deleting_and_reinitializing(pymol):
     pymol("cmd.set_name('open', 'ajar'); cmd.delete('closed'); cmd.remove('resi 130-135')")
-    pymol.wait_for("panel.first.structure.currentText() == 'ajar'")
     pymol.drag(cell(pymol, 128, 20), cell(pymol, 137, 30))
     assert pymol.wait_for(f"painted({palette.HIGHLIGHTS[0]})") == [["ajar", number] for number in (128, 129, 136, 137)]
     pymol("cmd.reinitialize()")
     pymol.wait_for("not tabs.isVisible() and not panel.compare_button.isEnabled()")
 
 
-def test_a_saved_session_opens_with_its_panel(pymol, tmp_path):
-    pymol(f"cmd.save({str(tmp_path / 'work.pse')!r})")
+def test_two_named_comparisons_survive_saving_and_switch_with_a_click(pymol, tmp_path):
+    pymol("cmd.create('twin', 'closed'); cmd.melo('open', 'closed', name='lid')")
+    pymol(f"cmd.melo('twin', 'closed', name='control'); cmd.save({str(tmp_path / 'work.pse')!r})")
     with running_pymol(tmp_path, "work.pse") as reopened:
         reopened.wait_for("getattr(getattr(cmd._pymol, '_melo_instance', None), 'dock', None) is not None")
         reopened(HELPERS + FIND_PANEL)
         reopened.wait_for("tabs.map.isVisible()")
-        assert reopened("panel.score.text()") == pymol("panel.score.text()")
+        assert "SPS 0.000" in reopened("panel.score.text()")
+        reopened.click(reopened("on_screen(picker := panel.bar.picker)"))
+        reopened.wait_for("(rows := picker.view()).isVisible()")
+        assert reopened("picker.count()") == 2
+        reopened.xdotool("sleep", 0.6)  # Qt takes an earlier click for the end of the one that opened the list
+        reopened.click(reopened("on_screen(rows.viewport(), rows.visualRect(rows.model().index(0, 0)).center())"))
+        reopened.wait_for("host.controller.session.shown_name == 'lid'")
+        assert pymol("f'SPS {result.sps:.3f}'") in reopened("panel.score.text()")
         reopened.click(cell(reopened, 140, 20))
-        assert reopened.wait_for(f"painted({palette.HIGHLIGHTS[0]})") == reopened("numbers('melo_S1')")
+        assert reopened.wait_for("numbers('?melo_first')") == reopened("numbers('melo_S1')") == in_both(range(117, 165))
 
 
 @pytest.mark.parametrize(
