@@ -9,6 +9,7 @@ import pytest
 
 from melo_core import palette
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.session.marks import BALL_RADIUS
 from tests import models
 from tests.chimerax_bundle.support import ensemble_file, written
 
@@ -95,7 +96,7 @@ def test_the_first_is_coloured_with_n_o_and_s_kept_and_the_second_is_a_ghost(chi
     opacities = "[sorted(set(s.residues.ribbon_colors[:214, 3].tolist())) for s in all_structures(session)]"
     assert chimerax(f"ribbon('#2 & protein'), {polar}") == [[GHOST], before] and chimerax("len(ribbon('#1'))") > 20
     (solid,), (ghost,) = chimerax(opacities)
-    assert solid == 255 and 60 < ghost < 160
+    assert solid == 255 and 0.25 < ghost / solid < 0.75
     chimerax.run("melo show ghost first")
     assert chimerax("ribbon('#1 & protein')") == [GHOST] and chimerax(opacities)[1] == [255]
 
@@ -138,14 +139,14 @@ def test_named_results_switch_and_one_is_moved_back(chimerax):
 
 
 def test_marks_stay_on_their_atoms_when_models_are_tiled_and_turned(chimerax):
-    chimerax.run("melo #1 to #2 panel false", "melo highlight mark A:140", "tile", "turn y 70 models #1")
+    chimerax.run("melo #1 to #2 panel false", "melo highlight S1 mark A:140", "tile", "turn y 70 models #1")
     gaps = chimerax(
-        "[np.linalg.norm(marks.bounds().center() - atoms(marks.parent.atomspec + ':140@CA').scene_coords[0]).item()"
-        " for marks in models_named('MELO marks')]"
+        "[np.linalg.norm(session.melo.viewer.scenery.shown_points() - ca, axis=1).min().item()"
+        " for ca in atoms(':140@CA').scene_coords]"
     )
     assert chimerax("models_named('MELO key')[0].position.is_identity()")
     chimerax.run("~tile")
-    assert len(gaps) == 2 and max(gaps) < 0.3
+    assert gaps == pytest.approx([BALL_RADIUS] * 2, abs=0.05)
 
 
 def test_a_contact_is_shown_as_sticks_with_the_distances_that_chimerax_measures(chimerax):
@@ -199,7 +200,10 @@ def test_the_copies_from_sym_are_one_complex_and_move_together(empty, tmp_path):
     empty.open(written(tmp_path / "half.pdb", subunit))
     empty.open(written(tmp_path / "dimer.pdb", models.moved(dimer, turn=(30, 40, 0), shift=(9, 0, 0))))
     empty.run("sym #1 C2 copies true")
-    assert empty("result = run(session, 'melo #3 to #2'); result.pairs, result.changed") == [428, False]
+    assert empty("result = run(session, 'melo #3 to #2 chainMap A:A,A.2:B'); result.pairs, result.changed") == [
+        428,
+        False,
+    ]
     copies, target = (np.array(empty(f"atoms('#{model}@CA').scene_coords.tolist()")) for model in (3, 2))
     assert np.linalg.norm(copies[:, None] - target, axis=2).min(axis=1).max() < 0.01
 
@@ -321,11 +325,15 @@ def test_links_and_pickers_find_oddly_named_residues(empty, tmp_path, chain):
     assert html.escape(name) in empty.log and name not in empty.log
 
     result = "shown().comparison"
-    findings = empty(f"[[{result}.labels_b[pair][2:] for pair in each.indices] for each in {result}.findings[:2]]")
-    assert "110C" in findings[0]
+    ranges = empty(
+        "from melo_core.results.ranges import ranges\n"
+        f"{{link.text: [{result}.labels_b[pair][2:] for pair in link.pairs]"
+        f" for segment in {result}.segments[1:] for link in ranges({result}, segment.indices)}}"
+    )
+    assert any("110C" in numbers for numbers in ranges.values())
     commands = links(empty)
-    for place, numbers in enumerate(findings, start=1):
-        empty.run(commands[f"{place}."])
+    for text, numbers in ranges.items():
+        empty.run(commands[text])
         expected = sorted(f"{start}:{number}" for start in (f"1/{chain or ' '}", "2/B") for number in numbers)
         assert empty("names(selected_residues(session))") == expected
 
@@ -347,7 +355,9 @@ def test_of_equal_alternate_locations_the_first_counts_whichever_is_shown(empty,
 
 @pytest.mark.parametrize("coordsets", [True, False])
 def test_states_takes_coordinate_sets_and_sub_models(empty, tmp_path, coordsets):
-    empty.run(f'open "{ensemble_file(tmp_path)}" coordsets {coordsets}', "select #1:1-214")
+    empty.run(
+        f'open "{ensemble_file(tmp_path)}" coordsets {coordsets}', "select #1:1-214", *["coordset #1 1"] * coordsets
+    )
     before = empty("scene()")
     scores = empty("[frame.sps for frame in run(session, 'melo states sel').frames]")
     assert scores == pytest.approx([0, models.clean().sps, 0], abs=0.002)
