@@ -30,8 +30,10 @@ MOST_STATES = 8
 FEW = 4  # members, too few for a silhouette; their pair comparisons alone decide
 # Kaufman and Rousseeuw 1990: no substantial structure up to 0.25, and a reasonable one from 0.5.
 LEAST_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
-SUBSTATE_SHARE = 0.4  # of the distance between the main groups; what differs by less is a detail of one state
-SILHOUETTE_PER_STATE = 0.03  # that each further cluster must add
+# Within a state, groups that differ by less than this, or than this share of the states' distance, are details.
+# One loop in another crystal contact makes about 0.7 Å.
+SUBSTATE_A, SUBSTATE_SHARE = 1.0, 0.4
+SILHOUETTE_PER_STATE = 0.04  # that each further cluster must add
 OUTLIER_SHARE = 0.1  # a cut that parts no more than this from the rest says nothing about the rest
 RECURRING_MEMBERS = 3  # in each of two groups, for weaker evidence than a change to part them
 DISORDERED_RESIDUES = 5  # as in a comparison's finding of order
@@ -190,7 +192,10 @@ class Clustering:
             [flags[group].mean(axis=0) >= COMMON_SHARE for group in (first, second)]
             for flags in (self._sample.judged, self._sample.disordered)
         )
-        return bool(max(np.sum(has[0] & lacks[1]), np.sum(has[1] & lacks[0])) >= DISORDERED_RESIDUES)
+        residues = max(np.sum(has[0] & lacks[1]), np.sum(has[1] & lacks[0]))
+        both = np.concatenate([first, second])
+        width = silhouette(self._apart[np.ix_(both, both)], np.split(np.arange(len(both)), [len(first)]))
+        return bool(residues >= DISORDERED_RESIDUES) and width > CLEAR_SILHOUETTE
 
     def _medoid(self, group: Ints) -> int:
         # Rounded, so that the first of two equals is taken.
@@ -257,14 +262,21 @@ def _proposed(apart: Floats, members: Ints, outliers: int = 0) -> list[Ints]:
         outliers += len(smaller)
         return [*_proposed(apart, largest, outliers), *smaller] if outliers < MOST_STATES else groups
     # A large motion hides a smaller one from the silhouette, so each group gets one look of its own.
-    least = SUBSTATE_SHARE * _least_gap(apart, groups)
-    return [part for group in groups for part in _substates(apart, group, least)] if smaller else groups
+    gap = _least_gap(apart, groups)
+    return [part for group in groups for part in _substates(apart, group, gap)] if smaller else groups
 
 
-def _substates(apart: Floats, members: Ints, least_gap: float) -> list[Ints]:
-    groups = _best_cut(apart, members, CLEAR_SILHOUETTE)
-    is_clear = len(groups[0]) >= RECURRING_MEMBERS and _least_gap(apart, groups) >= least_gap
-    return groups if is_clear and not _share_between(apart, groups) else [members]
+def _substates(apart: Floats, members: Ints, gap: float) -> list[Ints]:
+    """Clear groups within one; and its few members that lie further from it than the main groups' `gap`."""
+    among = apart[np.ix_(members, members)]
+    # The silhouette gains too little from one member to give it a cluster, however far off it lies.
+    is_far = np.median(among, axis=1) > max(gap, np.median(among) / (1 - CLEAR_SILHOUETTE))
+    is_far &= is_far.sum() < RECURRING_MEMBERS
+    groups = _best_cut(apart, members[~is_far], CLEAR_SILHOUETTE)
+    is_clear = len(groups[0]) >= RECURRING_MEMBERS and _least_gap(apart, groups) >= max(
+        SUBSTATE_A, SUBSTATE_SHARE * gap
+    )
+    return [*(groups if is_clear and not _share_between(apart, groups) else [members[~is_far]]), *members[is_far, None]]
 
 
 def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:

@@ -52,6 +52,11 @@ def test_an_outlier_hides_no_states():
     assert labels(members) == [0] * 8 + [1] * 6 + [2]
 
 
+def test_one_member_in_a_state_of_its_own_is_not_lost_among_many():
+    found = labels(ensemble((OPEN, 30), (with_loop(OPEN, [0, 12, 0]), 20), (CLOSED, 1), noise=0.1))
+    assert found == [0] * 30 + [1] * 20 + [2]
+
+
 def test_a_loop_counts_even_if_a_member_lacks_it():
     found = labels(ensemble((OPEN, 6), (with_loop(OPEN, [8, 0, 0]), 4), (with_loop(OPEN, np.nan), 1)))
     assert len(set(found[:6])) == len(set(found[6:10])) == 1

@@ -14,7 +14,7 @@ from ..errors import MeloError
 from ..options import Options
 from ..structure import Protein
 from .comparison import Comparison, compare
-from .findings import CHANGE_KINDS, END_RESIDUES
+from .findings import CHANGE_KINDS, END_RESIDUES, GAP_RESIDUES
 
 POSITIONS_PER_CHAIN = 2**32  # a place is a chain and a position in its sequence, as one number
 MOST_TRIES = 12  # families that a structure is paired with before it founds its own
@@ -56,6 +56,9 @@ class Family:
         is_inner = np.zeros(len(index_a), dtype=bool)
         for run in runs(match):
             is_inner[run[END_RESIDUES:-END_RESIDUES]] = True
+        # Beside an insertion or deletion, an alignment of homologues is unsure of its register.
+        for pair in np.flatnonzero(np.diff(paired - position[index_a])).tolist():
+            is_inner[max(pair + 1 - GAP_RESIDUES, 0) : pair + 1 + GAP_RESIDUES] = False
         residues, places, disordered = [index_a], [paired], [paired[:0]]
         for pair in np.flatnonzero((np.diff(paired) > 1) & (np.diff(match) == 0)).tolist():
             first, last = index_a[pair : pair + 2]
