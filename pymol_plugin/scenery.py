@@ -10,7 +10,7 @@ from chempy.models import Indexed
 from pymol import cgo
 
 from melo_core import palette
-from melo_core.arrays import Floats, Ints
+from melo_core.arrays import Floats, Ints, Strings
 from melo_core.coloring import Legend
 from melo_core.session.viewer import Shape
 
@@ -126,7 +126,7 @@ class Scenery:
         cmd.mask(exactly(name), quiet=1)
         cmd.flag("ignore", exactly(name), "set")
 
-    def add_morph(self, wanted: str, morph: "Morph") -> tuple[str, Ints]:
+    def add_morph(self, wanted: str, morph: "Morph", secondary: Strings) -> tuple[str, Ints]:
         """The new object's name, and its atom for each row."""
         cmd, atoms, model = self._cmd, morph.atoms, Indexed()
         name, active = cmd.get_unused_name(cmd.get_legal_name(wanted), 0), cmd.get_names("selections", enabled_only=1)
@@ -138,6 +138,7 @@ class Scenery:
             "resn": atoms.residue_name,
             "name": atoms.name,
             "symbol": np.where(atoms.element == "", atoms.name.astype("U1"), np.char.capitalize(atoms.element)),
+            "ss": secondary,
             "hetatm": (morph.pair < 0).astype(int),
             "coord": atoms.xyz,
             "id": np.arange(1, len(atoms) + 1),
@@ -151,7 +152,6 @@ class Scenery:
         for xyz in morph.xyz[1:]:
             cmd.load_coordset(xyz, name)
         whole = exactly(name)
-        cmd.dss(whole, state=1)
         cmd.hide("everything", whole)
         for style, part in (("cartoon", "polymer"), ("sticks", "organic"), ("spheres", "inorganic")):
             cmd.show(style, f"{whole} and {part}")

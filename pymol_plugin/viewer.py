@@ -82,7 +82,16 @@ class PymolViewer:
         return len(stems) == 1 and None not in stems
 
     def add_morph(self, name: str, morph: "Morph") -> tuple[HostObject, Ints]:
-        name, atoms = self._scenery.add_morph(name, morph)
+        # Its cartoon is that of the first structure, which it replaces.
+        loaded = self.controller.holding("comparison").a
+        secondary = np.full(morph.rows_a.max() + 1, "L")
+        for part in loaded.parts if loaded else ():
+            if tracked := self.controller.objects.get(part.handle):
+                letters: list[str] = []
+                self._cmd.iterate(exactly(tracked.host.name() or ""), "keep(ss)", space={"keep": letters.append})
+                used = np.isin(part.row, morph.rows_a)
+                secondary[part.row[used]] = np.array([*letters, "L"])[tracked.atoms(part.serials[used])]
+        name, atoms = self._scenery.add_morph(name, morph, secondary[morph.rows_a])
         return self.objects.named([name])[0], atoms
 
     def name_selections(self, named: Mapping[str, Selection]) -> None:

@@ -34,6 +34,7 @@ from .reading import (
     read_if_single,
     read_state,
 )
+from .scene import atoms_of_copies
 from .state import LoadedStructure, Member, NamedResult, Session
 from .tracking import Atoms
 from .workspace import Workspace
@@ -190,6 +191,8 @@ def _series(
     latest: dict[int, Reading] = {}  # by number; one at a time, so that memory does not grow with the frames
     partners = {each.tracked.handle: np.full(each.tracked.size, -1) for each in sources}
 
+    aside: dict[str, Ints] = {}  # by handle, and under "" for the reference
+
     def protein_of(number: int) -> Protein:
         latest.clear()
         latest[number] = on_viewer_thread(lambda: read_state(sources[number]))
@@ -199,7 +202,12 @@ def _series(
         reading = first_frames.get(number) or latest.get(number)
         if reading is None:
             protein_of(number)
-        (part,) = (reading or latest[number]).tied_to(protein).parts
+        reading = reading or latest[number]
+        (part,) = reading.tied_to(protein).parts
+        if len(protein.selected_chains) > 1:  # the copy that stands for this member is the one that is superposed
+            paired = results.compare(protein, target.protein, **replace(options, repair=False).to_dict(), series=True)
+            aside[part.handle] = atoms_of_copies(part, protein, paired, 0)
+            aside.setdefault("", atoms_of_copies(target.loaded.parts[0], target.protein, paired, 1))
         partner = np.full(len(protein) + 1, -1)
         partner[index_a] = index_b
         partners[part.handle][part.serials] = np.maximum(partners[part.handle][part.serials], partner[part.residue])
@@ -214,14 +222,17 @@ def _series(
         )
 
     def present(series: Series) -> Series:
-        selected = {each.tracked.handle: each for each in sources}
-        protein_atoms = {handle: _protein_atoms(each, partners[handle]) for handle, each in selected.items()}
+        members, none = [], np.zeros(0, int)
+        for handle, source in {each.tracked.handle: each for each in sources}.items():
+            atoms = _protein_atoms(source, partners[handle])
+            members.append(Member(handle, atoms, partners[handle][atoms], aside.get(handle, none)))
+        reference = _member(target, np.arange(len(target.protein)))
         named = NamedResult(
             name,
             series=series,
-            members=tuple(Member(handle, atoms, partners[handle][atoms]) for handle, atoms in protein_atoms.items()),
+            members=tuple(members),
             frames=tuple((each.tracked.handle, each.state) for each in sources),
-            reference=(_member(target, np.arange(len(target.protein))), target.loaded.state),
+            reference=(replace(reference, aside=aside.get("", none)), target.loaded.state),
             options=options,
             coloring=coloring,
             is_superposed=transform,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -130,8 +131,10 @@ class Controller(Workspace):
     def _highlight(self, first: str, second: str, mark: str, axis: bool, view: bool | None, **rows: int | None) -> None:
         numbers = {kind: number for kind, number in rows.items() if number is not None}
         has_places = bool(first or second or mark or axis)
+        earlier = self.session.highlight.earlier_view if self.session.highlight else ""
+        zoom_out = partial(self.display.set_view, earlier) if earlier and view is not False else None
         if not (has_places or numbers):
-            self.commit("highlight", replace(self.session, highlight=None))
+            self.commit("highlight", replace(self.session, highlight=None), zoom_out)
             return
         if len(numbers) + has_places > 1:
             raise MeloError(f"Highlight either places or one row, such as a {next(iter(numbers))}; leave out the rest.")
@@ -141,9 +144,12 @@ class Controller(Workspace):
             chosen = highlight.of_row(named.comparison, numbers)
         else:
             chosen = highlight.of_places(self.objects, named, first, second, mark, axis)
+        zooms = any(chosen.sticks) if view is None else view
+        chosen = replace(
+            chosen, earlier_view=(earlier or self.display.view()) if zooms else "" if zoom_out else earlier
+        )
         new = replace(self.session, shown_name=named.name, highlight=chosen)
-        looks = any(chosen.sticks) if view is None else view
-        self.commit("highlight", new, (lambda: self.display.frame_highlight(new)) if looks else None)
+        self.commit("highlight", new, partial(self.display.frame_highlight, new) if zooms else zoom_out)
 
     def _figure(self, file: str, width: int) -> Any:
         return outputs.figure(self, file, width)

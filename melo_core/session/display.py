@@ -11,6 +11,7 @@ import numpy as np
 from ..arrays import Floats
 from ..coloring import Legend
 from ..geometry import Transform
+from ..results.series import Series
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
 from .state import Move, NamedResult, Session
@@ -73,11 +74,12 @@ class Display:
         self._viewer.set_view_settings(json.loads(view))
 
     def frame_result(self, named: NamedResult) -> None:
-        """Look along the main hinge at the compared chains; at a series or ranking, from where the camera is."""
+        """Look along the main hinge at the compared chains; at a ranking, from where the camera is."""
         result, rotation, points = named.comparison, None, [_ends(self._shapes)]
         for side, (loaded, protein, _) in enumerate(named.sides()):
             assert result
-            residues = np.flatnonzero(scene.in_paired_chains(result, side))
+            missing = [each.residues for each in result.unpaired if (each.kind, each.side) == ("copy", "ab"[side])]
+            residues = np.concatenate([np.flatnonzero(scene.in_paired_chains(result, side)), *missing])
             points.append(positions(self._objects, loaded, ca_rows(protein, residues)))
         if result and (moved := placement(self._objects, named, 1)):
             rotation = result.view @ moved.rotation.T
@@ -86,7 +88,9 @@ class Display:
             shown = [(member, states[member.handle]) for member in named.members]
             for member, state in [*shown, *filter(None, [named.reference])]:
                 if tracked := self._objects.get(member.handle):
-                    points.append(tracked.positions(member.serials[tracked.memory.is_ca[member.serials]], state))
+                    seen = np.setdiff1d(member.serials[tracked.memory.is_ca[member.serials]], member.aside)
+                    points.append(tracked.positions(seen, state))
+            rotation = _view_of(named.series) if named.series and named.is_superposed else None
         self._look(points, rotation)
 
     def frame_highlight(self, session: Session) -> None:
@@ -183,6 +187,15 @@ class Display:
         self._shapes = shapes
         owners = {handle: self._objects.get(handle) for handle in shapes}
         self._viewer.draw([(tracked.host, shapes[handle]) for handle, tracked in owners.items() if tracked])
+
+
+def _view_of(series: Series) -> Floats | None:
+    """Along the hinge between the two largest states, once the members are superposed."""
+    for result in series.comparisons[:1]:
+        for number, frame in enumerate(series.frames):
+            if frame.name == result.name_b and (moved := series.superposition(number)):
+                return result.view @ moved.rotation.T
+    return None
 
 
 def _morphs(session: Session) -> set[str]:

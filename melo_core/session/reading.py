@@ -178,7 +178,14 @@ def named_pairs(objects: Objects, named: NamedResult, text: str) -> Ints:
         try:
             selection = objects.viewer.select(text, protein=False)
         except MeloError:
-            raise error from None
+            # Such as S1+pocket. The last word comes off, so that a range keeps the chain of the one before it.
+            rest, _, last = text.rpartition("+")
+            if not rest:
+                raise error from None
+            try:
+                return np.union1d(named_pairs(objects, named, rest), named_pairs(objects, named, last))
+            except MeloError:
+                raise error from None
     pairs = pairs_of_atoms(named, objects.serials(selection, named.handles))
     if not len(pairs):
         raise MeloError(

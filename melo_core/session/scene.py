@@ -57,7 +57,7 @@ def paint(objects: Objects, session: Session) -> Painting:
         if named.ranking:
             _paint_matched_core(painting, named)
         elif named.series and named.coloring.kind.needs == "series":
-            _paint_series(painting, named, named.series)
+            _paint_series(painting, named, named.series, is_shown=named is session.shown)
         elif named.comparison:
             if named.series and named.coloring.by != "none":  # beneath the member that is open
                 _paint_series(painting, replace(named, coloring=Coloring("mean")), named.series)
@@ -142,6 +142,15 @@ def _further_copies(result: Comparison, side: int) -> Bools:
     return found & ~in_paired_chains(result, side)
 
 
+def atoms_of_copies(part: Part, protein: Protein, result: Comparison, side: int) -> Ints:
+    """The serial numbers of those copies, and of the ligands that bear their chains' labels."""
+    is_copy, label = _further_copies(result, side)[part.residue], protein.atoms.chain[part.row]
+    if not is_copy.any():
+        return part.serials[:0]
+    own_labels = np.setdiff1d(label[is_copy], label[in_paired_chains(result, side)[part.residue]])
+    return part.serials[is_copy | (np.isin(label, own_labels) & (part.residue < 0))]
+
+
 def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, for_figure: bool) -> None:
     """Superposing one copy drops the others anywhere, often in front of it. So further crystal copies are hidden
     with their ligands, and chains that are not selected are faint. A figure leaves those out too, and water and buffer.
@@ -154,11 +163,9 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
         is_copy = _further_copies(result, side)[part.residue]
         is_compared = np.append(protein.selected, False)[part.residue] & ~is_copy
         in_other_chain = np.append(~np.isin(protein.chain, protein.chain[protein.selected]), False)[part.residue]
-        label = protein.atoms.chain[part.row]
-        goes_with_copy = np.isin(label, np.setdiff1d(label[is_copy], label[is_compared])) if is_copy.any() else False
         compared.append((part.handle, part.serials[is_compared | is_bound]))
         faint.append((part.handle, part.serials[in_other_chain]))
-        hidden.append((part.handle, part.serials[is_copy | (goes_with_copy & (part.residue < 0)) | for_figure]))
+        hidden.append((part.handle, part.serials if for_figure else atoms_of_copies(part, protein, result, side)))
         if for_figure:
             style = painting.style(part.handle)
             style.sticks[part.serials[is_bound & ~style.hidden[part.serials]]] = True
@@ -172,8 +179,10 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
         painting.style(handle).hidden[spared(handle, serials)] = True
 
 
-def _paint_series(painting: Painting, named: NamedResult, series: Series) -> None:
+def _paint_series(painting: Painting, named: NamedResult, series: Series, is_shown: bool = False) -> None:
     coloring, members = named.coloring, [*(named.reference or ())[:1], *named.members]
+    for member in members if is_shown else ():
+        painting.style(member.handle).hidden[member.aside] = True
     if coloring.by == "cluster":
         by_handle: dict[str, dict[int, int]] = {}
         for (handle, state), frame in zip(named.frames, series.frames, strict=True):

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from ..arrays import Floats, Ints
 from ..coloring import Coloring
 from ..geometry import Transform
@@ -59,6 +61,7 @@ class Member:
     handle: str
     serials: Ints
     residue: Ints  # the reference's residue that the atom's own pairs with, or -1
+    aside: Ints = field(default_factory=lambda: np.zeros(0, int))  # serial numbers of further crystal copies
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,7 @@ class Highlight:
     sticks: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())  # rows of the tables of atoms
     dashes: tuple[tuple[tuple[int, int, float], ...], ...] = ((), ())  # two rows and their distance in Å
     row: tuple[str, int] | None = None  # such as ("contact", 3), if that is what it shows
+    earlier_view: str = ""  # where the camera was before it zoomed in, as JSON
 
 
 @dataclass(frozen=True, eq=False)

@@ -162,7 +162,8 @@ def test_the_morph_button_plays_a_new_object_until_a_reset(pymol):
 
 
 def test_a_click_on_the_vss_plot_highlights_that_residue(pymol):
-    pymol.click(pymol("on_screen(tabs.tabBar(), tabs.tabBar().tabRect(1).center())"))
+    pymol("index = [tabs.tabText(each) for each in range(tabs.count())].index('Sequence')")
+    pymol.click(pymol("on_screen(tabs.tabBar(), tabs.tabBar().tabRect(index).center())"))
     pymol.wait_for("(plot := tabs.page('sequence').sequence).isVisible()")
     pymol.click(pymol("on_screen(plot, plot.pair_position(44))"))
     assert pymol.wait_for("numbers('?melo_first')") == in_both([45])

@@ -120,6 +120,19 @@ def test_ranges_and_selections_are_highlighted_in_both_structures():
     for color, (name, own) in zip(palette.HIGHLIGHTS, places.items(), strict=True):
         assert with_color(color) == {("open", number) for number in own}
         assert residues(name) == {(each, number) for each in ("open", "closed") for number in own}
+    cmd.do("melo_highlight A:10-12+20+pocket")
+    assert residues("open and melo_first") == {("open", number) for own in places.values() for number in own}
+
+
+def test_the_camera_comes_back_from_a_close_up():
+    cmd.melo("open", "closed")
+    view = cmd.get_view()
+    for ending in ("S1", ""):
+        cmd.melo_highlight(contact=1)
+        cmd.melo_highlight(contact=2)
+        assert cmd.get_view() != view
+        cmd.melo_highlight(ending)
+        assert cmd.get_view() == view
 
 
 def test_axes_go_with_any_colouring_and_follow_their_structure():
@@ -179,6 +192,7 @@ def test_the_morph_joins_the_structures_where_they_are_carries_colours_and_follo
         < 0.01
     )
     assert colors("lid_morph") == colors("open")
+    assert atoms("lid_morph and name CA", "ss") == atoms("open and name CA", "ss")
     assert cmd.get_object_list("(polymer and visible)") == ["closed", "lid_morph"]
     cmd.melo_highlight("S2")
     assert colors("lid_morph") == colors("open")

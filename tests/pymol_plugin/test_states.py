@@ -76,6 +76,14 @@ def test_several_objects_given_to_melo_are_a_series_and_an_open_member_is_not_bu
     assert cmd.get_object_list("(model_* and visible)") == ["model_1", "model_2"]
 
 
+def test_of_crystals_with_two_copies_only_the_superposed_ones_are_in_sight():
+    for name in ("4ake", "1ake", "2eck"):
+        cmd.load(str(structure(name)), name)
+    cmd.melo_states("4ake 1ake 2eck")
+    for name in ("1ake", "2eck"):
+        assert apart(f"{name} and visible and {CORE}", f"4ake and visible and {CORE}") < 2.5
+
+
 def test_a_list_of_objects_goes_on_past_a_bad_one():
     cmd.create("stub", "open and resi 1-2")
     by_name = {frame.name: frame for frame in cmd.melo_states("open stub closed", "closed").frames}
