@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from setuptools import find_packages, setup
-from setuptools.command.build_py import build_py
+from setuptools.command.build_py import build_py  # type: ignore[import-untyped]
 
 sys.dont_write_bytecode = True
 sys.path[:0] = [str(Path.cwd()), str(Path.cwd().parent)]

@@ -108,7 +108,10 @@ class StructureObject:
             found = unit_cell_parameters(self.structure)
         except (ValueError, IndexError):  # a header that ChimeraX kept but cannot read
             return None
-        cell = found and Cell.if_real(*found[:3], *np.degrees(found[3:6]), found[6] or "P 1")
+        if not found:
+            return None
+        a, b, c, alpha, beta, gamma = *found[:3], *np.degrees(found[3:6])
+        cell = Cell.if_real(a, b, c, alpha, beta, gamma, found[6] or "P 1")
         return cell and cell.moved(self._placement())
 
     def coordinates(self, state: int) -> Floats:
@@ -156,8 +159,9 @@ class StructureObject:
 
     def follow_state(self, state: int | None = None) -> None:
         """Show the colour of a state, by default the one on show. State 0 has that of the style, the first's."""
-        if not self._state_colors or (state := self.current_state() if state is None else state) == self._colored_as:
+        if not self._state_colors:
             return
+        state = self.current_state() if state is None else state
         first = next(iter(self._state_colors.values()))
         old, new = (self._state_colors.get(each, first) for each in (self._colored_as, state))
         self._colored_as = state

@@ -81,7 +81,7 @@ class Key(Model):
         height = _text_height(window, renderer.pixel_scale(), is_saved)
         image = _key_image(self.legend, height, window[0], _background(view))
         near, far = np.full(2, MARGIN * height), np.subtract(window, image.size) - MARGIN * height
-        corners = [near, (far[0], near[1]), (near[0], far[1]), far]
+        corners = [(x, y) for y in (near[1], far[1]) for x in (near[0], far[0])]
         if is_saved and abs(window[0] / window[1] * view.window_size[1] / view.window_size[0] - 1) > 0.02:
             # The room that the view left for the key is cropped from an image of another shape.
             points = on_screen(view.camera, _shown_points(self.session), window)

@@ -122,6 +122,13 @@ def test_specifiers_name_residues(chimerax, place):
     assert chimerax("[len(atoms(f'#1 & melo_{name}').unique_residues) for name in ('first', 'second')]") == [31, 1]
 
 
+def test_a_zone_names_a_place(chimerax):
+    chimerax.run("melo #1 to #2 panel false", "melo highlight #2:100 :<5 view false")
+    assert chimerax(
+        "names(atoms('#2 & melo_first').unique_residues) == names(atoms('#2 & #2:100 :<5').unique_residues)"
+    )
+
+
 def test_named_results_switch_and_one_is_moved_back(chimerax):
     chimerax.run(f'open "{ADK_OPEN}"', "move x 40 models #3")
     before = chimerax("scene()")
@@ -153,7 +160,8 @@ def test_a_contact_is_shown_as_sticks_with_the_distances_that_chimerax_measures(
     chimerax.run("hide atoms", "melo #1 to #2")
     before = chimerax("scene()")
     number, residues, names = chimerax(
-        "next((n, c.residues, c.atoms) for n, c in enumerate(shown().comparison.contacts, 1) if c.between == 'segments')"
+        "next((n, c.residues, c.atoms) for n, c in enumerate(shown().comparison.contacts, 1)"
+        " if c.between == 'segments')"
     )
     chimerax.run(f"melo highlight contact {number}")
     ends = " ".join(f"#N/{residue}@{name}" for residue, name in zip(residues, names, strict=True))
