@@ -21,7 +21,6 @@ from melo_core.structure import AtomTable, Cell
 from .selections import entry_name
 
 OPAQUE = 255
-GHOST_LAYERS = 1.5  # ChimeraX draws only the nearest translucent surface, so that one stands for those behind it
 _RGB, _ALPHA = slice(0, 3), 3
 # For each property of a style: whether the residue holds it, ChimeraX's name, and the part of a colour that it is.
 _PROPERTIES: dict[str, tuple[bool, str, Any]] = {
@@ -123,8 +122,7 @@ class StructureObject:
     def properties(self, style: Style) -> dict[str, Ints]:
         atoms, sticks, hidden = self.structure.atoms, style.sticks, style.hidden
         is_plain_stick = sticks & (style.color == UNTOUCHED) & (atoms.element_numbers != 6)
-        seen_through = (np.maximum(style.ghost, 0) / 100) ** GHOST_LAYERS
-        opacity = np.where(style.ghost == UNTOUCHED, UNTOUCHED, (OPAQUE * (1 - seen_through)).astype(int))
+        opacity = np.where(style.ghost == UNTOUCHED, UNTOUCHED, OPAQUE * (100 - style.ghost) // 100)
         on_ribbon = np.where(style.is_ca, style.color, UNTOUCHED)
         # ChimeraX opens five chains or more as spheres, in which one structure buries the other.
         is_sphere = atoms.draw_modes == Atom.SPHERE_STYLE

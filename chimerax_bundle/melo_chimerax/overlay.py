@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from chimerax.atomic import Residue, all_structures
@@ -30,6 +30,14 @@ MARGIN, PADDING, LINE, BAR, BAR_WIDTH, SWATCH_ROW_WIDTH = 0.5, 0.4, 1.35, 0.75, 
 PLATE_OPACITY = 200  # of 255; the key stays readable over a molecule that the user zoomed into
 
 Rgb = tuple[int, ...]
+
+
+class Label(NamedTuple):
+    """A text beside a line, whose colour rims it."""
+
+    text: str
+    ends: Floats  # (2, 3); equal for a text on a point
+    color: int
 
 
 class _Picture(Drawing):
@@ -90,9 +98,9 @@ class Key(Model):
 
 
 class Labels(Drawing):
-    """Texts beside lines of the scene. `find` gives each with (2, 3) ends, which are equal for a text on a point."""
+    """The labels that `find` gives at each frame, in scene coordinates, moved apart where they would overlap."""
 
-    def __init__(self, view: Any, find: Callable[[], Iterable[tuple[str, Floats]]]) -> None:
+    def __init__(self, view: Any, find: Callable[[], Iterable[Label]]) -> None:
         super().__init__("MELO labels")
         self._view, self._find = view, find
         self._pictures: list[_Picture] = []
@@ -105,12 +113,12 @@ class Labels(Drawing):
         height = _text_height(window, renderer.pixel_scale(), hasattr(renderer, "image_save"))
         self._pictures += [_Picture() for _ in labels[len(self._pictures) :]]
         taken: list[tuple[Floats, Floats]] = []
-        for picture, (text, ends) in zip(self._pictures, labels, strict=False):
+        for picture, (text, ends, color) in zip(self._pictures, labels, strict=False):
             start, end = on_screen(self._view.camera, ends, window)
             middle, across = (start + end) / 2, np.array([start[1] - end[1], end[0] - start[0]])
             if not np.all((middle >= 0) & (middle <= window)):
                 continue
-            image = _label_image(text, height, _background(self._view))
+            image = _label_image(text, color, height, _background(self._view))
             size = np.array(image.size)
             across = across / (math.copysign(math.hypot(*across), across[1]) or 1)
             corner = np.clip(middle + across * (np.abs(across) @ size / 2 + height / 3) - size / 2, 0, window - size)
@@ -167,14 +175,16 @@ def _font(height: int, style: str = "") -> ImageFont.FreeTypeFont:
 
 
 @lru_cache(maxsize=256)
-def _label_image(text: str, height: int, background: Rgb) -> Image.Image:
-    """The text on a plate in the background's colour."""
+def _label_image(text: str, color: int, height: int, background: Rgb) -> Image.Image:
+    """The text on a plate in the background's colour, with a rim."""
     font, padding = _font(height, "-Bold"), round(PADDING * height)
     image = Image.new(
         "RGBA", (math.ceil(font.getlength(text)) + 2 * padding, height + 2 * padding - 2), (*background, 0)
     )
     pen, (width, tall) = ImageDraw.Draw(image), image.size
-    pen.rounded_rectangle((0, 0, width - 1, tall - 1), padding, (*background, PLATE_OPACITY))
+    pen.rounded_rectangle(
+        (0, 0, width - 1, tall - 1), padding, (*background, PLATE_OPACITY), _rgb(color), max(height // 9, 1)
+    )
     pen.text((width / 2, tall / 2), text, _ink(background), font, "mm")
     return image
 

@@ -13,7 +13,7 @@ from melo_core.arrays import Floats
 from melo_core.coloring import Legend
 from melo_core.session.viewer import Shape
 
-from .overlay import Key, Labels
+from .overlay import Key, Label, Labels
 
 # Our models are numbered from here, so that the user's next file gets the number that a script expects.
 FIRST_MODEL_ID = 900
@@ -26,14 +26,14 @@ class Marks(Model):
 
     SESSION_SAVE = pickable = casts_shadows = False  # a click reaches the residue under a mark
 
-    labels: Sequence[tuple[str, Floats]] = ()  # each text with (2, 3) ends of the line that it stands beside
+    labels: Sequence[Label] = ()
 
     def show_shapes(self, shapes: Sequence[Shape]) -> None:
         inward = self.scene_position.inverse()
         self.remove_all_drawings()
         lines = {tuple((each.start + each.end) / 2): each for each in shapes if each.kind == "dashes"}
         beside = ((each.text, lines.get(tuple(each.start), each)) for each in shapes if each.kind == "label")
-        self.labels = [(text, inward * np.array([line.start, line.end])) for text, line in beside]
+        self.labels = [Label(text, inward * np.array([line.start, line.end]), line.color) for text, line in beside]
         if solids := [solid for shape in shapes for solid in _solids(shape)]:
             vertices, normals, triangles, colors = combine_geometry_vntc(solids)
             # A drawing of its own, which `color #1` passes over.
@@ -83,17 +83,17 @@ class Scenery:
         if any(marks.labels for marks in self._marks.values()):
             self._labels = Labels(view, self.labels)
 
-    def labels(self) -> Iterator[tuple[str, Floats]]:
-        """The texts on show, each with the ends of its line in the scene."""
+    def labels(self) -> Iterator[Label]:
+        """Those on show, in scene coordinates."""
         for marks in filter(_is_open, self._marks.values()):
             if marks.visible:
-                yield from ((text, marks.scene_position * ends) for text, ends in marks.labels)
+                yield from (label._replace(ends=marks.scene_position * label.ends) for label in marks.labels)
 
     def shown_points(self) -> Floats:
         """(n, 3) places of the marks on show."""
         shown = [marks for marks in self._marks.values() if _is_open(marks) and marks.visible]
         solids = [marks.scene_position * part.vertices for marks in shown for part in marks.child_drawings()]
-        return np.vstack([np.empty((0, 3)), *solids, *(ends for _, ends in self.labels())])
+        return np.vstack([np.empty((0, 3)), *solids, *(label.ends for label in self.labels())])
 
     def _close(self, models: Sequence[Any]) -> None:
         if still_open := list(filter(_is_open, models)):

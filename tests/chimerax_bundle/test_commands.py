@@ -166,7 +166,7 @@ def test_a_contact_is_shown_as_sticks_with_the_distances_that_chimerax_measures(
     chimerax.run(f"melo highlight contact {number}")
     ends = " ".join(f"#N/{residue}@{name}" for residue, name in zip(residues, names, strict=True))
     measured = [chimerax(f"run(session, 'distance {ends.replace('N/', model + '/')} monitor false')") for model in "12"]
-    assert chimerax("sorted(text for text, _ in session.melo.viewer.scenery.labels())") == sorted(
+    assert chimerax("sorted(label.text for label in session.melo.viewer.scenery.labels())") == sorted(
         f"{d:.1f} Å" for d in measured
     )
     assert chimerax(f"atoms({ends.replace('#N', '')!r}).displays.tolist()") == [True] * 4
@@ -195,7 +195,7 @@ def test_a_figure_is_white_until_a_reset(chimerax):
     before = chimerax(window)
     chimerax.run("melo figure")
     assert chimerax(window) == [[1, 1, 1], True]
-    angles = chimerax("[text for text, _ in session.melo.viewer.scenery.labels()]")
+    angles = chimerax("[label.text for label in session.melo.viewer.scenery.labels()]")
     assert angles[0].endswith(f"{models.clean().segments[1].rotation_deg:.0f}°")
     chimerax.run("melo reset")
     assert chimerax(window) == before
