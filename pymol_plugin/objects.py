@@ -30,7 +30,6 @@ class Objects:
     def __init__(self, cmd: Any) -> None:
         self.cmd = cmd
         self.marked: dict[str, PymolObject] = {}
-        self.on_delete: Callable[[], None] = lambda: None
         self._answers: dict[tuple[str, str], Any] | None = None
 
     @contextmanager
@@ -277,7 +276,6 @@ class PymolObject:
         self._cmd.delete(self.last_name)
         self._cmd.delete(self.handle)
         self._objects.forget(self.handle)
-        self._objects.on_delete()
 
 
 def _color_index(value: Any) -> int:

@@ -14,6 +14,7 @@ from melo_core.report import Report, as_text
 from melo_core.session.commands import Action
 from melo_core.session.controller import Controller
 from melo_core.session.job import Job
+from melo_core.session.state import Session
 from melo_core.session.viewer import Entry, HostObject, Selection, Shape
 
 from . import selections
@@ -46,11 +47,15 @@ class PymolViewer:
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
         self.objects, self._scenery = Objects(cmd), Scenery(cmd)
-        self.objects.on_delete = self._scenery.end_movie
         self._outline: tuple = ()
         self._entries: list[Entry] = []
         self.coming_growth = (0, 0)  # of the view, in pixels, once the running command has docked the panel
         self.controller = _Controller(self)
+        self.controller.listeners.append(self._end_movie_without_morph)
+
+    def _end_movie_without_morph(self, old: Session, new: Session) -> None:
+        if not any(each.morph for each in new.results):
+            self._scenery.end_movie()
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd

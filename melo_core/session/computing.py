@@ -17,7 +17,7 @@ from ..errors import MeloError
 from ..options import Options
 from ..report import console_report, ranking_report, series_report
 from ..results import Comparison
-from ..results.ranges import ranges_text, split_places
+from ..results.ranges import ranges_text, residues_text, split_places
 from ..results.ranking import Ranking, rank
 from ..results.series import Series
 from ..structure import Cell, Protein
@@ -33,8 +33,9 @@ from .reading import (
     read,
     read_if_single,
     read_state,
+    spans_objects,
 )
-from .scene import atoms_of_copies
+from .scene import atoms_of_copies, in_other_chains
 from .state import LoadedStructure, Member, NamedResult, Session
 from .tracking import Atoms
 from .workspace import Workspace
@@ -54,6 +55,7 @@ def compare(
         del more["ghost"]
         by = {"c": "mean_c", "none": "none"}.get(color, "mean")
         sources = [each for each in sources if state1 in (None, each.state)] or [nth_state(sources, state1 or 1)]
+        options = replace(options, fit=_fit_of_series(space, options.fit, sources[0], b))
         return _series(space, sources, b, options, Coloring(by), clusters=None, **more)
     held, cures = _selected_fit(space, options.fit, a, b), _cures(space, a.loaded, b.loaded)
 
@@ -93,6 +95,20 @@ def _selected_fit(space: Workspace, fit: str, a: Reading, b: Reading) -> Atoms:
             f"The selection {fit!r} lies in neither structure; select some of their residues to hold still."
         )
     return atoms
+
+
+def _fit_of_series(space: Workspace, fit: str, first: Source, reference: Reading) -> str:
+    """A selection of the host as ranges, which then name the same numbers in every member."""
+    if not fit:
+        return fit
+    readings = (read_state(first), reference)
+    atoms = _selected_fit(space, fit, *readings)
+    for reading in readings:
+        part = reading.loaded.parts[0]
+        residues = np.setdiff1d(part.residue[np.isin(part.serials, atoms.get(part.handle, ()))], -1)
+        if len(residues):
+            return residues_text(reading.protein, residues)
+    return fit
 
 
 def _is_places(text: str, protein: Protein) -> bool:
@@ -191,7 +207,9 @@ def _series(
     latest: dict[int, Reading] = {}  # by number; one at a time, so that memory does not grow with the frames
     partners = {each.tracked.handle: np.full(each.tracked.size, -1) for each in sources}
 
-    aside: dict[str, Ints] = {}  # by handle, and under "" for the reference
+    aside: dict[str, Ints] = {}
+    if spans_objects(sources) and (fixed := target.loaded.parts[0]).handle not in partners:
+        aside[fixed.handle] = fixed.serials[in_other_chains(target.protein)[fixed.residue]]
 
     def protein_of(number: int) -> Protein:
         latest.clear()
@@ -204,10 +222,15 @@ def _series(
             protein_of(number)
         reading = reading or latest[number]
         (part,) = reading.tied_to(protein).parts
+        if spans_objects(sources):  # superposing them drops their other chains anywhere
+            aside[part.handle] = part.serials[in_other_chains(protein)[part.residue]]
         if len(protein.selected_chains) > 1:  # the copy that stands for this member is the one that is superposed
             paired = results.compare(protein, target.protein, **replace(options, repair=False).to_dict(), series=True)
-            aside[part.handle] = atoms_of_copies(part, protein, paired, 0)
-            aside.setdefault("", atoms_of_copies(target.loaded.parts[0], target.protein, paired, 1))
+            for own, its_protein, side in ((part, protein, 0), (target.loaded.parts[0], target.protein, 1)):
+                if len(copies := atoms_of_copies(own, its_protein, paired, side)) and not len(
+                    aside.get(own.handle, ())
+                ):
+                    aside[own.handle] = copies
         partner = np.full(len(protein) + 1, -1)
         partner[index_a] = index_b
         partners[part.handle][part.serials] = np.maximum(partners[part.handle][part.serials], partner[part.residue])
@@ -232,7 +255,7 @@ def _series(
             series=series,
             members=tuple(members),
             frames=tuple((each.tracked.handle, each.state) for each in sources),
-            reference=(replace(reference, aside=aside.get("", none)), target.loaded.state),
+            reference=(replace(reference, aside=aside.get(reference.handle, none)), target.loaded.state),
             options=options,
             coloring=coloring,
             is_superposed=transform,

@@ -75,7 +75,8 @@ class Display:
 
     def frame_result(self, named: NamedResult) -> None:
         """Look along the main hinge at the compared chains; at a ranking, from where the camera is."""
-        result, rotation, points = named.comparison, None, [_ends(self._shapes)]
+        result, points = named.comparison, [_ends(self._shapes)]
+        rotation: Floats | None = None
         for side, (loaded, protein, _) in enumerate(named.sides()):
             assert result
             missing = [each.residues for each in result.unpaired if (each.kind, each.side) == ("copy", "ab"[side])]

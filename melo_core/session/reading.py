@@ -127,7 +127,7 @@ def _sources(tracked: TrackedObject, selected: Ints) -> list[Source]:
 
 def _reading(sources: Sequence[Source], tables: Sequence[AtomTable], serials: Sequence[Ints]) -> Reading:
     host = sources[0].tracked.host
-    name = sources[0].name if len(sources) == 1 else host.name() or ""
+    name = sources[0].name if len(sources) == 1 else f"{host.name()}{' assembly' * spans_objects(sources)}"
     protein = Protein.from_atoms(tables[0], name, cell=host.cell(sources[0].state))
     rows = np.split(np.arange(len(tables[0])), np.cumsum([len(each) for each in serials])[:-1])
     parts = []

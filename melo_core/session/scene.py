@@ -131,6 +131,11 @@ def _whose(named: NamedResult) -> str:
     return "" if named.a.handle == named.b.handle else f", {names[0]} (grey: {names[1]})"
 
 
+def in_other_chains(protein: Protein) -> Bools:
+    """The residues of the chains of which nothing is selected, and a last False for -1."""
+    return np.append(~np.isin(protein.chain, protein.chain[protein.selected]), False)
+
+
 def _further_copies(result: Comparison, side: int) -> Bools:
     """The residues of the crystal copies that do not lead, and a last False for -1."""
     found = np.zeros(len(result.b if side else result.a) + 1, bool)
@@ -162,9 +167,8 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
         is_bound = np.isin(part.row, rows) & (part.residue < 0)
         is_copy = _further_copies(result, side)[part.residue]
         is_compared = np.append(protein.selected, False)[part.residue] & ~is_copy
-        in_other_chain = np.append(~np.isin(protein.chain, protein.chain[protein.selected]), False)[part.residue]
         compared.append((part.handle, part.serials[is_compared | is_bound]))
-        faint.append((part.handle, part.serials[in_other_chain]))
+        faint.append((part.handle, part.serials[in_other_chains(protein)[part.residue]]))
         hidden.append((part.handle, part.serials if for_figure else atoms_of_copies(part, protein, result, side)))
         if for_figure:
             style = painting.style(part.handle)

@@ -61,7 +61,7 @@ class Member:
     handle: str
     serials: Ints
     residue: Ints  # the reference's residue that the atom's own pairs with, or -1
-    aside: Ints = field(default_factory=lambda: np.zeros(0, int))  # serial numbers of further crystal copies
+    aside: Ints = field(default_factory=lambda: np.zeros(0, int))  # atoms of further copies and other chains
 
 
 @dataclass(frozen=True, eq=False)

@@ -108,7 +108,7 @@ class TrackedObject:
         }
         for name in dict.fromkeys(name for layer, name in (*layers, *wanted) if layer in styles):
             ours = ((layers.get((layer, name)), wanted.get((layer, name))) for layer in styles)
-            if not force and all(np.array_equal(old and old.ours[serials], new) for old, new in ours):
+            if not force and all(_is_unchanged(old, new, serials) for old, new in ours):
                 continue
             values = before = self.host.get(name)
             for layer in (HIGHLIGHT, PAINT):
@@ -185,6 +185,10 @@ class Objects:
         chosen = {id(host): atoms for host, atoms in selection}
         tracked = (self.tracked[handle] for handle in handles if handle in self.tracked)
         return {each.handle: each.serials()[chosen[id(each.host)]] for each in tracked if id(each.host) in chosen}
+
+
+def _is_unchanged(old: Layer | None, new: Ints | None, serials: Ints) -> bool:
+    return old is None and new is None if old is None or new is None else np.array_equal(old.ours[serials], new)
 
 
 def _padded(values: np.ndarray, count: int, default: int | bool) -> np.ndarray:

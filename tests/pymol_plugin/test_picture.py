@@ -209,6 +209,7 @@ def test_deleting_the_morph_brings_the_first_structure_back():
     cmd.delete("lid_morph")
     controller().refresh()
     assert cmd.get_object_list("(polymer and visible)") == ["open", "closed"]
+    assert cmd.count_frames() == 1
 
 
 def test_the_animation_goes_there_and_back(tmp_path):

@@ -82,6 +82,9 @@ def test_of_crystals_with_two_copies_only_the_superposed_ones_are_in_sight():
     cmd.melo_states("4ake 1ake 2eck")
     for name in ("1ake", "2eck"):
         assert apart(f"{name} and visible and {CORE}", f"4ake and visible and {CORE}") < 2.5
+    cmd.melo("(1ake or 2eck) and chain B", "4ake and chain A", fit="4ake and chain A and resi 120-160")
+    for name in ("1ake", "2eck"):
+        assert apart(*(f"{each} and visible and name CA and resi 120-160" for each in (name, "4ake"))) < 1
 
 
 def test_a_list_of_objects_goes_on_past_a_bad_one():
