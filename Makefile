@@ -33,6 +33,7 @@ test: $(NODE_PACKAGES)
 	@$(PREPARE) --extras $(EVERY_EXTRA)
 	@$(CHECK_LIBRARIES) test
 	$(VENV_PYTHON) -m pytest -q --doctest-modules melo_core --ignore=melo_core/panel
+	$(VENV_PYTHON) -m pytest -q benchmarks/checks.py
 	$(VENV_PYTHON) -m pytest
 
 quick:

@@ -1,10 +1,8 @@
 """Speed and memory of `melo batch`, all against all, on structures of 200 residues.
 
-Run `python -m benchmarks.batch_speed`. It times the whole command, with start-up, reading and writing, in CPU
-seconds of all its processes, so that other load on the machine matters little. It needs Linux or macOS.
+The whole command is timed, with start-up, reading and writing, in CPU seconds of all its processes.
 """
 
-import argparse
 import json
 import subprocess
 import sys
@@ -18,27 +16,26 @@ from scipy.spatial.transform import Rotation
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.structure.names import STANDARD_NAMES
 
-from . import folds
+from . import markdown
+from .shared import domains
+from .timing import Row
 
 RESIDUES = 200
 LID = range(118, 161)
-TARGET_RATE = 200  # pairs a second per core
-SCREEN = 2_000_000  # pairs
+STRUCTURES = 320  # in the largest run
+TARGET_RATE = 1000  # pairs a second per core
+MEMORY_TARGET = 1.2  # times the peak for a tenth of the pairs
 JOBS = 2
 # Kinds of pairs, by the share of each structure's residues that gets a random name.
-MUTATED = {"conformers": 0.0, "homologues": 0.2, "distant": 1.0}
+MUTATED = {"conformers": 0.0, "homologues": 0.2}
 
-# On Linux a process inherits its parent's ru_maxrss, so the command reads its own peak from /proc.
 _METERED = """
-import json, pathlib, re, resource, sys
+import json, resource, sys
 from melo_core.cli import main
 status = main(sys.argv[1:])
 own, workers = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-unit = 2**20 if sys.platform == "darwin" else 2**10
-proc = pathlib.Path("/proc/self/status")
-peak = int(re.search(r"VmHWM:\\s*(\\d+)", proc.read_text())[1]) if proc.exists() else own.ru_maxrss
 cpu = own.ru_utime + own.ru_stime + workers.ru_utime + workers.ru_stime
-print(json.dumps({"cpu_seconds": cpu, "command_mb": peak / unit, "worker_mb": workers.ru_maxrss / unit}))
+print(json.dumps({"cpu_seconds": cpu, "worker_mb": workers.ru_maxrss / 1024}))
 sys.exit(status)
 """
 
@@ -73,7 +70,7 @@ def _variant(lines: list[str], mutated: float, random: np.random.Generator) -> s
 
 def write_domains(folder: Path, count: int) -> list[str]:
     """Real Cα traces of about 200 residues, each of another fold."""
-    near = sorted(folds.domains().values(), key=lambda domain: abs(len(domain.ca) - RESIDUES))
+    near = sorted(domains().values(), key=lambda domain: abs(len(domain.ca) - RESIDUES))
     chosen = [next(d for d in near if d.fold == fold) for fold in list(dict.fromkeys(d.fold for d in near))[:count]]
     for number, domain in enumerate(chosen):
         atoms = (
@@ -92,55 +89,40 @@ def run_batch(folder: Path, pairs: list[tuple[str, str]], table: str, *flags: st
     done = subprocess.run([sys.executable, "-c", _METERED, *map(str, arguments)], check=True, stdout=subprocess.PIPE)
     cost = json.loads(done.stdout.splitlines()[-1])
     rate = len(pairs) / cost["cpu_seconds"]
-    return {"pairs": len(pairs), **cost, "pairs_per_core_second": rate, "screen_core_hours": SCREEN / rate / 3600}
+    return {"pairs": len(pairs), **cost, "pairs_per_core_second": rate}
 
 
-def measure(structures: int = 320) -> dict:
-    """The cost of each run by name; and the rate and the growth of peak memory that the targets are about."""
+def measure() -> tuple[list[Row], str]:
     runs = {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
         def all_against_all(kind: str, count: int) -> list[tuple[str, str]]:
-            return list(combinations(write_structures(folder, max(count, 2), MUTATED[kind]), 2))
+            return list(combinations(write_structures(folder, count, MUTATED[kind]), 2))
 
-        pairs = all_against_all("conformers", structures)
-        runs["conformers, a tenth"] = run_batch(folder, pairs[::10], "tenth.csv")
-        runs["conformers"] = run_batch(folder, pairs, "all.csv")
-        resumed = run_batch(folder, pairs, "all.csv")
-        for flag in ("--classic", "--mammoth", "--segments"):
-            runs[f"conformers {flag}"] = run_batch(
-                folder, all_against_all("conformers", structures // 4), f"{flag[2:]}.csv", flag
-            )
-        runs["homologues"] = run_batch(folder, all_against_all("homologues", structures // 2), "homologues.csv")
-        runs["distant"] = run_batch(folder, all_against_all("distant", structures // 10), "distant.csv")
-        if folds.FOLDS.is_dir():
-            domains = write_domains(folder, max(structures // 10, 2))
-            runs["different folds"] = run_batch(folder, list(combinations(domains, 2)), "folds.csv")
-    few, many = runs["conformers, a tenth"], runs["conformers"]
-    return {
-        "runs": runs,
-        "resume": {key: resumed[key] for key in ("pairs", "cpu_seconds", "command_mb")},
-        "pairs_per_core_second": many["pairs_per_core_second"],
-        "target": TARGET_RATE,
-        "memory_ratio": max(many[peak] / few[peak] for peak in ("command_mb", "worker_mb")),
-    }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--structures", type=int, default=320, metavar="N", help="in the largest run (default: 320)")
-    result = measure(parser.parse_args().structures)
-    print(f"{'':22}   pairs  pairs/s/core  core-hours for 2M  command MB  worker MB")
-    for name, run in result["runs"].items():
-        row = "{pairs:8,}{pairs_per_core_second:14.0f}{screen_core_hours:19.1f}{command_mb:12.0f}{worker_mb:11.0f}"
-        print(f"{name:22}{row.format(**run)}")
-    print("Resuming {pairs:,} rows: {cpu_seconds:.1f} CPU seconds, {command_mb:.0f} MB".format(**result["resume"]))
-    print(
-        "{pairs_per_core_second:.0f} pairs a second per core (target {target}); "
-        "{memory_ratio:.2f} times the peak memory at ten times the pairs".format(**result)
-    )
-
-
-if __name__ == "__main__":
-    main()
+        pairs = all_against_all("conformers", STRUCTURES)
+        few = run_batch(folder, pairs[::10], "tenth.csv")
+        many = runs["Conformers of one sequence"] = run_batch(folder, pairs, "all.csv")
+        pairs = all_against_all("conformers", STRUCTURES // 5)
+        for flag in ("classic", "mammoth", "segments", "findings"):
+            runs[f"The same with `--{flag}`"] = run_batch(folder, pairs, f"{flag}.csv", f"--{flag}")
+        pairs = all_against_all("homologues", STRUCTURES // 4)
+        runs["Homologues, each pair with its own alignment"] = run_batch(folder, pairs, "homologues.csv")
+        pairs = list(combinations(write_domains(folder, STRUCTURES // 16), 2))
+        runs["Different folds, paired by TM-align"] = run_batch(folder, pairs, "folds.csv")
+    rate, growth = many["pairs_per_core_second"], many["worker_mb"] / few["worker_mb"]
+    rows = [
+        Row(
+            "`melo batch`, conformers", f"{rate:,.0f} pairs/s per core", "", "", f"{TARGET_RATE:,}", rate >= TARGET_RATE
+        ),
+        Row(
+            "`melo batch`: a worker's memory",
+            f"{many['worker_mb']:.0f} MB",
+            f"a tenth of the pairs {few['worker_mb']:.0f} MB",
+            f"{growth:.2f}× the memory",
+            f"at most {MEMORY_TARGET}×",
+            growth <= MEMORY_TARGET,
+        ),
+    ]
+    cells = [[name, f"{run['pairs']:,}", f"{run['pairs_per_core_second']:,.0f}"] for name, run in runs.items()]
+    return rows, markdown.table(["Pairs", "Measured on", "Pairs a second per core"], cells)

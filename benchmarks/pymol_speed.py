@@ -1,94 +1,87 @@
 """How long a user of PyMOL waits: at start-up, after the `melo` command, and after a click on the heatmap."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
+from typing import Any
 
-from tests.gui import Driven, running_pymol
-from tests.reference import ROOT, structure
+import numpy as np
 
 from . import markdown
-from .timing import Row, duration
+from .scoring_speed import PAIRS
+from .shared import ROOT, structure
+from .timing import Row, at_most, duration
 
 RUNS = 7
+SESSIONS = 4  # for the first `melo`; the first of them also writes Python's bytecode
 COMMAND_TARGET = 5  # times cealign
+FIRST_TARGET = 0.5  # times release 0.1
 CLICK_TARGET = 0.1  # seconds
 HEAVY = {"scipy": "SciPy", "matplotlib": "matplotlib", "Bio": "Biopython"}
-SELECTIONS = ("4ake and chain A", "1ake and chain A")
-CELLS = ((100, 1500), (700, 1250), (1400, 400))  # of AP2's heatmap, each between other segments
-STEPS = {"command": "Command", "panel": "Painting the panel", "view": "Drawing the 3D view"}
-
-Steps = dict[str, float]
-
-_START_UP = """
-import json, sys, time
-import pymol
-start = time.process_time()
-import melo_pymol
-print(json.dumps([time.process_time() - start, list(sys.modules)]))
-"""
+COMPARED = ("Adenylate kinase", "Maltose-binding protein", "Citrate synthase", "Lactoferrin")
+STOPWATCH = Path(__file__).with_name("pymol_stopwatch.py")
 
 
-def start_up() -> Row:
-    command = [sys.executable, "-c", _START_UP]
-    runs = [json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout) for _ in range(3)]
-    seconds, modules = min(runs)
-    loaded = [name for module, name in HEAVY.items() if module in modules]
-    result, target = f"loads {', '.join(loaded) or 'none'}", f"no {', '.join(HEAVY.values())}"
-    return Row("`import melo_pymol`", duration(seconds), "", result, target, not loaded)
+def session(checkout: Path, runs: int) -> dict[str, Any]:
+    """What the stopwatch finds in a new PyMOL under Xvfb, with the plugin of this checkout."""
+    pairs = {}
+    for name in (*COMPARED, "AP2"):
+        *entries, chains = PAIRS[name]
+        selections = [f"{entry} and chain {chains.replace(',', '+')}" for entry in entries]
+        pairs[name] = [str(structure(entry)) for entry in entries], selections
+    with tempfile.TemporaryDirectory() as home:
+        exchange = Path(home, "exchange.json")
+        exchange.write_text(json.dumps({"pairs": pairs, "runs": runs}))
+        Path(home, "melo_pymol").symlink_to(checkout / "pymol_plugin")
+        environment = os.environ | {"HOME": home, "MELO_STOPWATCH": str(exchange), "PYTHONDONTWRITEBYTECODE": ""}
+        environment |= {"PYTHONPATH": f"{home}:{checkout}", "QT_QPA_PLATFORM": "xcb", "MPLCONFIGDIR": _font_cache()}
+        display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24 -nolisten tcp"]
+        command = [*display, sys.executable, "-m", "pymol", "-q", STOPWATCH]
+        done = subprocess.run(command, cwd=home, env=environment, stdin=subprocess.DEVNULL, capture_output=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr.decode())
+        return json.loads(exchange.read_text())
 
 
-def measure() -> dict[str, Steps]:
-    with tempfile.TemporaryDirectory() as folder, running_pymol(folder) as pymol:
-        pymol(f"import sys; sys.path.append({str(ROOT)!r}); from benchmarks import pymol_stopwatch as stopwatch")
-        runs = [
-            {name: _run(pymol, name, ("4ake", "1ake"), SELECTIONS) for name in ("melo", "cealign")}
-            for _ in range(RUNS + 1)
-        ]
-        _run(pymol, "melo", ("2vgl", "2xa7"), ("2vgl", "2xa7"))
-        clicks = [[pymol(f"stopwatch.click{cell}") for cell in CELLS] for _ in range(RUNS)]
-    return {
-        # The first run pays for the imports and for building the panel.
-        **{name: _best([run[name] for run in runs[1:]]) for name in ("melo", "cealign")},
-        "click": max((_best(list(cell)) for cell in zip(*clicks, strict=True)), key=lambda steps: sum(steps.values())),
-    }
+def _font_cache() -> str:
+    """Release 0.1 draws with matplotlib, and must not pay for listing the fonts in each new home folder."""
+    import matplotlib
+
+    return matplotlib.get_cachedir()
 
 
-def _run(pymol: Driven, command: str, entries: tuple[str, str], selections: tuple[str, str]) -> Steps:
-    pymol(f"stopwatch.load{tuple(str(structure(entry)) for entry in entries)}")
-    return pymol(f"stopwatch.{command}{selections}")
-
-
-def _best(runs: list[Steps]) -> Steps:
-    return {step: min(run[step] for run in runs) for step in STEPS}
-
-
-def rows(times: dict[str, Steps]) -> list[Row]:
-    found = []
-    for suffix, steps in (("", ("command", "panel")), (", and the 3D view", tuple(STEPS))):
-        melo, cealign, click = (sum(times[name][step] for step in steps) for name in ("melo", "cealign", "click"))
-        found += [
-            Row(
-                f"PyMOL: `melo` to a painted panel{suffix}",
-                duration(melo),
-                f"`cealign` {duration(cealign)}",
-                f"{melo / cealign:.1f}× as long",
-                f"at most {COMMAND_TARGET}×",
-                melo <= COMMAND_TARGET * cealign,
-            ),
-            Row(
-                f"PyMOL: a click on AP2's heatmap{suffix}",
-                duration(click),
-                "",
-                "",
-                duration(CLICK_TARGET),
-                click <= CLICK_TARGET,
-            ),
-        ]
-    return found[::2] + found[1::2]
-
-
-def breakdown(times: dict[str, Steps]) -> str:
-    cells = [[label, *(duration(steps[step]) for steps in times.values())] for step, label in STEPS.items()]
-    return markdown.table(["In PyMOL", "`melo`", "`cealign`", "Click on AP2"], cells)
+def measure(earlier: Path | None) -> tuple[list[Row], str]:
+    """`earlier` is a checkout of release 0.1."""
+    checkouts = [ROOT, earlier.resolve()] if earlier else [ROOT]
+    firsts = [[session(checkout, 0) for checkout in checkouts] for _ in range(SESSIONS)]
+    first = np.min([[each["first"][0] for each in both] for both in firsts], axis=0)
+    found = session(ROOT, RUNS)
+    times = {name: [np.min(found[name][command], axis=0) for command in ("melo", "cealign")] for name in COMPARED}
+    melo, cealign = max(times.values(), key=lambda both: both[0][0] / both[1][0])
+    click = np.min(found["clicks"], axis=0)[:, 0].max()
+    loaded = ", ".join(name for module, name in HEAVY.items() if module in found["modules"])
+    command = f"PyMOL: `melo` to a drawn panel, the worst of {len(times)} pairs"
+    opening = "PyMOL: the first `melo` of a session"
+    rows = [
+        at_most(command, melo[0], "`cealign`", cealign[0], COMMAND_TARGET),
+        at_most(opening, first[0], "MELO 0.1", first[1], FIRST_TARGET)
+        if earlier
+        else Row(opening, duration(first[0]), "", ""),
+        Row("PyMOL: a click on AP2's map", duration(click), "", "", duration(CLICK_TARGET), click <= CLICK_TARGET),
+        Row(
+            "PyMOL: loading the plugin",
+            duration(min(both[0]["import"] for both in firsts)),
+            "",
+            f"loads {loaded or 'none of them'}",
+            f"no {', '.join(HEAVY.values())}",
+            not loaded,
+        ),
+    ]
+    cells = [
+        [name, duration(ours[0]), duration(theirs[0]), f"{ours[0] / theirs[0]:.1f}×", duration(ours[1])]
+        for name, (ours, theirs) in times.items()
+    ]
+    return rows, markdown.table(["Protein", "`melo`", "`cealign`", "Ratio", "The 3D view afterwards"], cells)

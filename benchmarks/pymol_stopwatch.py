@@ -1,62 +1,102 @@
-"""Runs inside PyMOL, on its GUI thread: times commands and clicks up to the painted result."""
+"""Runs inside PyMOL, on its GUI thread: times commands and clicks up to the painted result, and then quits.
 
+MELO_STOPWATCH names a JSON file with the task, which the answer replaces. The first `melo` also runs on release 0.1,
+so nothing of MELO is imported before it but the plugin.
+"""
+
+import json
+import os
+import sys
 import time
+import traceback
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from pymol import cmd, gui
-from qtpy.QtCore import Qt
+from qtpy.QtCore import Qt, QTimer
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
 
-from .timing import forget_alignments
+CELLS = ((100, 1500), (700, 1250), (1400, 400))  # of AP2's heatmap, each between other segments
 
 
-def load(*paths: str) -> None:
+def load(paths: list[str]) -> None:
     """Start from fresh objects, which are already on the screen."""
     cmd.delete("all")
     for path in paths:
         cmd.load(path)
     cmd.zoom()
-    forget_alignments()
-    _draw_view()
-    QApplication.processEvents()
+    if sequences := sys.modules.get("melo_core.pairing.sequences"):
+        sequences.forget()
+    draw_view()
+    QTest.qWait(100)
 
 
-def melo(first: str, second: str) -> dict[str, float]:
-    return _timed(lambda: cmd.melo(first, second), with_panel=True)
+def panel() -> Any:
+    return cmd._pymol._melo_instance.dock.panel
 
 
-def cealign(first: str, second: str) -> dict[str, float]:
-    return _timed(lambda: cmd.cealign(second, first), with_panel=False)
+def draw_view() -> None:
+    gui.get_qtwindow().pymolwidget.repaint()
 
 
-def click(row: int, column: int) -> dict[str, float]:
-    heatmap, controller = _panel().tabs.map, cmd._pymol._melo_instance.controller
-    point, before = heatmap.cell_position(row, column).toPoint(), controller.highlighted
-    times = _timed(lambda: QTest.mouseClick(heatmap, Qt.MouseButton.LeftButton, pos=point), with_panel=True)
-    if controller.highlighted in (None, before):
+def timed(action: Callable[[], object], with_panel: bool = True) -> list[float]:
+    """Seconds on the clock until the panel is painted, and those for the 3D view. Both are painted by force."""
+    start = time.perf_counter()
+    action()
+    if with_panel:
+        if not panel().isVisible():
+            raise RuntimeError("The panel is not on the screen.")
+        panel().repaint()
+    painted = time.perf_counter()
+    draw_view()
+    return [painted - start, time.perf_counter() - painted]
+
+
+def click(row: int, column: int) -> list[float]:
+    heatmap, controller = panel().tabs.open("map").map, cmd._pymol._melo_instance.controller
+    point, before = heatmap.cell_position(row, column).toPoint(), controller.session.highlight
+    times = timed(lambda: QTest.mouseClick(heatmap, Qt.MouseButton.LeftButton, pos=point))
+    if controller.session.highlight is None or controller.session.highlight is before:
         raise RuntimeError("The click highlighted nothing new.")
     return times
 
 
-def _panel() -> Any:
-    return cmd._pymol._melo_instance.dock.panel
-
-
-def _draw_view() -> None:
-    gui.get_qtwindow().pymolwidget.repaint()
-
-
-def _timed(action: Callable[[], object], with_panel: bool) -> dict[str, float]:
-    """Seconds on the clock. Each widget is painted by force, so that no work is left for later."""
+def measure(pairs: dict[str, Any], runs: int) -> dict[str, Any]:
+    """`pairs` holds the files and selections by name. The clicks are on the last. No runs: only the first `melo`."""
     start = time.perf_counter()
-    action()
-    acted = time.perf_counter()
-    if with_panel:
-        if not _panel().tabs.map.isVisible():
-            raise RuntimeError("The heatmap is not on the screen.")
-        _panel().repaint()
-    painted = time.perf_counter()
-    _draw_view()
-    return {"command": acted - start, "panel": painted - acted, "view": time.perf_counter() - painted}
+    import melo_pymol  # noqa: F401
+
+    found: dict[str, Any] = {"import": time.perf_counter() - start, "modules": list(sys.modules)}
+    paths, selections = next(iter(pairs.values()))
+    load(paths)
+
+    def first() -> None:
+        cmd.melo(*selections)
+        QApplication.processEvents()  # lays out the new panel
+
+    found["first"] = timed(first)
+    for name, (paths, (a, b)) in pairs.items() if runs else ():
+        found[name] = {"cealign": [], "melo": []}
+        for _ in range(runs if name != "AP2" else 1):
+            if name != "AP2":  # cealign takes a minute there
+                load(paths)
+                found[name]["cealign"].append(timed(lambda a=a, b=b: cmd.cealign(b, a), with_panel=False))
+            load(paths)
+            found[name]["melo"].append(timed(lambda a=a, b=b: cmd.melo(a, b)))
+    found["clicks"] = [[click(*cell) for cell in CELLS] for _ in range(runs)]
+    return found
+
+
+def main() -> None:
+    exchange = Path(os.environ["MELO_STOPWATCH"])
+    try:
+        exchange.write_text(json.dumps(measure(**json.loads(exchange.read_text()))))
+    except BaseException:
+        traceback.print_exc(file=sys.__stderr__)
+        os._exit(1)
+    os._exit(0)
+
+
+QTimer.singleShot(500, main)

@@ -1,120 +1,183 @@
-"""From two files to the scores, and to the whole analysis, beside melopro."""
+"""One comparison: files to scores beside melopro, where the rest of the time goes, MAMMOTH, the morph and mmCIF."""
 
 import gzip
 import json
+import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from melo_core import compare, read
+from melo_core import compare, mammoth, read
+from melo_core.dssp import areas_by
+from melo_core.pairing import sequences
 
 from . import markdown
-from .reference_pairs import ReferencePair, reference_pairs
-from .timing import Row, cpu_seconds, duration, faster, forget_alignments
+from .shared import changes_file, fold_pairs, structure
+from .timing import Row, at_most, cpu_seconds, duration, faster
 
 REQUIREMENTS = ("melopro==0.1.2", "pandas<3")
-PAIRS = {"4ake/1ake": "4ake/1ake A", "1lfh/1lfg": "1lfh/1lfg A", "AP2": "2vgl/2xa7 A+B+M+S"}
-SCORES_TARGET, ANALYSIS_TARGET = 15, 5
-ROUNDS = 3  # the programs take turns, so that a change in the machine's load reaches both
-OUR_RUNS = 3  # in each round
-SCORE_TOLERANCE = 1e-4  # the reference table's last digit
+SCORES_TARGET, MAMMOTH_TARGET = 20, 8  # times faster
+FINDINGS_TARGET = 1 / 3  # of the time for everything before them
+MORPH_TARGETS = {"Adenylate kinase": 2, "AP2": 15}  # seconds
+ROUNDS = 2  # the programs take turns, so that a change in the machine's load reaches both
+OUR_RUNS = 4  # in each round
+SCORE_TOLERANCE = 0.02  # melopro rounds coordinates, and may place a gap otherwise
+
+# Entries, and the chains that are compared. Those with a chain in their name are from changes/.
+PAIRS = {
+    "Adenylate kinase": ("4ake", "1ake", "A"),
+    "Adenylate kinase, two closed": ("1ake", "2eck", "A"),
+    "Glutamine-binding protein, backbone only": ("1ggg", "1wdn", "A"),
+    "LAO-binding protein": ("2lao", "1lst", "A"),
+    "Triosephosphate isomerase": ("1tim", "7tim", "A"),
+    "Haemoglobin": ("4hhb", "1hho", "A,B"),
+    "Ketopantoate reductase": ("1ks9", "1yjq", "A"),
+    "Saccharopine dehydrogenase": ("3ugkA", "3uh1A", "A"),
+    "Maltose-binding protein": ("1omp", "1anf", "A"),
+    "Alcohol dehydrogenase": ("1adg", "2ohx", "A"),
+    "Citrate synthase": ("1cts", "2cts", "A"),
+    "Fascin": ("3p53A", "6i11A", "A"),
+    "Lactoferrin": ("1lfh", "1lfg", "A"),
+    "Spike, one chain of three": ("6vxx", "6vyb", "B"),
+    "AP2": ("2vgl", "2xa7", "A,B,M,S"),
+}
+IN_DETAIL = ("Adenylate kinase", "Lactoferrin", "AP2")
+FINDINGS = "Findings, ligands and contacts"
+STAGES = {
+    "DSSP values and VSS": ("vss", "secondary"),
+    "SPS": ("sps",),
+    "Segments": ("segments",),
+    "MAMMOTH": ("chains",),
+    "RMSD, TM-score and lDDT": ("rmsd", "tm_score", "lddt"),
+}
 
 
 @dataclass(frozen=True)
-class Times:
-    """CPU seconds for one pair."""
+class Files:
+    """Two unpacked files, since melopro reads no gzip, and the chains to compare."""
 
-    scores: float
-    analysis: float
-    mkdssp: float
-    melopro_scoring: float
-    stages: dict[str, float]
+    a: Path
+    b: Path
+    chains: str
 
-    @property
-    def melopro(self) -> float:
-        return self.mkdssp + self.melopro_scoring
-
-
-def run_melopro(python: Path, pair: ReferencePair) -> tuple[float, float]:
-    """The seconds of mkdssp and of the scoring. A run that gives other scores than the reference is no baseline."""
-    script = Path(__file__).with_name("melopro_run.py")
-    command = [python, "-I", "-W", "ignore", script, pair.a, pair.b, pair.chains_a, pair.chains_b]
-    found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    if not np.allclose([found["vss"], found["sps"]], [pair.vss, pair.sps], rtol=0, atol=SCORE_TOLERANCE):
-        raise RuntimeError(f"melopro gave {found} for {pair.name}, not VSS {pair.vss} and SPS {pair.sps}.")
-    return found["mkdssp"], found["scoring"]
+    def scores(self) -> tuple[float | None, float, int]:
+        """VSS, SPS and the number of pairs. Like melopro, count every chain of a file as context."""
+        result = compare(read(self.a, self.chains), read(self.b, self.chains), context="object")
+        return result.vss, result.sps, result.pairs
 
 
-def _scores(pair: ReferencePair) -> tuple[float | None, float]:
-    result = pair.compare()
-    return result.vss, result.sps
+def unpacked(name: str, folder: Path) -> Path:
+    source = structure(name)
+    if not source.exists():
+        return Path(shutil.copy(changes_file(name), folder))
+    (folder / source.stem).write_bytes(gzip.decompress(source.read_bytes()))
+    return folder / source.stem
 
 
-def _stages(pair: ReferencePair) -> Iterator[str]:
-    """Do the whole analysis, and name each stage as it ends."""
-    a, b = read(pair.a, pair.chains_a), read(pair.b, pair.chains_b)
-    yield "Reading"
-    result = compare(a, b, context="object")
-    yield "Pairing"
-    parts = {"DSSP values and VSS": "vss", "SPS": "sps", "Segments": "segments", "MAMMOTH": "chains"}
-    for stage, attribute in parts.items():
-        getattr(result, attribute)
-        yield stage
-    result.finish()
-    yield "TM-score, lDDT and the rest"
-
-
-def _stage_seconds(pair: ReferencePair) -> dict[str, float]:
-    forget_alignments()
-    marks = [("", time.process_time()), *((stage, time.process_time()) for stage in _stages(pair))]
-    return {stage: end - start for (_, start), (stage, end) in pairwise(marks)}
-
-
-def _unpacked(path: Path, folder: Path) -> Path:
-    """melopro reads no gzip, and both programs get the same files."""
-    plain = folder / path.stem
-    plain.write_bytes(gzip.decompress(path.read_bytes()))
-    return plain
-
-
-def _time(python: Path, pair: ReferencePair) -> Times:
-    theirs, ours = [], []
-    for _ in range(ROUNDS):
-        theirs.append(run_melopro(python, pair))
-        for _ in range(OUR_RUNS):
-            ours.append((cpu_seconds(lambda: _scores(pair)), cpu_seconds(lambda: pair.compare().finish())))
-    stages = [_stage_seconds(pair) for _ in range(OUR_RUNS)]
-    best = {stage: min(run[stage] for run in stages) for stage in stages[0]}
-    return Times(*np.min(ours, axis=0).tolist(), *np.min(theirs, axis=0).tolist(), best)
-
-
-def measure(python: Path) -> dict[str, Times]:
-    """`python` is that of melopro's environment."""
-    times = {}
+def all_files() -> Iterator[tuple[str, Files]]:
     with tempfile.TemporaryDirectory() as folder:
-        for name, key in PAIRS.items():
-            pair = reference_pairs()[key]
-            plain = replace(pair, a=_unpacked(pair.a, Path(folder)), b=_unpacked(pair.b, Path(folder)))
-            times[name] = _time(python, plain)
-    return times
+        for name, (a, b, chains) in PAIRS.items():
+            yield name, Files(unpacked(a, Path(folder)), unpacked(b, Path(folder)), chains)
 
 
-def rows(times: dict[str, Times]) -> list[Row]:
-    return [
-        *(
-            faster(f"Files to VSS and SPS, {n}", t.scores, "melopro", t.melopro, SCORES_TARGET)
-            for n, t in times.items()
-        ),
-        *(faster(f"Whole analysis, {n}", t.analysis, "melopro", t.melopro, ANALYSIS_TARGET) for n, t in times.items()),
-    ]
+def run_melopro(python: Path, files: Files) -> float:
+    """The seconds of mkdssp and melopro's scoring. A run that gives other scores than ours is no baseline."""
+    script = Path(__file__).with_name("melopro_run.py")
+    command = [python, "-I", "-W", "ignore", script, files.a, files.b, files.chains, files.chains]
+    found = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
+    if not np.allclose([found["vss"], found["sps"]], files.scores()[:2], rtol=0, atol=SCORE_TOLERANCE):
+        raise RuntimeError(f"melopro gave {found} for {files}, and we {files.scores()}.")
+    return found["mkdssp"] + found["scoring"]
 
 
-def breakdown(times: dict[str, Times]) -> str:
-    columns = [t.stages | {"melopro: mkdssp": t.mkdssp, "melopro: scoring": t.melopro_scoring} for t in times.values()]
-    return markdown.table(["Stage", *times], [[stage, *(duration(c[stage]) for c in columns)] for stage in columns[0]])
+def against_melopro(python: Path) -> tuple[list[Row], str]:
+    """`python` is that of melopro's environment."""
+    times, cells = {}, []
+    for name, files in all_files():
+        runs: dict[str, list[float]] = {"melopro": [], "zsasa": [], "freesasa": []}
+        for _ in range(ROUNDS):
+            runs["melopro"].append(run_melopro(python, files))
+            for method in ("zsasa", "freesasa") * OUR_RUNS:
+                with areas_by(method):
+                    runs[method].append(cpu_seconds(files.scores))
+        theirs, *ours = times[name] = [min(seconds) for seconds in runs.values()]
+        own = [text for seconds in ours for text in (duration(seconds), f"{theirs / seconds:.0f}×")]
+        cells.append([name, "/".join(PAIRS[name][:2]), f"{files.scores()[2]:,}", duration(theirs), *own])
+    rows = []
+    for column, label, target in ((1, "`fast`", SCORES_TARGET), (2, "FreeSASA", None)):
+        worst = min(times.values(), key=lambda each: each[0] / each[column])
+        work = f"Files to VSS and SPS with {label}, the worst of {len(times)} pairs"
+        rows.append(faster(work, worst[column], "melopro", worst[0], target))
+    header = ["Protein", "Entries", "Residues", "melopro", "With `fast`", "Lead", "With FreeSASA", "Lead"]
+    return rows, markdown.table(header, cells, text_columns=2)
+
+
+def _stage_seconds(files: Files) -> dict[str, float]:
+    """One comparison with no options, as a viewer needs it for the first picture."""
+    sequences.forget()
+    marks = {"": time.process_time()}
+    a, b = read(files.a, files.chains), read(files.b, files.chains)
+    marks["Reading"] = time.process_time()
+    result = compare(a, b)
+    marks["Pairing"] = time.process_time()
+    for stage, parts in STAGES.items():
+        for part in parts:
+            getattr(result, part)
+        marks[stage] = time.process_time()
+    result.finish()
+    marks[FINDINGS] = time.process_time()
+    return {stage: end - start for (_, start), (stage, end) in pairwise(marks.items())}
+
+
+def stages() -> tuple[list[Row], str]:
+    """Each pair's stages come from one run, the quickest, so that they add up."""
+    best, rows = {}, []
+    for name, files in all_files():
+        best[name] = min((_stage_seconds(files) for _ in range(ROUNDS * OUR_RUNS)), key=lambda run: sum(run.values()))
+        if target := MORPH_TARGETS.get(name):
+            result = compare(read(files.a, files.chains), read(files.b, files.chains)).finish()
+            seconds = cpu_seconds(partial(result.morph, 30))
+            rows.append(
+                Row(f"A morph of 30 frames: {name}", duration(seconds), "", "", f"{target} s", seconds < target)
+            )
+    shares = [(run[FINDINGS], sum(run.values()) - run[FINDINGS]) for run in best.values()]
+    added, before = max(shares, key=lambda times: times[0] / times[1])
+    rows.insert(0, at_most(f"{FINDINGS}, the worst of {len(best)} pairs", added, "all else", before, FINDINGS_TARGET))
+    # Whole milliseconds, so that the total is the sum of what is printed.
+    columns = [{stage: round(1000 * seconds) for stage, seconds in best[name].items()} for name in IN_DETAIL]
+    columns = [column | {"**Total**": sum(column.values())} for column in columns]
+    cells = [[stage, *(str(column[stage] or "<1") for column in columns)] for stage in columns[0]]
+    return rows, markdown.table(["Milliseconds", *IN_DETAIL], cells)
+
+
+def mmcif() -> Row:
+    """The same entry in both formats."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [unpacked(f"1igy.{suffix}.gz", Path(folder)) for suffix in ("cif", "pdb")]
+        ours, pdb = np.min([[cpu_seconds(partial(read, path)) for path in paths] for _ in range(10)], axis=0)
+    return Row("Reading an antibody (1igy) from mmCIF", duration(ours), f"as PDB {duration(pdb)}", "")
+
+
+def against_tm_align(batch: int = 25) -> Row:
+    """MAMMOTH on the fold set's pairs. The programs take turns after each `batch` of pairs."""
+    from tmtools import tm_align
+
+    pairs = [(pair.a.ca, pair.b.ca, pair.a.sequence, pair.b.sequence) for pair in fold_pairs()[::3]]
+    ours = theirs = 0.0
+    for first in range(0, len(pairs), batch):
+        start = time.process_time()
+        for ca_a, ca_b, _, _ in pairs[first : first + batch]:
+            mammoth.align(ca_a, ca_b)
+        middle = time.process_time()
+        for pair in pairs[first : first + batch]:
+            tm_align(*pair)
+        ours, theirs = ours + middle - start, theirs + time.process_time() - middle
+    work = f"MAMMOTH, the mean of {len(pairs)} pairs"
+    return faster(work, ours / len(pairs), "TM-align", theirs / len(pairs), MAMMOTH_TARGET)

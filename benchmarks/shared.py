@@ -1,12 +1,17 @@
-"""The reference data in ../shared."""
+"""The reference data in ../shared: structures, pairs with melopro's scores, labelled changes, and the fold set."""
 
 import csv
 import tarfile
 import tempfile
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from melo_core import Protein, read
+import numpy as np
+
+from melo_core import Comparison, Protein, compare, read
+from melo_core.arrays import Floats
+from melo_core.paths import structure_name
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
@@ -36,7 +41,158 @@ def _changes_folder() -> tempfile.TemporaryDirectory:
     return folder
 
 
+def changes_file(name: str) -> Path:
+    """The file of a structure that the tables in changes/ name."""
+    return Path(_changes_folder().name) / f"{name}.pdb"
+
+
 @cache
 def changes_protein(name: str) -> Protein:
-    """A structure that the tables in changes/ name."""
-    return read(Path(_changes_folder().name) / f"{name}.pdb")
+    return read(changes_file(name))
+
+
+@cache
+def changes_comparison(a: str, b: str) -> Comparison:
+    """Two of those structures, compared with no options."""
+    return compare(changes_protein(a), changes_protein(b))
+
+
+@dataclass(frozen=True)
+class ReferencePair:
+    """A row of reference/scores.tsv: two structures, and melopro's scores for them."""
+
+    a: Path
+    b: Path
+    chains_a: str  # as in "A,B"
+    chains_b: str
+    pairs: int
+    vss: float
+    sps: float
+    sps_unrounded: float
+
+    @property
+    def name(self) -> str:
+        chains = dict.fromkeys(side.replace(",", "+") for side in (self.chains_a, self.chains_b))
+        return f"{structure_name(self.a)}/{structure_name(self.b)} {'/'.join(chains)}"
+
+    def compare(self) -> Comparison:
+        """Read both files afresh. Like melopro, count every chain of a file as context."""
+        return compare(read(self.a, self.chains_a), read(self.b, self.chains_b), context="object")
+
+
+def reference_pairs() -> dict[str, ReferencePair]:
+    """Every row, by its name."""
+    pairs = (
+        ReferencePair(
+            structure(row["a"]),
+            structure(row["b"]),
+            row["chains_a"],
+            row["chains_b"],
+            int(row["pairs"]),
+            float(row["vss"]),
+            float(row["sps"]),
+            float(row["sps_unrounded"]),
+        )
+        for row in table("reference/scores.tsv")
+    )
+    return {pair.name: pair for pair in pairs}
+
+
+# The fold set
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """One Cα trace. `scop` is class.fold.superfamily.family, or empty where the set gives no label."""
+
+    name: str
+    ca: Floats
+    residue_names: tuple[str, ...]
+    scop: str
+
+    @property
+    def fold(self) -> str:
+        return ".".join(self.scop.split(".")[:2])
+
+    @property
+    def sequence(self) -> str:
+        from Bio.SeqUtils import seq1
+
+        return "".join(seq1(name) for name in self.residue_names)
+
+
+@dataclass(frozen=True)
+class FoldPair:
+    """Two domains, and what Turbo MAMMOTH 1.2 gives for them."""
+
+    a: Domain
+    b: Domain
+    same_fold: bool
+    program_matched: int
+    program_minus_ln_p: float
+
+
+@dataclass(frozen=True)
+class PaperPair:
+    """A row of the MAMMOTH paper's Table 1, and what Turbo MAMMOTH 1.2 gives for it."""
+
+    a: Domain
+    b: Domain
+    paper_aligned: int
+    program_matched: int
+    program_minus_ln_p: float
+
+
+@cache
+def domains() -> dict[str, Domain]:
+    """Every labelled domain, by name."""
+    return _read_archive("domains.tar.xz", {row["domain"]: row["scop"] for row in table("folds/labels.tsv")})
+
+
+@cache
+def fold_pairs() -> tuple[FoldPair, ...]:
+    """Pairs of different folds, and pairs of one fold but different families."""
+    named = domains()
+    return tuple(
+        FoldPair(
+            named[row["a"]],
+            named[row["b"]],
+            row["same_fold"] == "1",
+            int(row["matched"]),
+            float(row["minus_ln_p"]),
+        )
+        for row in table("folds/pairs.tsv")
+    )
+
+
+@cache
+def paper_pairs() -> tuple[PaperPair, ...]:
+    """The pairs of the paper's Table 1 that the set holds."""
+    named = _read_archive("table1.tar.xz", {})
+    return tuple(
+        PaperPair(
+            named[row["a"]],
+            named[row["b"]],
+            int(row["paper_aligned"]),
+            int(row["program_matched"]),
+            float(row["program_minus_ln_p"]),
+        )
+        for row in table("folds/table1.tsv")
+    )
+
+
+def _read_archive(name: str, labels: dict[str, str]) -> dict[str, Domain]:
+    found = {}
+    with tarfile.open(SHARED / "folds" / name) as archive:
+        for member in archive:
+            if (file := archive.extractfile(member)) is not None:
+                stem = Path(member.name).stem
+                found[stem] = _read_domain(stem, file.read().decode("ascii"), labels.get(stem, ""))
+    return found
+
+
+def _read_domain(name: str, pdb: str, scop: str) -> Domain:
+    atoms = [line for line in pdb.splitlines() if line.startswith("ATOM") and line[12:16] == " CA "]
+    ca = np.array([[float(line[30:38]), float(line[38:46]), float(line[46:54])] for line in atoms])
+    ca.flags.writeable = False  # every caller shares the cached array
+    return Domain(name, ca, tuple(line[17:20] for line in atoms), scop)

@@ -10,46 +10,49 @@ from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.reference import ROOT, SHARED, structure
-
-from . import large_complex, mammoth_speed, markdown, pymol_speed, scoring_speed
-from .environments import python_with
-from .timing import Row, faster
+from . import batch_speed, growth, markdown, pymol_speed, scoring_speed, trajectory_speed
+from .shared import ROOT, SHARED
+from .timing import Row, python_with
 
 PAGE = ROOT / "docs" / "speed.md"
-PROGRAMS = {"scores": ("mkdssp",), "mammoth": (), "pymol": ("Xvfb", "xdotool"), "large": ()}
+PARTS = ("scores", "stages", "pymol", "batch", "trajectory", "growth", "mammoth")
+PROGRAMS = {"scores": "mkdssp", "pymol": "xvfb-run"}
+ANSWERS = {True: "yes", False: "**no**", None: ""}
 
 
-def measure(parts: list[str], melopro: Path | None) -> dict[str, str]:
-    """Markdown by the name of its place on the page."""
-    rows: list[Row] = []
-    details = {}
-    if "scores" in parts:
-        times = scoring_speed.measure(melopro or python_with("melopro", *scoring_speed.REQUIREMENTS))
-        rows += scoring_speed.rows(times)
-        details["scores"] = scoring_speed.breakdown(times)
-    if "mammoth" in parts:
-        found = mammoth_speed.measure()
-        ours, theirs = found["mammoth_ms"] / 1000, found["tm_align_ms"] / 1000
-        rows.append(faster(f"MAMMOTH, mean of {found['pairs']:,} pairs", ours, "TM-align", theirs, found["target"]))
-    if "pymol" in parts:
-        steps = pymol_speed.measure()
-        rows += [*pymol_speed.rows(steps), pymol_speed.start_up()]
-        details["pymol"] = pymol_speed.breakdown(steps)
-    if "large" in parts:
-        runs = large_complex.measure([structure(entry) for entry in large_complex.ENTRIES])
-        rows += large_complex.rows(runs)
-        details["large"] = large_complex.breakdown(runs)
-    cells = [[*astuple(row)[:-1], "yes" if row.met else "**no**"] for row in rows]
-    summary = markdown.table(["Work", "MELO", "Peer", "Result", "Target", "Met"], cells)
-    return {"targets": f"{summary}\n\n{hardware()}", **details}
+def measure(part: str, arguments: argparse.Namespace) -> tuple[list[Row], str]:
+    """The part's rows in the table of targets, and its own table, if it has one."""
+    match part:
+        case "scores":
+            return scoring_speed.against_melopro(
+                arguments.melopro or python_with("melopro", *scoring_speed.REQUIREMENTS)
+            )
+        case "stages":
+            rows, table = scoring_speed.stages()
+            return [*rows, scoring_speed.mmcif()], table
+        case "pymol":
+            return pymol_speed.measure(arguments.earlier)
+        case "batch":
+            return batch_speed.measure()
+        case "trajectory":
+            return trajectory_speed.rows(trajectory_speed.measure()), ""
+        case "growth":
+            return growth.measure(), ""
+        case _:
+            return [scoring_speed.against_tm_align()], ""
 
 
 def hardware() -> str:
     models = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text()) or [platform.machine()]
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "freesasa", "tmtools"))
-    machine = f"{models[0]}, {os.cpu_count()} cores at load {os.getloadavg()[1]:.0f}"
-    return f"{machine}, Linux, Python {platform.python_version()}, {libraries}."
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "zsasa", "freesasa"))
+    return f"{models[0]}, {os.cpu_count()} cores, Linux, Python {platform.python_version()}, {libraries}."
+
+
+def block(part: str, rows: list[Row], details: str, load: float) -> str:
+    """The tables of one part, and the load of the machine while it was measured."""
+    cells = [[*astuple(row)[:-1], ANSWERS[row.met]] for row in rows]
+    targets = markdown.table(["Work", "MELO", "Beside", "Result", "Target", "Met"], cells)
+    return "\n\n".join(filter(None, [targets, details, f"Measured with `--only {part}`, at a load of {load:.1f}."]))
 
 
 def refreshed(page: str, blocks: dict[str, str]) -> str:
@@ -62,16 +65,20 @@ def refreshed(page: str, blocks: dict[str, str]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    scope = parser.add_mutually_exclusive_group()
-    scope.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
-    scope.add_argument("--only", nargs="+", choices=PROGRAMS, default=list(PROGRAMS), help="measure these parts")
+    parser.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts")
     parser.add_argument("--melopro", type=Path, metavar="PYTHON", help="a Python that has melopro 0.1.2 and pandas<3")
+    parser.add_argument("--earlier", type=Path, metavar="DIR", help="a checkout of MELO 0.1, for the first `melo`")
     arguments = parser.parse_args()
     if not SHARED.is_dir():
         sys.exit(f"The reference data is not at {SHARED}.")
-    if missing := [program for part in arguments.only for program in PROGRAMS[part] if not shutil.which(program)]:
-        sys.exit(f"Not on the PATH: {', '.join(missing)}. On Debian, install dssp, xvfb and xdotool.")
-    blocks = measure(arguments.only, arguments.melopro)
-    print("\n\n".join(blocks.values()))
-    if arguments.write:
-        PAGE.write_text(refreshed(PAGE.read_text(encoding="utf-8"), blocks), encoding="utf-8")
+    if missing := [
+        program for part, program in PROGRAMS.items() if part in arguments.only and not shutil.which(program)
+    ]:
+        sys.exit(f"Not on the PATH: {', '.join(missing)}. On Debian, install dssp, xvfb and xauth.")
+    for part in arguments.only:
+        text = block(part, *measure(part, arguments), load=os.getloadavg()[0])
+        print(text, end="\n\n", flush=True)
+        if arguments.write:
+            page = refreshed(PAGE.read_text(encoding="utf-8"), {part: text, "hardware": hardware()})
+            PAGE.write_text(page, encoding="utf-8")

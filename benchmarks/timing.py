@@ -1,44 +1,78 @@
-"""CPU time of a piece of work, and a measurement beside its target."""
+"""CPU time and memory of a piece of work, a measurement beside its target, and the programs to measure against."""
 
 import gc
+import multiprocessing
+import os
+import re
+import subprocess
+import sys
 import time
+import venv
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
-from melo_core.pairing import residues as sequence
+from melo_core.pairing import sequences
 
 
 @dataclass(frozen=True)
 class Row:
+    """A line of the table of targets. `met` is None where there is no target."""
+
     work: str
     ours: str
     peer: str
     result: str
-    target: str
-    met: bool
+    target: str = ""
+    met: bool | None = None
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
+def faster(work: str, ours: float, peer: str, theirs: float, target: float | None) -> Row:
     """A row for two times in seconds, of which ours should be `target` times shorter."""
-    ratio = theirs / ours
-    return Row(
-        work, duration(ours), f"{peer} {duration(theirs)}", f"{ratio:.1f}× faster", f"{target:g}×", ratio >= target
-    )
+    goal = (f"{target:g}×", theirs >= target * ours) if target else ()
+    return Row(work, duration(ours), f"{peer} {duration(theirs)}", f"{theirs / ours:.1f}× faster", *goal)
+
+
+def at_most(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
+    """A row for two times in seconds, of which ours may be `target` times as long."""
+    result, goal = f"{ours / theirs:.2f}× as long", f"at most {target:.2g}×"
+    return Row(work, duration(ours), f"{peer} {duration(theirs)}", result, goal, ours <= target * theirs)
 
 
 def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"
 
 
-def forget_alignments() -> None:
-    """Nothing else outlives a Protein, so after this a comparison of fresh ones reuses no result."""
-    sequence._aligned.cache_clear()
-    sequence._beyond_chance.cache_clear()
-
-
 def cpu_seconds(work: Callable[[], object]) -> float:
-    forget_alignments()
+    """Nothing but alignments outlives a Protein, so work on fresh ones reuses no result."""
+    sequences.forget()
     gc.collect()
     start = time.process_time()
     work()
     return time.process_time() - start
+
+
+def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    """What the function returns in a process of its own, whose peak memory is then that of this work."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
+
+
+def peak_megabytes() -> float:
+    """Of this process. ru_maxrss would include the peak of the one that started it."""
+    (kilobytes,) = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return int(kilobytes) * 1024 / 1e6
+
+
+def python_with(name: str, *requirements: str) -> Path:
+    """The Python of a cached environment for an outside program, which pip fills at first use."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "melo-benchmarks" / name
+    python, receipt, wanted = folder / "bin" / "python", folder / "installed.txt", "\n".join(requirements)
+    if not (python.exists() and receipt.exists() and receipt.read_text() == wanted):
+        print(f"Installing {', '.join(requirements)} in {folder}", file=sys.stderr)
+        venv.create(folder, clear=True, symlinks=True, with_pip=True)
+        subprocess.run([python, "-Im", "pip", "install", "--quiet", *requirements], check=True, stdout=sys.stderr)
+        receipt.write_text(wanted)
+    return python

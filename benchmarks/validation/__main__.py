@@ -5,24 +5,59 @@ import shutil
 import sys
 from pathlib import Path
 
-from tests.reference import ROOT, SHARED
-
 from .. import markdown
-from . import chemistry, classic, dssp, length, location, mammoth, morph, rotations, scores, threshold
+from ..shared import ROOT, SHARED
+from . import chemistry, mammoth, morph, motions, scores, states, threshold, verdict
 from .figures import FOLDER
 
-SECTIONS = (scores, dssp, classic, location, rotations, chemistry, morph, threshold, length, mammoth)
+SECTIONS = (
+    verdict.section,
+    motions.rotations_section,
+    motions.location_section,
+    chemistry.section,
+    morph.section,
+    states.section,
+    scores.melo_section,
+    scores.dssp_section,
+    scores.classic_section,
+    threshold.section,
+    mammoth.section,
+)
 INTRODUCTION = """<!-- Generated: edit benchmarks/validation/, not this page. -->
 
 # Validation
 
-Our numbers beside those of the papers and of other programs. `python -m benchmarks.validation` recomputes this
-page in about five minutes. It needs the reference data in `../shared`, the `dev` extra and `TMscore` (Debian:
-`tm-align`), and installs Biotite under `~/.cache/melo-benchmarks`.
+How far can you trust what MELO says? This page sets it beside the labels of other groups, other programs and the
+papers. "The paper" is *Measuring and locating the changes in protein structure using MELO*."""
+CLOSING = [
+    """## What is not as in the papers
 
-Structures are from the wwPDB. The fold set's coordinates are from HOMSTRAD and the wwPDB, and its labels are by
-the SCOP curators. "The paper" is *Measuring and locating the changes in protein structure using MELO*, except
-under MAMMOTH."""
+- The verdict, the findings, the rigid segments with their angles, the contacts, the morph and the states are this
+program's additions.
+- TM-align stands in for US-align, where sequences are too different to pair.
+- DSSP's values are computed here, and were compared with mkdssp's on [stripped files](#dssp-values) only.
+- MAMMOTH's constants are [refitted](#mammoth), by the likelihood of the highest matches. The published ones are
+reported too.
+- The paper's cases of the ABC transporters, CRABP2, KRAS and glucokinase are not reproduced, nor is its test on 361
+pairs from PSCDB, nor the MAMMOTH paper's test on CASP3. We do not have those data.""",
+    """## Sources
+
+Structures are from the wwPDB. The changed pairs and controls were labelled by the authors of BioEmu, PocketMiner,
+CryptoSite and IOMemP, the Porter, Grant, Pierce and Ting labs, KLIFS, and PDBe's curators. The domains for the
+threshold and MAMMOTH are from HOMSTRAD and the wwPDB, with folds and families by the SCOP curators.
+
+`make validation` recomputes this page in about five minutes. It needs the reference data in `../shared` and `TMscore`
+(Debian: `tm-align`), and installs Biotite under `~/.cache/melo-benchmarks`. Set `CHIMERAX` to the ChimeraX program
+for the comparisons with it.""",
+]
+
+
+def page(texts: list[str]) -> str:
+    """The whole page, from the text of each section."""
+    texts = [*texts, *CLOSING]
+    titles = [text.splitlines()[0].removeprefix("## ") for text in texts]
+    contents = "\n".join(f"- [{title}](#{title.lower().replace(',', '').replace(' ', '-')})" for title in titles)
+    return markdown.rewrapped("\n\n".join([INTRODUCTION, contents, *texts]))
 
 
 def main() -> None:
@@ -34,13 +69,10 @@ def main() -> None:
     if not shutil.which("TMscore"):
         sys.exit("TMscore is not on the PATH; on Debian, install tm-align.")
     texts = []
-    for module in SECTIONS:
-        print(module.__doc__, file=sys.stderr)
-        texts.append(module.section(out / FOLDER))
-    titles = [text.splitlines()[0].removeprefix("## ") for text in texts]
-    contents = "\n".join(f"- [{title}](#{title.lower().replace(',', '').replace(' ', '-')})" for title in titles)
-    page = markdown.rewrapped("\n\n".join([INTRODUCTION, contents, *texts]))
-    (out / "validation.md").write_text(page, encoding="utf-8")
+    for section in SECTIONS:
+        texts.append(section(out / FOLDER))
+        print(texts[-1].splitlines()[0], file=sys.stderr)
+    (out / "validation.md").write_text(page(texts), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -1,17 +1,17 @@
 """Contacts: haemoglobin's switch, the noise between crystals, and the agreement with ChimeraX's hbonds."""
 
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
-from melo_core import Comparison, chemistry, compare, read
+from melo_core import Comparison, chemistry, compare
 from melo_core.chemistry.contacts import KINDS, Atoms
 
 from .. import markdown
-from ..shared import changes_protein, protein, structure, table
+from ..shared import protein, structure
 from .chimerax_run import PROGRAM, in_chimerax
+from .verdict import CHANGES, CONTROLS, labelled
 
 R_STATE = "cases/assembly_as_models/clean_one.pdb.gz"
 # Between the T and R states, as biochemistry textbooks list them; by residue numbers.
@@ -23,15 +23,10 @@ TEXTBOOK = {
     "Asp β94 – His β146": ("lost", 94, 146),
     "Asp α94 – Asn β102": ("gained", 94, 102),
 }
-GROUPS = {
-    "Crystal controls": ("same_xray", "same_ncs"),
-    "Domain motions": ("domain", "domain_small"),
-    "Cryptic pockets": ("pocket",),
-    "Transporters": ("transporter",),
-    "Fold switches": ("foldswitch",),
-}
+GROUPS = {"Crystal controls": CONTROLS["Crystal controls"], **CHANGES}
 PAIRS = [("4ake", "1ake", "A"), ("1omp", "1anf", "A"), ("1lfh", "1lfg", "A"), ("1ks9", "1yjq", "A")]
 PAIRS += [("1aki", "1dpx", "A"), ("6byy", "6bz1", "A,B"), ("4hhb", R_STATE, None)]
+FEWEST = 5  # pairs for a median
 POLAR = ("hydrogen bond", "salt bridge")
 
 
@@ -51,33 +46,13 @@ def _haemoglobin() -> str:
 
 
 def _counts() -> str:
-    rates = defaultdict(list)
-    for row in table("changes/pairs.tsv"):
-        for group in (group for group, kinds in GROUPS.items() if row["kind"] in kinds):
-            result = compare(changes_protein(row["a"]), changes_protein(row["b"]))
-            if _paired(result).has_side_chains:
-                rates[group].append(100 * len(result.contacts) / result.pairs)
-    rows = [
-        [group, str(len(rates[group])), *(f"{rate:.1f}" for rate in np.percentile(rates[group], [50, 25, 75]))]
-        for group in GROUPS
-    ]
-    return markdown.table(["Pairs with side chains", "Count", "Median", "Lower quartile", "Upper quartile"], rows)
-
-
-def _added_time(a: str, b: str, chains: str | None) -> float:
-    """The time for ligands and contacts, over that for reading, scores and segments; the best of five runs."""
-    runs = []
-    for _ in range(5):
-        start = time.process_time()
-        result = compare(read(structure(a), chains), read(structure(b), chains))
-        for part in ("melo", "segments", "chains", "tm_score", "lddt", "superposition"):
-            getattr(result, part)
-        middle, paired = time.process_time(), _paired(result)
-        chemistry.find_ligands(paired)
-        chemistry.find_contacts(paired)
-        runs.append((middle - start, time.process_time() - middle))
-    without, added = np.min(runs, axis=0)
-    return added / without
+    rows = []
+    for group, kinds in GROUPS.items():
+        rates = [100 * len(each.contacts) / each.pairs for each in labelled(kinds) if _paired(each).has_side_chains]
+        if len(rates) >= FEWEST:
+            low, median, high = np.percentile(rates, [25, 50, 75])
+            rows.append([group, str(len(rates)), f"{median:.1f}", f"{low:.1f}–{high:.1f}"])
+    return markdown.table(["Kind of pair", "Pairs with side chains", "Median", "Middle half"], rows)
 
 
 def _residue_pairs(result: Comparison, number: int, bonds: list[list[str]]) -> tuple[set, set, set]:
@@ -105,7 +80,7 @@ def _agreement() -> str:
     if not PROGRAM:
         return "The comparison with ChimeraX is left out, since CHIMERAX does not name the program."
     answers = iter(in_chimerax("hbonds", [[str(structure(name))] for a, b, _ in PAIRS for name in (a, b)]))
-    rows, totals = [], np.zeros(7, dtype=int)
+    totals = np.zeros(7, dtype=int)
     for a, b, chains in PAIRS:
         result = compare(protein(a, chains), protein(b, chains))
         sides = [_residue_pairs(result, number, next(answers)) for number in (0, 1)]
@@ -115,47 +90,26 @@ def _agreement() -> str:
             for change in ("gained", "lost")
         )
         counts = np.sum([[len(h), len(h & x), len(x), len(x & polar)] for h, polar, x in sides], axis=0)
-        counts = np.append(counts, [len(changed), sum(made), len(changed) - sum(absent)])
-        totals += counts
-        rows.append([f"{a}/{'1hho' if b == R_STATE else b}", *_shares(counts)])
-    header = ["Pair", "Our bonds", "Also theirs", "Their bonds", "Also ours", "Changed", "Made", "Absent"]
-    return f"""ChimeraX's `hbonds`, with its defaults, has its own distances and angles for each kind of donor and
-acceptor. Bonds are counted by pair of residues, in both structures, ligands included and neighbours in the chain
-left out. "Also ours" includes salt bridges. Of the polar contacts that we call changed, "Made" is the share that
-ChimeraX finds in the structure that has them, and "Absent" the share for which it finds no bond between the two
-residues in the other.
-
-{markdown.table(header, [*rows, ["All", *_shares(totals)]])}
-
-Hydrophobic contacts, disulfides and metal coordination are not checked by this."""
-
-
-def _shares(counts: np.ndarray) -> list[str]:
-    ours, confirmed, theirs, found, changed, made, absent = counts.tolist()
-    parts = [(confirmed, ours), (found, theirs), (made, changed), (absent, changed)]
-    shares = [f"{part / whole:.0%}" if whole else "–" for part, whole in parts]
-    return [str(ours), shares[0], str(theirs), shares[1], str(changed), *shares[2:]]
+        totals += [*counts, len(changed), sum(made), len(changed) - sum(absent)]
+    ours, confirmed, theirs, found, changed, made, absent = totals.tolist()
+    return f"""ChimeraX's `hbonds`, with its own distances and angles, is the independent check. In {len(PAIRS)} pairs
+of structures it confirms {confirmed / ours:.0%} of our {ours:,} hydrogen bonds, and we have {found / theirs:.0%} of its
+{theirs:,} as a hydrogen bond or salt bridge. Of the {changed} such contacts that we call gained or lost, it finds
+{made / changed:.0%} in the structure that has them, and {absent / changed:.0%} absent from the other. Hydrophobic
+contacts, disulfides and metal coordination have no outside check."""
 
 
 def section(figures: Path) -> str:
-    added = [_added_time(*pair) for pair in PAIRS]
     return f"""## Contacts
 
-Haemoglobin's T state (4hhb) against its R state (the tetramer of 1hho). Of a contact and its symmetric copy, the
-higher rank is given. The weights of the ranking were chosen with this pair in view.
+Are the gained and lost contacts the ones that matter? These are the textbook contacts of haemoglobin's T state (4hhb)
+and R state (1hho), with their places in MELO's list. The ranking was tuned with this pair in view.
 
 {_haemoglobin()}
 
-Changed contacts per 100 paired residues, on the pairs of `../shared/changes`. Some controls differ in a ligand or a
-loop, and those contacts count. The rules were adjusted with the controls in view.
+Even two crystals of one protein differ in some contacts. This is how many change per 100 residues; the rules were
+adjusted with these controls in view.
 
 {_counts()}
 
-{_agreement()}
-
-On {len(added)} pairs, ligands and contacts add {min(added):.0%} to {max(added):.0%} to the time for reading, scores
-and segments."""
-
-
-if __name__ == "__main__":
-    print(markdown.rewrapped(section(Path())))
+{_agreement()}"""

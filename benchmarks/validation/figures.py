@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 FOLDER = "images/validation"  # from the page
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-BLUE, RED, GREEN, ORANGE, PINK, GREY = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#666666"
+BLUE, RED, GREEN, GREY = "#0072B2", "#D55E00", "#009E73", "#666666"
 
 
 def new_figure(count: int, width: float) -> tuple[Figure, list[Axes]]:

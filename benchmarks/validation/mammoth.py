@@ -18,24 +18,22 @@ from melo_core.mammoth.significance import (
     GUMBEL_SD,
     PUBLISHED,
     REFITTED,
-    SIGNIFICANT,
     Background,
     percent_matched,
 )
 
-from .. import folds, markdown
-from .figures import BLUE, GREEN, GREY, RED, embed, new_figure
+from .. import markdown, shared
+from .figures import BLUE, RED, embed, new_figure
 
 SEED = 0
 BAND_EDGES = (40, 55, 70, 85, 100, 130, 160, 200, 260, 340, 600)  # residues in the shorter chain
 PAIRS_PER_BAND = 4000  # equal numbers, since long pairs are rare in a uniform draw
 TAIL_SHARE = 0.1  # of each band; lower counts enter the fit only as "below the tail"
 SPLITS = 10
-LONG = 200  # residues
 LEVEL = 0.01  # of P
 
 _BANDS = [f"{low}–{high - 1}" for low, high in pairwise(BAND_EDGES)]
-_COLOURS = {"Published": RED, "Refitted": BLUE, "Original program": GREY}
+_COLOURS = {"Published": RED, "Refitted": BLUE}
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +91,7 @@ def chance(background: Background, matched: Ints, shorter: Ints) -> Floats:
 
 def draw_unrelated(per_band: int, seed: int, edges: Sequence[int] = BAND_EDGES) -> Unrelated:
     """Align up to `per_band` distinct different-fold pairs from each band of length."""
-    domains = list(folds.domains().values())
+    domains = list(shared.domains().values())
     lengths = np.array([len(domain.ca) for domain in domains])
     fold = np.unique([domain.fold for domain in domains], return_inverse=True)[1]
     a, b = np.nonzero(fold[:, None] < fold)
@@ -143,15 +141,8 @@ def passing_by_band(pairs: Unrelated, p: Floats, level: float = LEVEL) -> Floats
     return np.bincount(pairs.band, p < level) / np.bincount(pairs.band)
 
 
-def miscalibration(pairs: Unrelated, p: Floats, level: float) -> float:
-    """The typical factor between `level` and the share of a band that passes it; 1 is perfect."""
-    # Half a pair more keeps a band in which none passes finite.
-    shares = passing_by_band(pairs, p, level) + 0.5 / np.bincount(pairs.band)
-    return float(np.exp(np.sqrt(np.mean(np.log(shares / level) ** 2))))
-
-
 def run_benchmark() -> Benchmark:
-    pairs = folds.pairs()
+    pairs = shared.fold_pairs()
     results = [align(pair.a.ca, pair.b.ca) for pair in pairs]
     return Benchmark(
         same_fold=np.array([pair.same_fold for pair in pairs]),
@@ -163,203 +154,51 @@ def run_benchmark() -> Benchmark:
 
 
 def section(figures: Path) -> str:
-    """Recompute everything (two to three CPU minutes), write the figures, and return the Markdown."""
-    benchmark = run_benchmark()
-    unrelated = draw_unrelated(PAIRS_PER_BAND, SEED)
+    """Most of its two CPU minutes go to aligning the pairs of the fit."""
+    benchmark, unrelated, domains = run_benchmark(), draw_unrelated(PAIRS_PER_BAND, SEED), shared.domains().values()
     splits = [hold_out(unrelated, SEED + k) for k in range(SPLITS)]
-    parts = [
-        "## MAMMOTH",
-        _recognition(benchmark, figures),
-        _constants(unrelated, figures),
-        _unseen_folds(splits, figures),
-        _original_program(benchmark),
-        _mirror_images(),
-    ]
-    return "\n\n".join(parts) + "\n"
-
-
-def _recognition(benchmark: Benchmark, figures: Path) -> str:
-    same, domains = benchmark.same_fold, folds.domains().values()
-    table = markdown.table(
-        ["P from", f"Different folds, P < {LEVEL}", f"Same fold, P < {LEVEL}", "Same fold, at 1% error"],
-        [
-            [
-                name,
-                f"{np.mean(p[~same] < LEVEL):.1%}",
-                f"{np.mean(p[same] < LEVEL):.1%}",
-                f"{np.mean(p[same] < np.quantile(p[~same], 0.01)):.1%}",
-            ]
-            for name, p in benchmark.p.items()
-        ],
-    )
-    return f"""### Telling folds apart
-
-The fold set holds {len(domains):,} Cα domains in {len({domain.fold for domain in domains})} folds, with
-coordinates from HOMSTRAD and the wwPDB and labels by the SCOP curators. Its benchmark has {np.sum(~same):,}
-pairs of different folds and {np.sum(same)} of one fold but different families. "Original program" is
-Turbo MAMMOTH 1.2. "Published" and "Refitted" score our counts with its constants and with MELO's default
-ones. The last column sets each threshold so that 1% of different-fold pairs pass.
-
-{table}
-
-{embed(_coverage_figure(benchmark), figures, "mammoth_coverage", "Coverage against error, and our counts")}"""
-
-
-def _constants(unrelated: Unrelated, figures: Path) -> str:
-    backgrounds = {"Published": PUBLISHED, "Refitted, as shipped": REFITTED, "This run's fit": fit(unrelated)}
-    constants = markdown.table(
-        ["Constants", "Mean PSI", "Standard deviation", "Tail factor"],
-        [
-            [
-                name,
-                f"{b.mean_factor:.2f} N^{b.mean_power:.4f}",
-                f"{b.sd_factor:.2f} N^{b.sd_power:.4f}",
-                f"{b.tail:.3f}",
-            ]
-            for name, b in backgrounds.items()
-        ],
-    )
-    lengths = (20, 40, 100, 200, 400, 1000, 5000)
-    needed = markdown.table(
-        ["N", *(f"{n:,}" for n in lengths)],
-        [
-            [name, *(_needed(background, n) for n in lengths)]
-            for name, background in (("Published", PUBLISHED), ("Refitted", REFITTED))
-        ],
-    )
-    return f"""### The extreme-value fit
-
-The fit uses {len(unrelated.matched):,} different-fold pairs, up to {PAIRS_PER_BAND:,} from each of
-{len(_BANDS)} bands of the shorter length N, which runs from {unrelated.shorter.min()} to
-{unrelated.shorter.max()}. It maximises the likelihood of the highest {TAIL_SHARE:.0%} of each band's counts,
-and of how many fall below them. So it describes the tail, and its moments are those of the fitted curve
-rather than of the sample. The benchmark above draws on the same domains.
-
-{constants}
-
-{embed(_tail_figure(unrelated), figures, "mammoth_tail", "Observed and fitted tails at three lengths")}
-
-The fewest matched residues that give -ln P above {SIGNIFICANT}, within the fitted lengths and beyond them:
-
-{needed}"""
-
-
-def _unseen_folds(splits: list[HeldOut], figures: Path) -> str:
-    def row(name: str, values: list[list[float]], style: str, ideal: float) -> list[str]:
-        published, refitted = np.array(values).T
-        closer = np.sum(np.abs(refitted - ideal) < np.abs(published - ideal))
-        return [name, *(_spread(v, style) for v in (published, refitted)), f"{closer} of {len(splits)}"]
-
-    both = [(split.pairs, (split.pairs.p(PUBLISHED), split.p)) for split in splits]
-    rows = []
-    for name, long in ((f"N ≤ {LONG}", False), (f"N > {LONG}", True)):
-        shares = [[np.mean(p[(pairs.shorter > LONG) == long] < LEVEL) for p in ps] for pairs, ps in both]
-        rows.append(row(f"Pairs with P < {LEVEL}, {name}", shares, ".1%", LEVEL))
-    for level in (0.05, 0.01, 0.001):
-        factors = [[miscalibration(pairs, p, level) for p in ps] for pairs, ps in both]
-        rows.append(row(f"Error factor at P = {level}", factors, ".2f", 1))
-    published, refitted = np.array([[passing_by_band(pairs, p) for p in ps] for pairs, ps in both]).mean(0)
-    by_band = markdown.table(
-        ["N", *_BANDS],
-        [
-            [name, *(f"{share:.1%}" for share in shares)]
-            for name, shares in (("Published", published), ("Refitted", refitted))
-        ],
-    )
-    return f"""### False positives on folds that the fit never saw
-
-The folds are halved at random, {len(splits)} times. Pairs within one half are scored by a fit on the pairs
-within the other. Cells give the mean and range over the splits, which share their domains and so are not
-independent. The error factor is the root mean square ratio, on a log scale, between a band's share of
-passing pairs and the nominal P: 1 is perfect.
-
-{markdown.table(["Different folds", "Published", "Refitted", "Refit is closer"], rows)}
-
-The share with P < {LEVEL} by length, which should be {LEVEL:.0%} throughout:
-
-{by_band}
-
-{embed(_length_figure(splits), figures, "mammoth_length", "False positives by length")}"""
-
-
-def _original_program(benchmark: Benchmark) -> str:
-    ours, theirs = benchmark.matched, benchmark.program_matched
-    excess = np.log(benchmark.program_p) - np.log(chance(PUBLISHED, theirs, benchmark.shorter))
-    rows = []
-    for pair in folds.table1():
-        result = align(pair.a.ca, pair.b.ca)
-        scores = (pair.program_minus_ln_p, result.minus_ln_p_published, result.minus_ln_p)
-        counts = (pair.paper_aligned, pair.program_matched, result.matched)
-        rows.append([f"{pair.a.name}, {pair.b.name}", *map(str, counts), *(f"{s:.2f}" for s in scores)])
-    header = ["Pair", "Paper", "Program", "MELO", "-ln P, program", "-ln P, published", "-ln P, refitted"]
-    return f"""### Against the original program and the paper
-
-On the benchmark our counts correlate with the program's at {np.corrcoef(ours, theirs)[0, 1]:.3f}, equal them
-for {np.mean(ours == theirs):.0%} of pairs, and average {ours.mean():.1f} against its {theirs.mean():.1f}.
-The program's own -ln P is lower than the published formula gives for its own count on
-{np.mean(excess > 0):.0%} of pairs, by a median of {np.median(excess):.2f}, so equal counts do not give equal
-scores.
-
-Matched residues for the pairs of the paper's Table 1 that the fold set holds. Nothing was tuned on them.
-
-{markdown.table(header, rows)}"""
-
-
-def _mirror_images() -> str:
-    results = [align(domain.ca, -domain.ca) for domain in folds.domains().values()]
-    return f"""### Mirror images
-
-Against its own mirror image, a domain has a median PSI of {np.median([r.psi for r in results]):.0f}, and
-{np.mean([r.significant for r in results]):.0%} of the domains score as significant."""
-
-
-def _needed(background: Background, shorter: int) -> str:
-    (passing,) = np.nonzero(chance(background, np.arange(shorter + 1), shorter) < np.exp(-SIGNIFICANT))
-    return str(passing[0]) if len(passing) else "never"
-
-
-def _spread(values: Floats, style: str) -> str:
-    return f"{values.mean():{style}} ({values.min():{style}}–{values.max():{style}})"
-
-
-def _coverage_figure(benchmark: Benchmark) -> Figure:
-    figure, (coverage, calibration, counts) = new_figure(3, 10.5)
     same = benchmark.same_fold
-    for name, p in benchmark.p.items():
-        thresholds = np.sort(p[~same])
-        error = np.arange(1, len(thresholds) + 1) / len(thresholds)
-        covered = np.mean(p[same] <= thresholds[:, None], axis=1)
-        coverage.plot(error, 100 * covered, color=_COLOURS[name], label=name)
-        calibration.plot(thresholds, error, color=_COLOURS[name])
-    coverage.set(xscale="log", ylim=(0, 100), title="Coverage against error")
-    coverage.set(xlabel="Share of different-fold pairs passed", ylabel="Same-fold pairs found (%)")
-    coverage.legend(frameon=False, loc="lower right")
-    calibration.plot([1e-4, 1], [1e-4, 1], ":", color="black", linewidth=1)
-    calibration.set(xscale="log", yscale="log", title="Different folds")
-    calibration.set(xlabel="Calculated P", ylabel="Observed P")
-    for which, label, colour in ((same, "Same fold", GREEN), (~same, "Different folds", GREY)):
-        points = benchmark.program_matched[which], benchmark.matched[which]
-        counts.plot(*points, ".", markersize=3, color=colour, label=label)
-    counts.axline((0, 0), slope=1, linestyle=":", color="black", linewidth=1)
-    counts.set(xlabel="Original program", ylabel="MELO", title="Matched residues")
-    counts.legend(frameon=False, markerscale=3, handletextpad=0)
-    return figure
+    header = ["P from", f"Same fold ({np.sum(same)} pairs)", f"Different folds ({np.sum(~same):,} pairs)"]
+    rows = [[name, *(f"{np.mean(p[which] < LEVEL):.1%}" for which in (same, ~same))] for name, p in benchmark.p.items()]
+    refit = _formula(fit(unrelated))
+    shipped = "MELO uses these" if refit == _formula(REFITTED) else f"MELO uses {_formula(REFITTED)}"
+    mirrored = np.mean([align(domain.ca, -domain.ca).significant for domain in domains])
+    return f"""## MAMMOTH
+
+Does MAMMOTH's P tell a shared fold from chance? The table has the share of pairs with P < {LEVEL}. "Original program"
+is Turbo MAMMOTH 1.2, whose counts of matched residues correlate with ours at
+{np.corrcoef(benchmark.matched, benchmark.program_matched)[0, 1]:.2f}. "Published" is our alignment with its constants,
+and "Refitted" is what MELO reports.
+
+{markdown.table(header, rows)}
+
+The published constants pass too many long, unrelated chains, so we fitted them again, on the highest
+{TAIL_SHARE:.0%} of the matches among {len(unrelated.matched):,} pairs of different folds. For a shorter chain of N
+residues, the matched percentage then has {refit}. {shipped}. In the figure, each fit is tested on folds that it never
+saw. A perfect one would lie on the dotted line.
+
+{embed(_length_figure(splits), figures, "mammoth_length", "False positives by length")}
+
+MAMMOTH is poor at telling left from right: it calls {mirrored:.0%} of the domains similar to their own mirror image.
+MELO's verdict checks for that separately.
+
+The matched residues for the pairs of the MAMMOTH paper's Table 1 follow the program, which itself finds fewer than
+the paper prints:
+
+{_paper_table()}"""
 
 
-def _tail_figure(unrelated: Unrelated) -> Figure:
-    figure, panels = new_figure(3, 10.5)
-    for axes, band in zip(panels, (2, 5, 8), strict=True):
-        pairs = unrelated[unrelated.band == band]
-        counts = np.arange(10, pairs.matched.max() + 1)
-        observed = np.mean(pairs.matched >= counts[:, None], axis=1)
-        axes.plot(counts, observed, ".", markersize=4, color="black", label="Observed")
-        for name, background in (("Published", PUBLISHED), ("Refitted", REFITTED)):
-            expected = chance(background, counts[:, None], pairs.shorter).mean(axis=1)
-            axes.plot(counts, expected, color=_COLOURS[name], label=name)
-        axes.set(yscale="log", ylim=(1e-4, 1.5), xlabel="Matched residues", title=f"N = {_BANDS[band]}")
-    panels[0].set_ylabel("Share of pairs with at least as many")
-    panels[0].legend(frameon=False, loc="lower left")
-    return figure
+def _formula(background: Background) -> str:
+    mean, sd = f"{background.mean_factor:.0f} N^{background.mean_power:.3f}", f"N^{background.sd_power:.3f}"
+    return f"a mean of {mean} and a standard deviation of {background.sd_factor:.1f} {sd}"
+
+
+def _paper_table() -> str:
+    pairs = shared.paper_pairs()
+    counts = [(pair.paper_aligned, pair.program_matched, align(pair.a.ca, pair.b.ca).matched) for pair in pairs]
+    names = ("Paper", "Original program", "MELO")
+    rows = [[name, *map(str, row)] for name, row in zip(names, zip(*counts, strict=True), strict=True)]
+    return markdown.table(["", *(f"{pair.a.name} {pair.b.name}" for pair in pairs)], rows)
 
 
 def _length_figure(splits: list[HeldOut]) -> Figure:
@@ -374,6 +213,6 @@ def _length_figure(splits: list[HeldOut]) -> Figure:
     axes.axhline(100 * LEVEL, linestyle=":", color="black", linewidth=1)
     axes.set_xticks(range(len(_BANDS)), _BANDS, fontsize=9)
     axes.set(xlabel="Residues in the shorter chain", ylabel=f"Pairs with P < {LEVEL} (%)", ylim=(0, None))
-    axes.set_title("Different folds unseen by the fit: mean and range over the splits")
-    axes.legend(loc="upper left")
+    axes.set_title("Unrelated pairs that pass: mean and range over random halves of the folds")
+    axes.legend(loc="upper left", frameon=False)
     return figure

@@ -1,7 +1,6 @@
 """The morph's bonds and clashes, beside straight-line interpolation and ChimeraX's morph."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -30,15 +29,15 @@ PAIRS = {
 }
 
 
-def _measures(xyz: Floats, bonds: Ints) -> list[str]:
-    """The largest bond error, the clashes of the worst frame, and the longest step of an atom."""
+def _measures(xyz: Floats, bonds: Ints) -> str:
+    """How far a bond leaves the range between its two end lengths, and the clashes of the worst frame."""
     lengths = distances(xyz[:, bonds[:, 0]], xyz[:, bonds[:, 1]])
     error = np.abs(lengths - np.clip(lengths, *np.sort(lengths[[0, -1]], axis=0))).max()
     start, end = (cKDTree(frame) for frame in xyz[[0, -1]])
     excused = start.query_pairs(NEIGHBOURS) & end.query_pairs(NEIGHBOURS) | start.query_pairs(CLASH)
     excused |= end.query_pairs(CLASH)
     clashes = max(len(cKDTree(frame).query_pairs(CLASH) - excused) for frame in xyz)
-    return [f"{error:.2f}", f"{clashes:,}", f"{distances(xyz[1:], xyz[:-1]).max():.1f}"]
+    return f"{error:.2f} Å ({clashes:,})"
 
 
 def _by_chimerax(morphs: list[Morph]) -> list[tuple[Floats, Ints]]:
@@ -59,35 +58,23 @@ def _by_chimerax(morphs: list[Morph]) -> list[tuple[Floats, Ints]]:
 
 
 def section(figures: Path) -> str:
-    morphs, seconds = [], []
-    for a, b, chains in PAIRS.values():
-        result = compare(protein(a, chains), protein(b, chains)).finish()
-        start = time.process_time()
-        morphs.append(result.morph(FRAMES))
-        seconds.append(time.process_time() - start)
-    theirs = _by_chimerax(morphs) if PROGRAM else []
-    rows = []
-    for number, (name, morph) in enumerate(zip(PAIRS, morphs, strict=True)):
-        title = f"{name}, {len(morph.atoms):,} atoms"
-        rows.append([title, f"MELO ({seconds[number]:.1f} s)", *_measures(morph.xyz, morph.bonds)])
-        rows += [["", "ChimeraX", *_measures(*theirs[number])]] if theirs else []
-        rows.append(["", "Straight line", *_measures(np.linspace(morph.xyz[0], morph.xyz[-1], FRAMES), morph.bonds)])
+    morphs = [compare(protein(a, chains), protein(b, chains)).morph(FRAMES) for a, b, chains in PAIRS.values()]
+    methods = {"MELO": [(morph.xyz, morph.bonds) for morph in morphs]}
+    methods |= {"ChimeraX": _by_chimerax(morphs)} if PROGRAM else {}
+    methods["Straight line"] = [(np.linspace(morph.xyz[0], morph.xyz[-1], FRAMES), morph.bonds) for morph in morphs]
+    rows = [[name, *(_measures(*found[k]) for found in methods.values())] for k, name in enumerate(PAIRS)]
     chimerax = (
-        "ChimeraX's `morph` runs with its defaults, between our first and last frames."
+        "ChimeraX's `morph` ran with its defaults."
         if PROGRAM
         else "ChimeraX is left out, since CHIMERAX does not name the program."
     )
     return f"""## Morph
 
-{FRAMES} frames. The bond error is the farthest that any covalent bond, in any frame, lies outside the range between
-its lengths at the two ends. Clashes are the pairs of heavy atoms under {CLASH} Å in the worst frame, apart from
-those that are one or two bonds apart or clash at an end. The step is the farthest that an atom moves from one frame
-to the next; a straight line has the shortest possible. {chimerax} Times are CPU seconds.
+Does the molecule stay whole on its way? Each cell has the most that any covalent bond is stretched or squeezed in
+{FRAMES} frames and, in brackets, the number of clashes (heavy atoms under {CLASH} Å apart) in the worst frame.
+{chimerax}
 
-{markdown.table(["Protein", "Method", "Bond error (Å)", "Clashes", "Step (Å)"], rows, text_columns=2)}
+{markdown.table(["Protein", *methods], rows)}
 
-Where a chain refolds or parts trade places, clashes remain with every method."""
-
-
-if __name__ == "__main__":
-    print(markdown.rewrapped(section(Path())))
+Where a chain refolds or parts trade places, they pass through each other with every method. A morph is an
+illustration, not a pathway."""
