@@ -91,8 +91,8 @@ protein that binds its partner rigidly. Other groups labelled the pairs, apart f
 its side chains alone shows only under [contacts](#contacts).
 - **Controls called changed:** {", ".join(map(_name, alarms)) or "none"}. Some controls have a loop that really moves.
 - **Refolding** is reported for {sum(map(_refolds, switched))} of the {len(switched)} pairs in which a quarter of the
-residues change between helix, strand and loop, and for {sum(map(_refolds, labelled(crystals))) or "none"} of the crystal
-controls.
+residues change between helix, strand and loop, and for {sum(map(_refolds, labelled(crystals))) or "none"} of the
+crystal controls.
 - **Local changes** are listed for {sum(bool(result.local_changes) for result in labelled(crystals))} of the crystal
 controls. The flip of the DFG motif in the kinase p38 ({_name(kinase)}) {dfg}."""
 
