@@ -32,13 +32,13 @@ class Instance:
     def run(self, action: Action) -> Any:
         """Carry out a typed command. If it fails, what it has loaded or marked goes again."""
         cmd, command = self._cmd, COMMANDS[action.command]
-        arguments = command.bind(action)
+        values, arguments = command.bind(action), command.given(action)
         names, view, next_color = set(cmd.get_names("all")), cmd.get_view(), cmd.get("auto_color_next")
         try:
             for each in command.arguments:
-                if (value := arguments[each.name]) and isinstance(value, str):
+                if each.name in arguments and (value := values[each.name]) and isinstance(value, str):
                     arguments[each.name] = self._meant(value, each.kind)
-            if arguments.get("panel"):
+            if values.get("panel"):
                 self.viewer.coming_growth = self._ask_dock(lambda dock: dock.coming_growth()) or (0, 0)
             with self.viewer.objects.unchanging():
                 return self.controller.run(Action(action.command, (), arguments))

@@ -79,8 +79,8 @@ class Command:
     arguments: tuple[Argument, ...]
     examples: tuple[Action, ...] = ()
 
-    def bind(self, action: Action) -> dict[str, Any]:
-        """A checked value for every argument."""
+    def given(self, action: Action) -> dict[str, Any]:
+        """An action's arguments by name, as they were given."""
         names = [argument.name for argument in self.arguments]
         if len(action.arguments) > len(names):
             raise MeloError(f"Too many arguments; this command takes {', '.join(names)}.")
@@ -90,7 +90,12 @@ class Command:
                 raise MeloError(f"{name} is given twice; give it once.")
             if name not in names:
                 raise MeloError(f"There is no option {name!r}; this command takes {', '.join(names)}.")
-        values = {each.name: each.parse((given | dict(action.options)).get(each.name)) for each in self.arguments}
+        return given | dict(action.options)
+
+    def bind(self, action: Action) -> dict[str, Any]:
+        """A checked value for every argument."""
+        given = self.given(action)
+        values = {each.name: each.parse(given.get(each.name)) for each in self.arguments}
         if missing := next((each for each in self.arguments if values[each.name] is REQUIRED), None):
             raise MeloError(f"{missing.name} is missing: {missing.help[0].lower()}{missing.help[1:]}.")
         return values
@@ -277,6 +282,7 @@ _COMMANDS = (
             Argument("transform", "flag", True, "Superpose them on the reference"),
             Argument("view", "flag", True, "Frame them"),
             Argument("clusters", "integer", None, "How many clusters. By default the data decide"),
+            Argument("fit", "residues", "", "Residues to hold still, as in A:1-29. By default the common core"),
         ),
         (Action("states", ("1ael",)), Action("states", ("1ael",), {"color": "cluster"})),
     ),

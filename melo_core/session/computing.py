@@ -14,7 +14,7 @@ from .. import results
 from ..arrays import Floats, Ints
 from ..coloring import Coloring
 from ..errors import MeloError
-from ..options import Options
+from ..options import SCORING_OPTIONS, Options
 from ..report import console_report, ranking_report, series_report
 from ..results import Comparison
 from ..results.ranges import ranges_text, residues_text, split_places
@@ -45,9 +45,7 @@ def compare(
     space: Workspace, obj1: str, obj2: str, state1: int | None, state2: int | None, color: str, **more: Any
 ) -> Job[Any]:
     """Read both structures now; the job scores, superposes, colours and reports."""
-    options = Options.parse(*(more.pop(name) for name in ("align", "context", "chain_map", "repair", "fit")))
-    if more["name"]:
-        check_name(more["name"])
+    options = _checked(more)
     sources = every_state(space.objects, obj1)
     a = read_if_single(space.objects, sources, state1)
     b = read(space.objects, obj2, state2)
@@ -55,7 +53,6 @@ def compare(
         del more["ghost"]
         by = {"c": "mean_c", "none": "none"}.get(color, "mean")
         sources = [each for each in sources if state1 in (None, each.state)] or [nth_state(sources, state1 or 1)]
-        options = replace(options, fit=_fit_of_series(space, options.fit, sources[0], b))
         return _series(space, sources, b, options, Coloring(by), clusters=None, **more)
     held, cures = _selected_fit(space, options.fit, a, b), _cures(space, a.loaded, b.loaded)
 
@@ -82,6 +79,13 @@ def compare(
         return result
 
     return Job(work, present)
+
+
+def _checked(arguments: dict[str, Any]) -> Options:
+    """Take the scoring options out of a command's arguments, and check its name before the work."""
+    if arguments["name"]:
+        check_name(arguments["name"])
+    return Options.parse(**{name: arguments.pop(name) for name in SCORING_OPTIONS})
 
 
 def _selected_fit(space: Workspace, fit: str, a: Reading, b: Reading) -> Atoms:
@@ -176,9 +180,7 @@ def refit(space: Workspace, named: NamedResult, fit: str, then: Callable[[NamedR
 
 def states(space: Workspace, selection: str, reference: str, state: int | None, color: str, **more: Any) -> Job[Series]:
     """Compare every state of every selected object with `reference`, by default the first of them."""
-    options = Options.parse(*(more.pop(name) for name in ("align", "context", "chain_map", "repair")))
-    if more["name"]:
-        check_name(more["name"])
+    options = _checked(more)
     sources = every_state(space.objects, selection)
     if reference:
         target = read(space.objects, reference, state)
@@ -204,6 +206,7 @@ def _series(
     quiet: bool,
     panel: bool,
 ) -> Job[Series]:
+    options = replace(options, fit=_fit_of_series(space, options.fit, sources[0], target))
     latest: dict[int, Reading] = {}  # by number; one at a time, so that memory does not grow with the frames
     partners = {each.tracked.handle: np.full(each.tracked.size, -1) for each in sources}
 

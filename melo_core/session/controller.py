@@ -100,9 +100,9 @@ class Controller(Workspace):
         new = old.showing(named, ghost=ghost or named.ghost, axes=named.axes if axes is None else axes)
         if not is_other:
             new = replace(new, highlight=old.highlight)
-        movers = [named.name, *(move.result for move in old.moves if move.handle in named.handles)]
+        movers = [move.result for move in old.moves if move.handle in named.handles]
         is_refitted = named.comparison is not self.named(named.name).comparison
-        if named.comparison and named.is_superposed and (is_refitted or movers[-1] != named.name):
+        if named.comparison and named.is_superposed and (is_refitted or (is_other and movers[-1:] != [named.name])):
             new = replace(new, moves=(*new.moves, *self.display.superposition(named)))
         looks = is_other if view is None else view
         self.commit("show", new, (lambda: self.display.frame_result(named)) if looks else None, repaint=is_other)

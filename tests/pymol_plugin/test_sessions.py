@@ -138,6 +138,9 @@ def test_showing_a_result_brings_back_its_superposition_names_and_key(capsys):
     assert {name for name, _ in residues("melo_S1")} == {"open", "closed"}
     assert apart("open and melo_core", "closed and melo_core") == pytest.approx(fitted, abs=0.01)
     assert "Displacement (Å)" in words()
+    cmd.melo_reset(position=1)
+    cmd.melo_show("near")
+    assert apart("open and melo_core", "closed and melo_core") == pytest.approx(fitted, abs=0.01)
     capsys.readouterr()
     cmd.melo_show()
     assert [line.split()[:2] for line in capsys.readouterr().out.splitlines() if line.lstrip()[0] == "*"] == [

@@ -49,6 +49,8 @@ def test_a_frame_opens_in_full_and_the_marker_follows_the_viewers_own(movie):
     assert controller().current_frame() == 2
     assert np.array_equal(cmd.get_coords("movie", 0), before)
     assert [frame.sps > 0.5 for frame in cmd.melo_states("movie", state=2).frames] == [True, False, True]
+    cmd.frame(2)
+    assert cmd.melo_states("movie", "movie", state=-1).reference == "movie state 2"
 
 
 def test_each_state_takes_the_colour_of_its_cluster_until_a_reset(movie):
@@ -82,7 +84,7 @@ def test_of_crystals_with_two_copies_only_the_superposed_ones_are_in_sight():
     cmd.melo_states("4ake 1ake 2eck")
     for name in ("1ake", "2eck"):
         assert apart(f"{name} and visible and {CORE}", f"4ake and visible and {CORE}") < 2.5
-    cmd.melo("(1ake or 2eck) and chain B", "4ake and chain A", fit="4ake and chain A and resi 120-160")
+    cmd.melo_states("(1ake or 2eck) and chain B", "4ake and chain A", fit="4ake and chain A and resi 120-160")
     for name in ("1ake", "2eck"):
         assert apart(*(f"{each} and visible and name CA and resi 120-160" for each in (name, "4ake"))) < 1
 
