@@ -1,11 +1,13 @@
 """Results in a notebook: how they display themselves, their figures, and their tables for pandas."""
 
+from functools import partial
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from ..errors import MeloError
 from ..options import choice
+from ..plots.drawing import PIXELS_PER_INCH
 from ..plots.figures import comparison_figure
 from ..plots.series import series_figure
 from ..report import ranking_report, score_lines, series_report
@@ -14,7 +16,7 @@ from ..results.loading import Result
 from ..results.series import Series
 from .folder import result_figures
 from .page import render
-from .pictures import figure_address
+from .pictures import figure_address, figure_png
 from .tables import result_tables
 
 MOST_FINDINGS, MOST_ROWS = 5, 12
@@ -23,8 +25,8 @@ MOST_FINDINGS, MOST_ROWS = 5, 12
 def figures(result: Result, name: str | None = None) -> dict[str, Figure] | Figure:
     """The figures of a saved folder by name, or the one that is named."""
     if name is not None and isinstance(result, Comparison):
-        return comparison_figure(result, name)
-    found = _Figures(result_figures(result))
+        return _displayable(comparison_figure(result, name))
+    found = _Figures({stem: _displayable(figure) for stem, figure in result_figures(result).items()})
     if not found:
         raise MeloError("A ranking has no figure; its table() holds the numbers.")
     return found if name is None else found[choice("The figure", name, found)]
@@ -35,6 +37,16 @@ class _Figures(dict[str, Figure]):
 
     def _repr_html_(self) -> str:
         return "".join(render("notebook.html", picture=_picture(figure), headline=None) for figure in self.values())
+
+
+def _displayable(figure: Figure) -> Figure:
+    """By itself, a notebook shows a figure only once pyplot has been used."""
+    vars(figure)["_repr_png_"] = partial(_sized_png, figure)
+    return figure
+
+
+def _sized_png(figure: Figure) -> tuple[bytes, dict[str, int]]:
+    return figure_png(figure), {"width": round(figure.get_figwidth() * PIXELS_PER_INCH)}
 
 
 def data_frame(result: Result, name: str | None = None) -> Any:
@@ -70,4 +82,4 @@ def as_html(result: Result) -> str:
 
 
 def _picture(figure: Figure) -> dict[str, Any]:
-    return {"address": figure_address(figure), "width": round(figure.get_figwidth() * 90)}
+    return {"address": figure_address(figure), "width": round(figure.get_figwidth() * PIXELS_PER_INCH)}

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 from .. import __version__, palette, progress
 from ..chemistry import Row
@@ -146,9 +147,10 @@ def _source(name: str) -> str:
     return (files(__package__) / "templates" / name).read_text(encoding="utf-8")
 
 
-def _unbroken(text: str) -> str:
-    """A line never ends between a number and its unit."""
-    return re.sub(r"(?<=\d) (?=Å)", "\N{NO-BREAK SPACE}", text)
+def _unbroken(text: str) -> Markup:
+    """A line never ends within a range of residues, or between a number and its unit."""
+    parts = re.split(r"(\d+e?-\d+|\d Å|-ln P)", text)
+    return Markup().join(Markup('<span class="whole">{}</span>').format(p) if k % 2 else p for k, p in enumerate(parts))
 
 
 def _allowed(script: str) -> str:
@@ -185,7 +187,9 @@ def _comparison(result: Comparison, scene: Scene, style: MapStyle, c_maximum: fl
         ligands = result.ligands if each.kind == "ligand" else ()
         ligand = next((one for one in ligands if one.is_finding and one.indices == tuple(each.indices)), None)
         target = scene.add_row(ligand) if ligand else scene.add_pairs(each.indices, each.text)
-        return Item(each.text, target, each, colors.get(each.segment or ""))
+        return Item(
+            each.text, target, each, colors.get(each.segment or "", palette.CHANGE[-1] if each.is_change else None)
+        )
 
     segments = []
     for each in result.segments[:MOST_ROWS]:

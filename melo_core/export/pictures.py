@@ -80,9 +80,14 @@ def sequence_plots(result: Comparison, c_maximum: float | None) -> tuple[list[Pl
 
 def figure_address(figure: Figure) -> str:
     """A data: address of the figure, sharp on a screen. Its 256 colours take a third of the room of all."""
+    return _address(PIL.Image.open(io.BytesIO(figure_png(figure))).convert("RGB"))
+
+
+def figure_png(figure: Figure) -> bytes:
+    """The figure at `SCREEN_DPI`."""
     stream = io.BytesIO()
     figure.savefig(stream, format="png", dpi=SCREEN_DPI, pil_kwargs={"compress_level": 1})
-    return _address(PIL.Image.open(stream).convert("RGB"))
+    return stream.getvalue()
 
 
 def _address(image: PIL.Image.Image) -> str:

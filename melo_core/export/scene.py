@@ -24,9 +24,11 @@ from ..segments import Segment
 from ..structure import Protein
 
 MORPH_FRAMES = 21  # the script draws straight lines between them
+LARGEST_MORPH = 10_000  # residues; it takes about 2 s for each thousand, and the browser could not play more
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 _SERIES_VALUES = {"rmsf": "rmsf", "mean": "mean_sps", "mean_c": "mean_c"}
-_UNDRAWN_LIGANDS = ("buffer", "glycan")  # until they are clicked
+# The kinds of ligand that are drawn boldly and faintly. Buffer and glycans are drawn only when they are clicked.
+_SMALL_MOLECULES, _POLYMERS = ("ligand", "ion", "modification"), ("nucleic acid", "peptide")
 _LARGEST_STEP = 32_000  # of a 16-bit number
 
 Data = dict[str, Any]
@@ -64,6 +66,8 @@ class Scene:
         return {
             "sides": [self._side(0), self._side(1)],
             "colorings": self._colorings(),
+            # Beside a list of turns, the structure has the colours of that list, as in motion.png.
+            "firstColoring": "segments" if result.findings and result.findings[0].kind == "turn" else "sps",
             "morph": self._morph(),
             "residues": [words.paired_residue(result, pair) for pair in range(result.pairs)],
             "c": nullable(result.c.round(2)),
@@ -88,12 +92,16 @@ class Scene:
         shown = np.flatnonzero(np.isin(protein.chain, protein.chain[index]) & protein.selected)
         shown = np.union1d(shown, index)
         trace = _trace(protein.name, place(protein.ca[shown]), pair_of[shown], protein.chain[shown])
-        drawn = [each for each in result.ligands if each.kind not in _UNDRAWN_LIGANDS]
-        ligands = np.array([row for each in drawn for row in (each.rows_a, each.rows_b)[side]], dtype=int)
-        ligands = np.unique(ligands[pair_of[protein.residue_of_atom[ligands]] < 0])
+
+        def molecules(kinds: Sequence[str]) -> Ints:
+            found = [(each.rows_a, each.rows_b)[side] for each in result.ligands if each.kind in kinds]
+            own = np.array([row for rows in found for row in rows], dtype=int)
+            return np.unique(own[pair_of[protein.residue_of_atom[own]] < 0])  # without their pockets
+
+        ligands, polymers = molecules(_SMALL_MOLECULES), molecules(_POLYMERS)
         clicked = [row for target in self._targets for row in target.get("sticks", ((), ()))[side]]
         paired = protein.heavy.row[pair_of[protein.heavy.residue] >= 0]
-        rows = np.unique(np.concatenate([paired, ligands, np.array(clicked, dtype=int)]))
+        rows = np.unique(np.concatenate([paired, ligands, polymers, np.array(clicked, dtype=int)]))
         rows = rows[np.isfinite(protein.atoms.xyz[rows]).all(axis=1)]
         atoms = {
             "rows": rows.tolist(),
@@ -101,6 +109,7 @@ class Scene:
             "elements": " ".join(_elements(protein, rows)),
             "pairs": pair_of[protein.residue_of_atom[rows]].tolist(),
             "ligands": ligands.tolist(),
+            "polymers": polymers.tolist(),
         }
         return trace | {"secondary": _cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
 
@@ -119,7 +128,7 @@ class Scene:
     def _morph(self) -> Data | None:
         """The paired Cα atoms of each frame. There is none between unrelated folds, or for too many atoms."""
         result = self._result
-        if result.unrelated:
+        if result.unrelated or result.pairs > LARGEST_MORPH:
             return None
         try:
             morph = result.morph(MORPH_FRAMES)
@@ -160,7 +169,7 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
         "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
     )
     empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets")}
-    return {"sides": sides, "colorings": [coloring], "morph": None, **empty}
+    return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, **empty}
 
 
 def _reference_residues(series: Series, result: Comparison) -> Ints | None:

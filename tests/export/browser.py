@@ -27,16 +27,15 @@ def library():
     return path
 
 
-@contextmanager
-def chromium(*flags):
-    playwright = pytest.importorskip("playwright.sync_api")
+def launched(kind, *flags):
     program = shutil.which("chromium") or pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=[*_FLAGS, *flags])
-        try:
-            yield browser
-        finally:
-            browser.close()
+    return kind.launch(executable_path=program, args=[*_FLAGS, *flags])
+
+
+@contextmanager
+def chromium():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as driver, launched(driver.chromium) as browser:
+        yield browser
 
 
 @contextmanager

@@ -51,7 +51,13 @@ class Page {
     /** Each is unpacked when it is first needed. @type {Scene[]} */
     this.scenes = [];
     /** @type {Shown} */
-    this.shown = { scene: this.scene(0), coloring: data[0].colorings[0], highlight: null, ghost: true, time: 0 };
+    this.shown = {
+      scene: this.scene(0),
+      coloring: this.scene(0).coloring(data[0].firstColoring),
+      highlight: null,
+      ghost: true,
+      time: 0,
+    };
     /** @type {View | null} */
     this.view = null;
     /** The row that was clicked. @type {Element | null} */
@@ -106,12 +112,12 @@ class Page {
     // A stretch of the backbone can be followed through the morph; atoms and distances belong to the structures.
     const stops = isOther || Boolean(highlight?.sticks ?? highlight?.marks);
     if (stops) this.#play(false);
-    const { colorings } = scene.data;
-    const coloring = colorings.find((each) => each.name === this.shown.coloring.name) ?? colorings[0];
+    const coloring = scene.coloring(this.shown.coloring.name);
     if (isOther) this.#showScene(number);
     for (const plot of this.plots) plot.mark(sceneNumber(plot.svg) === number ? highlight : null);
     this.update({ scene, coloring, highlight, time: stops ? 0 : this.shown.time });
-    if (highlight || row) document.body.classList.add("has-choice");
+    document.body.classList.toggle("has-choice", Boolean(highlight ?? row));
+    row?.scrollIntoView({ block: "nearest" }); // on a phone, the view has just come to lie over the top of the page
   }
 
   /** @param {Partial<Shown>} change */
@@ -120,7 +126,7 @@ class Page {
     const { scene, coloring, highlight, ghost, time } = this.shown;
     byId("time", HTMLInputElement).valueAsNumber = 100 * time;
     const hint = byId("hint", HTMLElement);
-    hint.textContent = time ? (hint.dataset.morph ?? "") : `${coloring.help}.`;
+    hint.textContent = time ? (hint.dataset.morph ?? "") : highlight ? "" : `${coloring.help}.`;
     if (Object.keys(change).join() !== "time") {
       const named = highlight?.places.filter((place) => place.name) ?? [];
       const ofPlaces = {
@@ -139,7 +145,6 @@ class Page {
       byId("coloring", HTMLSelectElement).value = coloring.name;
       byId("caption", HTMLElement).textContent = highlight?.text ?? "";
       byId("chosen", HTMLElement).hidden = !highlight;
-      if (!highlight) document.body.classList.remove("has-choice");
     }
     this.view?.show(this.shown);
   }

@@ -136,7 +136,8 @@ export class Plot {
 
   #draw() {
     const { highlight, cursor, press } = this;
-    const places = highlight?.places.map((place) => place.pairs) ?? [];
+    // The scattered residues of a pocket would cover the heatmap with boxes.
+    const places = (this.isMap && highlight?.sticks ? [] : highlight?.places)?.map((place) => place.pairs) ?? [];
     const pointed = cursor?.map((pair, k) => (this.isDragging && press ? span(press.spot[k], pair) : [pair])) ?? [];
     const marks = highlight?.marks?.map((pair) => [pair]) ?? [];
     const shapes = [...this.#boxes(places, "place"), ...this.#boxes(marks, "mark"), ...this.#boxes(pointed, "cursor")];

@@ -77,12 +77,25 @@ export class Scene {
     this.frames = data.morph ? unpack(data.morph) : [];
   }
 
+  /** The colouring of that name, or else the first. @param {string} name */
+  coloring(name) {
+    return this.data.colorings.find((each) => each.name === name) ?? this.data.colorings[0];
+  }
+
   /** Where a pair's Cα is at `time`, from 0 to 1. @param {number} pair @param {number} time */
   morphed(pair, time) {
     const count = this.data.residues.length;
     const steps = this.frames.length / count - 1;
     const frame = Math.min(Math.floor(time * steps), steps - 1);
     return between(this.frames[frame * count + pair], this.frames[(frame + 1) * count + pair], time * steps - frame);
+  }
+
+  /** The secondary structure of the morph: the second structure's from half-way on. @param {number} time */
+  secondary(time) {
+    const [first, second] = this.data.sides;
+    if (time < 0.5) return first.secondary;
+    const ofPair = new Map(second.pairs.map((pair, residue) => [pair, second.secondary[residue]]));
+    return first.pairs.map((pair) => ofPair.get(pair) ?? "c");
   }
 
   /** What a residue, or a cell of the heatmap, stands for. @param {number[]} pairs */

@@ -13,8 +13,15 @@ export interface SideData {
   /** The number of each residue's unbroken piece of chain. */
   pieces: number[];
   secondary: string;
-  /** Targets and `ligands` name atoms by their `rows`. */
-  atoms: { rows: number[]; xyz: Packed; elements: string; pairs: number[]; ligands: number[] } | null;
+  /** Targets, `ligands` and `polymers` name atoms by their `rows`. */
+  atoms: {
+    rows: number[];
+    xyz: Packed;
+    elements: string;
+    pairs: number[];
+    ligands: number[];
+    polymers: number[];
+  } | null;
 }
 
 export interface Key {
@@ -53,6 +60,7 @@ export interface Target {
 export interface SceneData {
   sides: SideData[];
   colorings: Coloring[];
+  firstColoring: string;
   /** The Cα of each pair, frame by frame. */
   morph: Packed | null;
   residues: string[];

@@ -11,8 +11,9 @@ import { between, cross, distance, dot, mean, minus, ORIGIN, plus, unit } from "
 const CAMERA_Z = 150; // where 3Dmol.js has its camera
 const HALF_WIDTH_PER_DISTANCE = Math.tan(Math.PI / 9); // of its orthographic view
 const KEY_ROOM = 84; // pixels kept free of the molecule, for the names above and the key below
-const GHOST_OPACITY = 0.62;
-const FAINT_OPACITY = 0.5; // of cartoons behind sticks
+const GHOST_OPACITY = 0.7;
+const FAINT_OPACITY = 0.62; // of cartoons behind sticks
+const LIGAND_RADIUS = 0.3; // Å; thicker than side chains, so that it stands out in its pocket
 const LARGE = 1000; // residues, from which cartoons are coarser so that the morph stays fluent
 const ARROW_TURN = 10; // degrees
 const ELEMENT_COLORS = new Map(Object.entries({ N: 0x3050f8, O: 0xf02020, S: 0xe6c814, P: 0xff8000 }));
@@ -133,8 +134,8 @@ export class View {
       !time ? sides[0].ca[k] : pair < 0 ? null : scene.morphed(pair, time),
     );
     const isFaint = highlight?.sticks && !time;
-    const atoms = cartoonAtoms(sides[0], ca, (pair) => ({
-      color: isFaint ? colors.muted : colorOf(pair),
+    const atoms = cartoonAtoms(sides[0], ca, scene.secondary(time), (pair) => ({
+      color: isFaint ? colors.ghost : colorOf(pair),
       ...(isFaint ? { opacity: FAINT_OPACITY, thickness: 0.2 } : {}),
     }));
     if (!time && scene.data.residues.length) {
@@ -151,7 +152,11 @@ export class View {
     const side = scene.sides[1];
     const isFaint = highlight?.sticks && !time;
     const style = { color: scene.colors.ghost, opacity: isFaint ? 0.7 * FAINT_OPACITY : GHOST_OPACITY, thickness: 0.2 };
-    this.#addModel(cartoonAtoms(side, side.ca, () => style));
+    // Where the highlighted part goes to is solid.
+    const lit = new Set(isFaint || time ? [] : highlight?.places.flatMap((place) => place.pairs));
+    this.#addModel(
+      cartoonAtoms(side, side.ca, side.data.secondary, (pair) => (lit.has(pair) ? { ...style, opacity: 1 } : style)),
+    );
     this.#addAtoms(shown, 1);
   }
 
@@ -162,7 +167,12 @@ export class View {
     const lit = time ? null : highlight;
     const isGhost = k === 1;
     const carbon = isGhost ? colors.ghost : lit?.sticks ? lit.places[0].color : colors.unpaired;
-    this.#addSticks(side.atomsAt(lit?.sticks?.[k] ?? side.data.atoms?.ligands ?? []), carbon, isGhost ? 0.14 : 0.2);
+    this.#addSticks(side.atomsAt(lit?.sticks?.[k] ?? side.data.atoms?.ligands ?? []), carbon, isGhost ? 0.12 : 0.17);
+    const polymers = lit?.sticks ? [] : side.atomsAt(side.data.atoms?.polymers ?? []);
+    const plain = { stick: { color: isGhost ? colors.ghost : colors.unpaired, radius: 0.14, opacity: GHOST_OPACITY } };
+    this.#addModel(
+      polymers.map(({ x, y, z, element }) => ({ x, y, z, elem: element, resi: 1, style: plain })),
+    ).assignBonds();
     const color = isGhost ? colors.ghost : colors.mark;
     const dashes = new Map((lit?.dashes?.[k] ?? []).map((dash) => [String(dash), dash]));
     for (const [first, second, apart] of dashes.values()) {
@@ -183,12 +193,15 @@ export class View {
 
   /** @param {Atom[]} atoms @param {number} carbon @param {number} radius */
   #addSticks(atoms, carbon, radius) {
-    const model = this.#addModel(atoms.map(({ x, y, z, element }) => ({ x, y, z, elem: element, resi: 1 })));
+    const model = this.#addModel(
+      atoms.map(({ x, y, z, element, pair }) => ({ x, y, z, elem: element, resi: 1, hetflag: pair < 0 })),
+    );
     model.assignBonds();
     for (const atom of model.selectedAtoms({})) {
       const own = ELEMENT_COLORS.get(atom.elem ?? "") ?? this.library.elementColors.Jmol[atom.elem ?? ""];
       const color = atom.elem === "C" ? carbon : (own ?? carbon);
-      atom.style = atom.bonds?.length ? { stick: { color, radius } } : { sphere: { color, radius: 4 * radius } };
+      const stick = { color, radius: atom.hetflag ? LIGAND_RADIUS : radius };
+      atom.style = atom.bonds?.length ? { stick } : { sphere: { color, radius: 2.5 * LIGAND_RADIUS } };
     }
   }
 
@@ -275,10 +288,11 @@ function markRadius(scene) {
  * so it is placed from the trace: Cα models and the frames of the morph then need no other atoms.
  * @param {Side} side
  * @param {(Point | null)[]} ca
+ * @param {ArrayLike<string>} secondary
  * @param {(pair: number) => import("3dmol").CartoonStyleSpec} styleOf
  * @returns {AtomSpec[]}
  */
-function cartoonAtoms({ data }, ca, styleOf) {
+function cartoonAtoms({ data }, ca, secondary, styleOf) {
   /** @type {{ point: Point, residue: number }[][]} */
   const pieces = [];
   for (const [residue, point] of ca.entries()) {
@@ -300,7 +314,7 @@ function cartoonAtoms({ data }, ca, styleOf) {
       const across = unit(plus(plus(aligned(normals[k - 1]), aligned(normals[k + 1])), normals[k], 0.7));
       const pair = data.pairs[residue];
       const style = { cartoon: { style: "oval", arrows: true, ...styleOf(pair) } };
-      const shared = { chain: String(number), resi: k + 1, resn: "ALA", ss: data.secondary[residue] ?? "c", style };
+      const shared = { chain: String(number), resi: k + 1, resn: "ALA", ss: secondary[residue] ?? "c", style };
       return [
         { ...shared, ...point, atom: "CA", elem: "C", properties: { pair } },
         { ...shared, ...plus(point, across), atom: "O", elem: "O" },
