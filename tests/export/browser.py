@@ -64,6 +64,8 @@ def opened(browser, path, served=None, **options):
 
 
 def picture(page):
-    """The pixels of the 3D view alone, as (rows, columns, 3)."""
+    """The 3D view alone, as (rows, columns, 3). 3Dmol.js draws it twice as large as it is shown."""
     address = page.evaluate("document.querySelector('#viewer canvas').toDataURL()")
-    return np.asarray(Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("RGB"), dtype=int)
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(address.partition(",")[2]))).convert("RGB"))[
+        ::2, ::2
+    ].astype(int)

@@ -19,7 +19,7 @@ from tests.export.support import ODD_NAMES, comparison
 pytestmark = pytest.mark.slow
 
 ORANGE, PURPLE = list(palette.RIGID)[:2]  # of the lid, S1, and the NMP domain, S2
-SOME = 300  # pixels; the smallest part that is looked for has several times as many
+SOME = 75  # pixels; the smallest part that is looked for has several times as many
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,8 @@ def point_of(plot, pair, row=None):
         """(svg, [pair, row]) => {
           const [[left, top, right, bottom], pairs] = JSON.parse(svg.dataset.strips).find((s) => s[1].includes(pair));
           const share = (each) => (pairs.indexOf(each) + 0.5) / pairs.length;
-          const point = new DOMPoint(left + share(pair) * (right - left), top + (row ? share(row) : 0.5) * (bottom - top));
+          const down = row === null ? 0.5 : share(row);
+          const point = new DOMPoint(left + share(pair) * (right - left), top + down * (bottom - top));
           const { x, y } = point.matrixTransform(svg.getScreenCTM());
           return [x, y];
         }""",
@@ -298,7 +299,7 @@ def test_a_series_shows_its_states_and_their_representatives(show):
     assert len(where(page, palette.CHANGE[-1])) > SOME
     page.click(".pair > summary")
     page.click(".pair .segments tbody tr:nth-child(2)")
-    assert page.inner_text("#caption").startswith("S1 turns 50°")
+    assert page.inner_text("#caption").startswith(f"S1 turns {series.comparisons[0].segments[1].rotation_deg:.0f}°")
 
 
 def test_a_ranking_shows_each_model_on_the_target(show):

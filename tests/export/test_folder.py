@@ -16,6 +16,7 @@ from melo_core.export import save_results, tables
 from melo_core.export.structures import write_structures
 from melo_core.options import B_FACTORS
 from melo_core.report.columns import UNRESOLVED, alignment_columns
+from melo_core.report.spreadsheet import cell
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series, without
 from tests.reference import ROOT, protein
 
@@ -117,7 +118,7 @@ def test_the_released_columns_keep_their_names_and_places(saved):
 def test_each_list_has_a_table_with_the_fields_of_the_json(saved, stem):
     rows, listed = records(saved / f"{stem}.csv"), RESULT.to_dict()[stem]
     assert [(row["number"], row["text"], row["format"]) for row in rows] == [
-        (str(number), each["text"], "2") for number, each in enumerate(listed, start=1)
+        (str(number), cell(each["text"]), "2") for number, each in enumerate(listed, start=1)
     ]
     assert {"text", *(listed[0] if listed else ())} <= set(table(saved / f"{stem}.csv")[0])
     assert (saved / f"{stem}.csv").read_bytes().startswith(codecs.BOM_UTF8)  # or Excel would garble Å and °
