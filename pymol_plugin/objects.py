@@ -57,7 +57,7 @@ class Objects:
         def ask() -> set[str]:
             found: set[str] = set()
             test = f"_ = s.{setting} in (None, {ATOM_SETTINGS[setting][1]}) or keep(model)"
-            self.cmd.iterate("name CA+BB", test, space={"keep": found.add})
+            self.cmd.iterate("name CA+BB+P", test, space={"keep": found.add})
             return found
 
         return self.answer("all", setting, ask)
@@ -208,7 +208,7 @@ class PymolObject:
         if self.last_name not in self._objects.users_of(name):
             return values
         value = f"{default} if s.{name} in (None, {default}) else s.{name} if {index} in list(s) else {INHERITED}"
-        for atom, own in self._gather(f"(index - 1, {value})", "and name CA+BB"):
+        for atom, own in self._gather(f"(index - 1, {value})", "and name CA+BB+P"):
             values[atom] = own if own == INHERITED else _color_index(own) if factor == 1 else round(own * factor)
         return values
 
@@ -232,7 +232,7 @@ class PymolObject:
             ]
             changes = dict(zip(np.flatnonzero(changed).tolist(), new, strict=True))
             assign = f"_ = index - 1 in changes and s.__setitem__({name!r}, changes[index - 1])"
-            cmd.alter(f"{whole} and name CA+BB", assign, space={"changes": changes})
+            cmd.alter(f"{whole} and name CA+BB+P", assign, space={"changes": changes})
             cmd.rebuild(whole)
             return
         if name in OWN_REPS:

@@ -77,6 +77,10 @@ class Scenery:
             cmd.alter(exactly(name), "s.label_position = (0, q, room[resv])", space={"room": room.tolist()})
             cmd.rebuild(exactly(name))
 
+    def scale_text(self, factor: float) -> None:
+        for name in {*self.names.get("legend", ()), *self.names.get("labels", ())} & set(self._cmd.get_names()):
+            self._cmd.set("label_size", round(self._cmd.get_setting_float("label_size", name) * factor, 3), name)
+
     def draw(self, owned: Sequence[Sequence[Shape]]) -> None:
         """The marks of each structure."""
         solids = [shape for shapes in owned for shape in shapes if shape.kind != "label"]

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from melo_core.morph import Morph
 
 CONSOLE_WIDTH = 70  # characters
+MOST_TEXT_GROWTH = 1.35  # beyond this the key would reach the molecule
 FILLED = 0.95  # of the view, by what is framed
 FIGURE_SETTINGS = {
     "bg_rgb": "white",
@@ -159,10 +160,14 @@ class PymolViewer:
         across, up = cmd.get_viewport()
         earlier = {} if dpi else {name: cmd.get(name) for name in MOVIE_SETTINGS}
         self._set({} if dpi else MOVIE_SETTINGS)
+        growth = min(max(across / width, 1), MOST_TEXT_GROWTH)
+        # Text shrinks with the image, and breaks up below its size on the screen.
+        self._scenery.scale_text(growth)
         try:
             cmd.png(str(path), width=width, height=round(width * up / across), dpi=dpi or -1, ray=1, quiet=1)
         finally:
             self._set(earlier)
+            self._scenery.scale_text(1 / growth)
 
     def show_report(self, report: Report) -> None:
         # The window's console is narrow, and shows only the last five lines.

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -39,6 +39,8 @@ from .scene import atoms_of_copies, in_other_chains
 from .state import LoadedStructure, Member, NamedResult, Session
 from .tracking import Atoms
 from .workspace import Workspace
+
+Named = TypeVar("Named", Source, Protein)
 
 
 def compare(
@@ -206,6 +208,7 @@ def _series(
     quiet: bool,
     panel: bool,
 ) -> Job[Series]:
+    sources, target = [_as_frame(each) for each in sources], replace(target, protein=_as_frame(target.protein))
     options = replace(options, fit=_fit_of_series(space, options.fit, sources[0], target))
     latest: dict[int, Reading] = {}  # by number; one at a time, so that memory does not grow with the frames
     partners = {each.tracked.handle: np.full(each.tracked.size, -1) for each in sources}
@@ -280,6 +283,11 @@ def _series(
         return series
 
     return Job(work, present)
+
+
+def _as_frame(named: Named) -> Named:
+    """In a series a state is a cluster, so the viewer's states are called frames."""
+    return replace(named, name=re.sub(r" state (\d+)$", r" frame \1", named.name))
 
 
 def _structures(
@@ -359,7 +367,9 @@ def frame(space: Workspace, number: int, quiet: bool) -> Job[Comparison]:
         raise MeloError(error)
     handle, state = named.frames[number - 1]
     member = next(each for each in named.members if each.handle == handle)
-    a, b = (read_state(Source.of_member(space.objects, *each)) for each in ((member, state), named.reference))
+    a, b = (
+        read_state(_as_frame(Source.of_member(space.objects, *each))) for each in ((member, state), named.reference)
+    )
 
     def present(result: Comparison) -> Comparison:
         before = named.coloring

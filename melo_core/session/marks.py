@@ -23,6 +23,7 @@ MOST_AXES = 4  # more cannot be told apart
 LEAST_TURN = 0.2  # of the largest; the axes of lesser turns would only distract from it
 MOST_ARROWS, SHORTEST_ARROW = 8, 2.0  # Å
 ARROW_COLOR = 0x686868  # unlike any cartoon
+ARC_POINTS, CURL_DEG = 25, 300  # a curl round an axis shows only the sense of the turn
 CLEARED = 0.97  # the cosine within which an arc keeps clear of residues
 FACING = 0.7  # the cosine from which an axis points at the viewer, so that its arc shows the true angle
 
@@ -78,14 +79,19 @@ def _radius(result: Comparison) -> float:
 
 
 def _axis(result: Comparison, segment: Segment) -> list[Shape]:
-    """The axis through the structure. Its angle stands at its arc or, without one, at its tip."""
+    """The axis through the structure. Its angle stands at its arc or, seen from the side, at a curl round its tip."""
     assert segment.axis
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
     color = palette.segment_colors(result.segments)[result.segments.index(segment)]
     along = (result.ca_b - point) @ direction
-    tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 14 * radius))
-    angle = _arc(result, segment, color) or [_angle(segment, tip + 9 * radius * direction, color)]
-    return [*_arrow(tail, tip, radius, color), *angle]
+    tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 16 * radius))
+    # No arrowhead, which would read as the direction of the motion.
+    rod = Shape("rod", tail, tip, 0.7 * radius, color)
+    if arc := _arc(result, segment, color):
+        return [rod, *arc]
+    spokes = _spokes(_unit(np.cross(direction, result.view[2])), direction, CURL_DEG)
+    curl = _curved_arrow(tip - 6 * radius * direction + 10 * radius * spokes, 0.7 * radius, color)
+    return [rod, *curl, _angle(segment, tip + 8 * radius * direction, color)]
 
 
 def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
@@ -99,19 +105,25 @@ def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
     own = across[segment.indices]
     # Its farthest residue, since a subunit's centre may lie on the axis.
     outward = _unit(own.mean(axis=0) + own[np.linalg.norm(own, axis=1).argmax()])
-    angles = np.radians(np.linspace(0, segment.rotation_deg, max(int(segment.rotation_deg / 3), 4)))
-    spokes = np.outer(np.cos(angles), outward) + np.outer(np.sin(angles), np.cross(direction, outward))
+    spokes = _spokes(outward, direction, segment.rotation_deg)
     reach = np.linalg.norm(across, axis=1)
     under = np.max(across @ spokes.T, axis=1) >= CLEARED * reach
     reach = reach[under].max() + 9 * radius
-    arc, last = point + reach * spokes, np.cross(direction, spokes[-1])
-    neck = arc[-1] - min(9 * radius, float(np.linalg.norm(arc[-1] - arc[0])) / 2) * last
-    shaft = [*(each for each in arc if (neck - each) @ last > 0 or np.linalg.norm(each - neck) > 10 * radius), neck]
-    return [
-        *(Shape("rod", start, end, radius, color) for start, end in pairwise(shaft)),
-        Shape("cone", neck, arc[-1], 3 * radius, color),
-        _angle(segment, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color),
-    ]
+    label = _angle(segment, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color)
+    return [*_curved_arrow(point + reach * spokes, radius, color), label]
+
+
+def _spokes(first: Floats, direction: Floats, degrees: float) -> Floats:
+    """Unit vectors that turn from `first` about `direction`."""
+    angles = np.radians(np.linspace(0, degrees, ARC_POINTS))
+    return np.outer(np.cos(angles), first) + np.outer(np.sin(angles), np.cross(direction, first))
+
+
+def _curved_arrow(points: Floats, radius: float, color: int) -> list[Shape]:
+    """Along evenly spaced points."""
+    head = int(np.clip(round(9 * radius / np.linalg.norm(points[1] - points[0])), 1, len(points) // 2))
+    shaft = [Shape("rod", start, end, radius, color) for start, end in pairwise(points[:-head])]
+    return [*shaft, Shape("cone", points[-head - 1], points[-1], 3 * radius, color)]
 
 
 def _angle(segment: Segment, point: Floats, color: int) -> Shape:
@@ -127,13 +139,13 @@ def _arrows(result: Comparison) -> list[Shape]:
     for _ in range(min(MOST_ARROWS, len(moved) // 6 + bool(len(moved)))):
         pair = moved[np.argmax(np.minimum(room, 1e3) * result.displacement[moved])]
         room = np.minimum(room, distances(starts[moved], starts[pair]))
-        found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR, head=4.5)
+        found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR)
     return found
 
 
-def _arrow(tail: Floats, tip: Floats, radius: float, color: int, head: float = 3) -> list[Shape]:
-    neck = tip - _unit(tip - tail) * min(3 * head * radius, 0.6 * float(np.linalg.norm(tip - tail)))
-    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, head * radius, color)]
+def _arrow(tail: Floats, tip: Floats, radius: float, color: int) -> list[Shape]:
+    neck = tip - _unit(tip - tail) * min(13 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
+    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 4.5 * radius, color)]
 
 
 def _unit(vector: Floats) -> Floats:

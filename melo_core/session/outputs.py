@@ -82,6 +82,11 @@ def _write_animation(space: Workspace, host: HostObject, count: int, path: Path,
         # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
         colors = pictures[count // 2].quantize(255)
         first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in pictures)
+        # Quantizing rounds colours, and a background that is nearly white would show on a page.
+        entries, index = first.getpalette() or [], int(np.asarray(first)[0, -1])
+        entries[3 * index : 3 * index + 3] = np.asarray(pictures[0])[0, -1].tolist()
+        for each in (first, *rest):
+            each.putpalette(entries)
         durations = ([END_MS] + [FRAME_MS] * (count - 2)) * 2
         first.save(draft, "GIF", save_all=True, append_images=rest + rest[-2::-1], duration=durations, loop=0)
 

@@ -22,6 +22,7 @@ from .viewer import UNTOUCHED, Style
 
 MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
 SOLID, GHOSTLY, FAINT = 0, 50, 85  # transparency in percent
+NUCLEOTIDES = ("A", "C", "G", "U", "DA", "DC", "DG", "DT", "DU")
 ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
 
 
@@ -95,6 +96,14 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
             for copy, values in () if is_ghost else painted:
                 by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
             painting.color(part, by_residue, GHOSTLY if is_ghost else UNTOUCHED)
+            # Viewers draw nucleic acids in orange, which would pass for the largest change.
+            atoms, style = protein.atoms, painting.style(part.handle)
+            nucleic = part.serials[
+                (np.isin(atoms.residue_name, NUCLEOTIDES) & atoms.selected)[part.row] & (part.row >= 0)
+            ]
+            style.color[nucleic], style.ghost[nucleic] = (
+                (palette.GHOST, FAINT) if is_ghost else (palette.MUTED, GHOSTLY)
+            )
         painting.legend = replace(legend, title=legend.title + _whose(named))
     for loaded, _, _ in named.sides():
         if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:

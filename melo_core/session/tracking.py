@@ -74,7 +74,7 @@ class TrackedObject:
     def note(self, table: AtomTable, atoms: Ints) -> Ints:
         """Learn what the atoms of a fresh reading are. Returns their serial numbers."""
         serials = self.serials()[atoms]
-        self.memory.is_ca[serials] = np.isin(table.name, ["CA", BACKBONE_BEAD])
+        self.memory.is_ca[serials] = np.isin(table.name, ["CA", BACKBONE_BEAD, "P"])
         # By name, since files get elements wrong.
         self.memory.keeps_color[serials] = np.isin(table.name.astype("U1"), list("NOSH123"))
         self.memory.labels[serials] = _digests(table)

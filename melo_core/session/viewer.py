@@ -43,7 +43,7 @@ class Style:
     ghost: Ints  # the cartoon's transparency in percent, or UNTOUCHED
     sticks: Bools  # show these as sticks, also where they are `hidden`
     hidden: Bools  # take these out of sight
-    is_ca: Bools  # the atom that stands for its residue's cartoon
+    is_ca: Bools  # the atom that stands for its residue's cartoon: Cα, or a nucleotide's P
     all_states: bool  # the object's states are one assembly, to be seen together
     held_state: int = 0  # the state to keep on show while a morph plays, where that would change it
 

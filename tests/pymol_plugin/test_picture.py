@@ -43,6 +43,16 @@ def test_the_first_structure_is_coloured_the_second_is_a_ghost_and_other_element
     assert atoms("elem N+O+S", "color, b") == kept
 
 
+def test_nucleic_acids_are_muted_until_a_reset():
+    for name in ("6byy", "6bz1"):
+        cmd.load(str(structure(name)), name)
+    before = scene()
+    cmd.melo("6byy", "6bz1")
+    assert set(atoms("polymer.nucleic and name P", "color & 0xFFFFFF")) == {palette.MUTED, palette.GHOST}
+    cmd.melo_reset(position=1)
+    assert_restored(before)
+
+
 def test_the_ghost_can_be_the_first_or_neither():
     cmd.melo("open", "closed", ghost="first")
     assert (set(colors("open")), transparencies("closed")) == ({palette.GHOST}, {0})
@@ -214,10 +224,12 @@ def test_deleting_the_morph_brings_the_first_structure_back():
 
 def test_the_animation_goes_there_and_back(tmp_path):
     cmd.melo("open", "closed")
+    cmd.bg_color("white")
     cmd.melo_morph(4, str(tmp_path / "lid.gif"), width=160)
     frames = [np.array(each.convert("RGB")) for each in ImageSequence.Iterator(Image.open(tmp_path / "lid.gif"))]
     assert [each.shape for each in frames] == [(120, 160, 3)] * 6
     assert len({each.tobytes() for each in frames}) == 4
+    assert {tuple(each[0, 0]) for each in frames} == {(255, 255, 255)}
 
 
 def test_the_figure_is_rendered_as_adjusted_and_a_reset_restores_the_scene(tmp_path):

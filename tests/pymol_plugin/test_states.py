@@ -50,7 +50,7 @@ def test_a_frame_opens_in_full_and_the_marker_follows_the_viewers_own(movie):
     assert np.array_equal(cmd.get_coords("movie", 0), before)
     assert [frame.sps > 0.5 for frame in cmd.melo_states("movie", state=2).frames] == [True, False, True]
     cmd.frame(2)
-    assert cmd.melo_states("movie", "movie", state=-1).reference == "movie state 2"
+    assert cmd.melo_states("movie", "movie", state=-1).reference == "movie frame 2"
 
 
 def test_each_state_takes_the_colour_of_its_cluster_until_a_reset(movie):
