@@ -36,6 +36,12 @@ def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
 
 
+def cross(a: Floats, b: Floats) -> Floats:
+    """Row-wise cross products of two (..., 3) arrays of one shape, without the overhead of `np.cross`."""
+    (ax, ay, az), (bx, by, bz) = a.T, b.T
+    return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
+
+
 def distances(a: Floats, b: Floats) -> Floats:
     """Row-wise distances between two (..., 3) arrays."""
     offset = a - b
@@ -51,9 +57,9 @@ def cosines(a: Floats, b: Floats) -> Floats:
 def dihedrals(p0: Floats, p1: Floats, p2: Floats, p3: Floats) -> Floats:
     """Torsion angles about p1-p2, from -180 to 180, for four (n, 3) arrays."""
     first, axis, last = p1 - p0, p2 - p1, p3 - p2
-    far_normal = np.cross(axis, last)
+    far_normal = cross(axis, last)
     sine = np.sqrt(dot(axis, axis)) * dot(first, far_normal)
-    return np.degrees(np.arctan2(sine, dot(np.cross(first, axis), far_normal)))
+    return np.degrees(np.arctan2(sine, dot(cross(first, axis), far_normal)))
 
 
 # One superposition

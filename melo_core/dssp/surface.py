@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 from .. import progress
 from ..arrays import Bools, Floats, Ints, Strings
 from ..errors import MeloError
-from ..geometry import distances, dot
+from ..geometry import cross, distances, dot
 from ..options import choice
 
 AreaFunction = Callable[[Floats, Floats], Floats]
@@ -23,6 +23,7 @@ SIDE_CHAIN_RADIUS = 1.80  # Å
 CONTACT_DISTANCE = 2 * (max(BACKBONE_RADII.values()) + PROBE_RADIUS)
 SPHERE_POINTS = 200
 ATOMS_PER_CALL = 20_000  # the area function holds the GIL and all neighbour lists for one call
+MOST_THREADS, ATOMS_PER_THREAD = 4, 400  # for fewer atoms, starting a thread costs more than it saves
 LOOSE_VOLUME = 1000.0  # Å³ of bounding box per atom; a compact protein has under 200
 METHOD_VARIABLE = "MELO_AREAS"  # in the environment, so that worker processes follow it
 
@@ -31,8 +32,15 @@ def zsasa_areas(centres: Floats, radii: Floats) -> Floats:
     """Exposed area of each sphere, by zsasa's Shrake-Rupley method, which places its points as FreeSASA does."""
     import zsasa
 
-    method = {"n_points": SPHERE_POINTS, "probe_radius": PROBE_RADIUS, "n_threads": 1}
+    method = {"n_points": SPHERE_POINTS, "probe_radius": PROBE_RADIUS, "n_threads": _threads(len(radii))}
     return zsasa.calculate_sasa(centres, radii - PROBE_RADIUS, **method).atom_areas
+
+
+def _threads(atoms: int) -> int:
+    """Areas are most of the wait for one comparison. Workers that have a core each ask for one thread, as of BLAS."""
+    if os.environ.get("OMP_NUM_THREADS") == "1":
+        return 1
+    return min(os.cpu_count() or 1, MOST_THREADS, 1 + atoms // ATOMS_PER_THREAD)
 
 
 def _zsasa_single_precision(centres: Floats, radii: Floats) -> Floats:
@@ -141,7 +149,7 @@ def _in_own_frame(xyz: Floats, body: Floats) -> Floats:
             return xyz
         axis[:] = longest / np.sqrt(square)
         squares -= (arms @ axis) ** 2
-    axes[2] = np.cross(axes[0], axes[1])
+    axes[2] = cross(axes[0], axes[1])
     return (xyz - centre) @ axes.T
 
 
@@ -155,7 +163,7 @@ def _neighbours(xyz: Floats, rows: Ints) -> Ints:
     others = np.flatnonzero(near)
     if not len(others):
         return others
-    gap, _ = cKDTree(body, balanced_tree=False).query(xyz[others], distance_upper_bound=CONTACT_DISTANCE)
+    gap, _ = cKDTree(body, 32, compact_nodes=False, balanced_tree=False).query(xyz[others], distance_upper_bound=CONTACT_DISTANCE)
     return others[np.isfinite(gap)]
 
 

@@ -63,7 +63,7 @@ class DsspLayout:
         row_of_residue = np.full(len(protein), -1)
         row_of_residue[residues] = np.arange(len(residues))
         # Whole chains, since sampled areas depend a little on the frame that the measured atoms span.
-        is_scored = np.isin(protein.chain, protein.chain[scored])
+        is_scored = np.bincount(protein.chain[scored], minlength=len(protein.chain_names))[protein.chain] > 0
         heavy = protein.heavy
         atoms = np.flatnonzero(row_of_residue[heavy.residue] >= 0)
         owner = heavy.residue[atoms]

@@ -31,6 +31,7 @@ _PQR_LINE = re.compile(
     + r" +-?\d\.\d+ +\d\.\d+ *"
 )
 _IS_NUMERAL = np.isin(np.arange(256), list(b" +-.0123456789"))
+_STARTS_SERIAL = np.isin(np.arange(256), list(b" 0123456789"))
 _BLANK = ord(" ")
 
 
@@ -87,7 +88,7 @@ def _grid(text: bytes) -> np.ndarray:
     starts = np.flatnonzero(characters == ord("\n")) + 1
     lengths = np.diff(starts, append=len(text) + 1) - 1
     record = sliding_window_view(characters, 6)[starts]
-    is_atom = (_field(record, 0, 4) == b"ATOM") & np.isin(record[:, 4], list(b" 0123456789"), kind="table")
+    is_atom = (_field(record, 0, 4) == b"ATOM") & _STARTS_SERIAL[record[:, 4]]
     wanted = is_atom | (_field(record, 0, 6) == b"HETATM") | (_field(record, 0, 3) == b"TER")
     if np.any((record[:, 0] == _BLANK) | (record[:, 0] == ord("\t"))) and (found := _INDENTED_ATOM.search(text)):
         raise ValueError(f"the atom record {text[found.start() : found.end() + 20].strip().decode()!r} is indented")
