@@ -20,7 +20,7 @@ from .geometry import best_fits, distances, pair_terms, squared_deviations
 THRESHOLD = 0.5  # the paper calls a MELO-score from here on a structural change
 EXPONENT = 9  # the paper's
 
-BLOCK_CELLS = 2**15  # distances held at once; they stay in the processor's cache
+BLOCK_CELLS = 15_000  # distances held at once: they stay in the cache, and malloc needs no fresh pages for them
 MIN_BLOCK_ROWS = 8
 TINY = 1e-12  # Å; keeps the diagonal from 0/0
 
