@@ -128,7 +128,7 @@ class StructureObject:
         is_sphere = atoms.draw_modes == Atom.SPHERE_STYLE
         is_spacefill = style.is_ca.any() and is_sphere[style.is_ca].mean() > 0.5
         is_traced = is_spacefill & _in_residue_of(atoms, (on_ribbon != UNTOUCHED) & is_sphere)
-        is_traced &= atoms.residues.polymer_types == Residue.PT_AMINO
+        is_traced &= atoms.residues.polymer_types != Residue.PT_NONE
         # It also opens with the side chains and waters around ligands on show, among which ours would be lost.
         is_clutter = np.zeros(len(atoms), bool)
         if sticks.any() or is_traced.any():

@@ -21,9 +21,9 @@ LID, NMP = (f"{color:06x}" for color in list(palette.RIGID)[:2])
 
 
 def links(chimerax):
-    """The text of each residue range in the Log, with its command."""
+    """The text of each link in the Log, with the command of the first that has it."""
     found = re.findall(r'<a href="cxcmd:(select%20[^"]*)">([^<]*)</a>', chimerax.log)
-    return {html.unescape(text): unquote(html.unescape(address)) for address, text in found}
+    return {html.unescape(text): unquote(html.unescape(address)) for address, text in reversed(found)}
 
 
 def test_the_core_is_superposed_wherever_the_models_stood(chimerax):
@@ -333,15 +333,11 @@ def test_links_and_pickers_find_oddly_named_residues(empty, tmp_path, chain):
     assert html.escape(name) in empty.log and name not in empty.log
 
     result = "shown().comparison"
-    ranges = empty(
-        "from melo_core.results.ranges import ranges\n"
-        f"{{link.text: [{result}.labels_b[pair][2:] for pair in link.pairs]"
-        f" for segment in {result}.segments[1:] for link in ranges({result}, segment.indices)}}"
-    )
-    assert any("110C" in numbers for numbers in ranges.values())
+    findings = empty(f"[[{result}.labels_b[pair][2:] for pair in each.indices] for each in {result}.findings[:2]]")
+    assert "110C" in findings[0]
     commands = links(empty)
-    for text, numbers in ranges.items():
-        empty.run(commands[text])
+    for place, numbers in enumerate(findings, start=1):
+        empty.run(commands[f"{place}."])
         expected = sorted(f"{start}:{number}" for start in (f"1/{chain or ' '}", "2/B") for number in numbers)
         assert empty("names(selected_residues(session))") == expected
 

@@ -81,6 +81,18 @@ def test_a_session_restores_a_series_and_leaves_a_closed_panel_closed(empty, tmp
     assert empty("run(session, 'melo frame 2').sps") == pytest.approx(scores[1])
 
 
+def test_coordinate_sets_keep_their_cluster_colours_and_the_users_beneath(empty, tmp_path):
+    empty.run(f'open "{ensemble_file(tmp_path)}" coordsets true', "color #1 #123456")
+    empty.run("melo states #1 color cluster panel false", "coordset #1 2")
+    empty("drawn()")
+    save_and_open(empty, tmp_path)
+    for frame, cluster in ((3, 1), (2, 2)):
+        empty.run(f"coordset #1 {frame}")
+        assert empty("drawn(); ribbon('#1')") == [f"{palette.cluster_color(cluster):06x}"]
+    empty.run("melo reset")
+    assert empty("drawn(); ribbon('#1')") == ["123456"]
+
+
 @pytest.mark.parametrize("edit", ["close #1", "close #2", "delete #1:100-140 #2:1-5", "delete #1"])
 def test_saving_outlives_closing_and_deleting(chimerax, tmp_path, edit):
     own = chimerax("ribbon('#1'), ribbon('#2')")
