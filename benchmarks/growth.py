@@ -13,7 +13,7 @@ from melo_core.plots.figures import comparison_figure
 from melo_core.plots.style import PRINT_DPI
 
 from .shared import protein
-from .timing import Row, cpu_seconds, duration, in_fresh_process, peak_megabytes
+from .timing import Row, seconds_of, duration, in_fresh_process, peak_megabytes
 
 COMPLEX_SIZES, COPY_COUNTS = (24, 96), (30, 120)  # chains of 214 residues
 TOUCHING = (41.0, 35.0, 0.0)  # Å; neighbours share contacts in both conformations, and so count as one complex
@@ -71,14 +71,14 @@ def analyse(a: Path, b: Path, copies: int, pairs: int) -> Run:
 
     work(ADK_OPEN, ADK_OPEN)  # the imports
     found = []
-    seconds = cpu_seconds(lambda: found.append(work(a, b)))
+    seconds = seconds_of(lambda: found.append(work(a, b)))
     if found != [(copies, pairs)]:
         raise RuntimeError(f"Expected {copies} copies of {pairs} pairs, and found {found}.")
     return Run(seconds, peak_megabytes())
 
 
 def read_ends(path: Path, count: int) -> Run:
-    return Run(cpu_seconds(lambda: (read(path, model=1), read(path, model=count))), peak_megabytes())
+    return Run(seconds_of(lambda: (read(path, model=1), read(path, model=count))), peak_megabytes())
 
 
 def _series(counts: tuple[int, ...], touching: bool, folder: Path) -> list[Run]:

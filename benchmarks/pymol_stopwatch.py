@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pymol import cmd, gui
-from qtpy.QtCore import Qt, QTimer
+from qtpy.QtCore import QEvent, Qt, QTimer
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
 
@@ -74,7 +74,7 @@ def measure(pairs: dict[str, Any], runs: int) -> dict[str, Any]:
 
     def first() -> None:
         cmd.melo(*selections)
-        QApplication.processEvents()  # lays out the new panel
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # lays out the new panel
 
     found["first"] = timed(first)
     for name, (paths, (a, b)) in pairs.items() if runs else ():

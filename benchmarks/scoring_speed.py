@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import shutil
 import subprocess
 import tempfile
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
@@ -20,15 +22,21 @@ from melo_core.pairing import sequences
 
 from . import markdown
 from .shared import changes_file, fold_pairs, structure
-from .timing import Row, at_most, cpu_seconds, duration, faster
+from .timing import Row, at_most, seconds_of, duration, faster
 
 REQUIREMENTS = ("melopro==0.1.2", "pandas<3")
 SCORES_TARGET, MAMMOTH_TARGET = 20, 8  # times faster
 FINDINGS_TARGET = 1 / 3  # of the time for everything before them
 MORPH_TARGETS = {"Adenylate kinase": 2, "AP2": 15}  # seconds
-ROUNDS = 2  # the programs take turns, so that a change in the machine's load reaches both
-OUR_RUNS = 4  # in each round
+ROUNDS = 3  # the programs take turns, so that a change in the machine's load reaches both
+OUR_RUNS = 3  # in each round
 SCORE_TOLERANCE = 0.02  # melopro rounds coordinates, and may place a gap otherwise
+# The library for areas, OMP_NUM_THREADS, and the clock.
+WAYS = {
+    "With `fast`": ("zsasa", "", time.perf_counter),
+    "With `fast`, one core": ("zsasa", "1", time.process_time),
+    "With FreeSASA": ("freesasa", "1", time.process_time),
+}
 
 # Entries, and the chains that are compared. Those with a chain in their name are from changes/.
 PAIRS = {
@@ -98,25 +106,24 @@ def run_melopro(python: Path, files: Files) -> float:
 
 
 def against_melopro(python: Path) -> tuple[list[Row], str]:
-    """`python` is that of melopro's environment."""
+    """`python` is that of melopro's environment. It uses one core, and its CPU time counts."""
     times, cells = {}, []
     for name, files in all_files():
-        runs: dict[str, list[float]] = {"melopro": [], "zsasa": [], "freesasa": []}
+        runs: dict[str, list[float]] = {way: [] for way in ("melopro", *WAYS)}
         for _ in range(ROUNDS):
             runs["melopro"].append(run_melopro(python, files))
-            for method in ("zsasa", "freesasa") * OUR_RUNS:
-                with areas_by(method):
-                    runs[method].append(cpu_seconds(files.scores))
-        theirs, *ours = times[name] = [min(seconds) for seconds in runs.values()]
-        own = [text for seconds in ours for text in (duration(seconds), f"{theirs / seconds:.0f}×")]
-        cells.append([name, "/".join(PAIRS[name][:2]), f"{files.scores()[2]:,}", duration(theirs), *own])
+            for way, (method, threads, clock) in [*WAYS.items()] * OUR_RUNS:
+                with areas_by(method), patch.dict(os.environ, OMP_NUM_THREADS=threads):
+                    runs[way].append(seconds_of(files.scores, clock))
+        best = times[name] = {way: min(each) for way, each in runs.items()}
+        own = [f"{duration(best[way])} ({best['melopro'] / best[way]:.0f}×)" for way in WAYS]
+        cells.append([name, "/".join(PAIRS[name][:2]), f"{files.scores()[2]:,}", duration(best["melopro"]), *own])
     rows = []
-    for column, label, target in ((1, "`fast`", SCORES_TARGET), (2, "FreeSASA", None)):
-        worst = min(times.values(), key=lambda each: each[0] / each[column])
-        work = f"Files to VSS and SPS with {label}, the worst of {len(times)} pairs"
-        rows.append(faster(work, worst[column], "melopro", worst[0], target))
-    header = ["Protein", "Entries", "Residues", "melopro", "With `fast`", "Lead", "With FreeSASA", "Lead"]
-    return rows, markdown.table(header, cells, text_columns=2)
+    for way, (method, _, _) in WAYS.items():
+        worst = min(times.values(), key=lambda best: best["melopro"] / best[way])
+        target = SCORES_TARGET if method == "zsasa" else None
+        rows.append(faster(f"{way}, the worst of {len(times)} pairs", worst[way], "melopro", worst["melopro"], target))
+    return rows, markdown.table(["Protein", "Entries", "Residues", "melopro", *WAYS], cells, text_columns=2)
 
 
 def _stage_seconds(files: Files) -> dict[str, float]:
@@ -143,7 +150,7 @@ def stages() -> tuple[list[Row], str]:
         best[name] = min((_stage_seconds(files) for _ in range(ROUNDS * OUR_RUNS)), key=lambda run: sum(run.values()))
         if target := MORPH_TARGETS.get(name):
             result = compare(read(files.a, files.chains), read(files.b, files.chains)).finish()
-            seconds = cpu_seconds(partial(result.morph, 30))
+            seconds = seconds_of(partial(result.morph, 30))
             rows.append(
                 Row(f"A morph of 30 frames: {name}", duration(seconds), "", "", f"{target} s", seconds < target)
             )
@@ -161,7 +168,7 @@ def mmcif() -> Row:
     """The same entry in both formats."""
     with tempfile.TemporaryDirectory() as folder:
         paths = [unpacked(f"1igy.{suffix}.gz", Path(folder)) for suffix in ("cif", "pdb")]
-        ours, pdb = np.min([[cpu_seconds(partial(read, path)) for path in paths] for _ in range(10)], axis=0)
+        ours, pdb = np.min([[seconds_of(partial(read, path)) for path in paths] for _ in range(10)], axis=0)
     return Row("Reading an antibody (1igy) from mmCIF", duration(ours), f"as PDB {duration(pdb)}", "")
 
 

@@ -45,13 +45,13 @@ def duration(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{1000 * seconds:.{1 if seconds < 0.01 else 0}f} ms"
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """Nothing but alignments outlives a Protein, so work on fresh ones reuses no result."""
+def seconds_of(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
+    """CPU time, by default. Only alignments outlive a Protein, so work on fresh ones reuses no result."""
     sequences.forget()
     gc.collect()
-    start = time.process_time()
+    start = clock()
     work()
-    return time.process_time() - start
+    return clock() - start
 
 
 def in_fresh_process(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -1,17 +1,12 @@
 """A trajectory's frames against MDTraj's surface area, and how time and memory grow with their number.
 
-Run `OPENBLAS_NUM_THREADS=1 python -m benchmarks.trajectory_speed`; with `--frames 10000` it takes three minutes.
-It needs MDAnalysisTests, MDTraj and zsasa. The frames are adenylate kinase's transition, back and forth, with noise.
+The frames are adenylate kinase's transition from MDAnalysisTests, back and forth, with noise.
 """
 
-import argparse
-import multiprocessing
-import resource
 import tempfile
 import time
 import warnings
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -21,12 +16,11 @@ from melo_core.dssp.surface import SPHERE_POINTS
 from melo_core.examples import ADK_OPEN
 from melo_core.results.states import compare_states
 
-from . import markdown
-from .timing import Row, duration, faster
+from .timing import Row, duration, faster, in_fresh_process, peak_megabytes
 
 TARGET_RATIO = 2.0
 TARGET_MB, TARGET_FRAMES = 1000, 10_000
-MOST_GROWTH = 1.2  # of the time per frame, from a quarter of the frames to all
+MOST_GROWTH = 1.2  # of the time per frame, from a tenth of the frames to all
 NOISE_A = 0.05  # so that no two frames are equal
 PEER_FRAMES = 50
 
@@ -40,7 +34,6 @@ class Run:
     peak_mb: float
     peer_heavy: float  # MDTraj's seconds per frame on the heavy atoms, which are all that MELO measures
     peer_all: float  # and with the hydrogens, as its users run it
-    headline: str
 
 
 def write_trajectory(path: Path, frames: int) -> None:
@@ -56,14 +49,14 @@ def write_trajectory(path: Path, frames: int) -> None:
             writer.write(universe.atoms)
 
 
-def run(path: Path, topology: str, method: str) -> Run:
-    with areas_by(method):
+def run(path: Path, topology: str) -> Run:
+    with areas_by("zsasa"):
         compare_states(path, topology=topology, stride=10**9, reference=ADK_OPEN, jobs=1)  # the imports
         start = time.process_time()
         series = compare_states(path, topology=topology, jobs=1)
         seconds = (time.process_time() - start) / len(series.frames)
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    return Run(len(series.frames), seconds, peak_mb, *_peer_seconds(path, topology), series.headline)
+    peak_mb = peak_megabytes()
+    return Run(len(series.frames), seconds, peak_mb, *_peer_seconds(path, topology))
 
 
 def _peer_seconds(path: Path, topology: str) -> tuple[float, float]:
@@ -77,28 +70,22 @@ def _peer_seconds(path: Path, topology: str) -> tuple[float, float]:
     return seconds[0], seconds[1]
 
 
-def measure(frames: int = 2000, method: str = "zsasa") -> list[Run]:
-    """A run of a quarter of the frames, and one of all."""
+def measure() -> list[Run]:
+    """A run of a tenth of the frames, and one of all."""
     from MDAnalysisTests.datafiles import PSF
 
     runs = []
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for count in (frames // 4, frames):
+        for count in (TARGET_FRAMES // 10, TARGET_FRAMES):
             write_trajectory(path := Path(folder, f"adk{count}.xtc"), count)
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                runs.append(process.submit(run, path, PSF, method).result())
+            runs.append(in_fresh_process(run, path, PSF))
     return runs
 
 
 def rows(runs: list[Run]) -> list[Row]:
     few, many = runs
     work, growth = "A frame of adenylate kinase, clustering included", many.seconds / few.seconds
-    # The growth of memory between the two runs, carried on to the target.
-    peak = many.peak_mb + max(many.peak_mb - few.peak_mb, 0) * (TARGET_FRAMES - many.frames) / (
-        many.frames - few.frames
-    )
-    memory = f"Memory for {TARGET_FRAMES:,} frames" + " (extrapolated)" * (many.frames != TARGET_FRAMES)
     return [
         faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy, TARGET_RATIO),
         faster(work, many.seconds, "MDTraj's area of all atoms", many.peer_all, TARGET_RATIO),
@@ -110,19 +97,12 @@ def rows(runs: list[Run]) -> list[Row]:
             f"at most {MOST_GROWTH}×",
             growth <= MOST_GROWTH,
         ),
-        Row(memory, f"{peak:.0f} MB", "", "", f"under {TARGET_MB:,} MB", peak < TARGET_MB),
+        Row(
+            f"Memory for {many.frames:,} frames",
+            f"{many.peak_mb:.0f} MB",
+            "",
+            "",
+            f"under {TARGET_MB:,} MB",
+            many.peak_mb < TARGET_MB,
+        ),
     ]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=2000, metavar="N", help="of the longer run (default: 2000)")
-    parser.add_argument("--areas", choices=("zsasa", "freesasa"), default="zsasa")
-    arguments = parser.parse_args()
-    runs = measure(arguments.frames, arguments.areas)
-    cells = [[*astuple(row)[:-1], "yes" if row.met else "no"] for row in rows(runs)]
-    print(markdown.table(["Work", "MELO", "Peer", "Result", "Target", "Met"], cells), runs[-1].headline, sep="\n\n")
-
-
-if __name__ == "__main__":
-    main()
