@@ -13,7 +13,7 @@ from melo_core.plots.figures import comparison_figure
 from melo_core.plots.style import PRINT_DPI
 
 from .shared import protein
-from .timing import Row, seconds_of, duration, in_fresh_process, peak_megabytes
+from .timing import Row, duration, in_fresh_process, peak_megabytes, seconds_of
 
 COMPLEX_SIZES, COPY_COUNTS = (24, 96), (30, 120)  # chains of 214 residues
 TOUCHING = (41.0, 35.0, 0.0)  # Å; neighbours share contacts in both conformations, and so count as one complex

@@ -22,7 +22,7 @@ from melo_core.pairing import sequences
 
 from . import markdown
 from .shared import changes_file, fold_pairs, structure
-from .timing import Row, at_most, seconds_of, duration, faster
+from .timing import Row, at_most, duration, faster, seconds_of
 
 REQUIREMENTS = ("melopro==0.1.2", "pandas<3")
 SCORES_TARGET, MAMMOTH_TARGET = 20, 8  # times faster
