@@ -38,6 +38,7 @@ def session(checkout: Path, runs: int) -> dict[str, Any]:
         Path(home, "melo_pymol").symlink_to(checkout / "pymol_plugin")
         environment = os.environ | {"HOME": home, "MELO_STOPWATCH": str(exchange), "PYTHONDONTWRITEBYTECODE": ""}
         environment |= {"PYTHONPATH": f"{home}:{checkout}", "QT_QPA_PLATFORM": "xcb", "MPLCONFIGDIR": _font_cache()}
+        environment["OMP_NUM_THREADS"] = ""  # areas get the cores that they get for a user
         display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24 -nolisten tcp"]
         command = [*display, sys.executable, "-m", "pymol", "-q", STOPWATCH]
         done = subprocess.run(command, cwd=home, env=environment, stdin=subprocess.DEVNULL, capture_output=True)

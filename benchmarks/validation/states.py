@@ -60,28 +60,22 @@ def ensembles() -> dict[str, tuple[list[Protein], list[str]]]:
 
 
 def section(figures: Path) -> str:
-    rows, headlines = [], []
+    rows = []
     for name, (proteins, labels) in ensembles().items():
         series, count = compare_states(proteins), len(set(labels))
         found = [[frame.cluster for frame in series.frames], *(cut.tolist() for cut in rmsd_clusters(proteins, count))]
         cells = [f"{adjusted_rand_index(labels, each):.2f} ({len(set(each))})" for each in found]
-        rows.append([name, str(len(labels)), str(count), *cells[:2], cells[2] if count > 1 else "-"])
-        headlines += [f"- {name}: {series.headline}"] * (count > 1)
-    header = ["Ensemble", "Members", "Labelled states", "MELO", "RMSD", "RMSD, given the number"]
-    listed = "\n".join(headlines)
+        title = f"{name}, NMR" if name in ONE_STATE else name
+        rows.append([title, str(len(labels)), str(count), *cells[:2], cells[2] if count > 1 else "–"])
+    header = ["Ensemble", "Members", "Labelled states", "MELO", "RMSD", "RMSD, told the number"]
     return f"""## States
 
-The adjusted Rand index against the labels is 1 for the same partition and 0 for chance. The number of clusters is in
-brackets. MELO runs with no options. "RMSD" is Ward's linkage on the Cα RMSD of each pair, cut at the best silhouette,
-which cannot choose a single cluster. O34926 and P15291 are labelled open or closed by PDBe's curators; the others are
-model-labelled. The rule was chosen with all of these in view, so this is not an independent test.
+Does MELO find the states that a curator would? Each cell has the agreement with the labels (the adjusted Rand index:
+1 is perfect and 0 is chance) and, in brackets, the number of states found. MELO ran with no options. "RMSD" is
+ordinary clustering on RMSD, which cannot answer "one state". PDBe's curators labelled the structures of O34926 and
+P15291 as open or closed; the others are model-labelled. The rule was chosen with all of these in view.
 
 {markdown.table(header, rows)}
 
-What MELO says of them:
-
-{listed}"""
-
-
-if __name__ == "__main__":
-    print(section(Path()))
+On the two curated sets, expect no better grouping from MELO than from RMSD. What it adds is that it recognises a
+single state, and says what sets the states apart."""
