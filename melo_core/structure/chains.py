@@ -17,7 +17,6 @@ CA_STEP_LIMIT = 4.3  # Å between successive Cα atoms, used where C or N is mis
 CA_STEP = 3.8  # Å; the farthest that one residue reaches
 ROUGH_STEP_LIMIT = 5.5  # Å; successive Cα atoms of a poor model, still not a free amino acid
 ROUGH_BOND_LIMIT = 3.0  # Å from C to N, likewise
-SKIP_STEP = 4.9  # Å; Cα atoms with one residue between them are never closer
 STEP_SPREAD = 0.1  # Å; most steps of a refined model are this close to CA_STEP
 CUT_OUT_FRAGMENTS, CUT_OUT_LENGTH = 4, 8  # a pocket has at least so many fragments, of at most this mean length
 ROUGH_SHARE = 0.1  # of a chain's bonds; no structure has that many missing loops
@@ -79,13 +78,27 @@ def build_chains(residues: Residues) -> list[ChainBuilder]:
         first = members[span.start]
         by_label[int(residues.model[first]), keys[first].chain] += members[span.start : span.stop].tolist()
 
+    pieces = [_fragments(indices, keys, backbone) for indices in by_label.values()]
+    is_pocket = _is_cut_out([fragment for fragments in pieces for fragment in fragments], residues)
     chains: list[ChainBuilder] = []
-    for (_, label), indices in by_label.items():
-        fragments = _bonded_runs(np.array(indices), backbone)
-        if len(fragments) > 1:
-            fragments = _rejoined(_bonded_runs(_insertions_in_order(indices, keys, backbone), backbone), keys, backbone)
-        chains += _molecules(label, _without_ligands(fragments, residues), residues)
+    for (_, label), fragments in zip(by_label, pieces, strict=True):
+        kept = _without_ligands(fragments, residues, is_pocket or _is_cut_out(fragments, residues))
+        chains += _molecules(label, kept, residues)
     return sorted(chains, key=lambda chain: min(map(min, chain.fragments)))
+
+
+def _fragments(indices: list[int], keys: list[ResidueKey], backbone: Floats) -> list[list[int]]:
+    """The unbroken runs among the residues of one chain label."""
+    fragments = _bonded_runs(np.array(indices), backbone)
+    if len(fragments) == 1:
+        return fragments
+    return _rejoined(_bonded_runs(_insertions_in_order(indices, keys, backbone), backbone), keys, backbone)
+
+
+def _is_cut_out(fragments: list[list[int]], residues: Residues) -> bool:
+    """Whether these are the short pieces of a pocket. A free amino acid, which has an OXT, is none."""
+    lengths = [len(run) for run in fragments if residues.letters[run[-1]] and not residues.has_oxt[run[0]]]
+    return len(lengths) >= CUT_OUT_FRAGMENTS and sum(lengths) <= CUT_OUT_LENGTH * len(lengths)
 
 
 def _insertions_in_order(indices: list[int], keys: list[ResidueKey], backbone: Floats) -> Ints:
@@ -144,11 +157,9 @@ def _rejoined(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floa
     return sorted(joined, key=min)
 
 
-def _without_ligands(fragments: list[list[int]], residues: Residues) -> list[list[int]]:
+def _without_ligands(fragments: list[list[int]], residues: Residues, is_cut_out: bool) -> list[list[int]]:
     """Keep a lone amino acid only where it has a place in the chain, or the chain is a cut-out of such pieces."""
     keys, backbone = residues.keys, residues.backbone
-    peptides = [len(fragment) for fragment in fragments if len(fragment) > 1]
-    is_cut_out = len(peptides) >= CUT_OUT_FRAGMENTS and sum(peptides) <= CUT_OUT_LENGTH * len(peptides)
 
     def belongs(position: int) -> bool:
         residue = fragments[position][0]
@@ -237,6 +248,6 @@ def sequence_positions(number: Ints, ca: Floats, bonded: Bools) -> Ints:
     # A renumbered pocket has as many, but its bonded steps are exact.
     is_exact = np.abs(apart[apart < ROUGH_STEP_LIMIT] - CA_STEP) < STEP_SPREAD
     is_rough = has_many_breaks and 2 * is_exact.sum() <= len(is_exact)
-    needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 1 + (apart > SKIP_STEP))
+    needed = np.maximum(np.ceil(apart / CA_STEP_LIMIT - 0.3).astype(int), 2)
     is_proven = ~bonded[1:] & (apart > (2 * CA_STEP if is_rough else 0))
     return np.concatenate([[0], np.cumsum(np.where(is_proven, np.maximum(steps, needed), steps))])

@@ -13,7 +13,7 @@ from ..arrays import Floats, Ints
 from ..errors import MeloError
 from ..geometry import distances, dot
 from .atoms import AtomTable
-from .chains import CA_STEP_LIMIT
+from .chains import CA_STEP_LIMIT, STRICT_BOND_LIMIT
 from .names import parent_letter
 from .residues import SIDE_CHAIN_REACH, Grouping, HeavyAtoms, ResidueKey
 from .symmetry import Cell
@@ -73,12 +73,15 @@ def check_scale(name: str, ca: Floats, number: Ints, keys: Sequence[ResidueKey])
         )
 
 
-def check_periodic_jumps(name: str, ca: Floats, chain: Ints, number: Ints, labels: Sequence[str]) -> None:
-    """A chain that leaves a periodic box and comes back makes two opposite jumps, with no residue missing."""
+def check_periodic_jumps(name: str, backbone: Floats, chain: Ints, number: Ints, labels: Sequence[str]) -> None:
+    """A chain that leaves a periodic box and comes back makes two jumps that cancel, but for a bond in each."""
+    ca = backbone[:, 1]
     steps = np.diff(ca, axis=0)
     far = np.flatnonzero((np.diff(chain) == 0) & (np.diff(number) == 1) & (dot(steps, steps) > SMALLEST_BOX**2))
     for out, back in pairwise(far.tolist()):
-        if chain[out] == chain[back] and distances(steps[out], -steps[back]) < 2 * CA_STEP_LIMIT:
+        bonds = np.linalg.norm(backbone[[out + 1, back + 1], 0].sum(axis=0) - backbone[[out, back], 2].sum(axis=0))
+        cancel = distances(steps[out], -steps[back]) < 2 * CA_STEP_LIMIT and not bonds > 2 * STRICT_BOND_LIMIT
+        if chain[out] == chain[back] and cancel:
             raise MeloError(
                 f"{name}: the chain jumps {distances(ca[out], ca[out + 1]):.0f} Å after residue {labels[out]} and back "
                 f"after {labels[back]}; make the simulation frame whole across its periodic box."

@@ -70,6 +70,7 @@ class Protein:
     was_rebuilt: Bools  # side chains that `repair` completed
     cell: Cell | None = None
     assemblies: tuple[Assembly, ...] = ()  # those that the file's header offers
+    is_assembly: bool = False  # built from the header, or stored as copies in several models: one complex
     notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
     # DSSP values by context, so that a structure compared many times is described once.
     memo: dict[Any, Any] = field(default_factory=dict, metadata={"stored": False})
@@ -105,7 +106,7 @@ class Protein:
         heavy, backbone = heavy.reindexed(new_index), residues.backbone[order]
         number = atoms.number[grouping.ca_rows[order]]
         check_geometry(name, heavy, backbone[:, 1], chain, labels)
-        check_periodic_jumps(name, backbone[:, 1], chain, number, labels)
+        check_periodic_jumps(name, backbone, chain, number, labels)
         if atoms.name[grouping.ca_rows[0]] != "CA":
             notes += (
                 f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
@@ -125,6 +126,8 @@ class Protein:
             selected=selected,
             was_rebuilt=np.zeros(len(order), dtype=bool),
             cell=cell,
+            is_assembly=len({(own.label, residues.model[own.last]) for own in chains})
+            > len({own.label for own in chains}),
             notes=notes + box_notes,
         )
 
@@ -147,7 +150,7 @@ class Protein:
         title = f"{self.name} assembly {found.name}"
         check_size(title, sum(len(chain) * found.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
         built = Protein.from_atoms(found.build(self.atoms), title, cell=self.cell)
-        return replace(built, notes=self.notes)
+        return replace(built, is_assembly=True, notes=self.notes)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -301,3 +301,16 @@ def test_a_rough_renumbered_model_keeps_a_long_break():
     noise = np.random.default_rng(0).normal(0, 0.5, trace.xyz.shape)
     found = built(edited(trace, xyz=trace.xyz + noise))
     assert np.flatnonzero(np.diff(found.sequence_position) > 1).tolist() == [119]
+
+
+def test_a_pocket_of_lone_residues_keeps_them_all():
+    numbers = [13, 31, 36, 57, 58, 88, 123, 156]
+    atoms = OPEN.take(np.isin(OPEN.number, numbers))
+    assert [key.number for key in built(edited(atoms, atoms.number > 150, chain="B")).keys] == numbers
+    assert compared(atoms, OPEN).labels_b.tolist() == [f"A:{number}" for number in numbers]
+
+
+def test_a_piece_that_lies_apart_is_not_taken_for_a_wrapped_one():
+    middle = within(OPEN, 60, 146)
+    apart = edited(OPEN, middle, xyz=OPEN.xyz + np.array([50, 0, 0]))
+    assert len(built(renumbered(without(apart, (147, 151))))) == 209  # the ends of a hairpin lie close
