@@ -166,7 +166,7 @@ def _spare_chains(protein: Protein, spare: list[Chain], copy_of: dict[int, int])
     while waiting:  # what joins the complex may bind more
         touching = [with_copies[:, cluster].sum(axis=1) for cluster in waiting]
         joins = [
-            not is_copy[cluster].any() or is_large(counts.max(), lengths[cluster].sum())
+            protein.is_assembly or not is_copy[cluster].any() or is_large(counts.max(), lengths[cluster].sum())
             for cluster, counts in zip(waiting, touching, strict=True)
         ]
         is_last = not any(joins)

@@ -5,15 +5,16 @@ like only if both structures are described from the same residues, in one order.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Ints
 from ..structure import Chain, Protein
 from .copies import chain_contacts, label_order, sharing_chains
-from .evidence import LONGEST_LOOP
+from .evidence import LONGEST_LOOP, UNKNOWN, codes
 from .matches import Match, Pairing
+from .sequences import known_letters
 from .stretches import Matcher
 
 CUT_OUT = 0.15  # of the compared chains; missing loops and frayed ends seldom make up more
@@ -28,10 +29,55 @@ class Context:
     a: Ints
     b: Ints
     is_cut_out: bool = False  # both sides were cut down to the residues that they share
+    # Rows of each `Protein.heavy` that cover no surface, since the other structure was cut or built without them.
+    left_out: tuple[tuple[int, ...], tuple[int, ...]] = ((), ())
 
 
 def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
-    """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it."""
+    """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it.
+
+    In a cut-out, and in stretches without a sequence, that goes for atoms too.
+    """
+    found = _residues(a, b, pairing, context)
+    is_partial = context == "auto" and (found.is_cut_out or _has_unknown(pairing.matches))
+    return _with_shared_atoms(a, b, pairing, found) if is_partial else found
+
+
+def _has_unknown(matches: Sequence[Match]) -> bool:
+    return any(UNKNOWN * 3 in known_letters(part.sequence) for match in matches for part in (match.a, match.b))
+
+
+def _with_shared_atoms(a: Protein, b: Protein, pairing: Pairing, context: Context) -> Context:
+    index_a, index_b = pairing.index_a, pairing.index_b
+    is_whole = a.has_backbone[index_a] & b.has_backbone[index_b]
+    if not is_whole.any():  # there is no VSS, and each side keeps its own secondary structure
+        return context
+    letters_a, letters_b = (
+        codes("".join(known_letters(chain.sequence) for chain in side.chains))[index]
+        for side, index in ((a, index_a), (b, index_b))
+    )
+    is_alike = (letters_a == ord(UNKNOWN)) | (letters_b == ord(UNKNOWN)) | (letters_a == letters_b) & context.is_cut_out
+    atoms_a, atoms_b = _atoms_by_name(a, index_a[is_alike]), _atoms_by_name(b, index_b[is_alike])
+    only_a, only_b = (
+        tuple(row for key, row in own.items() if key not in other)
+        for own, other in ((atoms_a, atoms_b), (atoms_b, atoms_a))
+    )
+    in_a, in_b = (
+        own[~np.isin(own, index[is_alike & ~is_whole])] for own, index in ((context.a, index_a), (context.b, index_b))
+    )
+    return replace(context, a=in_a, b=in_b, left_out=(only_a, only_b))
+
+
+def _atoms_by_name(protein: Protein, residues: Ints) -> dict[tuple[int, str], int]:
+    """The rows of `protein.heavy` in these residues, by the position of the residue among them and the atom's name."""
+    position = np.full(len(protein), -1)
+    position[residues] = np.arange(len(residues))
+    rows = np.flatnonzero((owner := position[protein.heavy.residue]) >= 0)
+    keys = zip(owner[rows].tolist(), protein.heavy.name[rows].tolist(), strict=True)
+    return dict(zip(keys, rows.tolist(), strict=True))
+
+
+def _residues(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
     if len(pairing.matches) == 1 and len(pairing.index_a) == len(a) == len(b):
         return Context("selection" if context == "selection" else "object", pairing.index_a, pairing.index_b)
     groups = [_on_whole_chains(a, b, group) for group in sharing_chains(pairing.matches)]
@@ -62,7 +108,8 @@ def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list
     parts = zip(selected.chains_a + selected.chains_b, whole_a + whole_b, strict=True)
     is_whole = [len(part) == len(chain) for part, chain in parts]
     if all(is_whole):
-        return matches, all(match.method == "sequence" for match in matches)  # distant folds always lack much
+        is_distant = any(match.method == "structure" and not _has_unknown([match]) for match in matches)
+        return matches, not is_distant  # distant folds always lack much
     matcher, index_a, index_b = Matcher(a, b, whole_a, whole_b), selected.index_a, selected.index_b
     matcher.pair_beside([])
     in_b, in_a = matcher.a.partner, matcher.b.partner
@@ -73,11 +120,12 @@ def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list
 
 
 def _is_cut_out(matches: Sequence[Match]) -> bool:
-    """Whether one structure lacks a domain or a good share of the other."""
+    """Whether one structure lacks a domain or a good share of the other, or is a partial model with UNK in it."""
+    share = 0 if _has_unknown(matches) else CUT_OUT
     for side in ([(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]):
         lacking = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in side if len(rows) < len(part)]
         missing = np.concatenate([[0], *lacking])
-        if missing.max() > LONGEST_LOOP or missing.sum() > CUT_OUT * sum(len(part) for part, _ in side):
+        if missing.max() > LONGEST_LOOP or missing.sum() > share * sum(len(part) for part, _ in side):
             return True
     return False
 

@@ -1,4 +1,4 @@
-"""Tells a complex from copies that merely pack together in a crystal."""
+"""What contacts tell: a complex from copies that merely pack in a crystal, and a protein from its fusion partner."""
 
 from collections.abc import Hashable, Sequence
 
@@ -8,9 +8,10 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..arrays import Bools, Floats, Ints
-from ..geometry import distances
+from ..geometry import distances, rmsd
 from ..structure import Chain, Protein
 from ..structure.names import words
+from .evidence import LONGEST_LOOP
 from .matches import Match
 from .sequences import TIE, align_copies, lacks_sequence, spaced
 
@@ -21,6 +22,8 @@ MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
 # 264-443 (1hvr, 7tim, 6byy).
 LARGE_INTERFACE = 150
 CONTACTS_PER_RESIDUE = 2  # make a large interface for a chain too short to reach that number
+PARTNER_NUMBERS = 1000  # depositors number a fusion partner from here
+OUT_OF_PLACE = 3.0  # Å of RMSD
 SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
 
 
@@ -93,11 +96,12 @@ def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_t
     """Group matches into complexes.
 
     Copies of a protein are joined by an interface that both structures have, by a large one in either, or,
-    where `b` `holds_together`, by any in `b`. Different proteins always stay together: a changed docking is a finding.
+    where `b` `holds_together`, by any in `b`. Different proteins always stay together, since a changed docking is a
+    finding, and so do the chains of an assembly.
     """
     nodes = sharing_chains(matches)
-    if len(nodes) == 1:
-        return nodes
+    if len(nodes) == 1 or a.is_assembly or b.is_assembly:
+        return [list(matches)]
     kind_a, kind_b = kind_numbers(a.selected_chains), kind_numbers(b.selected_chains)
     kinds = [frozenset((kind_a[match.a.index], kind_b[match.b.index]) for match in node) for node in nodes]
     if sum(map(len, kinds)) == len(frozenset().union(*kinds)):
@@ -137,6 +141,41 @@ def _with_partners(
             own |= others
             group_of.update(dict.fromkeys(other, one))
     return list({id(group): group for group in group_of.values()}.values())
+
+
+def fusion_partners(a: Protein, b: Protein, matches: list[Match]) -> list[Match]:
+    """The domains that two constructs carry at different places, such as lysozyme at the end and in a loop.
+
+    It breaks the order along the two chains, as a part of a circular permutant does, but keeps no contact.
+    Of two parts that could be it, the host has the usual numbers or is split by the other; else both stay.
+    """
+
+    def as_host(part: list[Match]) -> tuple[bool, int]:
+        numbers = (side.keys[own.residues[0]].number for m in part for side, own in ((a, m.a), (b, m.b)))
+        return max(numbers) < PARTNER_NUMBERS, len(part)
+
+    partners = []
+    for group in sharing_chains(matches) if len(matches) > 1 else ():
+        if _are_in_order(group) or len({(match.a.index, match.b.index) for match in group}) > 1:
+            continue
+        *_, shared = contacts_between([[match] for match in group])
+        parts = [[group[k] for k in part] for part in components(shared > 0)]
+        strays = [part for part in parts if _are_in_order([match for match in group if match not in part])]
+        strays.sort(key=as_host)
+        if len(strays) > 1 and as_host(strays[0]) < as_host(strays[1]) and joint_rmsd(group) > OUT_OF_PLACE:
+            is_copy = len(sort_into_kinds([match.a for match in group])) < len(group)
+            partners += strays[0] if sum(map(len, strays[0])) > LONGEST_LOOP and not is_copy else []
+    return partners
+
+
+def _are_in_order(matches: Sequence[Match]) -> bool:
+    starts = [match.b.residues[0] for match in sorted(matches, key=lambda match: match.a.residues[0])]
+    return starts == sorted(starts)
+
+
+def joint_rmsd(matches: Sequence[Match]) -> float:
+    """The RMSD in Å of all their pairs, with one superposition."""
+    return rmsd(np.concatenate([match.ca_a for match in matches]), np.concatenate([match.ca_b for match in matches]))
 
 
 def contacts_between(nodes: Sequence[Sequence[Match]]) -> tuple[Ints, Ints, Ints]:

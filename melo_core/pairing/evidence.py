@@ -24,13 +24,13 @@ UNRESOLVED, UNKNOWN = "*", "X"
 SAME_PROTEIN = 0.9  # identity
 SHORTEST_OVERLAP = 30  # residues that two constructs of one protein share; a purification tag has fewer
 LONGEST_LOOP = 30  # residues; a longer insertion is a domain
+LONGEST_DIVERGENT = 60  # residues of homologues that pair without a match of their own; fusion partners have more
 LOOSE_END = 3  # mismatched residues at the end of a fragment that still stay paired
 POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a cut-out
 BLAST_GAPS = (12.0, 1.0)  # 11, and 1 for each residue
 CHANCE_IDENTITY = 0.065  # of two random residues
 RELATED_IDENTITY = 0.3  # cheap gaps bring unrelated stretches to about 0.2
 RELATED_END = 15  # BLOSUM62 score of a continuation without gaps; chance gives it once in a hundred times
-RELATED_STRETCH = 25  # the same for a long stretch with gaps, between the anchors of homologues
 MISMATCH = -3  # against 1 for an identical pair, in the search for stretches of one protein
 
 # Poly-His, FLAG, Strep, Myc and HA tags; TEV, thrombin, 3C, factor Xa sites; Gly-Ser linkers.
@@ -222,6 +222,10 @@ def _judged(
         return "yes" if is_bonded or not is_same else "no"
     if is_short and (is_tag(a[in_a]) or is_tag(b[in_b])):
         return "no"
+    # Homologues diverge in places. Only where both have room for a domain must the structures agree too.
+    room = resolved(a[in_a]), resolved(b[in_b])
+    if not is_same and min(room) > LONGEST_DIVERGENT:
+        return "if it fits"
     steps = np.abs(np.diff(offered[paired] - paired))
     gap_cost = np.sum(BLAST_GAPS[0] + BLAST_GAPS[1] * (steps[steps > 0] - 1))
     score = _similarity(offered, a, b).sum() - gap_cost
@@ -230,11 +234,7 @@ def _judged(
     if is_same:
         runs_on = is_bonded and len(text_a) == len(text_b) == len(paired)
         return "yes" if runs_on and score >= RELATED_END else "no"
-    # Homologues diverge in places. Only a stretch that could be a domain of its own needs more than that.
-    lengths = resolved(text_a), resolved(text_b)
-    is_divergent = max(lengths) - min(lengths) <= LONGEST_LOOP and (
-        max(lengths) <= 2 * LONGEST_LOOP or score > RELATED_STRETCH
-    )
+    is_divergent = abs(resolved(text_a) - resolved(text_b)) <= LONGEST_LOOP
     return "yes" if is_divergent and (is_bonded or (follows and precedes)) else "if it fits"
 
 

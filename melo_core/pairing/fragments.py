@@ -13,7 +13,7 @@ from ..arrays import Bools, Floats, Ints, runs
 from ..geometry import distances
 from ..lazy import lazy
 from ..structure import Chain, Protein
-from .evidence import LOOSE_END, POCKET_FRAGMENT, SHORTEST_OVERLAP, UNKNOWN, codes, is_tag
+from .evidence import EXACT, LOOSE_END, POCKET_FRAGMENT, SHORTEST_OVERLAP, UNKNOWN, codes, is_tag
 from .sequences import known_letters
 
 SURROUNDINGS = 24  # paired residues nearest to a fragment
@@ -91,11 +91,20 @@ def _stays_unplaced(run: Ints, own: Side, other: Side) -> bool:
     fits = misfit[best] < IN_PLACE and all(misfit[best] < CLEARLY_BETTER * misfit[rival] for rival in rivals)
     numbered = np.flatnonzero(_follow_numbering(run, places, own, other)).tolist() if is_whole else []
     # The numbers of residues without a sequence are often made up.
-    fitting = [best] if fits else []
+    fitting = [best] if fits or _is_only_place(run, places[best], own, other) else []
     for chosen in (fitting + numbered if is_unknown else numbered + fitting)[:1]:
         own.partner[run], other.partner[places[chosen]] = places[chosen], run
         return False
     return is_unknown and is_whole
+
+
+def _is_only_place(run: Ints, place: Ints, own: Side, other: Side) -> bool:
+    """Whether sequence alone places the run, however far it has moved: in the chain that its own chain pairs with."""
+    word, partners = own.letters[run].tobytes(), own.partner[own.protein.chain == own.protein.chain[run[0]]]
+    if len(run) < EXACT.score or own.is_unknown(run) or word != other.letters[place].tobytes():
+        return False
+    chain = other.protein.chain == other.protein.chain[place[0]]
+    return bool(chain[partners[partners >= 0]].any()) and other.letters[chain].tobytes().count(word) == 1
 
 
 def _follow_numbering(run: Ints, places: Ints, own: Side, other: Side) -> Bools:

@@ -12,7 +12,7 @@ from ..arrays import Floats, Ints
 from ..geometry import Transform, distances, rmsd, superpose
 from ..structure import Cell, Chain, Protein
 from .assignment import ELSEWHERE
-from .copies import CONTACT_DISTANCE, contacts_between, label_order
+from .copies import CONTACT_DISTANCE, contacts_between, joint_rmsd, label_order
 from .matches import MIN_PAIRS, Match
 
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
@@ -38,7 +38,7 @@ def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein,
     matches = sorted((m for m in matches if len(m) >= MIN_PAIRS), key=lambda m: (-len(m), label_order(m.a)))
     if len(matches) < 2 or not (a.cell or b.cell):
         return a, b, []
-    if rmsd(*(np.concatenate([getattr(match, ca) for match in matches]) for ca in ("ca_a", "ca_b"))) < 1:
+    if joint_rmsd(matches) < 1:
         return a, b, []
     in_a, in_b, _ = contacts_between([[match] for match in matches])
     # The structure whose chains touch less is the one that was taken apart.

@@ -19,7 +19,7 @@ from ..structure import Chain, Protein
 from ..structure.names import words
 from . import folds
 from .assignment import ELSEWHERE, Assigner, Slot, landmark_rows
-from .copies import chain_contacts, sort_into_kinds
+from .copies import chain_contacts, fusion_partners, sort_into_kinds
 from .evidence import CHANCE_IDENTITY, SAME_PROTEIN, SHORTEST_OVERLAP, is_tag
 from .fragments import Side, place_fragments
 from .matches import MIN_PAIRS, Match
@@ -74,7 +74,11 @@ class Matcher:
             self._rounds(_by_fold if not paired or align == "structure" else _by_fold_if_possible, whole_only=True)
         if not np.any(self.a.partner >= 0):
             self._pair_least_unlike(align)
-        return self.matches()
+        matches = self.matches()
+        partners = fusion_partners(self.a.protein, self.b.protein, matches)
+        for match in partners:
+            self.a.partner[match.a.residues] = self.b.partner[match.b.residues] = -1
+        return self.matches() if partners else matches
 
     def pair_beside(self, settled: Sequence[Match]) -> list[Match]:
         """Pair by sequence, with the matches of other chains as a guide among copies."""

@@ -1,6 +1,6 @@
 """Merged, split, permuted, fused, tagged and cut chains: no motion is invented, and none is hidden."""
 
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -226,3 +226,43 @@ def test_a_cleaved_chain_stays_on_one_of_two_copies():
 def test_an_identical_domain_does_not_cost_a_homologous_one_its_pairs(random):
     chimera = joined(homologue(part(OPEN, 1, 100), 0.5, random), part(OPEN, 101, 214))
     assert compared(chimera, CLOSED).pairs >= 200
+
+
+@pytest.mark.parametrize("numbering", [lambda atoms: atoms, renumbered])
+def test_one_fusion_partner_at_two_sites_is_no_motion(numbering, random):
+    guest = trace("1aki")
+    in_loop = fused(OPEN, guest, 100, 104, random)
+    at_end = fused(OPEN, guest, 214, 215, random)
+    found = assert_still(numbering(in_loop), numbering(at_end), 211)
+    assert [len(left.residues) for left in found.unpaired] == [len(guest)] * 2
+
+
+def test_domains_in_another_order_keep_their_motion():
+    apart = edited(OPEN, within(OPEN, 121, 214), xyz=OPEN.xyz + np.array([60, 0, 0]))
+    found = compared(in_one_chain(part(apart, 121, 214), part(apart, 1, 100)), without(apart, (101, 120)))
+    swung = edited(apart, within(OPEN, 121, 214), xyz=OPEN.xyz + np.array([0, 70, 0]))
+    moving = compared(in_one_chain(part(swung, 121, 214), part(swung, 1, 100)), without(apart, (101, 120)))
+    assert (found.pairs, found.changed, moving.pairs, moving.changed) == (194, False, 194, True)
+
+
+def test_a_short_permuted_end_keeps_its_motion():
+    tail = moved(part(OPEN, 203, 214), shift=(25, 0, 0))
+    for a, b in permutations([in_one_chain(tail, part(OPEN, 1, 202)), OPEN]):
+        assert compared(a, b).pairs == 214
+
+
+@pytest.mark.parametrize("end", [0, -1])
+def test_homologues_with_different_partners_bonded_to_one_end(end, random):
+    sequences = [built(part(guest, 1, 130)).chains[0].sequence for guest in picked(random, 2)]
+    hosts = OPEN, homologue(OPEN, 0.55, random)
+    found = compared(*(tagged(host, sequence, end, random) for host, sequence in zip(hosts, sequences, strict=True)))
+    is_partner = np.linalg.norm(found.ca_a - found.ca_b, axis=1) > 0.01
+    assert np.sum(is_partner) <= 6  # those beside the junction, which lie in place
+    assert np.sum(~is_partner) >= 0.95 * compared(*hosts).pairs
+
+
+def test_a_hairpin_cut_from_a_renumbered_trace_leaves_a_break():
+    apart = np.linalg.norm(OPEN.xyz[:, None] - OPEN.xyz, axis=2)
+    first, last = np.argwhere(np.triu((apart > 4.4) & (apart < 4.9), 4))[0]
+    cut = built(renumbered(without(OPEN, (first + 2, last))))
+    assert np.flatnonzero(np.diff(cut.sequence_position) > 1).tolist() == [first]

@@ -212,3 +212,12 @@ def test_an_alignment_by_structure_can_be_cancelled():
 
     with ThreadPoolExecutor(1) as pool, pytest.raises(progress.Cancelled):
         pool.submit(work).result()
+
+
+def test_an_assembly_is_one_complex_however_small_its_interface():
+    single = protein("1a8o")
+    dimer = single.assembly(1)
+    assert compared(dimer, single.select_chains("A")).coverage_a == 0.5
+    away = np.ptp(dimer.atoms.xyz, axis=0) * (dimer.atoms.model == 1)[:, None]
+    found = compared(edited(dimer.atoms, xyz=dimer.atoms.xyz + away), dimer)
+    assert (found.pairs, found.changed) == (2 * len(single), True)
