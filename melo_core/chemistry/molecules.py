@@ -175,9 +175,9 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     if not len(rows):
         return rows, rows, atoms.element[rows]
     rows = rows[np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)]
-    places = atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
+    places = atoms.model[rows], atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
     place: Ints = np.cumsum(run_starts(*places))
-    is_main = _is_main_location(protein, rows, place)
+    is_main = _is_main_location(protein, rows, place) & ~_is_other_amino_acid(protein, rows)
     rows = rows[is_main]
     residue: Ints = np.cumsum(run_starts(place[is_main], atoms.residue_name[rows]))
     is_lone = np.bincount(residue)[residue] == 1
@@ -209,6 +209,17 @@ def _is_main_location(protein: Protein, rows: Ints, place: Ints) -> Bools:
     return is_main
 
 
+def _is_other_amino_acid(protein: Protein, rows: Ints) -> Bools:
+    """Where alternate locations of a residue are different amino acids, the lesser ones are not in the chain."""
+    atoms, found = protein.atoms, protein.atoms.altloc[rows] != ""
+    if found.any():
+        places = {(key.chain, key.number, key.insertion) for key in protein.keys}
+        columns = (column[rows[found]].tolist() for column in (atoms.chain, atoms.number, atoms.insertion))
+        is_amino_acid = _among(atoms.residue_name[rows[found]], _AMINO_ACIDS)
+        found[found] = is_amino_acid & [place in places for place in zip(*columns, strict=True)]
+    return found
+
+
 def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
     """The molecule of each atom: residues that are bonded, and the nucleotides of one chain across its gaps."""
     atoms = protein.atoms
@@ -216,7 +227,8 @@ def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
     if not len(bonds):
         return np.cumsum(run_starts(residue)) - 1
     sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
-    same_chain = ~run_starts(atoms.chain[rows[sugars]], atoms.segment[rows[sugars]])[1:]
+    same_chain = ~run_starts(*(column[rows[sugars]] for column in (atoms.model, atoms.chain, atoms.segment)))[1:]
+    same_chain &= np.diff(atoms.number[rows[sugars]]) > 1  # strands that share a label run on, or start anew
     links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_chain]])]
     size = residue.max() + 1
     _, component = connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)
@@ -253,4 +265,5 @@ def residue_label(protein: Protein, row: int) -> str:
     atoms, residue = protein.atoms, protein.residue_of_atom[row]
     if residue >= 0:
         return str(protein.labels[residue])
-    return f"{atoms.chain[row] or atoms.segment[row] or '_'}:{atoms.number[row]}{atoms.insertion[row]}"
+    copy = f".{atoms.model[row] + 1}" if protein.is_assembly and atoms.model[row] else ""
+    return f"{atoms.chain[row] or atoms.segment[row] or '_'}{copy}:{atoms.number[row]}{atoms.insertion[row]}"

@@ -189,3 +189,22 @@ def test_haem_and_citrate_are_in_both_and_oxygen_in_one():
     assert [(row.name, row.found_in) for row in myoglobin.ligands[:2]] == [("OXY", "b"), ("HEM", "both")]
     assert myoglobin.contacts[0].residues[0] == "A:64"  # the distal histidine
     assert named(melo_core.compare(protein("1cts"), protein("2cts")), "CIT").kind == "ligand"
+
+
+def test_each_copy_in_an_assembly_has_its_own_ligand():
+    dimer = protein("1cts").assembly(1)
+    rows = compared(dimer, protein("2cts").assembly(1)).ligands
+    assert sorted((row.label, row.found_in) for row in rows if row.name == "CIT") == [
+        ("A.2:438", "both"),
+        ("A:438", "both"),
+    ]
+
+
+def test_strands_without_labels_are_told_apart():
+    atoms = protein("6byy").atoms
+    found = compared(edited(atoms, chain=""), atoms)
+    assert [row.found_in for row in found.ligands if row.kind == "nucleic acid"] == ["both"] * 4
+
+
+def test_the_lesser_amino_acid_of_a_mixed_residue_is_no_ligand():
+    assert not compared(protein("1ejg"), protein("1ejg")).ligands
