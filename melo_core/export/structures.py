@@ -1,6 +1,7 @@
 """Coordinate files: superposed copies with a value of each residue as the B-factor, and stacks of models.
 
-Labels, numbers, occupancies and the cell stay as they were read. The mmCIF files have the tables on entities
+Labels, numbers, occupancies and the cell stay as they were read. No SCALE records turn the cell along with a
+superposed copy, since PyMOL would obey them and move the atoms back. The mmCIF files have the tables on entities
 and sequences without which ChimeraX and mkdssp do not find the chains.
 """
 
@@ -113,7 +114,7 @@ def _structure(protein: Protein, atoms: AtomTable, xyz_stack: Floats, name: str,
         structure.cell, structure.spacegroup_hm = gemmi.UnitCell(*cell.parameters), cell.space_group
     structure.add_model(_model(protein, atoms.take(order), protein.residue_of_atom[order]))
     structure.add_entity_types()
-    _number_sequences(structure)
+    _number_sequences(structure, has_shared_labels=len({key.chain for key in protein.keys}) < len(protein.chains))
     _add_entities(structure)
     for index, xyz in enumerate(xyz_stack):
         model = structure.add_model(structure[0]) if index else structure[0]
@@ -175,8 +176,12 @@ def _element(atom_name: str, residue_name: str, given: str) -> str:
     return atom_name if is_whole_name else atom_name.lstrip("0123456789")[:1]
 
 
-def _number_sequences(structure: gemmi.Structure) -> None:
-    """Give each molecule its label_asym_id, and the residues of polymers their label_seq_id."""
+def _number_sequences(structure: gemmi.Structure, has_shared_labels: bool) -> None:
+    """Give each molecule its label_asym_id, and the residues of polymers their label_seq_id.
+
+    A segment ID serves as the first, but a long one only where labels do not tell chains apart: DSSP's own format
+    has room for one character.
+    """
     import gemmi
 
     model = structure[0]
@@ -186,7 +191,8 @@ def _number_sequences(structure: gemmi.Structure) -> None:
         polymer = [index for index, part in enumerate(chain) if part.entity_type == gemmi.EntityType.Polymer]
         inside = range(polymer[0], polymer[-1] + 1) if polymer else range(0)
         segment = chain[inside[0]].segment if inside else ""
-        polymer_id = segment if segment.isalnum() and segment not in used else next(fresh) if inside else ""
+        serves = segment.isalnum() and segment not in used and (has_shared_labels or len(segment) == 1)
+        polymer_id = segment if serves else next(fresh) if inside else ""
         used.add(polymer_id)
         water_id, position = "", 0
         for index, residue in enumerate(chain):

@@ -100,3 +100,11 @@ def test_models_that_cannot_be_written(tmp_path):
     assert "chain labels" in refusal(write_models, edited(FIRST, chain="heavy"), stack, tmp_path / "m.pdb")
     assert "Cannot write" in refusal(write_models, FIRST, stack, tmp_path / "absent" / "m.pdb")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("mkdssp"), reason="mkdssp is not installed")
+def test_a_copy_of_a_charmm_file_fits_dssp_s_own_format(tmp_path):
+    file = saved(built(edited(FIRST, chain="", segment="PROA")), tmp_path)[0]
+    table = subprocess.run(["mkdssp", "--output-format", "dssp", file], check=True, capture_output=True, text=True)
+    assert len(table.stdout.partition("  #  RESIDUE")[2].splitlines()) == 1 + 60
