@@ -1,6 +1,9 @@
 """Tells PyMOL about the commands, their completions, the menu entry and saved sessions. The science is not loaded."""
 
-from collections.abc import Callable
+import gc
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
@@ -28,8 +31,24 @@ def existing_instance(cmd: Any) -> "Instance | None":
     return vars(cmd._pymol).get("_melo_instance")
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """For the first imports: they make no garbage, and searching them for some is a tenth of the first `melo`."""
+    if "melo_core.session.controller" in sys.modules or not gc.isenabled():
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # with unfreeze, this counts the new objects as old, so the search is not just put off
+        gc.unfreeze()
+        gc.enable()
+
+
 def instance_for(cmd: Any) -> "Instance":
-    from .instance import Instance
+    with _without_collections():
+        from .instance import Instance
 
     cmd._pymol._melo_instance = instance = existing_instance(cmd) or Instance(cmd)
     add_menu_entry()
