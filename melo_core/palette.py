@@ -18,7 +18,7 @@ CHANGE = (0x5A8CC0, 0x7690CC, 0xB488C0, 0xEC7474, 0xF53200)
 MAP_CHANGE = (0xFBF7F0, 0xFDD49E, 0xF9894F, 0xD7301F, 0x7F0016)
 SIGNED = (0x08306B, 0x2B7BBA, 0x9CC9E1, *MAP_CHANGE[:2], *MAP_CHANGE[3:])
 
-GHOST = 0xA0A0A0  # the other structure
+GHOST = 0xB0B0B0  # the other structure
 MUTED = 0xB9C6D6  # the rest of the coloured structure during a highlight
 UNPAIRED = 0x7A7468
 HIGHLIGHTS = (0x1E78FF, 0x00B578)

@@ -57,7 +57,7 @@ class DsspLayout:
     measured: Ints  # which of `atoms` get an area
 
     @classmethod
-    def of(cls, protein: Protein, residues: Ints, scored: Ints) -> "DsspLayout":
+    def of(cls, protein: Protein, residues: Ints, scored: Ints, left_out: tuple[int, ...] = ()) -> "DsspLayout":
         """The arguments are those of `describe`."""
         residues = residues[protein.has_backbone[residues]]
         row_of_residue = np.full(len(protein), -1)
@@ -65,7 +65,9 @@ class DsspLayout:
         # Whole chains, since sampled areas depend a little on the frame that the measured atoms span.
         is_scored = np.bincount(protein.chain[scored], minlength=len(protein.chain_names))[protein.chain] > 0
         heavy = protein.heavy
-        atoms = np.flatnonzero(row_of_residue[heavy.residue] >= 0)
+        counts = row_of_residue[heavy.residue] >= 0
+        counts[list(left_out)] = False
+        atoms = np.flatnonzero(counts)
         owner = heavy.residue[atoms]
         is_proline = protein.letters[residues] == "P"
         radii, measured = probe_radii(heavy.name)[atoms], np.flatnonzero(is_scored[owner])
@@ -97,16 +99,17 @@ class DsspLayout:
         return DsspTable(row_of_residue, fragment, areas.ravel(), angles, joined(donated), joined(accepted))
 
 
-def describe(protein: Protein, residues: Ints, scored: Ints) -> DsspTable:
+def describe(protein: Protein, residues: Ints, scored: Ints, left_out: tuple[int, ...] = ()) -> DsspTable:
     """Describe `residues`, numbered in the given order, as if the protein had no others.
 
-    Areas are the largest cost, so only the chains of the `scored` residues get them.
+    Areas are the largest cost, so only the chains of the `scored` residues get them. The rows `left_out` of
+    `Protein.heavy` have no area and cover none.
     """
     residues = np.asarray(residues, dtype=np.int64)
-    wanted = np.bincount(protein.chain[scored]).astype(bool).tobytes()
+    wanted = np.bincount(protein.chain[scored]).astype(bool).tobytes(), left_out
     key = ("table", residues.tobytes(), wanted)
     if key not in protein.memo:
-        layout = DsspLayout.of(protein, residues, scored)
+        layout = DsspLayout.of(protein, residues, scored, left_out)
         by_residue = ("areas", np.sort(residues).tobytes(), wanted)  # unlike bonds, areas do not depend on the order
         if by_residue not in protein.memo:
             protein.memo[by_residue] = np.append(layout.areas(protein.heavy.xyz), 0.0)[layout.row_of_residue]

@@ -36,7 +36,7 @@ _FORMAT_OF = {".pdb": "PDB", ".ent": "PDB", ".cif": "mmCIF", ".mmcif": "mmCIF"}
 def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
     """structure_a and structure_b in mmCIF, which keeps more decimals, and in PDB too where they fit that format."""
     parts = (result, *result.copies)
-    attribute = {"sps": "residue_sps", "segments": "segment_of"}.get(b_factor, b_factor)
+    attribute = {"sps": "residue_sps", "lddt": "lddt_by_residue", "segments": "segment_of"}.get(b_factor, b_factor)
     values = np.nan_to_num(np.concatenate([getattr(part, attribute) for part in parts]), nan=NO_VALUE)
     sides = (("a", result.a, result.superposition.apply(result.a.atoms.xyz)), ("b", result.b, result.b.atoms.xyz))
     for side, protein, xyz in sides:

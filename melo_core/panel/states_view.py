@@ -118,7 +118,7 @@ class StatesPage(QSplitter):
 
 
 def _scores(frame: Frame) -> str:
-    state = f"State {frame.cluster}; " if frame.cluster else ""
+    state = f"Cluster {frame.cluster}; " if frame.cluster else ""
     return frame.error or f"{state}VSS {score(frame.vss)}, SPS {score(frame.sps)}, RMSD {frame.rmsd:.1f} Å"
 
 

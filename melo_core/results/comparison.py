@@ -29,7 +29,6 @@ from .view import best_view
 if TYPE_CHECKING:
     from ..morph import Morph
 
-ASSEMBLY_CURE = "use the assembly of {name} (--assembly-{side} 1, or its assembly file)"
 HIGHER_SCORE = 0.05  # by which another copy must exceed the first to lead
 
 _CHEMISTRY = ("ligands", "contacts", "side_chains", "interfaces", "mutation_sites")
@@ -47,13 +46,22 @@ class Comparison(Measurements, InNotebook):
 
     Lengths are in Å, and an unavailable score is None. Arrays have one entry per residue pair, in the order
     of `a`, and hold NaN where a value is unavailable.
+
+    Attributes
+    ----------
+    a, b : Protein
+        The two structures, as they were scored.
+    options : Options
+        What was asked for.
+    copies : tuple of Comparison
+        Further, independent copies in the same two files.
     """
 
-    copies: tuple[Comparison, ...] = ()  # further, independent copies in the same two files
+    copies: tuple[Comparison, ...] = ()
     unpaired: tuple[Unpaired, ...] = ()
     like_folds: tuple[LikeFold, ...] = ()
     pairing_notes: tuple[str, ...] = ()
-    assembly_cure: str = ASSEMBLY_CURE
+    assembly_cure: str = ""  # a viewer's own way to build a missing assembly, with {name} for the structure
 
     def __repr__(self) -> str:
         return f"<Comparison of {self.name_a} and {self.name_b}: MELO-score {self.melo:.3f}>"
@@ -294,7 +302,6 @@ def compare(
     chain_map: ChainMapLike = None,
     repair: bool = False,
     fit: str | list[str] | None = None,
-    assembly_cure: str = ASSEMBLY_CURE,
     series: bool = False,
 ) -> Comparison:
     """Pair the residues of two proteins. Each score and finding is computed when it is first asked for.
@@ -304,20 +311,18 @@ def compare(
     a, b
         Proteins from `read`. Changes are told from `a` to `b`, and `a` is superposed on `b`.
     align
-        "sequence" (Smith-Waterman), "structure" (TM-align) or "auto": sequence above 30% identity.
+        "sequence" (Smith-Waterman), "structure" (TM-align) or "auto": by sequence wherever sequences match.
     context
         Whether chains outside the comparison count for surface and hydrogen bonds: "object" (yes),
-        "selection" (no) or "auto": only where both objects hold the same chains.
+        "selection" (no) or "auto": both are described from what they share.
     chain_map
         Chain pairs to score as one complex, such as "A:C B:D" or {"A": "C"}. By default they are found.
     repair
         Rebuild incomplete side chains first, on a copy. Needs PDBFixer.
     fit
         The part of `a` to hold still, such as "A:1-29,80-112", "B" or "S1". Everything is still scored.
-    assembly_cure
-        For viewers: how the headline says to build a missing assembly, with {name} and {side} filled in.
     series
-        Whether `b` is the reference of a series, whose bound chains stay one complex.
+        For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex.
 
     Examples
     --------
@@ -350,7 +355,6 @@ def compare(
         paired.unpaired,
         paired.like_folds,
         paired.notes,
-        assembly_cure,
     )
     if still is None:
         vars(result).update(vars(first) | vars(result))  # keeps what choosing the copy has computed

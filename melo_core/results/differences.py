@@ -73,10 +73,9 @@ def unpaired_findings(
     """Subunits and large stretches without a partner, the largest first. `weight` is their share of the structure."""
     found = []
     for side, other in ("ab", "ba"):
-        # Where the other structure has a subunit of its own instead, they are two complexes, and none is incomplete.
-        is_replaced = any((part.side, part.kind) == (other, "subunit") for part in unpaired)
-        name = getattr(result, f"name_{other}")
-        cure = "" if is_replaced else f": {assembly_cure.format(name=name, side=other)}"
+        # Beside another subunit or a lacking domain, the two are different complexes, and no assembly would help.
+        is_half = not any((part.side, part.kind) in ((other, "subunit"), (side, "stretch")) for part in unpaired)
+        cure = _assembly_cure(getattr(result, other), other, assembly_cure) if is_half else ""
         for kind in ("copy", "subunit", "stretch"):
             if parts := [part for part in unpaired if (part.side, part.kind) == (side, kind)]:
                 found.append(_unpaired_finding(result, parts, cure * (kind == "copy")))
@@ -84,6 +83,16 @@ def unpaired_findings(
     return sorted(
         [*(_like_fold_finding(result, like, weight) for like in like_folds), *found], key=lambda each: -each.weight
     )
+
+
+def _assembly_cure(protein: Protein, side: str, in_viewer: str) -> str:
+    if not protein.selected.all():  # the user chose the chains
+        return ""
+    if in_viewer:
+        return f": {in_viewer.format(name=protein.name)}"
+    if protein.assemblies:
+        return f": use the assembly of {protein.name} (--assembly-{side} {protein.assemblies[0].name})"
+    return f": download the assembly of {protein.name}, whose header has none for --assembly-{side}"
 
 
 def _unpaired_finding(result: Measurements, parts: Sequence[Unpaired], cure: str) -> Finding:

@@ -55,8 +55,18 @@ class Plan:
         context = choose_context(a, b, pairing, result.options.context)
         in_a, in_b = (np.concatenate([part.residues for part in side]) for side in (pairing.chains_a, pairing.chains_b))
         numbered = replace(a.heavy, xyz=np.arange(len(a.heavy.xyz), dtype=float)[:, None]).backbone(len(a))[..., 0]
-        atoms, layout = np.nan_to_num(numbered, nan=-1).astype(int), DsspLayout.of(a, context.a, in_a)
-        return cls(layout, atoms, pairing.index_a, pairing.index_b, describe(b, context.b, in_b), result.ca_b)
+        atoms, layout = (
+            np.nan_to_num(numbered, nan=-1).astype(int),
+            DsspLayout.of(a, context.a, in_a, context.left_out[0]),
+        )
+        return cls(
+            layout,
+            atoms,
+            pairing.index_a,
+            pairing.index_b,
+            describe(b, context.b, in_b, context.left_out[1]),
+            result.ca_b,
+        )
 
     def score(self, names: Sequence[str], xyz: Floats) -> tuple[list[Frame], Floats]:
         """From (frames, heavy atoms, 3) positions: the scores, and (frames, 2, pairs) residue-wise SPS and c_i."""

@@ -11,6 +11,7 @@ from ..arrays import Ints
 from ..geometry import rmsd
 from ..mammoth import MIN_RESIDUES
 from ..pairing import Unpaired
+from ..pairing.sequences import lacks_sequence
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..structure import Protein
 from .differences import Mutation
@@ -40,7 +41,8 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
         sentences = [_changes(result, changes[:1] if missing else changes)]
     else:
         sentences = [_no_change(result, findings, is_partial=bool(missing))]
-    if not result.has_related_sequences:
+    has_sequences = not any(lacks_sequence(chain) for chain in (result.pairing.longest.a, result.pairing.longest.b))
+    if has_sequences and not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
     elif len(mutations) > HOMOLOGUE * result.pairs:
         sentences.insert(0, f"Related proteins ({1 - len(mutations) / result.pairs:.0%} identical).")

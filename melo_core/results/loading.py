@@ -25,12 +25,13 @@ def load(path: PathLike) -> Result:
 
     Examples
     --------
-    >>> import tempfile, json, melo_core
+    >>> import json, tempfile, melo_core
+    >>> from pathlib import Path
     >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
     >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     _ = Path(folder, "result.json").write_text(json.dumps(result.to_dict()))
-    ...     load(folder).headline == result.headline
+    ...     melo_core.load(folder).headline == result.headline
     True
     """
     path = Path(path).expanduser()

@@ -205,7 +205,8 @@ class Measurements:
         in_a, in_b = (
             np.concatenate([chain.residues for chain in side]) for side in (pairing.chains_a, pairing.chains_b)
         )
-        return describe(self.a, context.a, in_a), describe(self.b, context.b, in_b)
+        only_a, only_b = context.left_out
+        return describe(self.a, context.a, in_a, only_a), describe(self.b, context.b, in_b, only_b)
 
     @lazy
     def secondary(self) -> tuple[Strings, Strings]:

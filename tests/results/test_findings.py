@@ -111,6 +111,17 @@ def test_the_copy_that_changes_leads():
     assert result.changed and result.labels_a[0] == "B:1" and not result.copies[0].changed
 
 
+def test_a_model_without_sequence_is_not_called_another_protein():
+    unknown = edited(only(adk(), "N", "CA", "C", "O"), residue_name="UNK")
+    assert compared(unknown, adk("closed")).headline.startswith("A:11")
+
+
+def test_half_a_complex_opens_the_headline_with_a_cure_that_works():
+    headline = compared(protein("4hhb"), protein("1hho")).headline
+    assert headline.startswith("Chains C and D of 4hhb have no partner: download the assembly of 1hho")
+    assert "assembly" not in compared(protein("4hhb"), protein("4hhb", "A,B")).headline
+
+
 def test_mutations_are_named():
     result = compared(adk(), edited(adk(), adk().number == 84, residue_name="VAL"))
     assert result.to_dict()["mutations"] == [{"residue": "A:84", "a": "D", "b": "V"}]
