@@ -23,7 +23,7 @@ REACH = 12  # pixels from a point that still count as on it
 MOST_ROWS = 2000  # members; of more, the table lists each state's representative
 HEADINGS = {
     "#": "Its place in the series.",
-    "State": f"{TERMS['State']} A star marks the member that represents it.",
+    "Cluster": f"{TERMS['State']} A star marks the member that represents it.",
     "MELO": TERMS["MELO-score"],
     "RMSD": TERMS["RMSD"],
     "Structure": "Its scores are against the reference.",

@@ -199,7 +199,7 @@ def test_separate_objects_are_listed_by_name_and_open_with_a_click(show, pair):
     until(panel.tabs.isVisible)
     members = panel.tabs.page("states").members
     assert column(members, "Structure") == ["apo", "holo", "twin"]
-    assert [text[0] for text in column(members, "State")] == ["2", "1", "1"]
+    assert [text[0] for text in column(members, "Cluster")] == ["2", "1", "1"]
     click_row(members, 0)
     until(lambda: result_of(viewer))
     assert (result_of(viewer).name_a, result_of(viewer).name_b) == ("apo", "holo")
