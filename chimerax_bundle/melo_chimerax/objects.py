@@ -109,7 +109,7 @@ class StructureObject:
             return None
         if not found:
             return None
-        a, b, c, alpha, beta, gamma = *found[:3], *np.degrees(found[3:6])
+        (a, b, c), (alpha, beta, gamma) = found[:3], np.degrees(found[3:6]).tolist()
         cell = Cell.if_real(a, b, c, alpha, beta, gamma, found[6] or "P 1")
         return cell and cell.moved(self._placement())
 
