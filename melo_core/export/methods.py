@@ -100,11 +100,13 @@ def _series(series: Series, cite: _Citations) -> list[str]:
     sentences = [
         f"{members} {'was' if len(series.frames) == 1 else 'were'} compared to {series.reference} with {program}."
     ]
+    if series.options.get("align") == "structure" or any(each.alignment != "sequence" for each in series.comparisons):
+        sentences.append(f"Pairing by structure used TM-align {cite('tmalign')}.")
     if any(frame.vss is not None for frame in series.frames):
         sentences.append(f"The variation of secondary structure (VSS) rests on DSSP {cite('dssp')}.")
     if series.clusters:
         sentences.append(
-            f"They were grouped into {words.counted(len(series.clusters), 'state')} by their Cα distances, and "
+            f"They were grouped into {words.counted(len(series.clusters), 'cluster')} by their Cα distances, and "
             f"superposed on a common core of {len(series.core):,} residues for the fluctuations and principal "
             "components; these steps are this program's additions to the published method."
         )

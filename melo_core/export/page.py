@@ -85,7 +85,7 @@ def page_html(
         comparisons.append(_comparison(each, scene, style, c_maximum))
         scenes.append(scene.to_dict())
     if isinstance(result, Ranking):
-        scenes = [scene for entry in result.entries[:MOST_MODELS] if (scene := ranked_scene(entry, result.target))]
+        scenes = [data for entry in result.entries[:MOST_MODELS] if (data := ranked_scene(entry, result.target))]
         template, content = "ranking.html", {"report": ranking_report(result)}
     elif series:
         template, content = "series.html", _series(series)

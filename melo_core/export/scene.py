@@ -80,7 +80,7 @@ class Scene:
         return (xyz - self._centre) @ self._result.view.T
 
     def _side(self, side: int) -> Data:
-        """The compared chains as a trace, and the atoms that can be shown as sticks."""
+        """The compared chains and unpaired subunits as a trace, and the atoms that can be shown as sticks."""
         result = self._result
         protein, index = ((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))[side]
 
@@ -90,7 +90,8 @@ class Scene:
         pair_of = np.full(len(protein) + 1, -1)  # the last entry serves atoms outside the protein
         pair_of[index] = np.arange(result.pairs)
         shown = np.flatnonzero(np.isin(protein.chain, protein.chain[index]) & protein.selected)
-        shown = np.union1d(shown, index)
+        alone = [each.residues for each in result.unpaired if each.side == "ab"[side] and each.kind != "crystal copy"]
+        shown = np.unique(np.concatenate([shown, index, *alone])).astype(int)
         trace = _trace(protein.name, place(protein.ca[shown]), pair_of[shown], protein.chain[shown])
 
         def molecules(kinds: Sequence[str]) -> Ints:
@@ -164,7 +165,7 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
         pairs = np.full(len(ca), -1)
         pairs[core] = np.arange(len(core))
         sides.append(_trace(name, (ca - centre) @ view.T, pairs, np.zeros(len(ca), int)))
-    legend = Legend("MAMMOTH", (palette.CORE, palette.UNPAIRED), ("matched", "not matched"))
+    legend = Legend("MAMMOTH", (palette.CORE,), ("matched",))
     coloring = _coloring(
         "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
     )

@@ -40,7 +40,7 @@ def result_tables(result: Result) -> dict[str, Callable[[], Table]]:
         made = series_tables(result) if isinstance(result, Series) else ranking_tables(result)
         return {stem: partial(_table, rows) for stem, rows in made.items()}
     return {
-        "residues": lambda: _table([row | {"format": RESULT_FORMAT} for row in residue_records(result)]),
+        "residues": partial(_residues, result),
         "segments": partial(_segments, result),
         "findings": partial(_findings, result),
         "mutations": partial(_mutations, result),
@@ -61,6 +61,14 @@ def write_tables(result: Result, folder: Path) -> None:
 
 def _table(rows: Sequence[dict[str, Any]]) -> Table:
     return Table(list(dict.fromkeys(name for row in rows for name in row)), rows)
+
+
+def _residues(result: Comparison) -> Table:
+    """Columns that are new since release 0.1 come after its last, `format`."""
+    rows = residue_records(result)
+    for row in rows:
+        row.update(format=RESULT_FORMAT, lddt=row.pop("lddt"))
+    return _table(rows)
 
 
 def _segments(result: Comparison) -> Table:

@@ -107,7 +107,7 @@ def test_the_folder_loads_as_what_was_saved(saved):
 
 def test_the_released_columns_keep_their_names_and_places(saved):
     released = {
-        "residues": "a,b,aa_a,aa_b,c,vss_term,sps,displacement,ss_a,ss_b,segment,",
+        "residues": "a,b,aa_a,aa_b,c,vss_term,sps,displacement,ss_a,ss_b,segment,format",
         "segments": "name,kind,residues,size,rotation_deg,shift,rmsd,hinges,anchor,anchor_rotation_deg,format",
     }
     for stem, start in released.items():

@@ -15,7 +15,7 @@ from melo_core.export.methods import REFERENCES, methods
 from melo_core.export.scene import Scene
 from tests.export.browser import library
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series
-from tests.reference import ROOT
+from tests.reference import ROOT, protein
 
 
 def positions(packed):
@@ -34,6 +34,13 @@ def test_the_scene_is_the_superposed_pair_seen_along_the_hinge_with_a_morph_betw
     assert frames[[0, -1]] == pytest.approx(np.stack([a, b]), abs=0.005)
 
 
+@pytest.mark.slow
+def test_a_subunit_without_a_partner_is_drawn_and_a_further_crystal_copy_is_not():
+    half = Scene(melo_core.compare(protein("4hhb"), protein("1hho", "A,B"))).to_dict()["sides"][0]["pairs"]
+    assert (len(half), half.count(-1)) == (2 * (141 + 146), 141 + 146)
+    assert len(Scene(melo_core.compare(protein("4ake"), OPEN)).to_dict()["sides"][0]["pairs"]) == 214
+
+
 def test_the_methods_give_version_and_options_and_cite_what_was_used():
     found = methods(melo_core.compare(OPEN, CLOSED, context="selection", fit="117-164"))
     for words in (melo_core.__version__, "context=selection", "fit=117-164", "by sequence", "refitted"):
@@ -48,7 +55,7 @@ def test_the_methods_give_version_and_options_and_cite_what_was_used():
 def test_the_methods_follow_the_kind_of_result():
     assert REFERENCES["tmalign"] in methods(melo_core.compare(OPEN, CLOSED, align="structure")).references
     assert methods(ranking()).references == [REFERENCES["mammoth"]]
-    assert "2 states" in methods(series()).text
+    assert "2 clusters" in methods(series()).text
 
 
 def test_the_pinned_hash_is_that_of_the_package_which_the_tests_use():

@@ -89,17 +89,20 @@ class Page {
   start() {
     const why = byId("why", HTMLElement);
     const probe = document.createElement("canvas");
-    if (!window.$3Dmol?.createViewer || !(probe.getContext("webgl2") ?? probe.getContext("webgl"))) {
-      why.textContent = (window.$3Dmol?.createViewer ? why.dataset.webgl : why.dataset.library) ?? "";
-      return;
-    }
-    document.body.classList.add("has-3d");
+    const hasWebgl = Boolean(probe.getContext("webgl2") ?? probe.getContext("webgl"));
+    why.textContent = (hasWebgl ? why.dataset.library : why.dataset.webgl) ?? "";
+    if (!(hasWebgl && window.$3Dmol)) return;
     const residues = Math.max(...this.data.map((scene) => scene.sides[0].pairs.length));
-    this.view = new View(window.$3Dmol, byId("viewer", HTMLElement), byId("labels", HTMLElement), residues, (pair) => {
-      const { scene } = this.shown;
-      this.choose(this.scenes.indexOf(scene), scene.ofResidues([pair]));
-    });
-    this.update({});
+    const pick = (/** @type {number} */ pair) =>
+      this.choose(this.scenes.indexOf(this.shown.scene), this.shown.scene.ofResidues([pair]));
+    try {
+      document.body.classList.add("has-3d"); // gives the view its size
+      const view = new View(window.$3Dmol, byId("viewer", HTMLElement), byId("labels", HTMLElement), residues, pick);
+      view.show(this.shown);
+      this.view = view;
+    } finally {
+      document.body.classList.toggle("has-3d", Boolean(this.view));
+    }
   }
 
   /** @param {number} number of the scene @param {Highlight | null} highlight @param {Element | null} row */
@@ -141,7 +144,9 @@ class Page {
         made("span", "entry", painted(k ? [this.colors.ghost] : own, "swatch"), made("span", "name", side.data.name)),
       );
       byId("names", HTMLElement).replaceChildren(...names.slice(0, ghost ? 2 : 1));
-      byId("key", HTMLElement).replaceChildren(...keyContent(key));
+      const unpaired = { title: "", colors: [this.colors.unpaired], labels: ["no partner"], graded: false };
+      const keys = !highlight && scene.sides[0].data.pairs.includes(-1) ? [key, unpaired] : [key];
+      byId("key", HTMLElement).replaceChildren(...keys.flatMap(keyContent));
       byId("coloring", HTMLSelectElement).value = coloring.name;
       byId("caption", HTMLElement).textContent = highlight?.text ?? "";
       byId("chosen", HTMLElement).hidden = !highlight;
