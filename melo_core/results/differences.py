@@ -117,7 +117,9 @@ def _unpaired_finding(result: Measurements, parts: Sequence[Unpaired], cure: str
 
 def _is_scattered(result: Measurements, residues: Ints) -> bool:
     """Whether a few ranges would not tell what is left out, as of a pocket."""
-    return len(runs(residues - np.arange(len(residues)))) > MOST_STRETCHES or np.mean(result.follows) < UNBROKEN_SHARE
+    return len(runs(residues - np.arange(len(residues)))) > MOST_STRETCHES or bool(
+        np.mean(result.follows) < UNBROKEN_SHARE
+    )
 
 
 def _like_fold_finding(result: Measurements, like: LikeFold, weight: float) -> Finding:
