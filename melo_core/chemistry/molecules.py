@@ -17,15 +17,14 @@ from scipy.spatial.distance import cdist
 from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
 from ..geometry import distances
 from ..structure import Protein
-from ..structure.names import STANDARD_NAMES
+from ..structure.names import STANDARD_NAMES, WATER_NAMES
 from .residues import ACCEPTOR, ANION, APOLAR, DONOR, METAL, is_occupied
 
 BOND_TOLERANCE = 0.4  # Å beyond the sum of two covalent radii
 LONGEST_BOND = 2.6  # Å; Se–Se and C–I with that tolerance
 HYDROXYL_BOND = 1.33  # Å; C=O is shorter, and C–OH longer
 
-# Water, and atoms that stand for nothing: membrane planes and unexplained density.
-_IGNORED = frozenset("HOH WAT H2O DOD SOL TIP TIP3 TIP4 TIP5 T3P T4P SPC SPCE OPC W WF PW DUM UNX".split())  # noqa: SIM905
+_IGNORED = WATER_NAMES | {"DUM", "UNX"}  # these stand for nothing: membrane planes and unexplained density
 _FORCE_FIELD_IONS = {"SOD": "NA", "POT": "K", "CLA": "CL", "CAL": "CA", "CES": "CS", "LIT": "LI", "IOD": "I"}
 # Ligands' atoms have these names, and readers that guess the element from a name take them for metals.
 _MISREAD = frozenset("CA CD CE CF CM CS HE HF HG HO HS NA NB ND NE NH NO NP OG OS PA PB PD PO SG X".split())  # noqa: SIM905

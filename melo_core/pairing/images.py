@@ -11,6 +11,7 @@ from scipy.spatial.distance import cdist
 from ..arrays import Floats, Ints
 from ..geometry import Transform, distances, rmsd, superpose
 from ..structure import Cell, Chain, Protein
+from ..structure.checks import LIGAND_REACH
 from .assignment import ELSEWHERE
 from .copies import CONTACT_DISTANCE, contacts_between, joint_rmsd, label_order
 from .matches import MIN_PAIRS, Match
@@ -18,9 +19,7 @@ from .matches import MIN_PAIRS, Match
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
 NEARER = 1 / 3  # of the present distance; in a simulation's box the image may also have moved a little
 SAME_ANGLE, SAME_SLIDE = 1.0, 0.5  # degrees and Å; no real motion meets both by chance
-BOX_VOLUME = 500.0  # Å³ for each residue; crystals have 220-450 (Matthews 1968)
 CLASH, MOST_CLASHES = 3.0, 2  # Å between Cα atoms, and how many such pairs a real image has
-LIGAND_REACH = 8.0  # Å from a Cα, for a ligand that goes with its chain
 MOST_COPIES = 24  # that are tried for one place
 SHORTEST_GUIDE = 20  # residues; the fit of fewer says little about where their neighbours are
 
@@ -28,9 +27,8 @@ _STAY = Transform(np.eye(3), np.zeros(3))
 
 
 def is_crystal(protein: Protein) -> bool:
-    """Whether the protein's cell is that of a crystal, and not a simulation's box, which is mostly water."""
-    cell = protein.cell
-    return cell is not None and (len(cell.operators) > 1 or np.linalg.det(cell.vectors) < BOX_VOLUME * len(protein))
+    """Whether the protein's cell is that of a crystal."""
+    return protein.cell is not None and not protein.cell.is_box(len(protein))
 
 
 def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein, Protein, list[str]]:

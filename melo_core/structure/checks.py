@@ -1,6 +1,6 @@
 """Limits on size, and faults of coordinates that would give a wrong score, or crash or hang a library.
 
-Atoms left at the origin and chains wrapped in a known box are mended; the other faults are refused.
+Atoms left at the origin, and chains and ligands wrapped in a known box, are mended; the other faults are refused.
 """
 
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints, run_starts
 from ..errors import MeloError
 from ..geometry import distances, dot
 from .atoms import AtomTable
 from .chains import CA_STEP_LIMIT, STRICT_BOND_LIMIT
-from .names import parent_letter
+from .names import WATER_NAMES, parent_letter
 from .residues import SIDE_CHAIN_REACH, Grouping, HeavyAtoms, ResidueKey
 from .symmetry import Cell
 
@@ -29,6 +29,7 @@ MIN_CA_STEP = 2.0  # Å; a cis peptide has 2.9
 MAX_CA_STEP = 6.0  # Å, for most steps of a chain
 SMALLEST_BOX = 30.0  # Å; the edge of a simulation's periodic box
 SMALLEST_MENDED_BOX = 20.0  # Å; in a smaller cell, a gap in a chain could look like a bond to the next image
+LIGAND_REACH = 8.0  # Å from a Cα, for an atom of a ligand that goes with its chain
 BOND_RANGE = (1.1, 2.05)  # Å between the heavy atoms of an amino acid, selenium included
 
 
@@ -142,15 +143,20 @@ def _is_bonded_at_origin(heavy: HeavyAtoms, row: int) -> bool:
 def unwrapped(
     name: str, atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping, cell: Cell | None
 ) -> tuple[AtomTable, HeavyAtoms, tuple[str, ...]]:
-    """Join a chain wherever a lattice vector turns a jump into a bond. Its largest piece stays in place."""
+    """Join a chain wherever a lattice vector turns a jump into a bond. Its largest piece stays in place.
+
+    In a simulation's box, a jump that is too long for the unresolved residues in it counts too.
+    """
     if cell is None or min(cell.a, cell.b, cell.c) < SMALLEST_MENDED_BOX or not len(heavy.xyz):
         return atoms, heavy, ()
     ca = atoms.xyz[grouping.ca_rows]
     steps = np.diff(ca, axis=0)
     jumps = cell.lattice_shift(steps)
-    bonded = distances(steps, jumps) < CA_STEP_LIMIT
+    rise = np.diff(atoms.number[grouping.ca_rows])
+    reach = CA_STEP_LIMIT * np.maximum(rise, 1)
+    bonded = (distances(steps, jumps) < reach) & ((dot(steps, steps) > reach**2) | ~jumps.any(axis=1))
     bonded &= atoms.chain[grouping.ca_rows[1:]] == atoms.chain[grouping.ca_rows[:-1]]
-    bonded &= np.diff(atoms.number[grouping.ca_rows]) <= 1
+    bonded &= (rise <= 1) | cell.is_box(len(ca))
     if (
         not jumps[bonded].any()
         and distances(heavy.xyz, ca[heavy.residue]).max() < SMALLEST_MENDED_BOX - SIDE_CHAIN_REACH
@@ -172,3 +178,30 @@ def unwrapped(
     xyz[rows] -= across + shifts[residue]
     note = f"{name} crosses the edge of its periodic box, and was made whole."
     return replace(atoms, xyz=xyz), replace(heavy, xyz=xyz[heavy.row]), (note,)
+
+
+def with_ligands_beside(
+    name: str, atoms: AtomTable, in_protein: Bools, ca: Floats, cell: Cell | None
+) -> tuple[AtomTable, tuple[str, ...]]:
+    """In a simulation's box, make each ligand and ion whole, in the image in which it touches the protein."""
+    if cell is None or not cell.is_box(len(ca)) or min(cell.a, cell.b, cell.c) < SMALLEST_MENDED_BOX:
+        return atoms, ()
+    rows = np.flatnonzero(~in_protein & np.isfinite(atoms.xyz[:, 0]))
+    if not len(rows := rows[~np.isin(atoms.residue_name[rows], list(WATER_NAMES))]):
+        return atoms, ()
+    from scipy.spatial import cKDTree
+
+    starts = run_starts(atoms.chain[rows], atoms.number[rows], atoms.residue_name[rows])
+    residue, tree, now = np.cumsum(starts) - 1, cKDTree(ca), atoms.xyz[rows]
+    whole = now - cell.lattice_shift(now - now[starts][residue])
+    image = whole - cell.lattice_shift(whole[starts] - (ca.min(axis=0) + ca.max(axis=0)) / 2)[residue]
+    near_now, near_then = (
+        np.bincount(residue, np.isfinite(tree.query(xyz, distance_upper_bound=LIGAND_REACH)[0])) for xyz in (now, image)
+    )
+    if not (is_moved := (near_then > near_now)[residue]).any():
+        return atoms, ()
+    xyz = atoms.xyz.copy()
+    xyz[rows[is_moved]] = image[is_moved]
+    return replace(atoms, xyz=xyz), (
+        f"Ligands or ions of {name} lie in another periodic image, and were brought back.",
+    )

@@ -21,6 +21,7 @@ from .checks import (
     check_scale,
     check_size,
     unwrapped,
+    with_ligands_beside,
     without_unplaced_atoms,
 )
 from .confidence import plddt
@@ -107,6 +108,7 @@ class Protein:
         number = atoms.number[grouping.ca_rows[order]]
         check_geometry(name, heavy, backbone[:, 1], chain, labels)
         check_periodic_jumps(name, backbone, chain, number, labels)
+        atoms, ligand_notes = with_ligands_beside(name, atoms, residue_of_atom >= 0, backbone[:, 1], cell)
         if atoms.name[grouping.ca_rows[0]] != "CA":
             notes += (
                 f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
@@ -128,7 +130,7 @@ class Protein:
             cell=cell,
             is_assembly=len({(own.label, residues.model[own.last]) for own in chains})
             > len({own.label for own in chains}),
-            notes=notes + box_notes,
+            notes=notes + box_notes + ligand_notes,
         )
 
     def with_coordinates(self, xyz: Floats) -> Protein:

@@ -12,6 +12,7 @@ from ..lazy import lazy
 from .atoms import AtomTable
 
 SMALLEST_EDGE = 4.0  # Å; amyloid crystals have 4.7, and entries that are no crystals write 1
+BOX_VOLUME = 500.0  # Å³ for each residue; crystals have 220-450 (Matthews 1968)
 MAX_OPERATORS = 10_000  # of one assembly; more copies than that are beyond the limit on residues
 
 
@@ -83,6 +84,10 @@ class Cell:
         fits = all(np.allclose(motion.rotation @ motion.rotation.T, np.eye(3), atol=0.01) for motion in proper)
         origin = Transform(np.eye(3), self.placement.translation if self.placement else np.zeros(3))
         return tuple(origin.inverse().then(motion).then(origin) for motion in (proper if fits else proper[:1]))
+
+    def is_box(self, residues: int) -> bool:
+        """Whether, around so many residues, it is a simulation's box, which is mostly water, and not a crystal's."""
+        return bool(np.linalg.det(self.vectors) >= BOX_VOLUME * residues) and self.space_group.replace(" ", "") == "P1"
 
     def lattice_shift(self, offsets: Floats) -> Floats:
         """For each of the (..., 3) offsets, the lattice vector that lies nearest to it.

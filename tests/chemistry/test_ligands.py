@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core.structure import AtomTable
+from melo_core.structure import AtomTable, Cell
 from tests.models import adk, built, compared, edited, joined, molecule, moved, only
 from tests.reference import protein
 
@@ -208,3 +208,15 @@ def test_strands_without_labels_are_told_apart():
 
 def test_the_lesser_amino_acid_of_a_mixed_residue_is_no_ligand():
     assert not compared(protein("1ejg"), protein("1ejg")).ligands
+
+
+@pytest.mark.parametrize("name", ["1cll", "1mbo"])
+@pytest.mark.parametrize("whole_molecules", [False, True])
+def test_ligands_wrapped_in_a_periodic_box_are_still_bound(name, whole_molecules):
+    original = protein(name)
+    xyz = original.atoms.xyz - original.ca.mean(axis=0)
+    xyz = xyz + 90 * (original.residue_of_atom < 0)[:, None] if whole_molecules else xyz % 90
+    frame = melo_core.Protein.from_atoms(edited(original.atoms, xyz=xyz), "frame", cell=Cell(90, 90, 90))
+    found = compared(frame, original)
+    assert {(row.found_in, row.shift) for row in found.ligands} == {("both", 0)}
+    assert not found.contacts

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from melo_core.structure import group_atoms
+from melo_core.structure import Cell, Protein, group_atoms
 from tests.models import (
     BACKBONE,
     ZERO,
@@ -314,3 +314,9 @@ def test_a_piece_that_lies_apart_is_not_taken_for_a_wrapped_one():
     middle = within(OPEN, 60, 146)
     apart = edited(OPEN, middle, xyz=OPEN.xyz + np.array([50, 0, 0]))
     assert len(built(renumbered(without(apart, (147, 151))))) == 209  # the ends of a hairpin lie close
+
+
+def test_a_chain_that_leaves_its_box_within_a_gap_is_made_whole():
+    gapped = without(OPEN, (120, 126))
+    wrapped = edited(gapped, gapped.number > 126, xyz=gapped.xyz + np.array([0, 80, 0]))
+    np.testing.assert_allclose(Protein.from_atoms(wrapped, "frame", cell=Cell(80, 80, 80)).ca, built(gapped).ca)
