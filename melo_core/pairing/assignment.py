@@ -144,16 +144,37 @@ class Assigner:
         ]
         if (self._neighbours[tries[0]] >= 0).any():
             tries = tries[:, : max(MOST_STEPS // len(a.is_used), 1)]
-        count = tries.shape[1]
+        (trial, *pairs), total, placed = self._costs(tries)
+        margin = CLEARLY_BETTER if placed > 1 else CLEARLY_BETTER_ALONE
+        best = int(np.argmax(margin * total <= total.min() + 1e-8))
+        if best and (rival := self._rival(tries[:, 0], tries[:, best], np.array(pairs)[:, trial == best])).size:
+            own, rivals = self._costs(np.column_stack([tries[:, best], rival]))[1]
+            best *= bool(own + 1e-8 < CLEARLY_BETTER_ALONE * rivals)
+        return np.array(pairs)[:, trial == best]
+
+    def _rival(self, first: Ints, best: Ints, pairs: Ints) -> Ints:
+        """The try that gives the best partner to its namesake in a separate copy, if labels can pair both copies.
+
+        Where that fits as well, it is the tried copy that has changed, and not the other.
+        """
+        side = int(first[0] != best[0])  # of the stretch that is tried
+        own, other = (self._a, self._b)[:: 1 - 2 * side]
+        tried, like, better = own.slots[first[side]], other.slots[first[1 - side]], other.slots[best[1 - side]]
+        is_free = ~own.is_used[own.piece] & ~np.isin(own.piece, own.piece[pairs[side]]) & (own.group == better.group)
+        found = [slot for slot in np.flatnonzero(is_free).tolist() if own.slots[slot].piece.name == better.piece.name]
+        has_labels = found and tried.piece.name == like.piece.name
+        return np.array([found[0], best[1 - side]] if has_labels else [], dtype=int)[:: 1 - 2 * side]
+
+    def _costs(self, tries: Ints) -> tuple[Ints, Floats, int]:
+        """Rows of trial and the two slots for all pairs that the tries lead to, each try's cost, and the most pairs."""
+        a, b, count = self._a, self._b, tries.shape[1]
         *found, deviation = self._spread(np.arange(count), *tries)
         trial, i, j = np.array(found, dtype=int)
         shared = np.mean(a.known[i] & b.known[j], axis=1)
         cost = deviation / (deviation + ELSEWHERE) + INCOMPLETE_COST * np.maximum(0.9 - shared, 0)
         placed = np.bincount(trial, minlength=count)
         total = np.bincount(trial, cost, count) + placed.max() - placed
-        margin = CLEARLY_BETTER if placed.max() > 1 else CLEARLY_BETTER_ALONE
-        best = np.argmax(margin * total <= total.min() + 1e-8)
-        return np.array([i, j])[:, trial == best]
+        return np.array([trial, i, j]), total, int(placed.max())
 
     def _spread(self, trial: Ints, i: Ints, j: Ints) -> Floats:
         """Rows of trial, slot of `a`, slot of `b` and deviation in Å: the given pairs, then those that they lead to."""

@@ -232,7 +232,7 @@ def test_an_identical_domain_does_not_cost_a_homologous_one_its_pairs(random):
 def test_one_fusion_partner_at_two_sites_is_no_motion(numbering, random):
     guest = trace("1aki")
     in_loop = fused(OPEN, guest, 100, 104, random)
-    at_end = fused(OPEN, guest, 214, 215, random)
+    at_end = in_one_chain(OPEN, moved(centred(guest), shift=(0, 0, 70)), linker=5)
     found = assert_still(numbering(in_loop), numbering(at_end), 211)
     assert [len(left.residues) for left in found.unpaired] == [len(guest)] * 2
 

@@ -221,3 +221,14 @@ def test_an_assembly_is_one_complex_however_small_its_interface():
     away = np.ptp(dimer.atoms.xyz, axis=0) * (dimer.atoms.model == 1)[:, None]
     found = compared(edited(dimer.atoms, xyz=dimer.atoms.xyz + away), dimer)
     assert (found.pairs, found.changed) == (2 * len(single), True)
+
+
+@pytest.mark.parametrize("moving", "AB")
+def test_the_copy_that_moves_is_named(moving):
+    def two(first, second):
+        return labelled([first, moved(second, shift=(90, 0, 0))])
+
+    still, changed = two(adk(), adk()), two(*[adk("closed"), adk()][:: 1 if moving == "A" else -1])
+    for a, b in ((still, changed), (changed, still)):
+        found = compared(a, b)
+        assert (found.changed, found.labels_a[0], found.labels_b[0]) == (True, f"{moving}:1", f"{moving}:1")
