@@ -173,9 +173,11 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     rows = rows[~_among(atoms.residue_name[rows], _IGNORED)]
     if not len(rows):
         return rows, rows, atoms.element[rows]
-    rows = rows[np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)]
-    places = atoms.model[rows], atoms.chain[rows], atoms.segment[rows], atoms.number[rows], atoms.insertion[rows]
-    place: Ints = np.cumsum(run_starts(*places))
+    # Copies in an assembly may share label and number, but other rows or another model come between them.
+    columns = atoms.model, atoms.chain, atoms.segment, atoms.number, atoms.insertion
+    place: Ints = np.cumsum(run_starts(rows - np.arange(len(rows)), *(column[rows] for column in columns)))
+    is_placed = np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)
+    rows, place = rows[is_placed], place[is_placed]
     is_main = _is_main_location(protein, rows, place) & ~_is_other_amino_acid(protein, rows)
     rows = rows[is_main]
     residue: Ints = np.cumsum(run_starts(place[is_main], atoms.residue_name[rows]))

@@ -138,7 +138,8 @@ def _left_over(
             free = chain.residues[is_free[chain.residues]] if chain.index in copy_of else chain.residues[:0]
             left += [Unpaired(side, "fragments", chain.name, free[is_fragment[free]])] * int(is_fragment[free].any())
             free = free[~is_fragment[free]]
-            stretches = (free[run] for run in runs(chain.residues.searchsorted(free) - np.arange(len(free))))
+            stretches = [free[run] for run in runs(chain.residues.searchsorted(free) - np.arange(len(free)))]
+            stretches = [free] if 2 * len(free) > len(chain) and len(stretches) > 2 else stretches  # around a pocket
             left += [Unpaired(side, "stretch", chain.name, run) for run in stretches if len(run) > LONGEST_LOOP]
     spare = sorted((chain for chain in protein.selected_chains if chain.index not in copy_of), key=label_order)
     for chain, kind, copy in _spare_chains(protein, spare, copy_of) if spare else ():

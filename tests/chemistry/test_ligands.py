@@ -198,6 +198,8 @@ def test_each_copy_in_an_assembly_has_its_own_ligand():
         ("A.2:438", "both"),
         ("A:438", "both"),
     ]
+    rows = compared(edited(dimer.atoms, model=0), dimer).ligands  # as one model, with one label for both copies
+    assert [row.found_in for row in rows if row.name == "CIT"] == ["both", "both"]
 
 
 def test_strands_without_labels_are_told_apart():

@@ -232,3 +232,9 @@ def test_the_copy_that_moves_is_named(moving):
     for a, b in ((still, changed), (changed, still)):
         found = compared(a, b)
         assert (found.changed, found.labels_a[0], found.labels_b[0]) == (True, f"{moving}:1", f"{moving}:1")
+
+
+def test_all_that_surrounds_a_scattered_pocket_has_no_partner():
+    found = compared(adk().take(adk().number % 20 < 4), adk())
+    assert sum(len(left.residues) for left in found.unpaired) == 214 - found.pairs == 171
+    assert "no partner" in found.headline
