@@ -54,6 +54,19 @@ class Protein:
     """Parallel arrays with one row per amino acid, chain by chain.
 
     Residues outside `selected` are not compared, but remain as context for surface and hydrogen bonds.
+
+    Attributes
+    ----------
+    name : str
+        What stands for it in reports and errors.
+    labels, letters : (residues,) arrays
+        Each residue's name, such as "A:49", and its one-letter amino acid.
+    selected : (residues,) array
+        Whether each residue is to be compared.
+    chain_names : tuple of str
+        As a chain map takes them.
+    notes : tuple of str
+        What reading has mended or assumed.
     """
 
     name: str
@@ -163,6 +176,7 @@ class Protein:
 
     @property
     def ca(self) -> Floats:
+        """(residues, 3) Cα positions in Å."""
         return self.backbone[:, 1]
 
     @lazy

@@ -1,0 +1,187 @@
+"""Write the parts of the manual that come from the code: `python docs/make_reference.py`."""
+
+import dataclasses
+import inspect
+import re
+import runpy
+import textwrap
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from melo_core.lazy import lazy
+from melo_core.options import COLORINGS
+from melo_core.session.commands import COMMANDS, REQUIRED, Argument, Command
+from melo_core.terms import TERMS
+
+DOCS = Path(__file__).resolve().parent
+# By path, since the hosts' packages import their viewers.
+PYMOL = runpy.run_path(str(DOCS.parent / "pymol_plugin" / "syntax.py"))
+CHIMERAX = runpy.run_path(str(DOCS.parent / "chimerax_bundle" / "melo_chimerax" / "command_text.py"))
+
+PUBLIC = {
+    "Functions": {
+        "melo_core": "read compare compare_states load",
+        "melo_core.export": "save_results",
+        "melo_core.mammoth": "align",
+        "melo_core.segments": "find_segments",
+    },
+    "Structures and results": {"melo_core": "Protein Comparison Series Ranking"},
+    "Parts of a comparison": {
+        "melo_core.results.findings": "Finding Stretch",
+        "melo_core.results.differences": "Mutation",
+        "melo_core.results.measurements": "ChainScores",
+        "melo_core.segments": "Segment Axis",
+        "melo_core.chemistry": "Ligand Contact SideChain Interface MutationSite",
+        "melo_core.mammoth": "MammothResult",
+        "melo_core.morph": "Morph",
+    },
+    "Parts of a series or ranking": {
+        "melo_core.results.series": "Frame Cluster MainSegment",
+        "melo_core.results.ranking": "Ranked",
+    },
+}
+# Attributes that are public for the sake of the viewers and the reports, and no part of the promise to users.
+INTERNAL = {
+    "Protein": "atoms backbone cell chain chains find_chains heavy is_assembly keys memo residue_of_atom "
+    "selected_chains sequence_position side_chain_atoms was_rebuilt with_coordinates",
+    "Comparison": "assembly_cure bound_ligands dssp_tables finish follows has_related_sequences is_cut_out like_folds "
+    "pairing pairing_notes secondary sequence_position starts_range still window_rmsds",
+    "any": "cells dashes_a dashes_b is_finding remark rows_a rows_b weight",
+}
+_HEADING = re.compile(r"^(\w+)\n-{3,}\n", re.MULTILINE)
+
+
+def pages() -> dict[Path, str]:
+    """The text that each page should have, by its path."""
+    blocks = {
+        "reading.md": {"terms": _table(["Term", "Meaning"], sorted(TERMS.items(), key=lambda row: row[0].lower()))},
+        "commands.md": {"commands": "\n\n".join(map(_command, COMMANDS.values())), "colours": _colorings()},
+        "python-reference.md": {"reference": "\n\n".join(_reference())},
+    }
+    return {DOCS / name: _filled((DOCS / name).read_text(encoding="utf-8"), parts) for name, parts in blocks.items()}
+
+
+def _filled(page: str, blocks: dict[str, str]) -> str:
+    for name, text in blocks.items():
+        start, end = f"<!-- {name}: written by make_reference.py -->\n", f"<!-- /{name} -->"
+        page = f"{page[: page.index(start)]}{start}\n{text}\n\n{page[page.index(end) :]}"
+    return page
+
+
+def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(
+        "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in row) + " |" for row in lines
+    )
+
+
+def _colorings() -> str:
+    rows = [
+        (
+            f"`{each.name}`",
+            each.help + f", in {each.unit}" * bool(each.unit) + " (for a series)" * (each.needs == "series"),
+        )
+        for each in COLORINGS.values()
+    ]
+    return _table(["Colouring", "Shows"], rows)
+
+
+def _command(command: Command) -> str:
+    hosts = {"PyMOL": PYMOL, "ChimeraX": CHIMERAX}
+    examples = [[f"`{host['command_text'](each)}`" for host in hosts.values()] for each in _examples(command)]
+    return "\n\n".join(
+        [
+            f"## {PYMOL['command_name'](command)}",
+            textwrap.fill(f"{command.summary[0].upper()}{command.summary[1:]}. {command.description}", 120).rstrip(),
+            _table(["Argument", "Default", "Meaning"], map(_argument, command.arguments)),
+            *[_table(list(hosts), examples)] * bool(examples),
+        ]
+    )
+
+
+def _examples(command: Command) -> list[Any]:
+    """Those that name no structure, since each viewer has its own way to."""
+    return [] if any(each.kind == "structure" for each in command.arguments) else list(command.examples)
+
+
+def _argument(argument: Argument) -> list[str]:
+    default = int(argument.default) if isinstance(argument.default, bool) else argument.default
+    shown = "required" if default is REQUIRED else "" if default in (None, "") else f"`{default}`"
+    choices = f": {', '.join(f'`{each}`' for each in argument.choices)}" if argument.choices else ""
+    return [f"`{argument.name}`", shown, argument.help.split("\n")[0] + choices.replace(":", ". One of", 1)]
+
+
+def _reference() -> Iterator[str]:
+    for title, modules in PUBLIC.items():
+        yield f"## {title}"
+        for module, names in modules.items():
+            for name in names.split():
+                yield f"### {name}"
+                yield from _described(module, name)
+
+
+def _described(module: str, name: str) -> Iterator[str]:
+    thing = getattr(import_module(module), name)
+    summary, *parts = _HEADING.split(inspect.getdoc(thing) or "")
+    sections = dict(zip(parts[::2], parts[1::2], strict=True))
+    if inspect.isclass(thing):
+        yield summary.strip()
+        yield from _attributes(thing, dict(_entries(sections.get("Attributes", ""))))
+        return
+    entries = dict(_entries(sections.get("Parameters", "")))
+    hidden = [names for names, meaning in entries.items() if meaning.startswith("For viewers")]
+    yield "    " + textwrap.fill(f"{module}.{name}{_signature(thing, hidden)}", 110, subsequent_indent=" " * 8)
+    yield summary.strip()
+    if entries:
+        yield _table(["Argument", "Meaning"], [(_code(key), entries[key]) for key in entries if key not in hidden])
+    for title in ("Returns", "Raises"):
+        for kind, meaning in _entries(sections.get(title, "")):
+            yield textwrap.fill(f"{title} `{kind}`. {meaning}", 110)
+    if "Examples" in sections:
+        introduction, _, code = sections["Examples"].partition(">>>")
+        # A docstring's example can use its own module's names; a reader must import them.
+        own_import = f">>> from {module} import {name}\n" * bool(re.search(rf"(?<![.\w]){name}\(", code))
+        yield f"{introduction}```pycon\n{own_import}>>>{code.rstrip()}\n```"
+
+
+def _entries(section: str) -> Iterator[tuple[str, str]]:
+    """The entries of a numpydoc section: `names : type`, and an indented meaning."""
+    for head, meaning in re.findall(r"^(\S.*)\n?((?: .*\n?)*)", section, re.MULTILINE):
+        names, _, kind = head.partition(" : ")
+        yield names, " ".join([*[f"*{kind}.*"] * bool(kind), *meaning.split()])
+
+
+def _attributes(cls: type, entries: dict[str, str]) -> Iterator[str]:
+    """A table of the documented attributes and methods, and a list of the fields whose names say it all."""
+    hidden = f"{INTERNAL['any']} {INTERNAL.get(cls.__name__, '')}".split()
+    mixins = [base for base in cls.__mro__ if not dataclasses.is_dataclass(base)]
+    for base in [*filter(dataclasses.is_dataclass, reversed(cls.__mro__)), *mixins]:
+        for name, value in vars(base).items():
+            function = value.compute if isinstance(value, lazy) else getattr(value, "fget", value)
+            if inspect.isfunction(function) and function.__doc__ and name[0] != "_" and name not in hidden:
+                entries[name + _signature(function, ["self"]) * (function is value)] = function.__doc__
+    if rows := [(_code(names), meaning) for names, meaning in entries.items() if names not in hidden]:
+        yield _table(["Attribute", "Meaning"], rows)
+    known = [*hidden, *", ".join(entries).split(", ")]
+    if others := [field.name for field in dataclasses.fields(cls) if field.name not in known]:
+        yield f"{'Its other fields' if rows else 'Its fields'}: {_code(', '.join(others))}."
+
+
+def _code(names: str) -> str:
+    return ", ".join(f"`{name}`" for name in names.split(", "))
+
+
+def _signature(function: Any, hidden: list[str]) -> str:
+    parameters = inspect.signature(function).parameters
+    return str(
+        inspect.Signature(
+            [parameters[name].replace(annotation=inspect.Parameter.empty) for name in parameters if name not in hidden]
+        )
+    )
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
