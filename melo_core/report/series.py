@@ -138,17 +138,19 @@ def ranking_tables(ranking: Ranking) -> dict[str, Rows]:
 
 def ranking_report(ranking: Ranking) -> Report:
     """The models from the most similar down, and those that could not be ranked."""
-    found = [(entry.name, entry.mammoth) for entry in ranking.entries if entry.mammoth]
+    found = [(entry, entry.mammoth) for entry in ranking.entries if entry.mammoth]
     rows = [
         [
             str(rank),
-            name,
+            entry.name,
             f"{result.matched}/{result.shorter}",
             *(f"{value:.1f}" for value in (result.psi, result.z, result.minus_ln_p, result.minus_ln_p_published)),
             words.p_value(result.minus_ln_p),
-            words.similarity(result) + ("" if result.calibrated else " (extrapolated)"),
+            words.similarity(result)
+            + " (extrapolated)" * (not result.calibrated)
+            + "; a mirror image" * entry.is_mirror_image,
         ]
-        for rank, (name, result) in enumerate(found, start=1)
+        for rank, (entry, result) in enumerate(found, start=1)
     ]
     significant = sum(result.significant for _, result in found)
     return Report(

@@ -1,7 +1,7 @@
 """Ranks models by their MAMMOTH similarity to a target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import progress, records
@@ -14,6 +14,7 @@ from ..structure.trajectory import Candidate
 from .notebook import InNotebook
 
 RANKING_FORMAT = 2
+MIRROR_GAIN = 1.5  # times as many residues matched after reflection
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +26,7 @@ class Ranked:
     model_chain: Chain | None = None
     target_chain: Chain | None = None
     error: str = ""
+    is_mirror_image: bool = False  # its reflection matches the target far better than it does
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +43,7 @@ class Ranking(InNotebook):
                 "model": entry.name,
                 **(entry.mammoth.to_dict() if entry.mammoth else {}),
                 "error": entry.error or None,
+                "mirror_image": entry.is_mirror_image,
             }
             for entry in self.entries
         ]
@@ -56,7 +59,7 @@ class Ranking(InNotebook):
 
         def as_saved(entry: Ranked, row: dict[str, Any]) -> Ranked:
             result = None if row["error"] else MammothResult.from_dict(row, entry.mammoth)
-            return Ranked(row["model"], result, entry.model_chain, entry.target_chain, row["error"] or "")
+            return replace(entry, name=row["model"], mammoth=result, error=row["error"] or "")
 
         return cls(record["target"], tuple(map(as_saved, entries, record["models"])))
 
@@ -68,7 +71,15 @@ def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
         progress.step(f"Aligning {name}", number / len(models))
         try:
             model_chain, target_chain = _chains(read(), target)
-            entries.append(Ranked(name, align(model_chain.ca, target_chain.ca), model_chain, target_chain))
+            found = align(model_chain.ca, target_chain.ca)
+            # Most folds are significantly like their own mirror image, so the P-value alone would pass one.
+            needed = MIRROR_GAIN * found.matched
+            is_mirror = (
+                needed <= found.shorter
+                and needed <= (reflected := align(-model_chain.ca, target_chain.ca)).matched
+                and reflected.significant
+            )
+            entries.append(Ranked(name, found, model_chain, target_chain, is_mirror_image=is_mirror))
         except MeloError as error:
             entries.append(Ranked(name, None, error=str(error)))
     if not any(entry.mammoth for entry in entries):

@@ -2,7 +2,6 @@
 
 import errno
 import json
-import os
 import shutil
 import stat
 import zlib
@@ -124,7 +123,7 @@ def test_a_full_disk_leaves_the_earlier_result_and_no_new_folder(folder):
 
 
 def test_a_denied_folder_is_tried_once(folder, monkeypatch):
-    tried, real = [], os.mkdir
+    tried, real = [], Path.mkdir
 
     def denied(path, *arguments, **options):
         if Path(path) != folder:
@@ -132,7 +131,7 @@ def test_a_denied_folder_is_tried_once(folder, monkeypatch):
             raise PermissionError(errno.EACCES, "Permission denied", str(path))
         real(path, *arguments, **options)
 
-    monkeypatch.setattr(os, "mkdir", denied)
+    monkeypatch.setattr(Path, "mkdir", denied)
     with pytest.raises(MeloError, match="Permission denied"):
         save(folder, NEW)
     assert len(tried) == 1

@@ -10,8 +10,10 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 import melo_core
+from melo_core.report import as_text, ranking_report
 from melo_core.results.ranges import find_pairs, ranges_text
-from tests.models import adk, clean, compared, edited, labelled, moved, only, part, refusal, within, without
+from melo_core.results.ranking import rank
+from tests.models import adk, built, clean, compared, edited, labelled, moved, only, part, refusal, within, without
 from tests.reference import protein, shared, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -93,6 +95,13 @@ def test_a_mirror_image_is_called_one_also_of_another_conformer(state):
     result = compared(only(adk(), "CA"), edited(trace, xyz=trace.xyz * [-1, 1, 1]))
     assert kinds(result) == ["mirror"] and result.changed
     assert "mirror image" in result.headline
+
+
+def test_a_ranking_marks_a_mirror_image_and_no_other_conformer():
+    mirror = built(edited(adk(), xyz=-adk().xyz))
+    ranking = rank(clean().a, [("closed", lambda: clean().b), ("mirror", lambda: mirror)])
+    assert {entry.name: entry.is_mirror_image for entry in ranking.entries} == {"closed": False, "mirror": True}
+    assert as_text(ranking_report(ranking)).count("a mirror image") == 1
 
 
 def test_subunits_that_part_lead_the_headline():

@@ -149,6 +149,7 @@ def test_paths_in_place_of_proteins():
     assert "melo_core.read" in refusal(melo_core.compare, ADK_OPEN, ADK_OPEN)
 
 
+@pytest.mark.slow
 def test_the_size_limit_comes_before_any_geometry(tmp_path):
     count = MAX_RESIDUES + 1
     atoms = AtomTable.from_columns(
