@@ -74,6 +74,7 @@ def section(figures: Path) -> str:
     kinase = changes_comparison(*DFG_PAIR)
     ranks = [k for k, each in enumerate(kinase.local_changes, 1) if set(DFG) & set(kinase.labels_a[each.indices])]
     dfg = f"is local change number {ranks[0]}" if ranks else "is **not** among the local changes"
+    cut = sorted(result.rmsd for result in controls)[-len(alarms) - 1]
     by_model = sum(row["label_by"] == "model" for row in table("changes/pairs.tsv"))
     return f"""## The verdict
 
@@ -86,6 +87,8 @@ protein that binds its partner rigidly. Other groups labelled the pairs, apart f
 
 {embed(_figure(changes, controls), figures, "verdict", "RMSD and MELO-score of each pair, with the verdict")}
 
+- **RMSD with a tuned cut-off**, of {cut:.2f} Å, calls as many controls as the verdict does, and
+{sum(result.rmsd > cut for result in changes)} of the changes. It cannot say what changed, or where.
 - **Missed:** {", ".join(map(_name, missed)) or "none"}. Their RMSD is at most
 {max((result.rmsd for result in missed), default=0):.1f} Å. The verdict reads the backbone, so a pocket that opens by
 its side chains alone shows only under [contacts](#contacts).
