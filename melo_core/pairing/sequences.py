@@ -87,7 +87,7 @@ def align_regardless(a: Chain, b: Chain) -> Alignment:
 
 def forget() -> None:
     """Drop the remembered alignments, so that a benchmark measures the first one."""
-    for remembered in (known_letters, _alignments, _conformers, _on_diagonals):
+    for remembered in (known_letters, _alignments, _conformers, _on_diagonals, _pairs_by_offset):
         remembered.cache_clear()
 
 
@@ -198,18 +198,22 @@ def _on_diagonals(a: str, b: str) -> tuple[Alignment, ...]:
 
 
 def _best_offsets(a: str, b: str, level: float = ABOVE_CHANCE) -> list[int]:
-    """The shifts from `a` to `b` with most identical pairs above this share, by a correlation for each letter."""
-    size = 1 << (len(a) + len(b)).bit_length()
-    letters = codes("".join(sorted(set(a + b) - {UNRESOLVED, UNKNOWN})))
-    first, second = (np.fft.rfft(codes(text) == letters[:, None], size) for text in (a, b))
-    identical, overlap = (
-        np.fft.irfft(product, size).round()
-        for product in ((first.conj() * second).sum(axis=0), first.sum(axis=0).conj() * second.sum(axis=0))
-    )
+    """The shifts from `a` to `b` with most identical pairs above this share."""
+    identical, overlap = _pairs_by_offset(a, b)
     excess = identical - level * overlap
     best = np.flatnonzero(excess >= max(TIE * excess.max(), 1))
     best = best[np.argsort(-excess[best], kind="stable")][:MOST_REPEATS]
-    return np.where(best < len(b), best, best - size).tolist() or [0]
+    return np.where(best < len(b), best, best - len(excess)).tolist() or [0]
+
+
+@lru_cache(maxsize=2)  # one pair of chains asks several times
+def _pairs_by_offset(a: str, b: str) -> Floats:
+    """The identical pairs and all pairs at each shift, negative ones last, by a correlation for each letter."""
+    size = 1 << (len(a) + len(b)).bit_length()
+    letters = codes("".join(sorted(set(a + b) - {UNRESOLVED, UNKNOWN})))
+    first, second = (np.fft.rfft(codes(text) == letters[:, None], size) for text in (a, b))
+    products = [(first.conj() * second).sum(axis=0), first.sum(axis=0).conj() * second.sum(axis=0)]
+    return np.fft.irfft(products, size).round()
 
 
 def _diagonal(a: str, b: str, offset: int) -> Ints:
