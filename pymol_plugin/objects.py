@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from melo_core.session.viewer import UNTOUCHED, Style
 from melo_core.structure import AtomTable, Cell
 
 from .reading import read_atoms
-from .selections import atoms_by_object, exactly, of_atoms
+from .selections import atoms_by_object, exactly, of_atoms, values_by_object
 
 DIRECT_COLOR = 0x40000000  # marks a colour index as 0xRRGGBB
 ATOM_COLORS = -1  # the value of cartoon_color that lets atom colours show
@@ -22,6 +23,7 @@ OWN_REPS, OTHER_REPS = ("sticks", "nonbonded"), ~(1 | 1 << 11)  # the rest, as b
 # Settings that Cα atoms carry: PyMOL's index, its default, and the factor that makes a value whole.
 ATOM_SETTINGS = {"cartoon_color": (236, -1, 1), "ribbon_color": (235, -1, 1), "cartoon_transparency": (279, 0, 100)}
 OBJECT_SETTINGS = ("all_states", "state")
+MANY = 12  # objects; for more, one pass over all atoms is quicker than a question about each
 
 
 class Objects:
@@ -31,6 +33,7 @@ class Objects:
         self.cmd = cmd
         self.marked: dict[str, PymolObject] = {}
         self._answers: dict[tuple[str, str], Any] | None = None
+        self._new_colors: dict[str, Ints] = {}  # by name, until they are set in one pass
 
     @contextmanager
     def unchanging(self) -> Iterator[None]:
@@ -39,6 +42,7 @@ class Objects:
         try:
             yield
         finally:
+            self.flush_colors()
             self._answers = outer
 
     def answer(self, handle: str, question: str, ask: Callable[[], Any]) -> Any:
@@ -47,6 +51,49 @@ class Objects:
         if (handle, question) not in answers:
             answers[handle, question] = ask()
         return answers[handle, question]
+
+    def surveyed(self, question: str, name: str, ask_all: Callable[[], dict[str, Any]]) -> Any:
+        """An object's share of the answer for all, once many have asked within one command. Until then, None."""
+        if (answers := self._answers) is None:
+            return None
+        if name not in answers.setdefault(("all", question), {}):
+            askers = answers.setdefault(("askers", question), set())
+            askers.add(name)
+            if len(askers) > MANY:
+                askers.clear()
+                self.flush_colors()
+                answers["all", question] = ask_all()
+        return answers["all", question].get(name)
+
+    def outdate(self, question: str, name: str) -> bool:
+        """Drop an object's share of an answer for all. False if it had none."""
+        return (self._answers or {}).get(("all", question), {}).pop(name, None) is not None
+
+    def of_atoms(self, expression: str, name: str) -> list[Any] | None:
+        """As `surveyed`, for an expression's value for each atom."""
+        return self.surveyed(expression, name, partial(values_by_object, self.cmd.iterate, "all", expression))
+
+    def first_states(self) -> dict[str, tuple[list[int], Floats]]:
+        """The atoms that each object has in state 1, and their coordinates."""
+        atoms = values_by_object(partial(self.cmd.iterate_state, 1), "all", "index - 1")
+        parts = np.split(self.cmd.get_coords("all", 1), np.cumsum([len(each) for each in atoms.values()]))
+        return {name: (each, xyz) for (name, each), xyz in zip(atoms.items(), parts, strict=False)}
+
+    def set_colors(self, name: str, colors: Ints) -> None:
+        self._new_colors[name] = colors
+        if not self.outdate("color", name):
+            self.flush_colors()
+
+    def flush_colors(self) -> None:
+        new, self._new_colors = {name: iter(each.tolist()) for name, each in self._new_colors.items()}, {}
+        if new:
+            where = "all" if len(new) > 1 else exactly(*new)
+            self.cmd.alter(where, "color = next(new[model]) if model in new else color", space={"new": new})
+            self.cmd.recolor(where)
+
+    def colors(self, name: str) -> Any:
+        """As `surveyed`, and those that wait to be set."""
+        return self._new_colors[name] if name in self._new_colors else self.of_atoms("color", name)
 
     def water(self, name: str) -> Ints:
         return self.answer("all", "water", lambda: atoms_by_object(self.cmd, "solvent")).get(name, np.zeros(0, int))
@@ -62,8 +109,12 @@ class Objects:
 
         return self.answer("all", setting, ask)
 
-    def forget(self, handle: str) -> None:
+    def forget(self, handle: str, name: str) -> None:
+        """What was known of a deleted object, whose name a new one may take."""
         (self._answers or {}).pop((handle, "name"), None)
+        self._new_colors.pop(name, None)
+        for question in ("ID", "color", "xyz"):
+            self.outdate(question, name)
 
     def named(self, names: Sequence[str]) -> list["PymolObject"]:
         present = set(self.cmd.get_names("all"))
@@ -105,11 +156,13 @@ class PymolObject:
 
     def name(self) -> str | None:
         if self._handle:
-            names = self._objects.answer(
-                self._handle, "name", lambda: self._cmd.get_object_list(f"first ?{self._handle}")
-            )
+            names = self._objects.answer(self._handle, "name", self._find)
             self.last_name = names[0] if names else None
         return self.last_name
+
+    def _find(self) -> list[str]:
+        # A plain name is looked up; `?name` would be evaluated for every atom.
+        return self._cmd.get_object_list(self._handle) if self._handle in self._cmd.get_names("selections") else []
 
     def state_count(self) -> int:
         return self._objects.answer(self._handle, "states", lambda: self._cmd.count_states(self._whole))
@@ -121,7 +174,8 @@ class PymolObject:
         return self._objects.answer(self._handle, "ids", self._identify)
 
     def _identify(self) -> Ints:
-        if (identified := self._cmd.identify(self._whole)) == self._identified:
+        identified = self._objects.of_atoms("ID", self.last_name or "") or self._cmd.identify(self._whole)
+        if identified == self._identified:
             return self._ids
         is_unique = len(set(identified)) == len(identified)
         if not self._identified and not is_unique:  # merged from several files, or a state for each model
@@ -146,7 +200,7 @@ class PymolObject:
         return found
 
     def read(self, state: int) -> tuple[AtomTable, Ints]:
-        table, atoms = read_atoms(self._cmd, self.last_name or "", state, len(self.atom_ids()))
+        table, atoms = read_atoms(self._cmd, self.last_name or "", state, self.coordinates(state))
         # Files put atoms of unknown place at 0,0,0, and the core knows them only there.
         origin = self.motions.get(state, self.motions[0])[:3, 3]
         table.xyz[np.abs(table.xyz - origin).max(axis=1) < 2e-4] = 0
@@ -162,13 +216,14 @@ class PymolObject:
         return cell
 
     def coordinates(self, state: int) -> Floats:
-        count, found = len(self.atom_ids()), self._cmd.get_coords(self._whole, state)
+        known = state == 1 and self._objects.surveyed("xyz", self.last_name or "", self._objects.first_states)
+        count, (atoms, found) = len(self.atom_ids()), known or ([], self._cmd.get_coords(self._whole, state))
         if found is not None and len(found) == count:
             return found.astype(float)
         xyz = np.full((count, 3), np.nan)
         if found is not None:
-            atoms: list[int] = []
-            self._cmd.iterate_state(state, self._whole, "keep(index - 1)", space={"keep": atoms.append})
+            if not atoms:
+                self._cmd.iterate_state(state, self._whole, "keep(index - 1)", space={"keep": atoms.append})
             xyz[atoms] = found
         return xyz
 
@@ -201,6 +256,8 @@ class PymolObject:
             return np.full(count, own.get(self._cmd.setting._get_index(name), INHERITED))
         if name in OWN_REPS:
             return self._mask(f"rep {name}").astype(int)
+        if name == "color" and (known := self._objects.colors(self.last_name or "")) is not None:
+            return np.array(known)
         if name not in ATOM_SETTINGS:
             return np.array(self._gather("color" if name == "color" else f"reps & {OTHER_REPS}"))
         index, default, factor = ATOM_SETTINGS[name]
@@ -240,9 +297,11 @@ class PymolObject:
                 if chosen.any():
                     switch(name, of_atoms(self.last_name or "", np.flatnonzero(chosen)))
             return
-        assign = "color = take()" if name == "color" else f"reps = reps & {~OTHER_REPS} | take()"
-        cmd.alter(whole, assign, space={"take": iter(values.tolist()).__next__})
-        (cmd.recolor if name == "color" else cmd.rebuild)(whole)
+        if name == "color":
+            self._objects.set_colors(self.last_name or "", values)
+            return
+        cmd.alter(whole, f"reps = reps & {~OTHER_REPS} | take()", space={"take": iter(values.tolist()).__next__})
+        cmd.rebuild(whole)
 
     def _inherits_default(self, setting: str) -> bool:
         return self._cmd.get_setting_tuple(setting, self.last_name)[1][0] == ATOM_SETTINGS[setting][1]
@@ -261,6 +320,7 @@ class PymolObject:
     def move(self, transform: Transform, state: int | None) -> None:
         # transform_object misplaces an object that has a state matrix.
         self._cmd.transform_selection(self._whole, transform.matrix.ravel().tolist(), state or 0, homogenous=1)
+        self._objects.outdate("xyz", self.last_name or "")
         for each in [state] if state else self.motions:
             self.motions[each] = transform.matrix @ self.motions.get(each, self.motions[0])
 
@@ -275,7 +335,7 @@ class PymolObject:
     def delete(self) -> None:
         self._cmd.delete(self.last_name)
         self._cmd.delete(self.handle)
-        self._objects.forget(self.handle)
+        self._objects.forget(self.handle, self.last_name or "")
 
 
 def _color_index(value: Any) -> int:

@@ -10,7 +10,7 @@ from pymol import CmdException
 from pymol.importing import filename_to_format
 
 from melo_core import MeloError
-from melo_core.arrays import Ints, runs
+from melo_core.arrays import Floats, Ints, runs
 from melo_core.paths import is_structure_file, structure_name
 from melo_core.structure import MAX_RESIDUES, AtomTable, check_size
 
@@ -51,10 +51,13 @@ def load(cmd: Any, path: Path) -> str:
     return exactly(name)
 
 
-def read_atoms(cmd: Any, name: str, state: int, count: int) -> tuple[AtomTable, Ints]:
-    """All atoms of one state in file order, where the object's matrices put them; and the index of each, from 0."""
+def read_atoms(cmd: Any, name: str, state: int, xyz: Floats) -> tuple[AtomTable, Ints]:
+    """All atoms of one state in file order, where the object's matrices put them; and the index of each, from 0.
+
+    `xyz` is (atoms, 3), by index.
+    """
     whole = exactly(name)
-    if count > MAX_RESIDUES:
+    if len(xyz) > MAX_RESIDUES:
         check_size(name, cmd.count_atoms(f"{whole} and name CA and alt ''+A", state=state))  # before copying
     rows: list[tuple] = []
     # Unlike iterate, this passes over the phantom atoms that mmCIF loading adds for unresolved residues.
@@ -71,7 +74,7 @@ def read_atoms(cmd: Any, name: str, state: int, count: int) -> tuple[AtomTable, 
         name=atom,
         altloc=altloc,
         element=element,
-        xyz=cmd.get_coords(whole, state),
+        xyz=xyz[np.array(index) - 1],
         occupancy=q,
         b_factor=b,
         charge=charge,

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 # A hidden selection. Once it is gone the scene has been replaced, and names like ours are the user's.
 SENTINEL = "_melo_scenery"
 OURS = "MELO"  # the segment of the atoms that carry our labels
+# Always drawn, but at a state that does not exist, so that `save` writes none of those atoms to the user's files.
+UNSAVED = {"all_states": 1, "static_singletons": 0, "state": 2}
 EVERY_CELL = -2  # of the grid
 FRONT_COLOR = -6  # black or white, against the background
 MONO_FONT, BOLD_FONT = 11, 7
@@ -121,7 +123,7 @@ class Scenery:
                 )
             )
         self._load(model, name)
-        for setting, value in {**settings, "grid_slot": EVERY_CELL, "label_connector": 0}.items():
+        for setting, value in {**settings, **UNSAVED, "grid_slot": EVERY_CELL, "label_connector": 0}.items():
             cmd.set(setting, value, name)
         indices = [FRONT_COLOR if color is None else DIRECT_COLOR | color for color in colors]
         assign = "label = texts[resv]; s.label_color = colors[resv]"

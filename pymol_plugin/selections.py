@@ -1,7 +1,8 @@
 """From the text of a selection to PyMOL's objects and atoms, or to one line on what is wrong with it; and back."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -40,6 +41,13 @@ def atoms_by_object(cmd: Any, expression: str) -> dict[str, Ints]:
     """The indices, from 0, of the selected atoms of each object."""
     by_object = groupby(cmd.index(expression), itemgetter(0))
     return {name: np.fromiter(map(itemgetter(1), atoms), int) - 1 for name, atoms in by_object}
+
+
+def values_by_object(iterate: Callable[..., Any], selection: str, expression: str) -> dict[str, list[Any]]:
+    """An expression for each selected atom of each object, in one pass of `iterate`."""
+    found: dict[str, list[Any]] = defaultdict(list)
+    iterate(selection, f"found[model].append({expression})", space={"found": found})
+    return dict(found)
 
 
 def selected_atoms(cmd: Any, selection: str, protein: bool) -> dict[str, Ints]:

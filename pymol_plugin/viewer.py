@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ from melo_core.coloring import Legend
 from melo_core.report import Report, as_text
 from melo_core.session.commands import Action
 from melo_core.session.controller import Controller
-from melo_core.session.job import Job
+from melo_core.session.job import Job, relay
 from melo_core.session.state import Session
 from melo_core.session.viewer import Entry, HostObject, Selection, Shape
 
@@ -63,7 +64,7 @@ class PymolViewer:
         # The panel asks several times a second, and each question about an object passes over all atoms.
         outline = (cmd.get_names("objects"), cmd.count_atoms("all"), cmd.count_states("all"), cmd.get_chains("all"))
         if outline != self._outline:
-            self._outline, self._entries = outline, [_entry(cmd, name) for name in cmd.get_object_list(f"({PROTEIN})")]
+            self._outline, self._entries = outline, _entries(cmd)
         return self._entries
 
     def chains_of(self, entry: Entry, chains: Sequence[str]) -> str:
@@ -155,8 +156,12 @@ class PymolViewer:
             if self._cmd.get(name) != value:
                 self._cmd.set(name, value)
 
+    def check_rendering(self, width: int) -> None:
+        """The ray tracer needs no window."""
+
     def render(self, path: Path, width: int, dpi: int | None) -> None:
         cmd = self._cmd
+        self.objects.flush_colors()
         across, up = cmd.get_viewport()
         earlier = {} if dpi else {name: cmd.get(name) for name in MOVIE_SETTINGS}
         self._set({} if dpi else MOVIE_SETTINGS)
@@ -216,10 +221,19 @@ class _Controller(Controller):
     def start(self, action: Action) -> Job[Any]:
         unchanging = self.viewer.objects.unchanging()
         job = unchanging(super().start)(action)
-        return Job(job.work, unchanging(job.present))
+
+        def work() -> Any:
+            outer = relay.get()
+            relay.set(lambda function: outer(unchanging(function)))
+            return job.work()
+
+        return Job(lambda: copy_context().run(work), unchanging(job.present))
 
 
-def _entry(cmd: Any, name: str) -> Entry:
-    is_plain = name.replace("_", "").isalnum() and cmd.get_legal_name(name) == name
-    chains = tuple(cmd.get_chains(f"{exactly(name)} and {PROTEIN}"))
-    return Entry(name, name if is_plain else exactly(name), chains, cmd.count_states(exactly(name)))
+def _entries(cmd: Any) -> list[Entry]:
+    found = []
+    for name, chains in selections.values_by_object(cmd.iterate, PROTEIN, "chain").items():
+        is_plain = name.replace("_", "").isalnum() and cmd.get_legal_name(name) == name
+        selection = name if is_plain else exactly(name)
+        found.append(Entry(name, selection, tuple(sorted(set(chains))), cmd.count_states(exactly(name))))
+    return found

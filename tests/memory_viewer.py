@@ -1,6 +1,7 @@
 """A Viewer over proteins in memory, which lets the logic of the session and the panel be tested without a host."""
 
 from dataclasses import replace
+from uuid import uuid4
 
 import numpy as np
 from PIL import Image
@@ -125,7 +126,7 @@ class MemoryViewer:
 
     def add_morph(self, name, morph):
         tables = [replace(morph.atoms, xyz=xyz) for xyz in morph.xyz]
-        made = self.objects[name] = MemoryObject(self, f"morph {len(self.undo_steps)}", tables)
+        made = self.objects[name] = MemoryObject(self, f"morph {uuid4()}", tables)
         return made, made.atom_ids()
 
     def name_selections(self, selections):
@@ -148,6 +149,9 @@ class MemoryViewer:
 
     def style_figure(self):
         self.settings["background"] = "white"
+
+    def check_rendering(self, width):
+        pass
 
     def render(self, path, width, dpi):
         Image.new("RGB", (width, width), self.settings["background"]).save(path)

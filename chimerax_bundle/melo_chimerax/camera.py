@@ -120,14 +120,18 @@ class Camera:
         lights.shadows, lights.multishadow, lights.depth_cue = False, 0, False
         self._view.update_lighting = self._view.redraw_needed = True
 
-    def render(self, path: Path, width: int, dpi: int | None) -> None:
-        """Write a PNG file. Unless the user has zoomed in, it takes the shape of what is shown, not the window's."""
+    def check_rendering(self, width: int) -> None:
         view = self._view
         if view.render is None:
             raise MeloError("ChimeraX cannot render under --nogui; start it with its window or with --offscreen.")
         view.render.make_current()
         if (largest := view.render.max_framebuffer_size()) and width * IMAGE_SHAPES[1] > largest:
             raise MeloError(f"This graphics card cannot render {width} pixels; give a smaller width.")
+
+    def render(self, path: Path, width: int, dpi: int | None) -> None:
+        """Write a PNG file. Unless the user has zoomed in, it takes the shape of what is shown, not the window's."""
+        view = self._view
+        view.render.make_current()
         before, outline = self._pose(), (view.silhouette.enabled, view.silhouette.thickness)
         size = (width, round(width * view.window_size[1] / view.window_size[0]))
         points = self._shown_points()

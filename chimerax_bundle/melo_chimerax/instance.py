@@ -43,7 +43,7 @@ class Instance:
 
     def press_button(self) -> None:
         """The toolbar's button opens the panel, and compares at once if there is nothing to choose."""
-        if self.show_panel() and len(entries := self.viewer.entries()) == 2:
+        if self.show_panel() and len(entries := self.controller.entries()) == 2:
             self.tool.panel.compare_entries(*entries)
 
     def restore(self) -> None:

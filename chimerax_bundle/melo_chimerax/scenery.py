@@ -1,6 +1,7 @@
 """What MELO adds to the scene: the key, and the marks that belong to each structure."""
 
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,13 @@ from .overlay import Key, Label, Labels
 FIRST_MODEL_ID = 900
 BALL_TRIANGLES, SIDES = 400, 16
 DASH_PERIOD, DASH_SHARE = 0.45, 0.55  # Å, and the part of it that is drawn
+
+
+def add_model(session: Any, model: Any, parent: Any = None) -> None:
+    """By its number: after `minimum_id`, ChimeraX would number the user's next models on from ours."""
+    numbers = ((*(parent.id if parent else ()), number) for number in count(FIRST_MODEL_ID))
+    model.id = next(number for number in numbers if not session.models.have_id(number))
+    session.models.add([model], parent=parent, root_model=parent is None)
 
 
 class Marks(Model):
@@ -64,7 +72,7 @@ class Scenery:
             self._key.redraw_needed()
         else:
             self._key = Key(self._session, legend)
-            self._session.models.add([self._key], minimum_id=FIRST_MODEL_ID, root_model=True)
+            add_model(self._session, self._key)
 
     def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:
         """Shapes in scene coordinates, for each structure."""
@@ -72,7 +80,7 @@ class Scenery:
         for structure, own in shapes:
             if not _is_open(marks := earlier.pop(structure, None)):
                 marks = Marks("MELO marks", self._session)
-                self._session.models.add([marks], parent=structure, minimum_id=FIRST_MODEL_ID)
+                add_model(self._session, marks, structure)
             assert marks
             marks.show_shapes(own)
             self._marks[structure] = marks

@@ -20,7 +20,7 @@ from melo_core.session import storage
 from melo_core.session.viewer import UNTOUCHED
 
 from .objects import StructureObject
-from .scenery import FIRST_MODEL_ID
+from .scenery import add_model
 from .viewer import ChimeraxViewer
 
 CXS_FORMAT = 2
@@ -123,7 +123,8 @@ def _add_plain_key(session: Any, legend: Legend) -> Sequence[str]:
     key.color_treatment = key.CT_BLENDED if is_graded else key.CT_DISTINCT
     key.numeric_label_spacing = key.NLS_EQUAL
     added = [key] if session_labels(session) else [key, Labels(session)]
-    session.models.add(added, minimum_id=FIRST_MODEL_ID, root_model=True)
+    for model in added:
+        add_model(session, model)
     top = KEY_CORNER[1] + KEY_HEIGHT + KEY_TITLE_GAP
     label_create(session, KEY_TITLE, text=legend.title, size=KEY_FONT_SIZE, xpos=KEY_CORNER[0], ypos=top)
     return labels

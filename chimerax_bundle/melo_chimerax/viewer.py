@@ -1,5 +1,6 @@
 """The session's Viewer protocol in ChimeraX's terms."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -90,9 +91,9 @@ class ChimeraxViewer:
     def show_legend(self, legend: Legend | None) -> None:
         self.camera.end_close_up()  # every command comes by here, before it aims the camera
         names = [selections.short_name(structure) for structure in self.objects]
-        for structure, name in zip(self.objects, names, strict=True):
+        for name in names:
             if legend and names.count(name) == 1:  # a figure has no use for model numbers
-                legend = replace(legend, title=legend.title.replace(selections.entry_name(structure), name))
+                legend = replace(legend, title=re.sub(rf"({re.escape(name)}) #[\d.]+", r"\1", legend.title))
         self.scenery.show_legend(legend)
 
     def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:
@@ -109,6 +110,9 @@ class ChimeraxViewer:
 
     def style_figure(self) -> None:
         self.camera.style_figure()
+
+    def check_rendering(self, width: int) -> None:
+        self.camera.check_rendering(width)
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
         self.camera.render(path, width, dpi)

@@ -18,6 +18,7 @@ from qtpy.QtWidgets import (
 from ..errors import MeloError
 from ..session.commands import COMMANDS, Action, Argument
 from ..session.viewer import Entry, Viewer
+from ..session.workspace import Workspace
 from .widgets import SPACING, button, narrow_combo, row, tooltip
 
 ALL_STATES, ALL_STRUCTURES = "all states", "all structures"
@@ -29,11 +30,13 @@ OPTION_LABELS = {
     "context": "Context",
     "repair": "Repair",
     "transform": "Superpose",
+    "clusters": "Clusters",
 }
 PLACEHOLDERS = {
     "name": "from the structures",
     "fit": "the core; or A:1-29, or a selection",
     "chain_map": "found; or A:C B:D",
+    "clusters": "of all states or structures; found from the data",
 }
 
 
@@ -120,11 +123,11 @@ class StructurePicker(QWidget):
 
 
 class OptionsForm(QWidget):
-    """A field for each of the comparison's options, made from its declaration."""
+    """A field for each option of a comparison or a series, made from its declaration."""
 
     def __init__(self) -> None:
         super().__init__()
-        declared = {argument.name: argument for argument in COMMANDS["compare"].arguments}
+        declared = {each.name: each for command in ("states", "compare") for each in COMMANDS[command].arguments}
         self._arguments = [declared[name] for name in OPTION_LABELS]
         self.fields = {argument.name: _field(argument) for argument in self._arguments}
         layout = QFormLayout(self)
@@ -136,9 +139,9 @@ class OptionsForm(QWidget):
             layout.addRow(OPTION_LABELS[name], field)
 
     def values(self) -> dict[str, Any]:
-        """Those that differ from their defaults."""
-        given = {argument: _value(self.fields[argument.name]) for argument in self._arguments}
-        return {argument.name: value for argument, value in given.items() if value != argument.default}
+        """Those that apply, and differ from their defaults."""
+        given = {each: _value(field) for each in self._arguments if (field := self.fields[each.name]).isEnabled()}
+        return {argument.name: value for argument, value in given.items() if value not in ("", argument.default)}
 
 
 def _field(argument: Argument) -> QWidget:
@@ -165,9 +168,9 @@ class CompareForm(QWidget):
 
     submitted = Signal()
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, space: Workspace) -> None:
         super().__init__()
-        self._viewer = viewer
+        self._space = space
         self._entries: list[Entry] | None = None
         self.first, self.second = StructurePicker(offers_series=True), StructurePicker(offers_series=False)
         self.compare_button, self.options_button = QPushButton("Compare"), QPushButton("Options")
@@ -183,19 +186,22 @@ class CompareForm(QWidget):
         layout.setColumnStretch(1, 1)
         self.compare_button.clicked.connect(self.submitted)
         self.options_button.toggled.connect(self._show_options)
+        for picker in (self.first.structure, self.first.state):
+            picker.currentIndexChanged.connect(self._offer_clusters)
 
     def offer_entries(self) -> None:
         """Bring the pickers up to date with the viewer's objects."""
-        entries = self._viewer.entries()
+        entries = self._space.entries()
         if entries != self._entries:
             self._entries = entries
             self.first.offer(entries, default=0)
             self.second.offer(entries, default=1)
             self.compare_button.setEnabled(bool(entries))
+            self._offer_clusters()
 
     def action(self) -> Action:
         """The command for what is chosen."""
-        first, second, viewer = self.first, self.second, self._viewer
+        first, second, viewer = self.first, self.second, self._space.viewer
         if second.entry is None:
             raise MeloError("There is no protein to compare; load two structures.")
         options = self.options.values() if self.options and self.options_button.isChecked() else {}
@@ -219,3 +225,8 @@ class CompareForm(QWidget):
             self.options = OptionsForm()
             self.layout().addWidget(self.options, 2, 0, 1, 3)
         self.options.setVisible(is_shown)
+        self._offer_clusters()
+
+    def _offer_clusters(self) -> None:
+        if self.options:
+            self.options.fields["clusters"].setEnabled(self.first.wants_series)

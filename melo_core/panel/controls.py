@@ -17,6 +17,7 @@ from .summary import subject_of
 from .widgets import ScaleBox, add_entry, button, column, narrow_combo, row, tooltip
 
 MOST_SEGMENT_CHOICES = 12
+MORPH_FRAMES = (10, 20, 30, 60, 120)
 NARROWEST_BUTTON = 56  # pixels, so that a large font does not widen the dock
 MORPH_FILES = {"Animation (*.gif)": ".gif", "Models in PDB format (*.pdb)": ".pdb", "Models in mmCIF (*.cif)": ".cif"}
 FIGURE_FILES = {"Picture (*.png)": ".png"}
@@ -143,19 +144,23 @@ class SceneControls(_Controls):
                 add_entry(menu, "The highlighted residues", self._asks("show", fit=text))
 
     def _fill_morph(self, menu: QMenu, named: NamedResult) -> None:
-        add_entry(menu, "Save as an animation or as models…", lambda: self._write("morph", MORPH_FILES))
+        playing = (named.morph_frames,) if named.morph else ()
+        for frames in sorted({*MORPH_FRAMES, *playing}):
+            add_entry(menu, f"{frames} frames", self._asks("morph", frames), frames in playing)
+        menu.addSeparator()
+        add_entry(menu, "Save as an animation or as models…", lambda: self._write("morph", MORPH_FILES, *playing))
 
     def _fill_figure(self, menu: QMenu, named: NamedResult) -> None:
         add_entry(menu, "Render at 300 dpi…", lambda: self._write("figure", FIGURE_FILES))
 
-    def _write(self, command: str, suffixes: dict[str, str]) -> None:
+    def _write(self, command: str, suffixes: dict[str, str], *arguments: object) -> None:
         dialog = QFileDialog(self, f"Save the {command}", command, ";;".join(suffixes))
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         # The dialog adds the suffix itself, so that it asks before the file of that name is replaced.
         dialog.setDefaultSuffix(next(iter(suffixes.values())))
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(suffixes[chosen]))
         if dialog.exec():
-            self._asks(command, file=str(Path(dialog.selectedFiles()[0])))()
+            self._asks(command, *arguments, file=str(Path(dialog.selectedFiles()[0])))()
 
     def _save(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder for MELO's report, figures and tables"):

@@ -12,6 +12,7 @@ from qtpy.QtWidgets import QWidget
 from ..errors import MeloError
 from ..session.commands import Action
 from ..session.controller import Controller
+from ..session.job import Job
 from ..session.state import Session
 from ..session.viewer import Entry
 from .compare_form import CompareForm
@@ -41,7 +42,7 @@ class Panel(QWidget):
         super().__init__(parent)
         self._controller, self._viewer = controller, controller.viewer
         self._session, self._running = Session(), ""
-        self.form, self.bar, self.summary = CompareForm(self._viewer), ResultBar(), Summary()
+        self.form, self.bar, self.summary = CompareForm(controller), ResultBar(), Summary()
         self.runner, self.tabs, self.controls = Runner(), ResultTabs(), SceneControls()
         self.first, self.second, self.compare_button = self.form.first, self.form.second, self.form.compare_button
         self.new_button, self.score = self.bar.new_button, self.summary.score
@@ -182,14 +183,6 @@ class Panel(QWidget):
             self._tell(str(error), is_error=True)
 
     def _request(self, action: Action) -> None:
-        def finish(outcome: Future[Any]) -> None:
-            with self._errors_shown():
-                value = outcome.result()
-                self._viewer.log(action)
-                job.present(value)
-                self.form.clear_name()
-                self._tell_of_file(action)
-
         with self._errors_shown():
             if action.command not in LONG_COMMANDS and "fit" not in action.options:
                 self._viewer.run(action)
@@ -197,5 +190,19 @@ class Panel(QWidget):
             elif self.runner.is_busy and not action.command == self._running == "frame":
                 raise MeloError("MELO is still at work; wait for it, or cancel it.")
             else:
-                job, self._running = self._controller.start(action), action.command
-                self.runner.start(job.work, finish)
+                self._start(self._controller.start(action), action, is_logged=False)
+
+    def _start(self, job: Job[Any], action: Action, is_logged: bool) -> None:
+        def finish(outcome: Future[Any]) -> None:
+            with self._errors_shown():
+                value = outcome.result()
+                if not is_logged:
+                    self._viewer.log(action)
+                if isinstance(further := job.present(value), Job):
+                    self._start(further, action, is_logged=True)
+                else:
+                    self.form.clear_name()
+                    self._tell_of_file(action)
+
+        self._running = action.command
+        self.runner.start(job.work, finish)

@@ -56,6 +56,8 @@ def compare(
         by = {"c": "mean_c", "none": "none"}.get(color, "mean")
         sources = [each for each in sources if state1 in (None, each.state)] or [nth_state(sources, state1 or 1)]
         return _series(space, sources, b, options, Coloring(by), clusters=None, **more)
+    if a.protein.name == b.protein.name and _with_chains(a).protein.name != _with_chains(b).protein.name:
+        a, b = _with_chains(a), _with_chains(b)
     held, cures = _selected_fit(space, options.fit, a, b), _cures(space, a.loaded, b.loaded)
 
     def work() -> Comparison:
@@ -81,6 +83,13 @@ def compare(
         return result
 
     return Job(work, present)
+
+
+def _with_chains(reading: Reading) -> Reading:
+    """Named with its selected chains, to tell two parts of one object apart."""
+    protein = reading.protein
+    chains = "+".join(protein.chain_names[index] for index in np.unique(protein.chain[protein.selected]))
+    return replace(reading, protein=replace(protein, name=f"{protein.name} chain {chains}"))
 
 
 def _checked(arguments: dict[str, Any]) -> Options:

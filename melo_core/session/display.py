@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,9 +15,12 @@ from ..geometry import Transform
 from ..results.series import Series
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
-from .state import Move, NamedResult, Session
+from .state import Move, NamedResult, Part, Session
 from .tracking import HIGHLIGHT, PAINT, Objects
 from .viewer import Shape, Style, Viewer
+
+if TYPE_CHECKING:
+    from ..morph import Morph
 
 MARGIN = 2.5  # Å about the atoms that are framed
 
@@ -28,6 +32,7 @@ class Display:
         self._viewer, self._objects = viewer, objects
         self._paint, self._highlighted = scene.Painting(objects), set[str]()
         self._shapes: dict[str, list[Shape]] = {}
+        self._whose = ""
         self.legend: Legend | None = None
 
     def update(self, old: Session, new: Session, repaint: bool = False) -> None:
@@ -38,7 +43,7 @@ class Display:
         is_same = new.results is old.results and new.shown_name == old.shown_name
         painting = self._paint if is_same else scene.paint(self._objects, new)
         self._move(old.moves, new.moves)
-        for handle in _morphs(old) - _morphs(new):
+        for handle in old.morphs - new.morphs:
             if tracked := self._objects.get(handle):
                 tracked.host.delete()
         self._restyle(painting, new, _colored(new.shown) if repaint and new.shown else set())
@@ -60,12 +65,25 @@ class Display:
         self._show_additions(session)
 
     def follow(self, session: Session) -> None:
-        """Draw the marks again if their structures have moved."""
-        if self._shapes:
+        """Draw the marks again if their structures have moved, and the key if one that it names is gone."""
+        if session.shown and scene.whose(self._objects, session.shown) != self._whose:
+            self._paint = scene.paint(self._objects, session)
+            self._show_additions(session)
+        elif self._shapes:
             now = marks.shapes(self._objects, session)
             before, after = _ends(self._shapes), _ends(now)
             if before.shape != after.shape or not np.allclose(before, after, atol=0.01):
                 self._draw(now)
+
+    def add_morph(self, named: NamedResult, morph: Morph) -> Part:
+        """A new object that plays `morph` where the second structure is now."""
+        assert named.comparison
+        moved = placement(self._objects, named, 1)
+        xyz = moved.apply(morph.xyz) if moved else morph.xyz
+        placed = replace(morph, xyz=xyz, atoms=replace(morph.atoms, xyz=xyz[0]))
+        host, atoms = self._viewer.add_morph(f"{named.name}_morph", placed)
+        tracked, rows = self._objects.track(host), np.asarray(morph.rows_a)
+        return Part(tracked.handle, 1, tracked.note(morph.atoms, atoms), named.comparison.a.residue_of_atom[rows], rows)
 
     def view(self) -> str:
         return json.dumps(self._viewer.view_settings())
@@ -179,8 +197,9 @@ class Display:
         selections = scene.selections(session)
         self._viewer.name_selections({name: self._objects.selection(atoms) for name, atoms in selections.items()})
         legend = self.legend = self._paint.legend
+        self._whose = scene.whose(self._objects, named) if named else ""
         if named and named.comparison and highlight:
-            legend = scene.highlight_legend(named, named.comparison, highlight)
+            legend = scene.highlight_legend(named.comparison, highlight, self._whose)
         self._viewer.show_legend(legend if legend and legend.colors else None)
         self._draw(marks.shapes(self._objects, session))
 
@@ -197,10 +216,6 @@ def _view_of(series: Series) -> Floats | None:
             if frame.name == result.name_b and (moved := series.superposition(number)):
                 return result.view @ moved.rotation.T
     return None
-
-
-def _morphs(session: Session) -> set[str]:
-    return {named.morph.handle for named in session.results if named.morph}
 
 
 def _compared(named: NamedResult) -> list[str]:

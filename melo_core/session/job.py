@@ -21,8 +21,9 @@ class Job(Generic[Outcome]):
     """`work` changes nothing in the viewer; `present` shows its outcome, on the viewer's thread."""
 
     work: Callable[[], Outcome]
-    present: Callable[[Outcome], Any]  # returns what the command returns
+    present: Callable[[Outcome], Any]  # returns what the command returns, or a further job
 
     def run(self) -> Any:
-        """Both steps at once, as a typed command needs."""
-        return self.present(self.work())
+        """All steps at once, as a typed command needs."""
+        outcome = self.present(self.work())
+        return outcome.run() if isinstance(outcome, Job) else outcome

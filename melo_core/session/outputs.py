@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import progress
 from ..coloring import Coloring, maximum_for
 from ..errors import MeloError
 from ..paths import is_structure_file
-from .job import Job
-from .reading import placement
-from .state import Part
-from .viewer import HostObject
+from .job import Job, on_viewer_thread
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
     assert result
     if path and not (path.suffix.lower() == ".gif" or is_structure_file(path)):
         raise MeloError(f"Cannot tell what to write to {path.name}; end its name in .pdb, .cif or .gif.")
+    if path and not is_structure_file(path):
+        space.viewer.check_rendering(width)
 
     def work() -> Morph:
         made = result.morph(frames)
@@ -45,40 +47,48 @@ def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
             write_models(made.atoms, made.xyz, path)
         return made
 
-    def present(made: Morph) -> Morph:
-        moved = placement(space.objects, named, 1)
-        xyz = moved.apply(made.xyz) if moved else made.xyz
-        placed = replace(made, xyz=xyz, atoms=replace(made.atoms, xyz=xyz[0]))
-        old = named.morph and space.objects.get(named.morph.handle)
-        if old:  # first, so that the new one gets its name
-            old.host.delete()
-        host, atoms = space.viewer.add_morph(f"{named.name}_morph", placed)
-        tracked = space.objects.track(host)
-        rows = np.asarray(made.rows_a)
-        part = Part(tracked.handle, 1, tracked.note(made.atoms, atoms), result.a.residue_of_atom[rows], rows)
-        current = space.session.find(named.name) or named
+    def present(made: Morph) -> Morph | Job[None]:
+        current = space.session.find(named.name)
+        if not current or current.comparison is not result:
+            raise MeloError(f"{named.name} has changed since its morph was started; start it again.")
+        if old := current.morph and space.objects.get(current.morph.handle):
+            old.host.delete()  # first, so that the new one gets its name
+        part = space.display.add_morph(current, made)
         highlight = space.session.highlight if current is space.session.shown else None
-        space.commit("morph", replace(space.session.showing(current, morph=part), highlight=highlight))
+        new = space.session.showing(current, morph=part, morph_frames=frames)
+        space.commit("morph", replace(new, highlight=highlight))
+
+        def written(_: None = None) -> Morph:
+            if path:
+                space.say(f"MELO wrote {frames} frames to {path.resolve()}")
+            return made
+
         if path and not is_structure_file(path):
-            _write_animation(space, host, len(xyz), path, width)
-        if path:
-            space.say(f"MELO wrote {len(xyz)} frames to {path.resolve()}")
-        return made
+            return Job(partial(_write_animation, space, part.handle, frames, path, width), written)
+        return written()
 
     return Job(work, present)
 
 
-def _write_animation(space: Workspace, host: HostObject, count: int, path: Path, width: int) -> None:
+def _write_animation(space: Workspace, handle: str, count: int, path: Path, width: int) -> None:
+    """Frame by frame, so that the panel can cancel it. The camera is held, as the window is live in between."""
     from PIL import Image
 
-    pictures = []
+    def render(state: int, file: Path) -> None:
+        if not (tracked := space.objects.get(handle)):
+            raise MeloError(f"The morph is gone, so {path.name} was not written; make the morph again.")
+        if space.display.view() != view:
+            space.display.set_view(view)
+        tracked.host.show_state(state)
+        space.viewer.render(file, width, None)
+
+    view, pictures = on_viewer_thread(space.display.view), list[Image.Image]()
     with _writing(path) as draft:
-        for state in range(1, count + 1):
-            host.show_state(state)
-            space.viewer.render(draft.with_name("frame.png"), width, None)
+        for state in range(count, 0, -1):  # which leaves the first on show
+            progress.step("Rendering the animation", 1 - state / count)
+            on_viewer_thread(partial(render, state, draft.with_name("frame.png")))
             with Image.open(draft.with_name("frame.png")) as picture:
-                pictures.append(picture.convert("RGB"))
-        host.show_state(1)
+                pictures.insert(0, picture.convert("RGB").resize((pictures or [picture])[0].size))
         # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
         colors = pictures[count // 2].quantize(255)
         first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in pictures)
@@ -89,6 +99,7 @@ def _write_animation(space: Workspace, host: HostObject, count: int, path: Path,
             each.putpalette(entries)
         durations = ([END_MS] + [FRAME_MS] * (count - 2)) * 2
         first.save(draft, "GIF", save_all=True, append_images=rest + rest[-2::-1], duration=durations, loop=0)
+        progress.step("Writing the animation", 1.0)
 
 
 def figure(space: Workspace, file: str, width: int) -> Path | None:
@@ -97,6 +108,8 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
     assert named.comparison
     if path and path.suffix.lower() != ".png":
         raise MeloError(f"A figure is written as PNG, not as {path.name}; end its name in .png.")
+    if path:
+        space.viewer.check_rendering(width)
     old = space.session
     if not (path and named.in_figure and named is old.shown):
         has_parts = named.comparison.changed and len(named.comparison.segments) > 1
@@ -146,11 +159,16 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
 
 
 def _target(file: str, width: int) -> Path | None:
+    """The file to write, checked before the scene is changed for it."""
     if not WIDTHS[0] <= width <= WIDTHS[1]:
         raise MeloError(f"width cannot be {width}; give {WIDTHS[0]} to {WIDTHS[1]} pixels.")
     path = Path(file).expanduser() if file else None
     if path and not path.parent.is_dir():
         raise MeloError(f"Cannot write {path}: there is no folder {path.parent}.")
+    if path and path.is_dir():
+        raise MeloError(f"Cannot write {path}: it is a folder; name a file.")
+    if path and not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise MeloError(f"Cannot write {path}: it is read-only; choose another place.")
     return path
 
 

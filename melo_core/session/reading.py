@@ -64,8 +64,9 @@ class Reading:
 
 
 def every_state(objects: Objects, selection: str) -> list[Source]:
-    """Each state of each object that holds selected protein."""
+    """Each state of each object that holds selected protein. A morph counts only where nothing else is selected."""
     found = [(objects.track(host), atoms) for host, atoms in objects.viewer.select(selection)]
+    found = [each for each in found if each[0].handle not in objects.morphs] or found
     return [source for tracked, atoms in found for source in _sources(tracked, tracked.serials()[atoms])]
 
 

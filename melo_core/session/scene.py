@@ -104,7 +104,7 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
             style.color[nucleic], style.ghost[nucleic] = (
                 (palette.GHOST, FAINT) if is_ghost else (palette.MUTED, GHOSTLY)
             )
-        painting.legend = replace(legend, title=legend.title + _whose(named))
+        painting.legend = replace(legend, title=legend.title + whose(painting.objects, named))
     for loaded, _, _ in named.sides():
         if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:
             painting.styles[loaded.handle] = replace(painting.style(loaded.handle), all_states=True)
@@ -129,9 +129,11 @@ def in_paired_chains(result: Comparison, side: int) -> Bools:
     return np.append(protein.selected & np.isin(protein.chain, protein.chain[index]), False)
 
 
-def _whose(named: NamedResult) -> str:
+def whose(objects: Objects, named: NamedResult) -> str:
     """Ends the key's title, so that a picture tells by itself which structure is which."""
     if named.ghost == "none" or not (named.comparison and named.a and named.b):
+        return ""
+    if not (objects.get(named.a.handle) and objects.get(named.b.handle)):
         return ""
     names = [named.comparison.name_a, named.comparison.name_b][:: 1 if named.ghost == "second" else -1]
     if names[0] == names[1] or max(map(len, names)) > LONGEST_NAME_IN_KEY:
@@ -244,7 +246,7 @@ def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) 
     return painting
 
 
-def highlight_legend(named: NamedResult, result: Comparison, highlight: Highlight) -> Legend:
+def highlight_legend(result: Comparison, highlight: Highlight, title_end: str) -> Legend:
     """The key of a highlight, whose colours cover those of the colouring."""
     swatches = {}
     for pairs, color in zip((highlight.first, highlight.second), highlight.colors, strict=True):
@@ -252,7 +254,7 @@ def highlight_legend(named: NamedResult, result: Comparison, highlight: Highligh
             name = next((each.name for each in result.segments if np.array_equal(each.indices, pairs)), "")
             text = name or ranges_text(result, pairs)
             swatches[text if len(text) <= 20 else f"{len(pairs)} residues"] = color
-    return Legend(f"Highlight{_whose(named)}", tuple(swatches.values()), tuple(swatches))
+    return Legend(f"Highlight{title_end}", tuple(swatches.values()), tuple(swatches))
 
 
 def selections(session: Session) -> dict[str, Atoms]:

@@ -125,6 +125,7 @@ class NamedResult:
     ghost: str = "second"
     axes: bool | None = False  # None draws only the arc of the main turn
     morph: Part | None = None  # tied to the first structure
+    morph_frames: int = 0  # of its last morph
     in_figure: bool = False
     is_superposed: bool = False
 
@@ -164,17 +165,33 @@ class Session:
     def shown(self) -> NamedResult | None:
         return self.find(self.shown_name)
 
+    @property
+    def morphs(self) -> set[str]:
+        """The handles of the objects that play them."""
+        return {named.morph.handle for named in self.results if named.morph}
+
     def find(self, name: str | None) -> NamedResult | None:
         return next((each for each in self.results if each.name == name), None)
 
     def showing(self, result: NamedResult, **changes: Any) -> Session:
-        """With `result`, changed and drawn, on show. It takes the place of one of its name."""
+        """With `result`, changed and drawn, on show. It takes the place of one of its name.
+
+        Another result's morph of the same objects ends, since it would stand in for a structure of this one.
+        """
         if not result.is_drawn and not result.ranking:
             changes = {"coloring": Coloring("sps" if result.comparison else "mean")} | changes
         result = replace(result, is_drawn=True, **changes)
-        results = tuple(result if each.name == result.name else each for each in self.results)
+        others = (
+            replace(each, morph=None) if each.morph and each.handles & result.handles else each for each in self.results
+        )
+        results = tuple(result if each.name == result.name else each for each in others)
         results += () if self.find(result.name) else (result,)
         return replace(self, results=results, shown_name=result.name, highlight=None)
+
+    def with_morph(self, name: str, morph: Part | None) -> Session:
+        """With another morph, or none, for the result of this name."""
+        results = (replace(each, morph=morph) if each.name == name else each for each in self.results)
+        return replace(self, results=tuple(results))
 
     def without(self, *names: str) -> Session:
         """Without these results. If the one on show goes, the newest takes its place."""

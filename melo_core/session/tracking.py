@@ -153,6 +153,7 @@ class Objects:
         self.viewer = viewer
         self.tracked: dict[str, TrackedObject] = {}
         self.deleted: dict[str, int] = {}  # with the count of serial numbers, which results may still hold
+        self.morphs: set[str] = set()  # the handles of MELO's own objects
 
     def track(self, host: HostObject) -> TrackedObject:
         if host.handle not in self.tracked:

@@ -111,7 +111,7 @@ class HostObject(Protocol):
 
 
 class Viewer(Protocol):
-    """Only `select`, `render` and `run` raise MeloError."""
+    """Only `select`, `check_rendering`, `render` and `run` raise MeloError."""
 
     @property
     def has_attributes(self) -> bool:
@@ -167,6 +167,9 @@ class Viewer(Protocol):
 
     def style_figure(self) -> None:
         """A white background, and lighting for print."""
+
+    def check_rendering(self, width: int) -> None:
+        """Raises MeloError where `render` is known to fail."""
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
         """Write the view, key included, as a PNG file `width` pixels wide. Without `dpi`, a quick one for a movie."""

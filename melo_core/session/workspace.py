@@ -12,7 +12,7 @@ from .commands import Action, check_name
 from .display import Display
 from .state import NamedResult, Session, ViewChange
 from .tracking import Objects
-from .viewer import Viewer
+from .viewer import Entry, Viewer
 
 
 class Workspace:
@@ -44,8 +44,8 @@ class Workspace:
         undo, redo = ("", "") if after == before else (before, after)
         self.viewer.register_undo(
             self.viewer.command_text(Action(command)),
-            lambda: self._revisit(old, undo),
-            lambda: self._revisit(new, redo),
+            lambda: self._revisit(new, old, undo),
+            lambda: self._revisit(old, new, redo),
         )
 
     def adopt(self, session: Session) -> None:
@@ -60,8 +60,7 @@ class Workspace:
             if not any(map(self.objects.get, named.handles)):
                 new = new.without(named.name)
             elif named.morph and not self.objects.get(named.morph.handle):
-                results = (replace(each, morph=None) if each is named else each for each in new.results)
-                new = replace(new, results=tuple(results))
+                new = new.with_morph(named.name, None)
         if new is old:
             self.display.follow(new)
             return
@@ -103,6 +102,11 @@ class Workspace:
         names = (stem + f"_{number}" * (number > 1) for number in range(1, len(session.results) + 2))
         return session.showing(named, name=next(name for name in names if not session.find(name)))
 
+    def entries(self) -> list[Entry]:
+        """The user's objects that hold protein."""
+        morphs = {tracked.host.name() for tracked in filter(None, map(self.objects.get, self.objects.morphs))}
+        return [entry for entry in self.viewer.entries() if entry.name not in morphs]
+
     def open_panel(self) -> bool:
         return any([opener() for opener in self.opens_panel])  # noqa: C419 (each must be called)
 
@@ -113,14 +117,29 @@ class Workspace:
         command = self.viewer.command_text(Action("states" if kind == "series" else "compare"))
         return MeloError(f"There is no {kind} yet, or its structures are gone; run {command} first.")
 
-    def _revisit(self, session: Session, view: str) -> None:
-        self.display.update(self._session, session)
+    def _revisit(self, start: Session, end: Session, view: str) -> None:
+        """Undo or redo the step from `start` to `end`. A morph that it brings is made again; others are left."""
+        brought = []
+        for named in (each for each in end.results if each.morph):
+            before, now = start.find(named.name), self._session.find(named.name)
+            is_brought = not (before and before.morph is named.morph)
+            brought += [named] * is_brought
+            end = end.with_morph(named.name, now.morph if now and not is_brought else None)
+        self._go_to(end)
+        self.refresh()
+        for named in brought:
+            if named.comparison and self._session.find(named.name):
+                made = named.comparison.morph(named.morph_frames)
+                self._go_to(self._session.with_morph(named.name, self.display.add_morph(named, made)))
         if view:
             self.display.set_view(view)
+
+    def _go_to(self, session: Session) -> None:
+        self.display.update(self._session, session)
         self._announce(session)
-        self.refresh()
 
     def _announce(self, new: Session) -> None:
         old, self._session = self._session, new
+        self.objects.morphs = new.morphs
         for listener in self.listeners:
             listener(old, new)

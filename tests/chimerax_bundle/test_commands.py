@@ -189,6 +189,16 @@ def test_a_morph_runs_between_the_two_structures_and_follows_colours(chimerax):
     assert chimerax("scene() | {'attributes': 0}") == before | {"attributes": 0}
 
 
+def test_undo_and_redo_bring_a_morph_back_and_no_pattern_takes_it_in(chimerax):
+    frames = "[each.num_coordsets for each in all_structures(session)]"
+    chimerax.run("melo #1 to #2", "melo morph 4", "melo color segments", "undo", "undo")
+    assert chimerax(frames) == [1, 1]
+    chimerax.run("redo", "redo", "melo reset", "undo")
+    assert chimerax(frames) == [1, 1, 4]
+    assert chimerax("ribbon('#3') == ribbon('#1 & protein') and len(ribbon('#3')) < 6")
+    assert chimerax("len(run(session, 'melo states protein').frames)") == 2
+
+
 def test_a_figure_is_white_until_a_reset(chimerax):
     chimerax.run("set bgColor navy", "melo #1 to #2")
     window = "session.main_view.background_color[:3].tolist(), session.main_view.silhouette.enabled"
@@ -259,6 +269,10 @@ def test_a_trace_of_ca_atoms_is_compared_without_vss(chimerax, tmp_path):
 def test_our_models_take_no_number_that_the_next_file_would_get(chimerax):
     chimerax.run("melo #1 to #2", "melo highlight mark A:5")
     assert chimerax(f"run(session, 'open \"{ADK_OPEN}\"')[0].id") == [3]
+    chimerax("from chimerax.core.models import Model; part = Model('surface', session)")
+    assert chimerax("all_structures(session)[1].add([part]); part.id[1] < 900")
+    chimerax.run("close all", "undo")
+    assert chimerax(f"run(session, 'open \"{ADK_OPEN}\"')[0].id") == [1]
 
 
 def test_a_comparison_follows_renamed_and_renumbered_models(chimerax):

@@ -220,3 +220,37 @@ assert panel.tabs.map.is_plotted() and panel.tabs.open("sequence").sequence.is_p
 assert "matplotlib" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True, cwd=ROOT)
+
+
+def test_the_number_of_clusters_is_offered_for_a_series_only(show, pair):
+    viewer, panel = show(movie=pair["open"] * 2 + pair["closed"] * 2, closed=pair["closed"])
+    click(panel.form.options_button)
+    field = panel.form.options.fields["clusters"]
+    assert not field.isEnabled()
+    choose(panel.first.state, "all states")
+    QTest.keyClicks(field, "1")
+    click(panel.compare_button)
+    settled(panel)
+    assert [cluster.size for cluster in viewer.controller.session.shown.series.clusters] == [4]
+    choose(panel.first.state, "state 1")
+    assert "clusters" not in panel.form.action().options
+
+
+def test_the_morphs_frames_are_chosen_and_its_animation_can_be_cancelled(compared, tmp_path, monkeypatch):
+    viewer, panel = compared
+    choose_entry(panel.controls.morph_button, "10 frames")
+    settled(panel)
+    assert [len(each.tables) for each in viewer.objects.values()] == [1, 1, 10]
+    assert [entry.name for entry in viewer.controller.entries()] == ["open", "closed"]
+    rendered, render, threads = [], viewer.render, threading.active_count()
+
+    def render_and_cancel(*arguments):
+        rendered.append(render(*arguments))
+        if len(rendered) == 3:
+            QtCore.QTimer.singleShot(0, panel.runner.cancel_button.click)
+
+    monkeypatch.setattr(viewer, "render", render_and_cancel)
+    monkeypatch.setattr(QtWidgets.QFileDialog, "exec", lambda dialog: dialog.selectFile(str(tmp_path / "lid")) or 1)
+    choose_entry(panel.controls.morph_button, "…")
+    until(lambda: not panel.runner.is_busy and threading.active_count() <= threads)
+    assert (len(rendered), list(tmp_path.iterdir()), viewer.actions[-1].arguments) == (3, [], (10,))

@@ -250,3 +250,25 @@ def test_the_figure_is_rendered_as_adjusted_and_a_reset_restores_the_scene(tmp_p
     assert cmd.get_view() == view
     cmd.melo_reset(position=1)
     assert_restored(before)
+
+
+@pytest.mark.parametrize("suffix", ["pdb", "cif", "mol2"])
+def test_the_key_and_the_labels_stay_out_of_the_files_that_the_user_saves(tmp_path, suffix):
+    before, after = (tmp_path / f"{name}.{suffix}" for name in ("before", "after"))
+    cmd.save(str(before))
+    cmd.melo("open", "closed", transform=0)
+    cmd.melo_show(axes=1)
+    assert words() and words("melo_labels")
+    cmd.save(str(after))
+    assert after.read_text() == before.read_text()
+
+
+def test_a_pattern_takes_in_neither_the_morph_nor_the_key():
+    cmd.melo("open", "closed")
+    cmd.melo_morph(3)
+    assert [each.name for each in cmd.mammoth("closed", "all", transform=0).entries] == ["open"]
+    for run in (lambda: [cmd.melo("open*", "closed").name_a], lambda: [cmd.melo("not closed", "closed").name_a]):
+        cmd.melo_morph(3)
+        assert run() == ["open"]
+    cmd.melo_morph(3)
+    assert [frame.name for frame in cmd.melo_states("all").frames] == ["open", "closed"]

@@ -6,7 +6,17 @@ import pytest
 import melo_core
 from melo_core import palette
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from tests.pymol_plugin.support import IN_PYMOL, apart, assert_restored, cmd, colors, controller, scene, with_color
+from tests.pymol_plugin.support import (
+    IN_PYMOL,
+    apart,
+    assert_restored,
+    atoms,
+    cmd,
+    colors,
+    controller,
+    scene,
+    with_color,
+)
 from tests.reference import protein, structure
 
 pytestmark = IN_PYMOL
@@ -123,3 +133,30 @@ def test_a_comparison_stays_at_hand_after_a_ranking():
     cmd.mammoth("closed", "open")
     cmd.melo_color("segments")
     assert palette.CORE in colors("open")
+
+
+def test_many_objects_are_asked_together_with_the_same_outcome_as_one_by_one(monkeypatch):
+    from melo_pymol import objects
+
+    for number in range(8):
+        name = f"m{number}"
+        cmd.create(name, f"{('open', 'closed')[number % 2]} and resi {number + 1}-214", zoom=0)
+        cmd.color(number + 2, f"{name} and resi 1-99")
+        cmd.rotate("y", 30 * number, camera=0, **{"object" if number % 3 else "selection": name})
+    cmd.group("some", "m5 m2")
+    cmd.order("m7 m1 open", location="top")
+    before, outcomes, calls, alter = scene(), [], [], cmd.alter
+    monkeypatch.setattr(cmd, "alter", lambda *given, **named: calls.append(given[1]) or alter(*given, **named))
+    for many in (100, 1):
+        monkeypatch.setattr(objects, "MANY", many)
+        calls.clear()
+        scores = [frame.sps for frame in cmd.melo_states("m*", "closed", fit="A:10-29").frames]
+        paintings = sum(each.startswith("color") for each in calls)
+        outcomes.append((scores, cmd.get_coords("polymer"), atoms("polymer", "color"), paintings))
+        cmd.melo_reset(position=1)
+        assert_restored(before)
+    single, together = outcomes
+    assert together[0] == pytest.approx(single[0], abs=1e-4)
+    assert together[1] == pytest.approx(single[1], abs=0.01)
+    assert np.mean(np.equal(together[2], single[2])) > 0.99  # moving back and forth rounds the coordinates
+    assert (single[3], together[3]) == (9, 2)

@@ -12,6 +12,7 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, REQUIRED, Action
 from melo_core.session.controller import Controller
+from tests import models
 from tests.memory_viewer import OWN_COLOR, MemoryViewer
 
 OPEN, CLOSED = melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED)
@@ -136,3 +137,58 @@ def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
     viewer.run(Action("reset", (), {"position": True}))
     assert set(viewer.objects["open"].values["color"].tolist()) == {OWN_COLOR}
     assert viewer.objects["open"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
+
+
+def test_undo_and_redo_bring_a_morph_back_but_not_one_that_the_user_deleted(viewer):
+    pictures, first = [picture(viewer)], len(viewer.undo_steps)
+    for action in (Action("morph", (3,)), Action("color", ("c",)), Action("morph", (4,)), Action("reset")):
+        viewer.run(action)
+        pictures.append(picture(viewer))
+    steps = viewer.undo_steps[first:]
+    calls = [undo for undo, _ in reversed(steps)] + [redo for _, redo in steps[:2]]
+    for call, number, frames in zip(calls, (3, 2, 1, 0, 1, 2), (4, 3, 3, 0, 3, 3), strict=True):
+        call()
+        assert picture(viewer) == pictures[number]
+        assert sum(len(each.tables) for name, each in viewer.objects.items() if "morph" in name) == frames
+    del viewer.objects["lid_morph"]
+    steps[1][0]()
+    assert "lid_morph" not in viewer.objects
+
+
+def test_a_morph_ends_when_another_result_needs_its_structures(viewer):
+    viewer.run(Action("morph", (3,)))
+    viewer.run(Action("compare", ("twin:1-100", "twin:1-100")))
+    assert "lid_morph" in viewer.objects
+    viewer.run(Action("compare", ("closed", "open")))
+    assert "lid_morph" not in viewer.objects
+
+
+def test_a_morph_is_not_tied_to_a_result_that_changed_while_it_was_made(viewer):
+    job = viewer.controller.start(Action("morph", (3,)))
+    viewer.run(Action("compare", ("twin", "closed"), {"name": "lid"}))
+    with pytest.raises(MeloError, match="lid has changed"):
+        job.run()
+    assert "lid_morph" not in viewer.objects
+
+
+@pytest.mark.parametrize(("command", "name"), [("figure", "x.png"), ("morph", "x.gif"), ("morph", "x.pdb")])
+def test_a_file_that_cannot_be_written_is_refused_before_the_scene_changes(viewer, tmp_path, command, name):
+    before = picture(viewer)
+    (tmp_path / name).mkdir()
+    with pytest.raises(MeloError, match="it is a folder"):
+        viewer.run(Action(command, (), {"file": tmp_path / name}))
+    assert picture(viewer) == before
+
+
+def test_the_key_stops_naming_a_ghost_that_is_gone(viewer):
+    assert "grey" in viewer.legend.title
+    del viewer.objects["closed"]
+    viewer.controller.refresh()
+    assert "grey" not in viewer.legend.title
+
+
+def test_two_chains_of_one_object_are_told_apart():
+    viewer = MemoryViewer(dimer=[models.built(models.labelled(models.ring(models.adk(), 2, 60)))])
+    viewer.run(Action("compare", ("dimer/A", "dimer/B")))
+    (result,) = viewer.controller.results().values()
+    assert (result.name_a, result.name_b) == ("dimer chain A", "dimer chain B")
