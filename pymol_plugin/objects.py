@@ -29,8 +29,8 @@ MANY = 12  # objects; for more, one pass over all atoms is quicker than a questi
 class Objects:
     """Finds the one PymolObject of each object. Each question about an object passes over all of PyMOL's atoms."""
 
-    def __init__(self, cmd: Any) -> None:
-        self.cmd = cmd
+    def __init__(self, cmd: Any, resting_state: Callable[[], int]) -> None:
+        self.cmd, self.resting_state = cmd, resting_state
         self.marked: dict[str, PymolObject] = {}
         self._answers: dict[tuple[str, str], Any] | None = None
         self._new_colors: dict[str, Ints] = {}  # by name, until they are set in one pass
@@ -138,6 +138,7 @@ class PymolObject:
         self._objects, self._cmd, self._handle = objects, objects.cmd, handle
         self.last_name: str | None = name
         self.motions: dict[int, Floats] = {0: np.eye(4)}  # our moves, by state or 0 for the rest, for the cell
+        self.own_state_colors: dict[int, dict[int, Any]] = {}  # beneath ours: by state, the user's settings by index
         self._identified: list[int] = []
         self._numbers: dict[tuple, int] | None = None  # only where PyMOL's IDs do not tell the atoms apart
         self._ids: Ints = np.zeros(0, int)
@@ -168,6 +169,8 @@ class PymolObject:
         return self._objects.answer(self._handle, "states", lambda: self._cmd.count_states(self._whole))
 
     def current_state(self) -> int | None:
+        if (resting := self._objects.resting_state()) and self.get("state")[0] == INHERITED:
+            return resting
         return self._cmd.get_setting_int("state", self.last_name)
 
     def atom_ids(self) -> Ints:
@@ -311,11 +314,19 @@ class PymolObject:
 
     def color_states(self, colors: Mapping[int, int | None]) -> None:
         for state, color in colors.items():
-            for setting in ("cartoon_color", "ribbon_color") if state <= self.state_count() else ():
-                if color is None:
+            if state > self.state_count():
+                continue
+            if state not in self.own_state_colors:
+                own = self._cmd.get_object_settings(self.last_name, state) or ()
+                self.own_state_colors[state] = {index: value for index, _, value in own}
+            beneath = self.own_state_colors.pop(state) if color is None else {}
+            for setting in ("cartoon_color", "ribbon_color"):
+                value = beneath.get(ATOM_SETTINGS[setting][0]) if color is None else DIRECT_COLOR | color
+                if value is None:
                     self._cmd.unset(setting, self.last_name, state)
                 else:
-                    self._cmd.set(setting, f"0x{color:06x}", self.last_name, state)
+                    text = f"0x{value - DIRECT_COLOR:06x}" if value >= DIRECT_COLOR else value
+                    self._cmd.set(setting, text, self.last_name, state)
 
     def move(self, transform: Transform, state: int | None) -> None:
         # transform_object misplaces an object that has a state matrix.

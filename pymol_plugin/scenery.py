@@ -45,6 +45,7 @@ class Scenery:
         self.names: dict[str, list[str]] = {}
         self.key_lines = 0
         self.movie_length = 0  # of the movie that plays our morph, if we made it
+        self.state_before_movie = 1
 
     def select(self, selections: Mapping[str, str]) -> None:
         # Format 1 kept these in groups of their own.
@@ -176,17 +177,23 @@ class Scenery:
         """There and back, unless the user has a movie of their own."""
         cmd = self._cmd
         if cmd.get_movie_length() in (0, self.movie_length):
+            self.state_before_movie = self.resting_state() or cmd.get_state()
             cmd.mset(f"1 x{REST_FRAMES} 1 -{frames} {frames} x{REST_FRAMES} {frames} -1")
             self.movie_length = cmd.get_movie_length()
             cmd.rewind()
         if main_window():
             cmd.mplay()
 
-    def end_movie(self) -> None:
-        if self.movie_length and self._cmd.get_movie_length() == self.movie_length:
+    def resting_state(self) -> int:
+        """The state that the user was at, while our movie runs all objects through theirs; otherwise 0."""
+        return self.state_before_movie if self.movie_length and self._cmd.get_movie_length() == self.movie_length else 0
+
+    def end_movie(self, state: int | None) -> None:
+        """Go to `state`, by default the one from before."""
+        if before := self.resting_state():
             self._cmd.mstop()
             self._cmd.mset()
-            self._cmd.rewind()
+            self._cmd.frame(state or before)
         self.movie_length = 0
 
     @contextmanager

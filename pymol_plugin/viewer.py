@@ -48,7 +48,8 @@ class PymolViewer:
 
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
-        self.objects, self._scenery = Objects(cmd), Scenery(cmd)
+        self._scenery = Scenery(cmd)
+        self.objects = Objects(cmd, self._scenery.resting_state)
         self._outline: tuple = ()
         self._entries: list[Entry] = []
         self.coming_growth = (0, 0)  # of the view, in pixels, once the running command has docked the panel
@@ -56,8 +57,9 @@ class PymolViewer:
         self.controller.listeners.append(self._end_movie_without_morph)
 
     def _end_movie_without_morph(self, old: Session, new: Session) -> None:
-        if not any(each.morph for each in new.results):
-            self._scenery.end_movie()
+        if not new.morphs:
+            named = new.shown
+            self._scenery.end_movie(named.a.state if named and named.a and named.frame is not None else None)
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd
@@ -203,14 +205,18 @@ class PymolViewer:
             handle: [[state, matrix.tolist()] for state, matrix in each.motions.items()]
             for handle, each in self.objects.marked.items()
         }
-        return {"names": self._scenery.names, "movie_length": self._scenery.movie_length, "motions": motions}
+        movie = {"movie_length": self._scenery.movie_length, "state_before_movie": self._scenery.state_before_movie}
+        colors = {handle: dict(each.own_state_colors) for handle, each in self.objects.marked.items()}
+        return {"names": self._scenery.names, "motions": motions, "state_colors": colors, **movie}
 
     def restore(self, record: Mapping[str, Any]) -> None:
         self._scenery.names = dict(record["names"])
         self._scenery.movie_length = record.get("movie_length", 0)
+        self._scenery.state_before_movie = record.get("state_before_movie", 1)
         for handle, motions in record.get("motions", {}).items():
             if found := self.objects.find(handle):
                 found.motions = {state: np.array(matrix) for state, matrix in motions}
+                found.own_state_colors = dict(record.get("state_colors", {}).get(handle, {}))
 
 
 class _Controller(Controller):

@@ -160,6 +160,8 @@ class Controller(Workspace):
             named = self.named(name)
             new = old.without(name)
             moved = {move.handle for move in old.moves if move.result == named.name}
+            if named.is_superposed:  # an earlier result may have put them in place
+                moved |= {each.handle for each in named.members or (named.a.parts if named.a else ())}
         else:
             none = Coloring("none")
             plain = (replace(each, is_drawn=False, coloring=none, morph=None, axes=False) for each in old.results)

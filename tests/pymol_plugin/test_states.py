@@ -160,3 +160,35 @@ def test_many_objects_are_asked_together_with_the_same_outcome_as_one_by_one(mon
     assert together[1] == pytest.approx(single[1], abs=0.01)
     assert np.mean(np.equal(together[2], single[2])) > 0.99  # moving back and forth rounds the coordinates
     assert (single[3], together[3]) == (9, 2)
+
+
+def test_a_playing_morph_does_not_choose_the_state_of_other_objects(tmp_path):
+    for state in (1, 2, 3, 4):
+        cmd.create("four", "open", 1, state, zoom=0)
+    cmd.frame(3)
+    before = scene()
+    for _ in range(2):
+        assert cmd.melo("four", "closed").name_a == "four state 3"
+        cmd.melo_morph(3)
+    cmd.save(str(tmp_path / "morph.pse"))
+    cmd.load(str(tmp_path / "morph.pse"))
+    cmd.melo_reset(position=1)
+    assert_restored(before)
+    cmd.melo_states("four", "closed")
+    cmd.melo_frame(2)
+    cmd.melo_morph(3)
+    assert controller().current_frame() == 1
+    cmd.melo_frame(4)
+    assert cmd.get_state() == 4
+
+
+def test_the_users_own_colours_of_states_come_back_from_beneath_those_of_clusters(movie, tmp_path):
+    for state, color in ((1, "green"), (2, "0x123456")):
+        cmd.set("cartoon_color", color, "movie", state)
+    before = [cmd.get("cartoon_color", "movie", state) for state in (1, 2, 3)]
+    cmd.melo_states("movie", color="cluster")
+    assert cmd.get("cartoon_color", "movie", 1) != before[0]
+    cmd.save(str(tmp_path / "clusters.pse"))
+    cmd.load(str(tmp_path / "clusters.pse"))
+    cmd.melo_reset()
+    assert [cmd.get("cartoon_color", "movie", state) for state in (1, 2, 3)] == before

@@ -192,3 +192,11 @@ def test_two_chains_of_one_object_are_told_apart():
     viewer.run(Action("compare", ("dimer/A", "dimer/B")))
     (result,) = viewer.controller.results().values()
     assert (result.name_a, result.name_b) == ("dimer chain A", "dimer chain B")
+
+
+def test_a_result_moves_its_object_back_even_if_an_earlier_one_had_superposed_it(viewer):
+    viewer.run(Action("compare", ("twin", "closed")))
+    viewer.run(Action("compare", ("twin", "closed"), {"name": "again"}))
+    viewer.run(Action("reset", ("again",), {"position": True}))
+    assert viewer.objects["twin"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
+    assert viewer.objects["open"].tables[0].xyz != pytest.approx(OPEN.atoms.xyz)
