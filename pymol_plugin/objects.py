@@ -149,6 +149,7 @@ class PymolObject:
             self._handle = f"_melo_{uuid.uuid4().hex[:12]}"
             self._cmd.select(self._handle, self._whole, enable=0)
             self._objects.marked[self._handle] = self
+            self._objects.answer(self._handle, "name", lambda: [self.last_name])
         return self._handle
 
     @property
@@ -329,9 +330,12 @@ class PymolObject:
                     self._cmd.set(setting, text, self.last_name, state)
 
     def move(self, transform: Transform, state: int | None) -> None:
-        # transform_object misplaces an object that has a state matrix.
-        self._cmd.transform_selection(self._whole, transform.matrix.ravel().tolist(), state or 0, homogenous=1)
-        self._objects.outdate("xyz", self.last_name or "")
+        cmd, name = self._cmd, self.last_name or ""
+        is_one_of_many = self._objects.outdate("xyz", name) and self.state_count() == 1
+        if is_one_of_many and np.array_equal(cmd.get_object_matrix(name, 1), np.eye(4).ravel()):
+            cmd.load_coordset(transform.apply(cmd.get_coordset(name, 1)), name, 1)  # passes over no other object
+        else:  # transform_object misplaces an object that has a state matrix
+            cmd.transform_selection(self._whole, transform.matrix.ravel().tolist(), state or 0, homogenous=1)
         for each in [state] if state else self.motions:
             self.motions[each] = transform.matrix @ self.motions.get(each, self.motions[0])
 
