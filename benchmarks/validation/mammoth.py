@@ -182,14 +182,14 @@ saw. A perfect one would lie on the dotted line.
 MAMMOTH is poor at telling left from right: it calls {mirrored:.0%} of the domains similar to their own mirror image.
 MELO's verdict checks for that separately.
 
-The matched residues for the pairs of the MAMMOTH paper's Table 1 follow the program, which itself finds fewer than
-the paper prints:
+The matched residues for the pairs of the MAMMOTH paper's Table 1 mostly follow the program, which itself finds
+fewer than the paper prints:
 
 {_paper_table()}"""
 
 
 def _formula(background: Background) -> str:
-    mean, sd = f"{background.mean_factor:.0f} N^{background.mean_power:.3f}", f"N^{background.sd_power:.3f}"
+    mean, sd = f"{background.mean_factor:.1f} N^{background.mean_power:.4f}", f"N^{background.sd_power:.4f}"
     return f"a mean of {mean} and a standard deviation of {background.sd_factor:.1f} {sd}"
 
 

@@ -288,6 +288,8 @@ def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, limits: Limit
 
 def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int, stray: int) -> Ints:
     """Across a break, the first few letters of a fragment that goes on elsewhere agree by chance."""
+    if UNRESOLVED not in a and UNRESOLVED not in b:
+        return rows
     for inside in range(len(rows) - 2, max(len(rows) - 2 - stray, -1), -1):
         for text, (before, after, last) in (
             (a, rows[[inside, inside + 1, -1]]),
@@ -316,7 +318,8 @@ def _peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int
                 break
         if best >= least:
             yield first, last
-        first = last + 1
+        # Nothing within a stretch that stayed too low, and is used up, can reach higher.
+        first = index + 1 if best < least and total <= 0 else last + 1
 
 
 def _exact_stretches(a: str, b: str, in_a: slice, in_b: slice) -> Iterator[Anchor]:

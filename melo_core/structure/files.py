@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import lzma
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -204,4 +205,4 @@ def _why_no_atoms(start: bytes) -> str:
         return "is a zip archive, which must be unpacked first"
     if b"\0" in start:
         return "is not a text file in ASCII or UTF-8"
-    return "is an HTML or XML page, not a structure" if start.lstrip().startswith(b"<") else "has no atoms"
+    return "is an HTML or XML page, not a structure" if re.match(rb"\s*<", start) else "has no atoms"

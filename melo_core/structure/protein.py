@@ -201,17 +201,12 @@ class Protein:
     @lazy
     def chains(self) -> tuple[Chain, ...]:
         """Every chain, whole."""
-        return tuple(
-            Chain(
-                index,
-                name,
-                np.array(rows),
-                "".join(self.letters[rows].tolist()),
-                self.sequence_position[rows],
-                self.ca[rows],
-            )
-            for index, (name, rows) in enumerate(zip(self.chain_names, runs(self.chain), strict=True))
-        )
+        chains = []
+        for index, (name, span) in enumerate(zip(self.chain_names, runs(self.chain), strict=True)):
+            rows = np.arange(span.start, span.stop)
+            sequence = "".join(self.letters[rows].tolist())
+            chains.append(Chain(index, name, rows, sequence, self.sequence_position[rows], self.ca[rows]))
+        return tuple(chains)
 
     @lazy
     def selected_chains(self) -> tuple[Chain, ...]:
