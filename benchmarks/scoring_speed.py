@@ -56,6 +56,12 @@ PAIRS = {
     "Spike, one chain of three": ("6vxx", "6vyb", "B"),
     "AP2": ("2vgl", "2xa7", "A,B,M,S"),
 }
+# Small proteins with many contacts that change, where findings weigh most.
+RICH_IN_CONTACTS = {
+    "MEF2B on DNA": ("6byy", "6bz1", "A,B"),
+    "Calmodulin": ("1cll", "1cfd", "A"),
+    "Myoglobin": ("1mbn", "1mbo", "A"),
+}
 IN_DETAIL = ("Adenylate kinase", "Lactoferrin", "AP2")
 FINDINGS = "Findings, ligands and contacts"
 STAGES = {
@@ -89,9 +95,9 @@ def unpacked(name: str, folder: Path) -> Path:
     return folder / source.stem
 
 
-def all_files() -> Iterator[tuple[str, Files]]:
+def all_files(pairs: dict[str, tuple[str, str, str]]) -> Iterator[tuple[str, Files]]:
     with tempfile.TemporaryDirectory() as folder:
-        for name, (a, b, chains) in PAIRS.items():
+        for name, (a, b, chains) in pairs.items():
             yield name, Files(unpacked(a, Path(folder)), unpacked(b, Path(folder)), chains)
 
 
@@ -108,7 +114,7 @@ def run_melopro(python: Path, files: Files) -> float:
 def against_melopro(python: Path) -> tuple[list[Row], str]:
     """`python` is that of melopro's environment. It uses one core, and its CPU time counts."""
     times, cells = {}, []
-    for name, files in all_files():
+    for name, files in all_files(PAIRS):
         runs: dict[str, list[float]] = {way: [] for way in ("melopro", *WAYS)}
         for _ in range(ROUNDS):
             runs["melopro"].append(run_melopro(python, files))
@@ -146,7 +152,7 @@ def _stage_seconds(files: Files) -> dict[str, float]:
 def stages() -> tuple[list[Row], str]:
     """Each pair's stages come from one run, the quickest, so that they add up."""
     best, rows = {}, []
-    for name, files in all_files():
+    for name, files in all_files(PAIRS | RICH_IN_CONTACTS):
         best[name] = min((_stage_seconds(files) for _ in range(ROUNDS * OUR_RUNS)), key=lambda run: sum(run.values()))
         if target := MORPH_TARGETS.get(name):
             result = compare(read(files.a, files.chains), read(files.b, files.chains)).finish()

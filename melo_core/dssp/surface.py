@@ -163,7 +163,7 @@ def _neighbours(xyz: Floats, rows: Ints) -> Ints:
     others = np.flatnonzero(near)
     if not len(others):
         return others
-    gap, _ = cKDTree(body, 32, compact_nodes=False, balanced_tree=False).query(xyz[others], distance_upper_bound=CONTACT_DISTANCE)
+    gap, _ = cKDTree(body, balanced_tree=False).query(xyz[others], distance_upper_bound=CONTACT_DISTANCE)
     return others[np.isfinite(gap)]
 
 
