@@ -160,9 +160,10 @@ def stages() -> tuple[list[Row], str]:
             rows.append(
                 Row(f"A morph of 30 frames: {name}", duration(seconds), "", "", f"{target} s", seconds < target)
             )
-    shares = [(run[FINDINGS], sum(run.values()) - run[FINDINGS]) for run in best.values()]
-    added, before = max(shares, key=lambda times: times[0] / times[1])
-    rows.insert(0, at_most(f"{FINDINGS}, the worst of {len(best)} pairs", added, "all else", before, FINDINGS_TARGET))
+    ranked = sorted(best, key=lambda name: best[name][FINDINGS] / sum(best[name].values()))
+    for which, name in (("worst", ranked[-1]), ("middle", ranked[len(ranked) // 2])):
+        added, work = best[name][FINDINGS], f"{FINDINGS}, the {which} of {len(best)} pairs ({name})"
+        rows.insert(0, at_most(work, added, "all else", sum(best[name].values()) - added, FINDINGS_TARGET))
     # Whole milliseconds, so that the total is the sum of what is printed.
     columns = [{stage: round(1000 * seconds) for stage, seconds in best[name].items()} for name in IN_DETAIL]
     columns = [column | {"**Total**": sum(column.values())} for column in columns]

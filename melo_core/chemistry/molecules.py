@@ -82,7 +82,7 @@ class Molecule:
 
 
 def _among(texts: Strings, chosen: Container[str]) -> Bools:
-    return np.array([text in chosen for text in texts.tolist()], dtype=bool)
+    return np.fromiter(map(chosen.__contains__, texts.tolist()), bool)
 
 
 @cache
@@ -98,7 +98,7 @@ def _covalent_radius(element: str) -> float:
 
 def bond_limits(elements: Strings) -> Floats:
     """Two atoms are covalently bonded if they are closer than the sum of their limits, in Å."""
-    return np.array([_covalent_radius(element) for element in elements.tolist()]) + BOND_TOLERANCE / 2
+    return np.fromiter(map(_covalent_radius, elements.tolist()), float) + BOND_TOLERANCE / 2
 
 
 def covalent_bonds(xyz: Floats, elements: Strings) -> Ints:

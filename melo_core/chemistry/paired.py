@@ -101,7 +101,17 @@ class Side:
 
     def atoms_of(self, pairs: Sequence[int]) -> tuple[int, ...]:
         """The rows of the atoms of some pairs."""
-        return tuple(row for pair in pairs for row in self.rows[pair].tolist() if row >= 0)
+        rows, starts = self._rows_in_turn
+        found: list[int] = []
+        for pair in pairs:
+            found += rows[starts[pair] : starts[pair + 1]]
+        return tuple(found)
+
+    @lazy
+    def _rows_in_turn(self) -> tuple[list[int], list[int]]:
+        """All rows, and where those of each pair start. Lists, since each changed contact takes a few."""
+        is_there = self.rows >= 0
+        return self.rows[is_there].tolist(), [0, *np.cumsum(is_there.sum(axis=1)).tolist()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,8 @@ Each residue has 15 slots: N, CA, C, O, OXT, then the side chain. Its χ angles 
 
 from __future__ import annotations
 
+from itertools import repeat
+
 import numpy as np
 
 from ..arrays import Bools, Ints, Strings
@@ -99,7 +101,7 @@ def codes_of(letters: Strings) -> Ints:
 
 def slots_of(protein: Protein, codes: Ints) -> Ints:
     """The slot of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
-    column = [_COLUMN.get(name, -1) for name in protein.heavy.name.tolist()]
+    column = np.fromiter(map(_COLUMN.get, protein.heavy.name.tolist(), repeat(-1)), int)
     return _SLOT_TABLE[codes[protein.heavy.residue], column]
 
 
