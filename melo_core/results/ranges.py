@@ -83,10 +83,12 @@ def enumerated(words: Sequence[str]) -> str:
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
 
 
-def split_places(text: str) -> list[str]:
-    """The words of a typed list of segments, chains and ranges."""
+def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:
+    """The words of a typed list of segments, chains and ranges. The names of `chains` may hold a separator."""
+    odd = "".join(rf"{re.escape(name)}:[^\s,;+]*|" for name in chains if re.search(r"[\s,;+]", name))
     return re.findall(
-        r"[^\s,;+]+", re.sub(r"\s*:\s*(?=-?\d)", ":", re.sub(r"(?<=\w)(?:\s+-\s+|\s*(?:–|\.\.)\s*)(?=-?\d)", "-", text))
+        rf"{odd}[^\s,;+]+",
+        re.sub(r"\s*:\s*(?=-?\d)", ":", re.sub(r"(?<=\w)(?:\s+-\s+|\s*(?:–|\.\.)\s*)(?=-?\d)", "-", text)),
     )
 
 
@@ -96,7 +98,7 @@ def find_pairs(result: Measurements, text: str) -> Ints:
     names = list(dict.fromkeys(chains.tolist()))
     chain = names[0] if len(names) == 1 else None
     chosen = np.zeros(result.pairs, dtype=bool)
-    for word in split_places(text):
+    for word in split_places(text, names):
         found = _RANGE.fullmatch(word)
         segment = next((each for each in result.segments if each.name.lower() == word.lower()), None)
         if segment:

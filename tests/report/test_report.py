@@ -28,7 +28,7 @@ def awkwardly_numbered():
     old = OPEN.atoms.number
     number = np.select([old < 40, old < 45, old < 100, old < 160], [old - 20, 19, old, old], old - 50)
     insertion = np.where((old >= 40) & (old < 45), np.array(list("EDCBA"))[old % 5], "")
-    atoms = replace(OPEN.atoms, number=number, insertion=insertion, chain=np.where(old < 100, "a", "B-2"))
+    atoms = replace(OPEN.atoms, number=number, insertion=insertion, chain=np.where(old < 100, "a", "B-2 +x"))
     twin = Protein.from_atoms(atoms, "awkward")
     return melo_core.compare(twin, twin)
 
