@@ -185,6 +185,14 @@ def test_results_of_all_kinds_survive_saving_and_nothing_is_computed_again(tmp_p
     assert cmd.get_coords("all") == pytest.approx(np.array(before["places"]), abs=0.011)
 
 
+def test_a_stored_session_of_format_2_opens_with_its_numbers_and_highlight():
+    """The backbone of the example, compared under the name lid."""
+    reopen(STORED / "format2.pse.gz")
+    result = melo_pymol.results()["lid"]
+    assert (result.melo, result.vss) == (0.7033508934577607, 0.1340789778145307)
+    assert residues("melo_first") == {(name, number) for name in ("open", "closed") for number in range(117, 165)}
+
+
 def test_a_stored_session_of_format_1_opens_with_the_numbers_of_its_release_and_says_so(capsys, tmp_path):
     """Residues 100-175 of the example, in red and blue, compared as a series and then as its first frame.
 

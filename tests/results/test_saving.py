@@ -1,5 +1,6 @@
 """Results read back whole, without being computed again, also those of earlier releases."""
 
+import gzip
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import melo_core
 from melo_core import coloring, scores
 from melo_core.report import as_text, comparison_report
 from melo_core.results import measurements
+from melo_core.results.loading import from_dict
 from tests.models import adk, clean, compared, labelled, moved, refusal
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -68,6 +70,26 @@ def test_a_comparison_of_format_1_opens_as_it_is():
     assert "MELO-score 0.773" in as_text(comparison_report(loaded))
     assert loaded.changed is None
     assert "no coordinates" in refusal(lambda: loaded.ca_a)
+
+
+def stored(name):
+    return from_dict(json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes())))
+
+
+def test_a_comparison_of_format_2_opens_whole():
+    """The example, with a made-up ligand in the second structure."""
+    loaded = stored("format2_comparison")
+    assert loaded.headline == "A:117-164 turns 51° and A:31-67 turns 43° against the rest."
+    assert (loaded.melo, loaded.segments[1].rotation_deg) == pytest.approx((0.7033509, 51.0340871))
+    assert (len(loaded.contacts), len(loaded.side_chains), loaded.ligands[0].pocket_change) == (32, 72, "closes")
+    assert scores.rescale_score(scores.residue_sps(loaded.ca_a, loaded.ca_b).mean()) == pytest.approx(loaded.sps)
+    assert "LIG (A:301)" in as_text(comparison_report(loaded))
+
+
+def test_a_series_of_format_2_opens_whole():
+    series = stored("format2_series")
+    assert [frame.cluster for frame in series.frames] == [1, 2]
+    assert series.frames[1].melo == series.comparisons[0].melo == pytest.approx(0.7033509)
 
 
 @pytest.mark.parametrize("name", ["format1_series", "format1_series.json"])
