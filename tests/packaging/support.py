@@ -10,7 +10,11 @@ import pytest
 from tests.reference import ROOT
 
 # Whatever could lead a child process back to the checkout, to the user's PyMOL files or to the outer make.
-LEAKS = ("PYTHONPATH", "PYTHONHOME", "PYTHON", "VIRTUAL_ENV", "XDG_CONFIG_HOME", "APPDATA", "PYMOL_PATH", "MAKEFLAGS")
+LEAKS = (
+    *("PYTHONPATH", "PYTHONHOME", "PYTHON", "VIRTUAL_ENV"),
+    *("XDG_CONFIG_HOME", "APPDATA", "PYMOL_PATH"),
+    *("MAKEFLAGS", "MAKELEVEL"),
+)
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
 
 COMPARE_EXAMPLE = """
