@@ -1,14 +1,12 @@
 """mmCIF files, also where the writer left columns out. Faults of the table of atoms are raised as ValueError.
 
-gemmi parses the header, but not the atoms: its model of a structure would merge chains that share an author label,
-its arrays hold no name of eight letters, and taking values from its parsed table one by one is three times slower.
+The columns are taken from gemmi's parsed table. Its model of a structure would merge chains that share an author
+label, and its arrays hold no name of eight letters.
 """
-
-from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import chain, product
 from math import prod
@@ -16,7 +14,7 @@ from math import prod
 import numpy as np
 from gemmi import cif
 
-from ..arrays import Bools, Floats, Ints, Strings, run_starts
+from ..arrays import Strings, run_starts
 from ..geometry import Transform
 from .atoms import AtomTable
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
@@ -24,11 +22,8 @@ from .text import CHUNK_BYTES, ModelText, OverLimit, within_limits
 
 LONGEST_NAME = 32  # characters of a chain, residue or atom; each row of a column is as wide as its longest
 LONGEST_ROW = 2048  # characters; CIF's limit for a line
-MOST_DIGITS = 15  # that a float holds exactly
 MODEL_COLUMN = "pdbx_PDB_model_num"
 
-_BLANK = ord(" ")
-_UPPER, _LOWER = (np.frombuffer(change(bytes(range(256))), np.uint8) for change in (bytes.upper, bytes.lower))
 _START = re.compile(rb"\s*(#[^\n]*\n\s*)*data_", re.IGNORECASE)
 _FIRST_TAG = re.compile(rb"\n(?:loop_)?[ \t]*_atom_site\.")
 _TAGS = re.compile(rb"(?:\s*(?:loop_|#.*|_atom_site\.\S+))+")
@@ -61,8 +56,9 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
     model.add_header(chunk[: found.start()])
     text = chunk[found.start() :] + next(chunks, b"")
     tags_end = _TAGS.match(text).end()  # type: ignore[union-attr]
-    model.header.insert(0, b"\n".join(re.findall(rb"_atom_site\.\S+", text[:tags_end])))
-    rows = _Rows(_tags(model.header[0]))
+    tags = re.findall(rb"_atom_site\.\S+", text[:tags_end])
+    model.header.insert(0, b"\n".join([b"data_atoms\nloop_", *tags]))
+    rows = _Rows([tag.decode().lower().removeprefix("_atom_site.") for tag in tags])
 
     current = None
     for chunk in chain([text[tags_end:]], chunks):
@@ -129,104 +125,53 @@ def read_atoms(model: ModelText) -> AtomTable:
     # The wwPDB closes every table with a #, so one of its entries cannot end on an atom.
     if b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
         raise ValueError("it ends within the table of atoms")
-    tags = _tags(model.header[0])
-    return within_limits(_table(_Columns(piece, tags)) for piece in model.pieces)
+    return within_limits(_table(cif.read_string(model.header[0] + piece)[0]) for piece in model.pieces)
 
 
-def _tags(text: bytes) -> list[str]:
-    return [tag.decode().lower() for tag in re.findall(rb"_atom_site\.(\S+)", text)]
+def _table(block: cif.Block) -> AtomTable:
+    loop = block.find_mmcif_category("_atom_site.").loop
+    count, everything = loop.length(), loop.values
+    position_of = {tag.lower(): position for position, tag in enumerate(loop.tags)}
 
+    def raw(tag: str) -> list[str]:
+        position = position_of.get(f"_atom_site.{tag.lower()}")
+        return ["?"] * count if position is None else everything[position :: len(position_of)]
 
-def _table(columns: _Columns) -> AtomTable:
-    models = columns.text(MODEL_COLUMN)
-    if np.any(models != models[0]):
+    def decoded(convert: Callable[[str], object], *tags: str) -> np.ndarray:
+        """The first of these columns that has a value, with each distinct value converted once."""
+        values = raw(tags[0])
+        is_constant = values.count(values[0]) == count if values[0] == values[-1] == values[count // 2] else False
+        index = {value: position for position, value in enumerate(values[:1] if is_constant else set(values))}
+        if max(map(len, index)) > LONGEST_NAME:
+            raise OverLimit(f"a {tags[0]} longer than the limit of {LONGEST_NAME} characters")
+        rows = np.zeros(count, int) if is_constant else np.fromiter(map(index.__getitem__, values), int, count)
+        column = np.array([convert(cif.as_string(value).strip()) for value in index])[rows]
+        is_null = np.array([cif.is_null(value) for value in index])
+        return np.where(is_null[rows], decoded(convert, *tags[1:]), column) if tags[1:] and is_null.any() else column
+
+    def numbers(tag: str, default: float) -> np.ndarray:
+        values = raw(tag)
+        try:
+            return np.fromiter(map(float, values), float, count)
+        except ValueError:
+            return np.array([cif.as_number(value, default) for value in values])
+
+    if len(set(raw(MODEL_COLUMN))) > 1:
         raise ValueError("the rows of its models are mixed")
     return AtomTable.from_columns(
-        chain=columns.text("auth_asym_id", "label_asym_id"),
-        segment=columns.text("label_asym_id"),
-        number=columns.numbers("auth_seq_id", "label_seq_id", whole=True),
-        insertion=columns.text("pdbx_PDB_ins_code"),
-        residue_name=columns.text("auth_comp_id", "label_comp_id"),
-        name=columns.text("auth_atom_id", "label_atom_id"),
-        altloc=columns.text("label_alt_id"),
-        element=columns.text("type_symbol", capitalize=True),
-        xyz=np.column_stack([columns.numbers(f"Cartn_{axis}", default=np.nan) for axis in "xyz"]),
-        occupancy=columns.numbers("occupancy", default=1),
-        b_factor=columns.numbers("B_iso_or_equiv"),
-        charge=columns.numbers("pdbx_formal_charge", whole=True),
+        chain=decoded(str, "auth_asym_id", "label_asym_id"),
+        segment=decoded(str, "label_asym_id"),
+        number=decoded(_whole_number, "auth_seq_id", "label_seq_id"),
+        insertion=decoded(str, "pdbx_PDB_ins_code"),
+        residue_name=decoded(str, "auth_comp_id", "label_comp_id"),
+        name=decoded(str, "auth_atom_id", "label_atom_id"),
+        altloc=decoded(str, "label_alt_id"),
+        element=decoded(str.capitalize, "type_symbol"),
+        xyz=np.column_stack([numbers(f"Cartn_{axis}", np.nan) for axis in "xyz"]),
+        occupancy=numbers("occupancy", 1),
+        b_factor=numbers("B_iso_or_equiv", 0),
+        charge=decoded(_whole_number, "pdbx_formal_charge"),
     )
-
-
-class _Columns:
-    """Rows of the table of atoms. A value stays a span of the text, since a Python string for each takes too long."""
-
-    def __init__(self, text: bytes, tags: list[str]) -> None:
-        self._text = b" " * LONGEST_NAME + text + b" " * LONGEST_NAME
-        self._characters = np.frombuffer(self._text, np.uint8)
-        spans = self._spans()
-        if len(spans) % len(tags):
-            raise ValueError("a row of atoms has too few or too many values")
-        self._table, self._tags = spans.reshape(-1, len(tags), 2), tags
-
-    def _spans(self) -> Ints:
-        """(values, 2) starts and stops. Blanks divide them, but for the rare ones in quotes or comments."""
-        characters, is_blank = self._characters, self._characters <= _BLANK
-        spans = (np.flatnonzero(is_blank[1:] != is_blank[:-1]) + 1).reshape(-1, 2)
-        if not any(mark in self._text for mark in b"#'\""):
-            return spans
-        first = characters[spans[:, 0]]
-        starts, stops = spans[_is_quote(first)].T
-        if np.all((characters[starts] == characters[stops - 1]) & (stops - starts > 1)) and ord("#") not in first:
-            return spans
-        return np.array([found.span() for found in _TOKEN.finditer(self._text) if not found[0].startswith(b"#")])
-
-    def _values(self, tag: str, *fallbacks: str) -> tuple[Ints, Ints]:
-        """Starts and lengths, without quotes, from the first of these columns that has a value; else of length 0."""
-        column = self._table[:, self._tags.index(tag.lower())] if tag.lower() in self._tags else self._table[:, 0] * 0
-        starts, stops = column.T.copy()
-        first, lengths = self._characters[starts], stops - starts
-        is_quoted = _is_quote(first) & (lengths > 1)
-        is_null = (lengths == 0) | (lengths == 1) & ((first == ord("?")) | (first == ord(".")))
-        starts, lengths = starts + is_quoted, (lengths - 2 * is_quoted) * ~is_null
-        if fallbacks and is_null.any():
-            starts, lengths = np.where(is_null, self._values(*fallbacks), (starts, lengths))
-        return starts, lengths
-
-    def text(self, *tags: str, capitalize: bool = False) -> Strings:
-        starts, lengths = self._values(*tags)
-        if (width := max(lengths.max(), 1)) > LONGEST_NAME:
-            raise OverLimit(f"a {tags[0]} longer than the limit of {LONGEST_NAME} characters")
-        place = np.arange(width)[:, None]
-        codes = self._characters[starts + place] * (place < lengths)
-        if capitalize:
-            codes[0], codes[1:] = _UPPER[codes[0]], _LOWER[codes[1:]]
-        values = np.ascontiguousarray(codes.T, np.uint32).view(f"U{width}")[:, 0]
-        return np.char.strip(values) if _BLANK in codes else values
-
-    def numbers(self, *tags: str, default: float = 0, whole: bool = False) -> Floats:
-        """Plain decimals are added up from their digits, which rounds them as float() does."""
-        starts, lengths = self._values(*tags)
-        digits, decimals, count = np.zeros((3, len(starts)))
-        after_point = np.zeros(len(starts), dtype=bool)
-        for place in range(min(lengths.max(), MOST_DIGITS)):
-            codes = self._characters[starts + place] * (place < lengths)
-            value = codes - np.uint8(ord("0"))
-            is_digit = value < 10
-            digits = np.where(is_digit, 10 * digits + value, digits)
-            count += is_digit
-            decimals += is_digit & after_point
-            after_point |= codes == ord(".")
-        is_negative = self._characters[starts] == ord("-")
-        values = np.where(lengths, np.where(is_negative, -digits, digits) / 10**decimals, default)
-        is_plain = (count + after_point + is_negative == lengths) & (count > 0) & ~(whole & (after_point | (count > 9)))
-        for row in np.flatnonzero(~is_plain & (lengths > 0)).tolist():
-            word = self._text[starts[row] : starts[row] + lengths[row]].decode()
-            values[row] = _whole_number(word) if whole else cif.as_number(word, default)
-        return values
-
-
-def _is_quote(codes: np.ndarray) -> Bools:
-    return (codes == ord('"')) | (codes == ord("'"))
 
 
 def _whole_number(text: str) -> int:
