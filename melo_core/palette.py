@@ -8,7 +8,6 @@ import numpy as np
 from .arrays import Floats, Ints
 from .segments import Segment
 
-RESIDUE_MAXIMUM = 0.3
 MAP_MAXIMUM = 0.5  # the heatmap's scale where nothing changed
 
 # For residues. Blue against orange-red is a contrast that colour-blind readers keep. Only the saturation rises,
@@ -25,17 +24,7 @@ HIGHLIGHTS = (0x1E78FF, 0x00B578)
 MARK = 0xFF2BD6
 
 CORE, FLEXIBLE = CHANGE[0], 0xF0C81E
-RIGID = {
-    0xFF5A14: "orange",
-    0xC850D2: "purple",
-    0x1EB48C: "green",
-    0xF596B4: "pink",
-    0x46C8F0: "sky blue",
-    0xA5693C: "brown",
-    0x9AB428: "olive",
-    0xC81E50: "wine",
-}
-SEGMENT_COLOR_NAMES = {CORE: "slate blue", **RIGID, FLEXIBLE: "yellow"}
+RIGID = (0xFF5A14, 0xC850D2, 0x1EB48C, 0xF596B4, 0x46C8F0, 0xA5693C, 0x9AB428, 0xC81E50)  # orange, purple, green, ...
 CLUSTERS = (0x3C8CD2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0xF0E442)  # after Okabe and Ito
 
 
@@ -50,7 +39,7 @@ class MapStyle:
 def segment_colors(segments: Sequence[Segment]) -> list[int]:
     """A colour for each segment. Flexible stretches share one."""
     return [
-        {"core": CORE, "flexible": FLEXIBLE}.get(segment.kind, list(RIGID)[(index - 1) % len(RIGID)])
+        {"core": CORE, "flexible": FLEXIBLE}.get(segment.kind, RIGID[(index - 1) % len(RIGID)])
         for index, segment in enumerate(segments)
     ]
 

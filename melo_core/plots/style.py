@@ -8,18 +8,14 @@ from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from .. import palette
 from .drawing import LIGHT, Theme
 
 FONT_SIZE = 8  # points
 PRINT_DPI = 300
 LONGEST_RASTER = 12_000  # pixels
 FORMATS = ("png", "svg", "pdf")
-
-CHANGE_COLORMAP = LinearSegmentedColormap.from_list("melo", [palette.css(color) for color in palette.MAP_CHANGE])
 
 # Text stays editable in drawing programs, and the same figure gives the same SVG.
 _SETTINGS: dict[Any, Any] = {"svg.fonttype": "none", "pdf.fonttype": 42, "svg.hashsalt": "melo", "font.size": FONT_SIZE}

@@ -5,7 +5,7 @@ from ..terms import TERMS
 from .content import comparison_report, console_report
 from .document import Report, as_html, as_text
 from .series import ranking_report, series_report
-from .words import score_line, score_lines
+from .words import score_lines
 
 __all__ = [
     "TERMS",
@@ -16,7 +16,6 @@ __all__ = [
     "comparison_report",
     "console_report",
     "ranking_report",
-    "score_line",
     "score_lines",
     "series_report",
 ]

@@ -36,11 +36,6 @@ def score_lines(result: Comparison) -> list[str]:
     return lines
 
 
-def score_line(result: Comparison) -> str:
-    """The same as one line."""
-    return ". ".join(score_lines(result))
-
-
 def p_value(minus_ln_p: float) -> str:
     """P, also where it is too small for a float."""
     if minus_ln_p < -math.log(sys.float_info.min):

@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.chimerax, pytest.mark.slow]
 
 GHOST = f"{palette.GHOST:06x}"
 BLUE, GREEN = (f"{color:06x}" for color in palette.HIGHLIGHTS)
-LID, NMP = (f"{color:06x}" for color in list(palette.RIGID)[:2])
+LID, NMP = (f"{color:06x}" for color in palette.RIGID[:2])
 
 
 def links(chimerax):

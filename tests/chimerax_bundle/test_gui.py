@@ -13,7 +13,7 @@ from tests.chimerax_bundle.support import ensemble_file
 pytestmark = [pytest.mark.chimerax, pytest.mark.slow, pytest.mark.usefixtures("drawing")]
 
 BLUE, GREEN = (f"{color:06x}" for color in palette.HIGHLIGHTS)
-LID, NMP = (f"{color:06x}" for color in list(palette.RIGID)[:2])
+LID, NMP = (f"{color:06x}" for color in palette.RIGID[:2])
 PANEL = "session.melo.tool.panel"
 MAP = f"{PANEL}.tabs.open('map').map"
 HIGHLIGHT = "session.melo.controller.session.highlight"

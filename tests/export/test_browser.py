@@ -18,7 +18,7 @@ from tests.export.support import ODD_NAMES, comparison
 
 pytestmark = pytest.mark.slow
 
-ORANGE, PURPLE = list(palette.RIGID)[:2]  # of the lid, S1, and the NMP domain, S2
+ORANGE, PURPLE = palette.RIGID[:2]  # of the lid, S1, and the NMP domain, S2
 SOME = 75  # pixels; the smallest part that is looked for has several times as many
 
 

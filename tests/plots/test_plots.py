@@ -141,9 +141,7 @@ def test_the_displacement_plot_has_each_residues_height():
     drawing = comparison_drawing(result, "displacement")
     level = {text.text: text.y for text in items(drawing, Text) if text.align == "right"}
     (bars,) = (
-        path
-        for path in items(drawing, Path)
-        if path.fill == palette.css(next(iter(palette.RIGID))) and len(path.points) > 5
+        path for path in items(drawing, Path) if path.fill == palette.css(palette.RIGID[0]) and len(path.points) > 5
     )
     x, y = np.transpose(bars.points)
     assert y[1:-1] == pytest.approx(level["6"], abs=0.1)

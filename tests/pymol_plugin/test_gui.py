@@ -135,7 +135,7 @@ def test_the_signed_map_shows_a_closing_lid_in_blue(pymol):
 def test_a_click_on_a_segment_shows_it_in_its_colour_with_its_axis(pymol):
     click_row(pymol, "page.segments", 2)
     pymol.wait_for("'melo_first' in cmd.get_names('selections')")
-    assert pymol(f"painted({list(palette.RIGID)[1]})") == pymol("numbers('open and melo_S2')")
+    assert pymol(f"painted({palette.RIGID[1]})") == pymol("numbers('open and melo_S2')")
     assert "melo_highlight S2, axis=1" in pymol.output
 
 

@@ -83,7 +83,7 @@ def test_the_key_is_in_rendered_images_and_clear_of_the_molecule(size, tmp_path)
     cmd.enable("melo_legend")
     key = picture(tmp_path / "b.png", width=size[0], height=size[1])
     assert not np.any(molecule & (key[..., 3] > 0))
-    for color in (palette.CORE, *list(palette.RIGID)[:2]):
+    for color in (palette.CORE, *palette.RIGID[:2]):
         assert np.sum(np.abs(key[..., :3] - palette.channels(color)).max(axis=2) < 30) > 10
 
 

@@ -133,7 +133,7 @@ def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
     record = json.loads(json.dumps(storage.snapshot(viewer.controller)))
     viewer.controller = Controller(viewer)
     storage.restore(viewer.controller, record)
-    assert viewer.controller.session.highlight.colors[0] == list(palette.RIGID)[1]
+    assert viewer.controller.session.highlight.colors[0] == palette.RIGID[1]
     viewer.run(Action("reset", (), {"position": True}))
     assert set(viewer.objects["open"].values["color"].tolist()) == {OWN_COLOR}
     assert viewer.objects["open"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
