@@ -246,9 +246,11 @@ def _tree(apart: Floats) -> Floats:
 def _cuts(apart: Floats, counts: list[int]) -> list[list[Ints]]:
     """The groups for each number of clusters."""
     tree = _tree(apart)
-    tree[:, 2] = np.arange(len(tree))  # equal heights would give fewer clusters than were asked for
+    # Cut by the rank of each merge, since equal heights, and SciPy 1.14's maxclust, give too few clusters.
+    tree[:, 2] = np.arange(len(tree))
     labels = [
-        hierarchy.fcluster(tree, count, "maxclust") if count < len(apart) else np.arange(count) for count in counts
+        hierarchy.fcluster(tree, len(tree) - count, "distance") if count < len(apart) else np.arange(count)
+        for count in counts
     ]
     return [[np.flatnonzero(label == number) for number in np.unique(label)] for label in labels]
 
