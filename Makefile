@@ -36,10 +36,11 @@ test: $(NODE_PACKAGES)
 	$(VENV_PYTHON) -m pytest -q benchmarks/checks.py
 	$(VENV_PYTHON) -m pytest
 
+# The arrays are small, so more threads would only wait for each other.
 quick:
 	@$(PREPARE) --extras $(EVERY_EXTRA)
 	@$(CHECK_LIBRARIES) test
-	$(VENV_PYTHON) -m pytest -q -m "not slow"
+	OPENBLAS_NUM_THREADS=1 $(VENV_PYTHON) -m pytest -q -m "not slow"
 
 lint: $(NODE_PACKAGES)
 	@$(PREPARE) --extras dev

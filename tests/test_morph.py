@@ -11,6 +11,8 @@ from tests.chemistry.support import entry, position, turned
 from tests.models import adk, clean, compared, edited, joined, moved, only, refusal, within, without
 from tests.reference import protein
 
+pytestmark = pytest.mark.slow
+
 
 def assert_sound(result, morph):
     """What every morph must keep. Bonds are found here by distance, not taken from the morph."""
@@ -151,7 +153,6 @@ def test_a_bad_number_of_frames_is_refused(frames):
     assert "2 to 500 frames" in refusal(clean().morph, frames)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("pair", ["2oug/6c6s", "1cfd/1cll", "1lfh/1lfg", "6byy/6bz1", "1mbn/1mbo", "2vgl/2xa7"])
 def test_real_motions(pair):
     result = melo_core.compare(*map(protein, pair.split("/")))

@@ -23,6 +23,8 @@ from melo_core.report.spreadsheet import cell
 from tests import reference
 from tests.cli.support import atoms, batch_arguments, melo, rows_of, structures
 
+pytestmark = pytest.mark.slow
+
 PAIRS = [("open", "closed"), ("=1+1", "closed"), ("open", "absent"), ("closed", "open"), ("open", "closed")]
 
 
@@ -83,7 +85,6 @@ def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
     assert_same_scores(*rows_of(table), record)
 
 
-@pytest.mark.slow
 def test_the_authors_example_equals_compare(tmp_path, table, capsys):
     (tmp_path / "list.csv").write_text("protein1;protein2;chain1;chain2\n6BYY,6BZ1,A;B,A;B\n6byy,6bz1,a;b,a;b\n")
     files = ["batch", tmp_path / "list.csv", "--structures", reference.shared("structures"), "--out", table]
@@ -119,7 +120,6 @@ def test_bad_pairs_become_rows_and_set_the_status(batch, table, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["list.csv", "results.csv", "structures"]
 
 
-@pytest.mark.slow
 def test_a_table_cut_anywhere_is_completed(batch, table, monkeypatch):
     batch(PAIRS)
     whole = table.read_bytes()
@@ -219,7 +219,6 @@ def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch
     assert len(reads) == len(sides) if has_disk else len(reads) > len(sides)
 
 
-@pytest.mark.slow
 def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 32)
     sides = [Side(f"s{number}", error="absent") for number in range(30)]

@@ -20,6 +20,8 @@ from melo_core.report.spreadsheet import cell
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series, without
 from tests.reference import ROOT, protein
 
+pytestmark = pytest.mark.slow
+
 # A missing loop on each side, a missing end, and a chain and a name that spreadsheets and plots might run.
 FIRST = replace(without(OPEN, range(50, 56), chain=np.full(len(OPEN.atoms), "=")), name=r"$\oops$ <1>")
 RESULT = melo_core.compare(FIRST, without(CLOSED, [*range(53, 60), 213, 214]))
@@ -124,7 +126,6 @@ def test_each_list_has_a_table_with_the_fields_of_the_json(saved, stem):
     assert (saved / f"{stem}.csv").read_bytes().startswith(codecs.BOM_UTF8)  # or Excel would garble Å and °
 
 
-@pytest.mark.slow
 def test_ligands_come_along_in_the_copies_and_the_tables(tmp_path):
     save_results(melo_core.compare(protein("1ake"), protein("4ake")), tmp_path, "segments")
     assert "AP5" in melo_core.read(tmp_path / "structure_a.pdb").atoms.residue_name
@@ -136,13 +137,11 @@ def test_ligands_come_along_in_the_copies_and_the_tables(tmp_path):
         assert [contacts[number]["change"] for number in row["contacts"].split()].count("lost") == int(row["lost"])
 
 
-@pytest.mark.slow
 def test_a_mutation_has_its_row(tmp_path):
     tables.write_tables(melo_core.compare(protein("6byy", "A"), protein("6bz1", "A")), tmp_path)
     assert [(row["residue"], row["a"], row["b"]) for row in records(tmp_path / "mutations.csv")] == [("A:83", "D", "V")]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("b_factor", B_FACTORS)
 def test_every_b_factor_has_a_value_for_each_pair(tmp_path, b_factor):
     write_structures(comparison(), tmp_path, b_factor)
@@ -151,7 +150,6 @@ def test_every_b_factor_has_a_value_for_each_pair(tmp_path, b_factor):
     assert values.max() > values.min()
 
 
-@pytest.mark.slow
 def test_each_kind_of_result_replaces_the_one_before_and_loads_again(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     for result, own in ((series(), "states.csv"), (ranking(), "ranking.csv"), (comparison(), "motion.pdf")):
@@ -164,7 +162,6 @@ def test_each_kind_of_result_replaces_the_one_before_and_loads_again(tmp_path):
     assert melo_core.load(tmp_path / "states.json").headline == series().headline
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["format1_series", "format1_series.json", "format1_ranking.json"])
 def test_what_the_release_stored_can_be_saved_again(tmp_path, name):
     def numbers(result):
@@ -187,7 +184,6 @@ def test_a_save_that_cannot_start_makes_no_folder(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.slow
 def test_the_spike_is_small_enough_to_send(tmp_path):
     paths = save_results(melo_core.compare(protein("6vxx"), protein("6vyb")), tmp_path)
     assert (tmp_path / "report.html").stat().st_size < 15e6

@@ -236,6 +236,7 @@ def test_the_number_of_clusters_is_offered_for_a_series_only(show, pair):
     assert "clusters" not in panel.form.action().options
 
 
+@pytest.mark.slow
 def test_the_morphs_frames_are_chosen_and_its_animation_can_be_cancelled(compared, tmp_path, monkeypatch):
     viewer, panel = compared
     choose_entry(panel.controls.morph_button, "10 frames")

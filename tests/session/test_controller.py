@@ -139,6 +139,7 @@ def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
     assert viewer.objects["open"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
 
 
+@pytest.mark.slow
 def test_undo_and_redo_bring_a_morph_back_but_not_one_that_the_user_deleted(viewer):
     pictures, first = [picture(viewer)], len(viewer.undo_steps)
     for action in (Action("morph", (3,)), Action("color", ("c",)), Action("morph", (4,)), Action("reset")):
