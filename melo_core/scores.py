@@ -69,8 +69,10 @@ def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> Lo
     usable = (rows_a >= 0) & (rows_b >= 0)
     x, y = _features(a).take(rows_a[usable], axis=1), _features(b).take(rows_b[usable], axis=1)
     x[_ON_CIRCLE], y[_ON_CIRCLE] = on_circle(np.array([x[_ON_CIRCLE], y[_ON_CIRCLE]]))
+    # Not a matrix product, whose last bit depends on the number of threads.
+    xy, xx, yy = (np.einsum("vf,fn->vn", _IN_VECTOR, product) for product in (x * y, x * x, y * y))
     with np.errstate(invalid="ignore", divide="ignore"):
-        cosine = _IN_VECTOR @ (x * y) / np.sqrt((_IN_VECTOR @ (x * x)) * (_IN_VECTOR @ (y * y)))
+        cosine = xy / np.sqrt(xx * yy)
     unlike = np.full((len(_IN_VECTOR), len(usable)), np.nan)
     unlike[:, usable] = 1 - cosine.clip(-1, 1)
     return LocalChange(unlike[0] / 4, unlike[1] / 4, unlike[2] / 2)

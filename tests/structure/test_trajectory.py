@@ -50,12 +50,8 @@ def test_the_transition_of_adenylate_kinase(opening):
 def test_frames_have_the_scores_of_their_pair_comparisons_on_any_number_of_cores(opening):
     frames = from_universe(opening).take(range(0, 98, 3))
     alone, shared = (compare_states(frames, ADK_OPEN, jobs=jobs) for jobs in (1, 2))
-    # NumPy 1 adds in an order that depends on where an array lies in memory, so the last bit may differ.
-    for ours, theirs in zip(alone.frames, shared.frames, strict=True):
-        assert (ours.name, ours.cluster, ours.quadrant) == (theirs.name, theirs.cluster, theirs.quadrant)
-        numbers = [(each.vss, each.sps, each.rmsd, *each.turns, *each.components) for each in (ours, theirs)]
-        np.testing.assert_allclose(*numbers, rtol=1e-13, atol=1e-13)
-    np.testing.assert_allclose(alone.mean_c, shared.mean_c, rtol=1e-13)
+    assert alone.frames == shared.frames
+    np.testing.assert_array_equal(alone.mean_c, shared.mean_c)
     target = compare_states(frames.take(range(0, 33, 8)))
     results = [compare(frames.frame(index), frames.frame(0)) for index in range(0, 33, 8)]
     for name in ("vss", "sps", "vss_unwrapped", "rmsd"):
