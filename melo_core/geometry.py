@@ -42,6 +42,11 @@ def cross(a: Floats, b: Floats) -> Floats:
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx]).T
 
 
+def normalized(vectors: Floats) -> Floats:
+    """(..., 3) vectors at length 1; one of no length stays zero."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
 def distances(a: Floats, b: Floats) -> Floats:
     """Row-wise distances between two (..., 3) arrays."""
     offset = a - b

@@ -46,6 +46,11 @@ def rescale_score(mean: float) -> float:
     return 1 - (1 - float(mean)) ** EXPONENT
 
 
+def quadrant(vss: float, sps: float) -> str:
+    """Q1: neither score reaches the threshold; Q2: SPS only; Q3: both; Q4: VSS only."""
+    return (("Q1", "Q2"), ("Q4", "Q3"))[vss >= THRESHOLD][sps >= THRESHOLD]
+
+
 def is_wrap_artefact(vss: float | None, vss_unwrapped: float | None) -> bool:
     """Whether VSS passes the threshold only because angles near ±180° change sign."""
     return (vss or 0) >= THRESHOLD > (vss_unwrapped or 0)

@@ -89,8 +89,7 @@ def _frame(name: str, residue_sps: Floats, vss_terms: Floats, rmsd: float) -> Fr
     if not known.size:
         return Frame(name, sps, None, sps, None, rmsd)
     vss, unwrapped = map(scores.rescale_score, known.mean(axis=1))
-    quadrant = (("Q1", "Q2"), ("Q4", "Q3"))[vss >= scores.THRESHOLD][sps >= scores.THRESHOLD]
-    return Frame(name, max(sps, vss), vss, sps, unwrapped, rmsd, quadrant)
+    return Frame(name, max(sps, vss), vss, sps, unwrapped, rmsd, scores.quadrant(vss, sps))
 
 
 @dataclass(frozen=True, eq=False)

@@ -153,9 +153,7 @@ class Measurements:
     @lazy
     def quadrant(self) -> str | None:
         """Q1: neither score reaches 0.5; Q2: SPS only; Q3: both; Q4: VSS only."""
-        if self.vss is None:
-            return None
-        return (("Q1", "Q2"), ("Q4", "Q3"))[self.vss >= scores.THRESHOLD][self.sps >= scores.THRESHOLD]
+        return None if self.vss is None else scores.quadrant(self.vss, self.sps)
 
     @lazy
     def sps(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import palette
 from ..arrays import Floats
-from ..geometry import distances
+from ..geometry import distances, normalized
 from ..results import Comparison
 from ..segments import Segment
 from .reading import ca_rows, placement, positions
@@ -89,7 +89,7 @@ def _axis(result: Comparison, segment: Segment) -> list[Shape]:
     rod = Shape("rod", tail, tip, 0.7 * radius, color)
     if arc := _arc(result, segment, color):
         return [rod, *arc]
-    spokes = _spokes(_unit(np.cross(direction, result.view[2])), direction, CURL_DEG)
+    spokes = _spokes(normalized(np.cross(direction, result.view[2])), direction, CURL_DEG)
     curl = _curved_arrow(tip - 6 * radius * direction + 10 * radius * spokes, 0.7 * radius, color)
     return [rod, *curl, _angle(segment, tip + 8 * radius * direction, color)]
 
@@ -104,7 +104,7 @@ def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
     across = offsets - np.outer(offsets @ direction, direction)
     own = across[segment.indices]
     # Its farthest residue, since a subunit's centre may lie on the axis.
-    outward = _unit(own.mean(axis=0) + own[np.linalg.norm(own, axis=1).argmax()])
+    outward = normalized(own.mean(axis=0) + own[np.linalg.norm(own, axis=1).argmax()])
     spokes = _spokes(outward, direction, segment.rotation_deg)
     reach = np.linalg.norm(across, axis=1)
     under = np.max(across @ spokes.T, axis=1) >= CLEARED * reach
@@ -144,9 +144,5 @@ def _arrows(result: Comparison) -> list[Shape]:
 
 
 def _arrow(tail: Floats, tip: Floats, radius: float, color: int) -> list[Shape]:
-    neck = tip - _unit(tip - tail) * min(13 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
+    neck = tip - normalized(tip - tail) * min(13 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
     return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 4.5 * radius, color)]
-
-
-def _unit(vector: Floats) -> Floats:
-    return vector / np.linalg.norm(vector)

@@ -11,6 +11,7 @@ import numpy as np
 from .. import progress
 from ..arrays import Bools, Floats, runs
 from ..errors import MeloError
+from ..geometry import normalized
 from .atoms import AtomTable
 from .names import STANDARD_NAMES, has_standard_side_chain
 from .protein import Protein
@@ -58,13 +59,9 @@ def _missing_beta_carbons(protein: Protein, incomplete: Bools) -> list[NewAtom]:
     """Left to itself, PDBFixer builds about half of them as D-amino acids."""
     residues = np.setdiff1d(np.flatnonzero(incomplete), protein.heavy.residue[protein.heavy.name == "CB"])
     n, ca, c, _ = protein.backbone[residues].transpose(1, 0, 2)
-    to_n, to_c = _unit(n - ca), _unit(c - ca)
-    direction = np.sin(CB_TILT) * _unit(np.cross(to_n, to_c)) - np.cos(CB_TILT) * _unit(to_n + to_c)
+    to_n, to_c = normalized(n - ca), normalized(c - ca)
+    direction = np.sin(CB_TILT) * normalized(np.cross(to_n, to_c)) - np.cos(CB_TILT) * normalized(to_n + to_c)
     return [(residue, "CB", xyz) for residue, xyz in zip(residues.tolist(), ca + CB_BOND * direction, strict=True)]
-
-
-def _unit(vectors: Floats) -> Floats:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def _missing_atoms(protein: Protein) -> list[NewAtom]:
