@@ -115,6 +115,10 @@ class Ligand(Row):
         """Whether it tells the structures apart. Glycans differ by what was modelled, and peptides are unpaired."""
         return self.found_in != "both" and self.kind not in ("buffer", "glycan", "peptide")
 
+    def summary(self, name_a: str, name_b: str) -> str:
+        """The clause for a headline, with these names for the structures."""
+        return f"{self.name} is bound only in {name_a if self.found_in == 'a' else name_b}"
+
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Contact(Row):

@@ -163,7 +163,7 @@ class Comparison(Measurements, InNotebook):
         )
 
     def _ligand_finding(self, ligand: chemistry.Ligand) -> Finding:
-        summary = f"{ligand.name} is bound only in {self.name_a if ligand.found_in == 'a' else self.name_b}"
+        summary = ligand.summary(self.name_a, self.name_b)
         return Finding("ligand", ligand.text, tuple(ligand.pocket), np.array(ligand.indices, dtype=int), summary)
 
     # Everything

@@ -20,6 +20,7 @@ from ..paths import PathLike, structure_name
 from . import mmcif, pdb
 from .atoms import AtomTable
 from .checks import MAX_MODELS
+from .header import Header
 from .models import join_models
 from .protein import Protein
 from .symmetry import Assembly, Cell
@@ -110,6 +111,7 @@ class StructureFile:
         else:
             protein = Protein.from_atoms(atoms, f"{name} model {number}" if has_models else name, cell=cell)
             protein = replace(protein, assemblies=tuple(found for found in assemblies if found.fits(protein.atoms)))
+        protein = replace(protein, header=Header(self.path.absolute()))
         if assembly is not None:
             protein = protein.assembly(assembly)
         if chains is None:

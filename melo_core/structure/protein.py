@@ -25,6 +25,7 @@ from .checks import (
     without_unplaced_atoms,
 )
 from .confidence import plddt
+from .header import Header
 from .names import BACKBONE, HOMOSERINE_ATOMS, IMIDAZOLE_ATOMS, SIDE_CHAIN_ATOMS, parent_letter
 from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell
@@ -86,6 +87,7 @@ class Protein:
     assemblies: tuple[Assembly, ...] = ()  # those that the file's header offers
     is_assembly: bool = False  # built from the header, or stored as copies in several models: one complex
     notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
+    header: Header = field(default_factory=Header)
     # DSSP values by context, so that a structure compared many times is described once.
     memo: dict[Any, Any] = field(default_factory=dict, metadata={"stored": False})
 
@@ -165,7 +167,7 @@ class Protein:
         title = f"{self.name} assembly {found.name}"
         check_size(title, sum(len(chain) * found.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
         built = Protein.from_atoms(found.build(self.atoms), title, cell=self.cell)
-        return replace(built, is_assembly=True, notes=self.notes)
+        return replace(built, is_assembly=True, notes=self.notes, header=self.header)
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -33,12 +33,15 @@ def repaired(protein: Protein) -> Protein:
         incomplete = _incomplete(protein)
         protein.memo["repaired"] = _rebuilt(protein, incomplete) if incomplete.any() else None
     done = protein.memo["repaired"]
-    return (
-        protein
-        if done is None
-        else replace(
-            done, name=protein.name, selected=protein.selected, assemblies=protein.assemblies, notes=protein.notes
-        )
+    if done is None:
+        return protein
+    return replace(
+        done,
+        name=protein.name,
+        selected=protein.selected,
+        assemblies=protein.assemblies,
+        notes=protein.notes,
+        header=protein.header,
     )
 
 

@@ -1,0 +1,31 @@
+"""What a file says beside its table of atoms."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+
+class AtomAddress(NamedTuple):
+    """Names an atom as a bond record does. An empty `altloc` stands for every location."""
+
+    chain: str
+    number: int
+    insertion: str
+    residue_name: str
+    name: str
+    altloc: str
+
+
+class Bond(NamedTuple):
+    """From SSBOND, LINK or CONECT records, or struct_conn. Bonds to symmetry mates are left out."""
+
+    first: AtomAddress
+    second: AtomAddress
+
+
+@dataclass(frozen=True, eq=False)
+class Header:
+    """Empty for a structure that comes from a viewer."""
+
+    file: Path | None = field(default=None, metadata={"stored": False})  # absolute; no output may replace it
+    bonds: tuple[Bond, ...] = ()
