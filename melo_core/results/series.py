@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -134,6 +135,7 @@ class Series(InNotebook):
     comparisons: tuple[Comparison, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
+    files: tuple[Path, ...] = field(default=(), metadata={"stored": False})  # that it was read from
 
     def __repr__(self) -> str:
         return f"<Series of {len(self.frames)} against {self.reference}: {self.headline}>"

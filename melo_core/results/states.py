@@ -18,7 +18,7 @@ from ..errors import MeloError
 from ..options import ChainMapLike, Options
 from ..paths import PathLike
 from ..structure import Protein
-from ..structure.trajectory import Trajectory, candidates_of, find_members, first_readable
+from ..structure.trajectory import Trajectory, as_list, candidates_of, files_of, find_members, first_readable
 from .comparison import Comparison, compare
 from .families import Families, Family, Group
 from .findings import CHANGE_KINDS, Finding, length
@@ -96,6 +96,7 @@ def compare_states(
     for name, value in (("stride", stride), ("clusters", clusters), ("jobs", jobs)):
         if value is not None and not (isinstance(value, Integral) and value >= 1):
             raise MeloError(f"{name} cannot be {value!r}; use a whole number of 1 or more.")
+    structures = as_list(structures)
     with ExitStack() as cleanup:
         members = find_members(structures, topology, stride or 1, cleanup)
         candidates = [candidate for member in members for candidate in candidates_of(member)]
@@ -115,7 +116,8 @@ def compare_states(
         scorer = Scorer(target, replace(options, fit=""), families, len(candidates), on_paired)
         scored = scorer.run(members, jobs)
         progress.step("Finding the states", SCORING_SHARE)
-        scored = replace(scored, is_trajectory=is_trajectory, options=options.to_dict())
+        files = tuple(files_of(structures, topology, reference))
+        scored = replace(scored, is_trajectory=is_trajectory, options=options.to_dict(), files=files)
         return _Summary(scored, target, families, families.clusters(clusters), held, bool(clusters)).series()
 
 

@@ -79,9 +79,7 @@ Member = Candidate | Trajectory
 
 def find_members(structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack) -> list[Member]:
     """What `compare_states` accepts, in one form. `cleanup` closes files, and puts a Universe back on its frame."""
-    is_one = isinstance(structures, str | os.PathLike | Protein | Trajectory) or hasattr(structures, "universe")
-    given = [structures] if is_one or not isinstance(structures, Iterable) else list(structures)
-    given = [Path(each).expanduser() if isinstance(each, str | os.PathLike) else each for each in given]
+    given = [Path(each).expanduser() if isinstance(each, str | os.PathLike) else each for each in as_list(structures)]
     topology = _topology([each for each in given if isinstance(each, Path)], topology, given)
     given = [part for each in given for part in (_files_in(each) if isinstance(each, Path) else [each])]
     names = named_files(each for each in given if isinstance(each, Path))
@@ -102,6 +100,25 @@ def find_members(structures: Any, topology: PathLike | None, stride: int, cleanu
         else:
             raise MeloError(f"Cannot compare a {type(each).__name__}; give paths, proteins or an MDAnalysis Universe.")
     return _strided(members, stride)
+
+
+def as_list(structures: Any) -> list[Any]:
+    """One input, or any collection of them, as a list."""
+    is_one = isinstance(structures, str | os.PathLike | Protein | Trajectory) or hasattr(structures, "universe")
+    return [structures] if is_one or not isinstance(structures, Iterable) else list(structures)
+
+
+def files_of(*inputs: Any) -> Iterator[Path]:
+    """The files that these members, topologies and references are read from."""
+    for each in inputs:
+        if isinstance(each, str | os.PathLike):
+            yield from (file.absolute() for file in _files_in(Path(each).expanduser()))
+        elif isinstance(each, Protein):
+            yield from files_of(each.header.file)
+        elif hasattr(each, "universe"):
+            yield from files_of(each.universe.filename, each.universe.trajectory.filename)
+        elif isinstance(each, list):
+            yield from files_of(*each)
 
 
 def candidates_of(member: Member) -> list[Candidate]:
