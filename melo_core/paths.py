@@ -6,11 +6,12 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
-_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|pqr)(\.(gz|bz2|xz))?$", re.IGNORECASE)
+# BinaryCIF is among them so that such a file in a folder is refused aloud, and not passed over.
+_SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|bcif|pqr|gro)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 
 
 def is_structure_file(path: PathLike) -> bool:
-    """Whether the name ends as those of PDB, mmCIF and PQR files do."""
+    """Whether the name ends as those of PDB, mmCIF, BinaryCIF, PQR and GRO files do."""
     return _SUFFIX.search(Path(path).name) is not None
 
 

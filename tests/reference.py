@@ -30,6 +30,11 @@ def protein(name, chains=None, model=1):
     return melo_core.read(structure(name), chains=chains and chains.split(","), model=model)
 
 
+def report(case, file):
+    """A file of one of the cases that were rebuilt after public bug reports."""
+    return melo_core.read(shared("reports") / case / file)
+
+
 def table(name):
     with shared(name).open(encoding="utf-8") as lines:
         return list(csv.DictReader(lines, delimiter="\t"))

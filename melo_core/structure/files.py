@@ -10,21 +10,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, count, takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from types import ModuleType
 
 from ..errors import MeloError
 from ..options import split_chains
 from ..paths import PathLike, structure_name
-from . import mmcif, pdb
+from . import gro, mmcif, pdb
 from .atoms import AtomTable
 from .checks import MAX_MODELS
-from .header import Header
 from .models import join_models
 from .protein import Protein
-from .symmetry import Assembly, Cell
-from .text import ModelText, OverLimit, read_chunks
+from .symmetry import Cell
+from .text import Contents, ModelText, OverLimit, read_chunks
 
 KEPT_BYTES = 32_000_000  # of the models read last; going back to an earlier one reads the file again
 _CAUSES: dict[type, str] = {FileNotFoundError: "does not exist", IsADirectoryError: "is a folder"}
@@ -36,7 +33,7 @@ def read(
     model: int | None = None,
     assembly: str | int | None = None,
 ) -> Protein:
-    """Read a protein from a PDB, mmCIF or PQR file, plain or packed with gzip, bzip2 or xz.
+    """Read a protein from a PDB, mmCIF, PQR or GRO file, plain or packed with gzip, bzip2 or xz.
 
     Parameters
     ----------
@@ -58,20 +55,14 @@ def read(
     return StructureFile.open(path).protein(chains, model, assembly)
 
 
-class _Contents(NamedTuple):
-    atoms: AtomTable
-    cell: Cell | None
-    assemblies: tuple[Assembly, ...]
-
-
 class StructureFile:
     """A file from which any model can be taken, counted from 1. It is read only as far as the model asked for."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.is_mmcif = False
+        self._format: ModuleType = pdb
         self._count: int | None = None  # of models, once the end has been seen
-        self._parsed: tuple[int, _Contents] | None = None  # the model asked for last
+        self._parsed: tuple[int, Contents] | None = None  # the model asked for last
         self._rewind()
 
     @classmethod
@@ -80,6 +71,10 @@ class StructureFile:
         file = cls(Path(path).expanduser())
         file._has_model(2)
         return file
+
+    @property
+    def is_mmcif(self) -> bool:
+        return self._format is mmcif
 
     @property
     def model_count(self) -> int:
@@ -101,7 +96,7 @@ class StructureFile:
         name, number = structure_name(self.path), 1 if model is None else model
         if assembly is not None:
             self._has_model(MAX_MODELS + 1)  # mmCIF may describe assemblies after the last model
-        atoms, cell, assemblies = self._contents(number)
+        atoms, cell, assemblies, header = self._contents(number)
         has_models = number > 1 or self._has_model(2)
         later = map(self.atoms, takewhile(self._has_model, count(2)))
         if has_models and model is None and assembly is None and (whole := join_models(chain([atoms], later), name)):
@@ -111,14 +106,14 @@ class StructureFile:
         else:
             protein = Protein.from_atoms(atoms, f"{name} model {number}" if has_models else name, cell=cell)
             protein = replace(protein, assemblies=tuple(found for found in assemblies if found.fits(protein.atoms)))
-        protein = replace(protein, header=Header(self.path.absolute()))
+        protein = replace(protein, header=replace(header, file=self.path.absolute()))
         if assembly is not None:
             protein = protein.assembly(assembly)
         if chains is None:
             return protein
         return protein.select_chains(split_chains(chains) if isinstance(chains, str) else chains)
 
-    def _contents(self, model: int) -> _Contents:
+    def _contents(self, model: int) -> Contents:
         if self._parsed and self._parsed[0] == model:
             return self._parsed[1]
         if not self._has_model(model):
@@ -132,17 +127,9 @@ class StructureFile:
         if model not in self._texts:
             raise MeloError(f"{self.path} has changed while it was read; try again.")
         with self._explaining_errors():
-            contents = self._parse(self._texts[model])
+            contents = self._format.read_model(self._texts[model], self._header)
         self._parsed = model, contents
         return contents
-
-    def _parse(self, text: ModelText) -> _Contents:
-        if not self.is_mmcif:
-            cell = pdb.read_cell(text) or pdb.read_cell(self._header)
-            return _Contents(pdb.read_atoms(text), cell, pdb.read_assemblies(self._header))
-        atoms, header = mmcif.read_atoms(text), mmcif.read_header(self._header)
-        segment = np.where(np.isin(atoms.chain, mmcif.shared_labels(atoms)), atoms.segment, "")
-        return _Contents(replace(atoms, segment=segment), mmcif.read_cell(header), mmcif.read_assemblies(header, atoms))
 
     def _has_model(self, model: int) -> bool:
         while self._count is None and self._position < model:
@@ -154,7 +141,7 @@ class StructureFile:
         self._position = 0  # the last model that the stream gave
         self._texts: dict[int, ModelText] = {}
         self._kept_bytes = 0
-        self._header = ModelText()
+        self._header = b""
         self._parsed = None
 
     def _advance(self) -> bool:
@@ -163,21 +150,21 @@ class StructureFile:
             if self._stream is None:
                 chunks = read_chunks(self.path)
                 start = next(chunks)
-                self.is_mmcif, self._why_empty = mmcif.is_mmcif(start), _why_no_atoms(start)
-                reader: Any = mmcif if self.is_mmcif else pdb
-                self._stream = reader.split_models(chain([start], chunks))
-            text = next(self._stream, None)
-            if text is None and not self._position:
+                self._format = next((each for each in (mmcif, gro) if each.is_format_of(start)), pdb)
+                self._why_empty = _why_no_atoms(start)
+                self._stream = self._format.split_models(chain([start], chunks))
+            text = next(self._stream, ModelText())
+            if not (text.pieces or self._position):
                 raise MeloError(f"{self.path} {self._why_empty}; give a PDB or mmCIF file with coordinates.")
-            if text is None:
+            if not (text.pieces and self._position):  # what stands before the first model, or after the last
+                self._header += b"".join(text.header)
+                self._parsed = None
+            if not text.pieces:
                 self._count = self._position
                 return False
             self._position += 1
             if self._position > MAX_MODELS:
                 raise OverLimit(f"more models than the limit of {MAX_MODELS:,}")
-        if self._position == 1 or (self.is_mmcif and len(text.header) > 1):
-            self._header.header += text.header[self.is_mmcif :]
-            self._parsed = None
         self._texts[self._position] = text
         self._kept_bytes += text.size
         while self._kept_bytes > KEPT_BYTES and len(self._texts) > 2:
@@ -205,6 +192,8 @@ def _why_no_atoms(start: bytes) -> str:
         return "is empty"
     if start.startswith(b"\nPK\3\4"):
         return "is a zip archive, which must be unpacked first"
+    if b"dataBlocks" in start[:1000] and b"encoder" in start[:1000]:
+        return "is in the BinaryCIF format, which MELO does not read"
     if b"\0" in start:
         return "is not a text file in ASCII or UTF-8"
     return "is an HTML or XML page, not a structure" if re.match(rb"\s*<", start) else "has no atoms"

@@ -1,5 +1,6 @@
 """What a file says beside its table of atoms."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -29,3 +30,5 @@ class Header:
 
     file: Path | None = field(default=None, metadata={"stored": False})  # absolute; no output may replace it
     bonds: tuple[Bond, ...] = ()
+    # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.
+    plddt: Mapping[tuple[str, int, str], float] = field(default_factory=dict)

@@ -7,6 +7,7 @@ label, and its arrays hold no name of eight letters.
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import reduce
 from itertools import chain, product
 from math import prod
@@ -17,8 +18,9 @@ from gemmi import cif
 from ..arrays import Strings, run_starts
 from ..geometry import Transform
 from .atoms import AtomTable
+from .header import AtomAddress, Bond, Header
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
-from .text import CHUNK_BYTES, ModelText, OverLimit, within_limits
+from .text import CHUNK_BYTES, Contents, ModelText, OverLimit, within_limits
 
 LONGEST_NAME = 32  # characters of a chain, residue or atom; each row of a column is as wide as its longest
 LONGEST_ROW = 2048  # characters; CIF's limit for a line
@@ -31,22 +33,19 @@ _TABLE_END = re.compile(rb"\n[ \t]*(?:_|loop_|data_)")
 _TOKEN = re.compile(rb"""#.*|'.*?'(?=\s|$)|".*?"(?=\s|$)|\S+""")
 _TRANSFORM_TAGS = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{n}]" for n in "123"]
 _HEADER_CATEGORY = re.compile(
-    rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list)"
+    rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list"
+    rb"|struct_conn|ma_qa_metric(?:_local)?)"
     rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}"
 )
 
 
-def is_mmcif(start: bytes) -> bool:
+def is_format_of(start: bytes) -> bool:
     return _START.match(start) is not None
 
 
 def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
-    """The rows of each model in the first table of atoms.
-
-    Every model's header starts with that table's tags. The first model has the text before the table, the last
-    one that after it.
-    """
-    model = ModelText()
+    """The rows of each model in the first table of atoms."""
+    model, rest = ModelText(), ModelText()
     for chunk in chunks:
         if found := _FIRST_TAG.search(chunk):
             break
@@ -57,7 +56,7 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
     text = chunk[found.start() :] + next(chunks, b"")
     tags_end = _TAGS.match(text).end()  # type: ignore[union-attr]
     tags = re.findall(rb"_atom_site\.\S+", text[:tags_end])
-    model.header.insert(0, b"\n".join([b"data_atoms\nloop_", *tags]))
+    model.columns = b"\n".join([b"data_atoms\nloop_", *tags])
     rows = _Rows([tag.decode().lower().removeprefix("_atom_site.") for tag in tags])
 
     current = None
@@ -66,12 +65,12 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
         for number, piece in rows.by_model(chunk[: end.start()] if end else chunk):
             if model.pieces and number != current:
                 yield model
-                model = ModelText(header=model.header[:1])
+                model = ModelText(columns=model.columns)
             current = number
             model.add_atoms(piece)
         if end:  # the text before the table ends with its loop_, which must not run into the text after it
             for after in chain([b"\ndata_rest", chunk[end.start() :]], chunks):
-                model.add_header(after)
+                rest.add_header(after)
             break
     else:
         model.ends_file = not chunk.rstrip().endswith(b"#")
@@ -79,6 +78,7 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
         raise ValueError("its last row of atoms is incomplete")
     if model.pieces:
         yield model
+    yield rest
 
 
 class _Rows:
@@ -119,13 +119,20 @@ class _Rows:
         return b"" if self.model_column is None else tokens[self.model_column]
 
 
-def read_atoms(model: ModelText) -> AtomTable:
-    """The author's columns are preferred, and `segment` holds label_asym_id."""
-    header = b"".join(model.header) if model.ends_file else b""
+def read_model(model: ModelText, header: bytes) -> Contents:
+    """The author's columns are preferred. `segment` holds label_asym_id where those do not tell chains apart."""
     # The wwPDB closes every table with a #, so one of its entries cannot end on an atom.
-    if b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
+    if model.ends_file and b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
         raise ValueError("it ends within the table of atoms")
-    return within_limits(_table(cif.read_string(model.header[0] + piece)[0]) for piece in model.pieces)
+    atoms = within_limits(map(_table, _blocks(model)))
+    block = _parsed_header(header)
+    segment = np.where(np.isin(atoms.chain, _shared_labels(atoms)), atoms.segment, "")
+    facts = Header(bonds=tuple(_bonds(block)), plddt=_plddt(block, model))
+    return Contents(replace(atoms, segment=segment), _cell(block), _assemblies(block, atoms), facts)
+
+
+def _blocks(model: ModelText) -> Iterator[cif.Block]:
+    return (cif.read_string(model.columns + piece)[0] for piece in model.pieces)
 
 
 def _table(block: cif.Block) -> AtomTable:
@@ -179,7 +186,7 @@ def _whole_number(text: str) -> int:
     return int(found[0]) if found else 0
 
 
-def shared_labels(atoms: AtomTable) -> Strings:
+def _shared_labels(atoms: AtomTable) -> Strings:
     """The author labels that do not tell chains apart, so that label_asym_id has to, as a segment ID does."""
     rows = np.flatnonzero((atoms.name == "CA") & (atoms.residue_name != "CA"))
     starts = run_starts(atoms.chain[rows], atoms.segment[rows])
@@ -190,16 +197,64 @@ def shared_labels(atoms: AtomTable) -> Strings:
     return np.append(labels[counts > 1], "")
 
 
-def read_header(model: ModelText) -> cif.Block:
-    """Only the tables on symmetry are parsed, and a fault in them leaves the atoms usable."""
-    wanted = b"".join(found[0] for found in _HEADER_CATEGORY.finditer(b"".join(model.header)))
+def _parsed_header(header: bytes) -> cif.Block:
+    """Only the tables that we use are parsed, and a fault in them leaves the atoms usable."""
+    wanted = b"".join(found[0] for found in _HEADER_CATEGORY.finditer(header))
     try:
-        return cif.read_string(b"data_header" + wanted[: 4 * CHUNK_BYTES])[0]
+        return cif.read_string(b"data_header" + wanted[: 8 * CHUNK_BYTES])[0]
     except (RuntimeError, ValueError):
         return cif.Block("header")
 
 
-def read_cell(header: cif.Block) -> Cell | None:
+def _rows(block: cif.Block, category: str) -> Iterator[dict[str, str]]:
+    """Each row of a table as its values by tag, without those that are left open."""
+    table = block.find_mmcif_category(f"_{category}.")
+    tags = [tag.partition(".")[2].lower() for tag in table.tags]
+    for row in table:
+        yield {tag: cif.as_string(value) for tag, value in zip(tags, row, strict=True) if not cif.is_null(value)}
+
+
+def _bonds(header: cif.Block) -> Iterator[Bond]:
+    for row in _rows(header, "struct_conn"):
+        is_bond = row.get("conn_type_id", "").startswith(("covale", "disulf", "metalc"))
+        if is_bond and row.get("ptnr1_symmetry") == row.get("ptnr2_symmetry"):
+            yield Bond(_partner(row, "ptnr1"), _partner(row, "ptnr2"))
+
+
+def _partner(row: dict[str, str], partner: str) -> AtomAddress:
+    def value(tag: str) -> str:
+        return row.get(f"{partner}_auth_{tag}") or row.get(f"{partner}_label_{tag}", "")
+
+    insertion, altloc = (row.get(f"pdbx_{partner}_{tag}", "") for tag in ("pdb_ins_code", "label_alt_id"))
+    number = _whole_number(value("seq_id"))
+    return AtomAddress(value("asym_id"), number, insertion, value("comp_id"), value("atom_id"), altloc)
+
+
+def _plddt(header: cif.Block, model: ModelText) -> dict[tuple[str, int, str], float]:
+    """ModelCIF gives each residue's confidence by the label columns, which the table of atoms translates."""
+    metrics = {
+        row.get("id")
+        for row in _rows(header, "ma_qa_metric")
+        if "plddt" in f"{row.get('type')}{row.get('name')}".lower()
+    }
+    by_model: dict[str | None, dict[tuple, float]] = {}
+    for row in _rows(header, "ma_qa_metric_local"):
+        if row.get("metric_id") in metrics and "metric_value" in row:
+            values = by_model.setdefault(row.get("model_id"), {})
+            values[row.get("label_asym_id"), row.get("label_seq_id")] = cif.as_number(row["metric_value"])
+    found = {}
+    for block in _blocks(model) if by_model else ():
+        atoms, labels = _table(block), block.find("_atom_site.", ["label_asym_id", "label_seq_id", f"?{MODEL_COLUMN}"])
+        for index in np.flatnonzero(atoms.name == "CA").tolist() if labels else ():
+            label = labels[index]
+            values = by_model.get(label.str(2) if label.has(2) else None) or next(iter(by_model.values()))
+            if (value := values.get((label.str(0), label.str(1)))) is not None:
+                found[str(atoms.chain[index]), int(atoms.number[index]), str(atoms.insertion[index])] = value
+    scale = 100 if max(found.values(), default=0) <= 1 else 1
+    return {residue: value * scale for residue, value in found.items()}
+
+
+def _cell(header: cif.Block) -> Cell | None:
     tags = ["length_a", "length_b", "length_c", "angle_alpha", "angle_beta", "angle_gamma"]
     a, b, c, alpha, beta, gamma = (cif.as_number(header.find_value(f"_cell.{tag}") or "?") for tag in tags)
     group = header.find_value("_symmetry.space_group_name_H-M") or header.find_value("_space_group.name_H-M_alt")
@@ -213,13 +268,13 @@ def _transform(texts: list[str]) -> Transform:
     return Transform(values[:9].reshape(3, 3), values[9:])
 
 
-def read_assemblies(header: cif.Block, atoms: AtomTable) -> tuple[Assembly, ...]:
+def _assemblies(header: cif.Block, atoms: AtomTable) -> tuple[Assembly, ...]:
     """`atoms` has label_asym_id as its segment. Ligands go with the chain whose author label they have."""
     table = header.find("_pdbx_struct_oper_list.", ["id", *_TRANSFORM_TAGS])
     operators = {row.str(0): _transform(list(row)[1:]) for row in table}
     if not operators:
         return ()
-    shared = set(shared_labels(atoms).tolist())
+    shared = set(_shared_labels(atoms).tolist())
     first_rows = np.flatnonzero(run_starts(atoms.chain, atoms.segment))[::-1]
     parts = list(zip(atoms.chain[first_rows].tolist(), atoms.segment[first_rows].tolist(), strict=True))
     polymers = {*dict(parts).items(), *(part for part in parts if part[0] in shared)}  # each label's first part

@@ -1,18 +1,21 @@
-"""PDB and PQR files, whichever program wrote them. Faults of the atom records are raised as ValueError."""
+"""The atom records of PDB and PQR files, whichever program wrote them. Their faults are raised as ValueError."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import gemmi
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import run_starts
-from ..geometry import Transform
+from ..arrays import Floats, Strings, run_starts
+from ..geometry import distances
+from . import pdb_header
 from .atoms import AtomTable
-from .names import FOUR_LETTER_NAMES, STANDARD_NAMES, parent_letter
-from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
-from .text import ModelText, within_limits
+from .chains import CA_STEP_LIMIT
+from .header import Header
+from .names import BACKBONE_BEAD, STANDARD_NAMES, parent_letter
+from .text import Contents, ModelText, within_limits
 
 LINE_LENGTH = 80
 COORDINATE_COLUMNS = (30, 38, 46)  # where each field of eight characters starts
@@ -22,8 +25,21 @@ _INDENTED_ATOM = re.compile(rb"\n[ \t]+(?:ATOM[ \d]|HETATM)")
 _ATOM_OR_TER = re.compile(rb"\n((?:ATOM[ \d]|HETATM|TER).*)")
 # Simulation programs end a frame with any of these, and do not always number the frames.
 _MODEL_EDGE = re.compile(rb"\n(?:MODEL|ENDMDL|END)\b")
-_SEQUENCE_LINE = re.compile(rb"\nSEQRES.{13}(.{0,51})")
-_UNRESOLVED_LINE = re.compile(rb"\nREMARK 465 [ \d]{4}[ \w]{3} . +-?\d")
+_RESIDUE_FIELDS = {
+    "residue_name": (17, 20),
+    "column_21": (20, 21),
+    "chain": (21, 22),
+    "insertion": (26, 27),
+    "segment": (72, 76),
+}
+_HISTIDINES = {
+    "HISD": "HID",
+    "HISA": "HID",
+    "HISE": "HIE",
+    "HISB": "HIE",
+    "HISH": "HIP",
+    "HISP": "HIP",
+}  # keep the charge
 # Name, residue, chain, number, insertion code and coordinates; then a charge and a radius.
 _PQR_LINE = re.compile(
     r"[A-Z]+ *\d+ +(\S+) +(\S+) +(?:([A-Za-z]|\S+(?= +-?\d+[A-Z]? ))\s*)?(-?\d+)([A-Z]?)"
@@ -53,9 +69,8 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
             if edge < len(chunk):
                 yield model
                 model, lines_before = ModelText(), lines_before + model.lines
-    if model.pieces:
-        model.ends_file = True
-        yield model
+    model.ends_file = True
+    yield model
 
 
 def _end_or_start(pattern: re.Pattern[bytes], chunk: bytes, position: int) -> int:
@@ -63,20 +78,28 @@ def _end_or_start(pattern: re.Pattern[bytes], chunk: bytes, position: int) -> in
     return found.start() if found else len(chunk)
 
 
-def read_atoms(model: ModelText) -> AtomTable:
-    """Only the atom records are read, so that a faulty header does no harm."""
+def read_model(model: ModelText, header: bytes) -> Contents:
+    """The atom records are read apart from the header, so that a fault in that does no harm."""
     if model.ends_file:
-        _check_complete(model)
-    return within_limits(_tables(model))
+        _check_complete(model, header)
+    serials: list[np.ndarray] = []
+    atoms = within_limits(_tables(model, serials))
+    for short, full in pdb_header.full_residue_names(header).items():
+        atoms = replace(atoms, residue_name=np.where(atoms.residue_name == short, full, atoms.residue_name))
+    cell = pdb_header.read_cell(b"".join(model.header)) or pdb_header.read_cell(header)
+    bonds = pdb_header.read_bonds(b"".join([header, *model.pieces[-2:]]), atoms, np.concatenate(serials))
+    return Contents(atoms, cell, pdb_header.read_assemblies(header), Header(bonds=bonds))
 
 
-def _tables(model: ModelText) -> Iterator[AtomTable]:
+def _tables(model: ModelText, serials: list[np.ndarray]) -> Iterator[AtomTable]:
+    """A table for each piece of text. The serial numbers of its atoms are added to `serials`."""
     follows_ter = False
     for piece in model.pieces:
         grid = _grid(piece)
         is_ter = np.append(follows_ter, grid[:, 0] == ord("T"))
         is_atom, follows_ter = ~is_ter[1:], is_ter[-1]
         if is_atom.any():
+            serials.append(_field(grid, 6, 11)[is_atom])
             columns = _pqr_columns(piece) or _pdb_columns(grid[is_atom], model)
             yield AtomTable.from_columns(**columns, after_ter=is_ter[:-1][is_atom])
 
@@ -98,7 +121,7 @@ def _grid(text: bytes) -> np.ndarray:
     return grid
 
 
-def _check_complete(model: ModelText) -> None:
+def _check_complete(model: ModelText, header: bytes) -> None:
     """A PDB file need not end with END, so look for other signs that it was cut among its atoms."""
     end = b"".join(model.pieces[-2:])
     last = end.rstrip(b"\n").rpartition(b"\n")[2]
@@ -107,11 +130,10 @@ def _check_complete(model: ModelText) -> None:
     first = model.pieces[0].split(b"\n", 2)[1]
     if not end.endswith(b"\n") and len(last) < min(len(first.rstrip()), 66) and not _PQR_LINE.fullmatch(last.decode()):
         raise ValueError("its last line is cut short")
-    header = b"".join(model.header)
-    if header.startswith(b"\nHEADER"):
-        declared = len(b" ".join(_SEQUENCE_LINE.findall(header)).split()) - len(_UNRESOLVED_LINE.findall(header))
-        if len({line[21:27] for piece in model.pieces for line in _ATOM_OR_TER.findall(piece)}) < declared:
-            raise ValueError("it ends before the residues that SEQRES lists")
+    chain = last[21:22]
+    residues = {line[21:27] for piece in model.pieces for line in _ATOM_OR_TER.findall(piece) if line[21:22] == chain}
+    if not last.startswith(b"HETA") and len(residues) < pdb_header.resolved_residues(header, chain):
+        raise ValueError("it ends before the residues that SEQRES lists")
 
 
 def _pqr_columns(text: bytes) -> dict | None:
@@ -136,7 +158,6 @@ def _pdb_columns(grid: np.ndarray, model: ModelText) -> dict:
     grid[grid[:, 72] == ord("."), 66:-1] = _BLANK  # AutoDock keeps a charge where the segment ID belongs
     grid[(grid[:, 79] != ord("+")) & (grid[:, 79] != ord("-")) | (grid[:, 78] > ord("9")), 78:80] = _BLANK  # no charge
     grid[(grid[:, 54:60] == _BLANK).all(axis=1), 59] = ord("1")  # no occupancy
-    _shorten_residue_names(grid)
 
     # gemmi would merge the residues of a chain that share a name and number, but for a TER between them.
     starts = run_starts(_field(grid, 17, 27), _field(grid, 72, 76))
@@ -147,13 +168,19 @@ def _pdb_columns(grid: np.ndarray, model: ModelText) -> dict:
     flat = gemmi.FlatStructure(gemmi.read_pdb_string(text, split_chain_on_ter=True))
 
     residue = np.cumsum(starts) - 1
-    fields = {"residue_name": (17, 20), "chain": (20, 22), "insertion": (26, 27), "segment": (72, 76)}
-    return {key: _text(grid[first_rows, start:stop])[residue] for key, (start, stop) in fields.items()} | {
+    names, xyz = _text(flat.atom_names[:, :4]), np.array(flat.pos)
+    residues = {key: _text(grid[first_rows, start:stop]) for key, (start, stop) in _RESIDUE_FIELDS.items()}
+    if np.any(residues["column_21"] != ""):
+        ca = np.full((len(first_rows), 3), np.nan)
+        is_ca = np.isin(names, ["CA", BACKBONE_BEAD])
+        ca[residue[is_ca]] = xyz[is_ca]
+        _place_column_21(residues, ca)
+    return {key: values[residue] for key, values in residues.items() if key != "column_21"} | {
         "number": np.where(flat.resnums == np.iinfo(np.int32).min, 0, flat.resnums),
-        "name": _text(flat.atom_names[:, :4]),
+        "name": names,
         "altloc": _text(grid[:, 16:17]),
         "element": _text(np.ascontiguousarray(flat.element_names).view(np.uint8).reshape(-1, 2)),
-        "xyz": np.array(flat.pos),
+        "xyz": xyz,
         "occupancy": np.array(flat.occ),
         "b_factor": np.array(flat.b_iso),
         "charge": np.array(flat.charge),
@@ -189,44 +216,25 @@ def _check_coordinates(grid: np.ndarray, model: ModelText) -> None:
             raise ValueError(f"line {number} has no coordinates in columns 31-54") from None
 
 
-def _shorten_residue_names(grid: np.ndarray) -> None:
-    """Column 21 ends a force field's residue name (HISE), or starts a two-letter chain."""
-    wide = np.flatnonzero(grid[:, 20] != _BLANK)
-    fields = _field(grid[wide], 17, 22)
-    spellings = [field.decode() for field in set(fields.tolist())]
-    chains = {text[3:] for text in spellings if text[:4] not in FOUR_LETTER_NAMES and parent_letter(text[:3])}
-    for text in spellings:
-        if text[:4] in FOUR_LETTER_NAMES and text[3:] not in chains:
-            standard = STANDARD_NAMES[parent_letter(text[:4]) or "G"]
-            grid[wide[fields == text.encode()], 17:21] = list(f"{standard} ".encode())
+def _has_two_letter_chains(residues: dict[str, Strings], ca: Floats) -> bool:
+    """Column 21 starts a chain's label, or ends a residue's name (HISE, ASPT, POPC). No peptide changes its label.
+
+    `ca` has each residue's Cα position, or NaN.
+    """
+    letter = residues["column_21"]
+    is_bonded = distances(ca[1:], ca[:-1]) < CA_STEP_LIMIT
+    changes_within_peptide = is_bonded & (letter[1:] != letter[:-1]) & (residues["chain"][1:] == residues["chain"][:-1])
+    return bool(np.any((letter != "") & np.isfinite(ca[:, 0])) and not changes_within_peptide.any())
 
 
-def read_cell(model: ModelText) -> Cell | None:
-    lines = re.findall(rb"\n(?:CRYST1|SCALE[123]).*", b"".join(model.header))
-    structure = _parsed_header(lines[-4:])
-    a, b, c, alpha, beta, gamma = structure.cell.parameters
-    cell = Cell.if_real(a, b, c, alpha, beta, gamma, structure.spacegroup_hm)
-    return cell.scaled_by(_transform(structure.cell.frac)) if cell and structure.cell.explicit_matrices else cell
-
-
-def read_assemblies(model: ModelText) -> tuple[Assembly, ...]:
-    lines = re.findall(rb"\nREMARK 350.*", b"".join(model.header))
-    assemblies = []
-    for found in _parsed_header(lines if len(lines) < 4 * MAX_OPERATORS else []).assemblies:
-        generators = tuple(
-            Generator(tuple(part.chains), tuple(_transform(operator.transform) for operator in part.operators))
-            for part in found.generators
-        )
-        assemblies.append(Assembly(found.name, found.oligomeric_details.lower(), generators))
-    return tuple(assemblies)
-
-
-def _transform(found: gemmi.Transform) -> Transform:
-    return Transform(np.array(found.mat.tolist()), np.array(found.vec.tolist()))
-
-
-def _parsed_header(lines: list[bytes]) -> gemmi.Structure:
-    try:
-        return gemmi.read_pdb_string(b"".join(lines) + b"\n") if lines else gemmi.Structure()
-    except (RuntimeError, ValueError):
-        return gemmi.Structure()
+def _place_column_21(residues: dict[str, Strings], ca: Floats) -> None:
+    """Amino acids get three-letter names, which every format can hold."""
+    letter = residues["column_21"]
+    if _has_two_letter_chains(residues, ca):
+        residues["chain"] = np.char.add(letter, residues["chain"])
+        return
+    names = np.char.add(residues["residue_name"], letter)
+    for name in set(names[(letter != "") & np.isfinite(ca[:, 0])].tolist()):
+        if parent := parent_letter(name):
+            names[names == name] = _HISTIDINES.get(name) or STANDARD_NAMES.get(parent, "UNK")
+    residues["residue_name"] = names

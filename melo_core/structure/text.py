@@ -10,13 +10,15 @@ import lzma
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import run_starts
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, MAX_RESIDUES
+from .header import Header
+from .symmetry import Assembly, Cell
 
 CHUNK_BYTES = 2**20
 MAX_MODEL_BYTES = 250_000_000  # MAX_ATOMS rows of mmCIF
@@ -50,10 +52,14 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 @dataclass
 class ModelText:
-    """The lines of one model's atoms, in pieces of at most a chunk, and the other lines that came with them."""
+    """The lines of one model's atoms, in pieces of at most a chunk, and the other lines that came before them.
+
+    The lines after the last model come as a ModelText without pieces.
+    """
 
     pieces: list[bytes] = field(default_factory=list)
     header: list[bytes] = field(default_factory=list)
+    columns: bytes = b""  # in mmCIF, the tags of the table of atoms
     first_line: int = 1  # of the atoms, in the file
     ends_file: bool = False  # nothing at all follows the atoms
     size: int = 0  # bytes
@@ -73,6 +79,15 @@ class ModelText:
         if self.size > MAX_MODEL_BYTES or self.lines > MAX_MODEL_LINES:
             limit = f"{MAX_MODEL_BYTES // 10**6} MB or {MAX_MODEL_LINES:,} lines"
             raise OverLimit(f"more text for one model than the limit of {limit}")
+
+
+class Contents(NamedTuple):
+    """One model, with what its file says about it."""
+
+    atoms: AtomTable
+    cell: Cell | None
+    assemblies: tuple[Assembly, ...] = ()
+    header: Header = Header()
 
 
 def within_limits(tables: Iterable[AtomTable]) -> AtomTable:

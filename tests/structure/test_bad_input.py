@@ -26,7 +26,7 @@ from tests.models import (
     read_text,
     refusal,
 )
-from tests.reference import structure
+from tests.reference import report, shared, structure
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -75,6 +75,21 @@ def test_an_entry_cut_between_two_lines(name, share, tmp_path):
 def test_an_entry_with_unresolved_loops_needs_no_end_record(tmp_path):
     text = gzip.decompress(structure("6vxx").read_bytes())
     assert len(read_text(tmp_path, text[: text.rindex(b"\nTER") + 1]).chains) == 3
+
+
+def test_an_edited_file_needs_no_end_record(tmp_path):
+    assert len(report("no_end", "a.pdb.gz")) == 283
+    lines = gzip.decompress(structure("4hhb").read_bytes()).splitlines(keepends=True)
+    one_chain = lines[: next(row for row, line in enumerate(lines) if line.startswith(b"TER"))]
+    assert len(read_text(tmp_path, b"".join(one_chain))) == 141
+    bare_header = [line for line in one_chain[:-30] if not line.startswith(b"REMARK")]
+    assert len(read_text(tmp_path, b"".join(bare_header))) < 141
+
+
+def test_binary_cif_is_refused_by_name_also_in_a_folder():
+    assert "BinaryCIF" in refusal(report, "binary_cif", "b.bcif.gz")
+    frames = melo_core.compare_states(shared("reports/binary_cif")).frames
+    assert [(frame.name, "BinaryCIF" in frame.error) for frame in frames] == [("a", False), ("b", True)]
 
 
 def test_a_missing_file_and_a_folder(tmp_path):

@@ -30,7 +30,7 @@ from tests.models import (
     renumbered,
     without,
 )
-from tests.reference import cases, protein, shared
+from tests.reference import cases, protein, report, shared
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -174,12 +174,88 @@ def test_frames_of_a_trajectory_are_models(frame, tmp_path):
 
 def test_four_letter_residue_names(tmp_path):
     atoms = adk()
-    for standard, name in [("HIS", "HISE"), ("LYS", "LYSH"), ("ASP", "ASPP"), ("CYS", "CYS2")]:
+    for standard, name in [("HIS", "HISE"), ("LYS", "LYSH"), ("ASP", "ASPP"), ("CYS", "CYS2"), ("GLU", "GLUT")]:
         atoms = edited(atoms, atoms.residue_name == standard, residue_name=name)
     atoms = edited(edited(atoms, atoms.number == 1, residue_name="NMET"), atoms.number == 214, residue_name="CGLY")
     for chain in ["A", ""]:
         water = molecule("TIP3", ["OH2", "H1", "H2"], (40, 0, 0), chain=chain)
-        assert_holds(read_text(tmp_path, pdb_text(joined(edited(atoms, chain=chain), water))), adk())
+        found = read_text(tmp_path, pdb_text(joined(edited(atoms, chain=chain), water)))
+        assert_holds(found, adk())
+        assert set(found.atoms.chain) == {chain}
+        assert {"HIE", "TIP3"} <= set(found.atoms.residue_name)
+
+
+def test_names_of_titratable_residues_make_no_second_chain():
+    a, b = report("four_letter_residue", "a.pdb.gz"), report("four_letter_residue", "b.pdb.gz")
+    result = melo_core.compare(a, b)
+    assert (result.chain_map, result.pairs, result.mammoth.significant) == ([("A", "A")], len(b), True)
+
+
+def test_chains_of_one_and_of_two_letters_in_one_file(tmp_path):
+    second = pdb_lines(renumbered(moved(adk(), shift=(60, 0, 0)), first=215))
+    found = read_text(tmp_path, "\n".join([*pdb_lines(adk()), *(f"{line[:20]}BA{line[22:]}" for line in second)]))
+    assert found.chain_names == ("A", "BA")
+
+
+def test_a_shortened_ligand_code_is_given_in_full():
+    names = [set(report("ligand_short_code", file).atoms.residue_name) for file in ("a.cif.gz", "b.pdb.gz")]
+    assert "A1AA6" in names[0]
+    assert names[0] == names[1]
+
+
+def gro_text(atoms, box="8.0 9.0 10.0", decimals=3):
+    rows = zip(atoms.number, atoms.residue_name, atoms.name, atoms.xyz / 10, strict=True)
+    lines = [
+        f"{number:5d}{residue:<5}{name:>5}{serial:5d}"
+        + "".join(f"{x:{decimals + 5}.{decimals}f}" for x in [*xyz, *xyz])
+        for serial, (number, residue, name, xyz) in enumerate(rows, start=1)
+    ]
+    return "\n".join(["A frame, t= 0.0", f"{len(atoms):5d}", *lines, box, ""])
+
+
+@pytest.mark.parametrize("change", [str, lambda text: text.replace("\n", "\r\n"), str.rstrip, "{}\n\n\n".format])
+def test_every_frame_of_a_gro_file_with_its_box(change, tmp_path, monkeypatch):
+    monkeypatch.setattr("melo_core.structure.gro.LINES_PER_PIECE", 500)
+    dodecahedron = "8.0 8.0 5.65685 0 0 0 0 4.0 4.0"
+    text = change(gro_text(adk(), decimals=4) + gro_text(adk("closed"), dodecahedron, decimals=5))
+    assert_holds(read_text(tmp_path, text, "run.gro"), adk())
+    assert_holds(read_text(tmp_path, text, "run.gro", model=2), adk("closed"))
+    file = StructureFile.open(tmp_path / "run.gro")
+    assert file.model_count == 2
+    assert file.cell(1).parameters == pytest.approx((80, 90, 100, 90, 90, 90))
+    assert file.cell(2).parameters == pytest.approx((80, 80, 80, 60, 60, 90), abs=0.001)
+
+
+@pytest.mark.parametrize("lost", [14, 30, 5000])
+def test_a_gro_file_that_was_cut(lost, tmp_path):
+    assert "truncated" in refusal(read_text, tmp_path, gro_text(adk())[:-lost], "run.gro")
+
+
+def test_a_gro_file_against_the_structure_that_it_was_made_from():
+    result = melo_core.compare(report("gro_compare", "a.pdb.gz"), report("gro_compare", "b.gro.gz"))
+    assert (result.changed, result.pairs) == (False, 129)
+    assert result.rmsd < 0.01
+
+
+def test_the_frames_of_a_gro_file_are_members():
+    series = melo_core.compare_states([shared(f"reports/gro_frames/{name}") for name in ("a.gro.gz", "b.pdb.gz")])
+    assert [cluster.size for cluster in series.clusters] == [3, 2]
+
+
+@pytest.mark.parametrize("entry", ["1aki", "4hhb", "1igy"])
+def test_pdb_and_mmcif_of_one_entry_declare_the_same_bonds_between_residues(entry):
+    def between_residues(found):
+        return {frozenset(bond) for bond in found.header.bonds if bond.first[:3] != bond.second[:3]}
+
+    assert between_residues(protein(entry)) == between_residues(protein(f"{entry}.cif.gz")) != set()
+
+
+def test_conect_records_after_the_last_model(tmp_path):
+    atoms = joined(adk(), molecule("LIG", ["C1", "C2", "C3"], (40, 0, 0)))
+    first = len(adk()) + 1
+    conects = f"CONECT{first:5d}{first + 1:5d}99999\nCONECT{first + 1:5d}{first:5d}{first + 2:5d}\nEND\n"
+    found = read_text(tmp_path, "\n".join(["MODEL 1", *pdb_lines(atoms), "ENDMDL", conects]))
+    assert [(bond.first.name, bond.second.name) for bond in found.header.bonds] == [("C1", "C2"), ("C2", "C3")]
 
 
 def test_two_letter_chains_in_a_pdb_file(tmp_path):
