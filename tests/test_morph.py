@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import melo_core
 from melo_core.geometry import distances, rmsd
+from melo_core.morph import FEWEST_KEY_FRAMES
 from tests.chemistry.support import entry, position, turned
 from tests.models import adk, clean, compared, edited, joined, moved, only, refusal, within, without
 from tests.reference import protein
@@ -146,6 +147,19 @@ def test_few_frames_lie_on_the_same_path():
     three, many = clean().morph(3), clean().morph(21)
     assert three.xyz == pytest.approx(many.xyz[::10])
     assert clean().morph(2).xyz == pytest.approx(many.xyz[::20])
+
+
+def test_frames_between_the_key_frames_are_sound():
+    morph = clean().morph(150)
+    assert len(morph.key_frames) < len(morph.xyz) == 150
+    assert_sound(clean(), morph)
+
+
+def test_a_large_morph_is_sound_with_the_fewest_key_frames(monkeypatch):
+    monkeypatch.setattr("melo_core.morph.KEY_POSITIONS", FEWEST_KEY_FRAMES * 1656)
+    morph = clean().morph()
+    assert len(morph.key_frames) == FEWEST_KEY_FRAMES
+    assert_sound(clean(), morph)
 
 
 @pytest.mark.parametrize("frames", [1, 0, -5, 501, 2.5, "30"])

@@ -14,6 +14,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from ..errors import MeloError
+from ..writing import check_file
 from .scoring import Scratch, Task
 from .sources import Pair, Side
 from .table import Row, Settings, TableChanged, Tally, appending, has_header, resume, sole_writer
@@ -41,6 +42,7 @@ def run_job(
 ) -> Tally:
     """Give the table at `out` one row for each pair."""
     has_header(out, settings)  # refuse at once, not after a long list has been read
+    check_file(out)
     table = Path(os.path.realpath(out))  # two names for one table must share its lock
     try:
         with closing(PendingPairs(pairs)) as pending:
@@ -48,7 +50,7 @@ def run_job(
             with sole_writer(table), scratch_beside(table, pending.total) as scratch:
                 earlier = pending.total
                 for _ in range(MOST_TAKEOVERS):
-                    tally = resume(table, settings, pending.mark_done, pending.total, scratch.folder)
+                    tally = resume(table, settings, pending.mark_done, pending.total)
                     tally.resumed = earlier = min(earlier, tally.done)
                     with suppress(TableChanged):
                         if missing := tally.total - tally.done:
@@ -119,8 +121,8 @@ def scratch_beside(table: Path, rows: int) -> Iterator[Scratch]:
     prefix = f".{table.name}.melo-scratch-"
     for leftover in table.parent.glob(f"{glob.escape(prefix)}*"):
         shutil.rmtree(leftover, ignore_errors=True)
-    # Workers unpickle from it, so it is new and only its owner can write to it. Windows would pass that on to a
-    # table that is moved out, and there mkdtemp tries for hours in a folder that is closed to us.
+    # Workers unpickle from it, so it is new and only its owner can write to it. On Windows, mkdtemp would try for
+    # hours in a folder that is closed to us.
     folder = table.with_name(prefix + uuid.uuid4().hex[:8])
     folder.mkdir(0o777 if os.name == "nt" else 0o700)
     try:

@@ -19,6 +19,7 @@ from ..options import Options
 from ..report.spreadsheet import cell
 from ..report.words import chain_map
 from ..results import Comparison
+from ..writing import new_file
 from .sources import Pair, Side
 
 TABLE_FORMAT = 1
@@ -218,19 +219,19 @@ def has_header(path: Path, settings: Settings) -> bool:
     raise MeloError(f"{path} exists and is not a melo result table, so it is left alone; choose another --out.")
 
 
-def resume(path: Path, settings: Settings, mark_done: MarkDone, total: int, scratch: Path) -> Tally:
+def resume(path: Path, settings: Settings, mark_done: MarkDone, total: int) -> Tally:
     """Mark the pairs that `path` already has as done, and leave it ready for more rows.
 
     A half-written last row goes, and so does a failed row whose inputs have changed. Where earlier lines change,
-    the table is built in the folder `scratch` and moved into place whole, so that neither a refusal nor a kill
-    harms the old one. Otherwise no room is needed for a copy.
+    the table is replaced whole, so that neither a refusal nor a kill harms the old one. Otherwise no room is needed
+    for a copy.
     """
     tally = Tally(total)
     if not has_header(path, settings):
         path.write_bytes(as_line(settings.columns))
         return tally
-    mended, copy = scratch / "table.csv", None
-    with ExitStack() as files:
+    copy = None
+    with ExitStack() as replacing, ExitStack() as files:  # Windows replaces no file that is still open
         old = files.enter_context(path.open("rb"))
         unchanged = len(old.readline())  # bytes at the start
         for line, kept in _kept_lines(old, path, settings, mark_done, tally):
@@ -238,16 +239,12 @@ def resume(path: Path, settings: Settings, mark_done: MarkDone, total: int, scra
                 unchanged += len(line)
                 continue
             if copy is None:
-                shutil.copy(path, mended)
+                mended = replacing.enter_context(new_file(path))
+                shutil.copyfile(path, mended)
                 os.truncate(mended, unchanged)
                 copy = files.enter_context(mended.open("ab"))
             copy.write(kept)
-        if copy:
-            copy.flush()
-            os.fsync(copy.fileno())
-    if copy:
-        mended.replace(path)
-    elif path.stat().st_size > unchanged:
+    if copy is None and path.stat().st_size > unchanged:
         os.truncate(path, unchanged)
     return tally
 

@@ -35,7 +35,9 @@ def register(commands: Commands) -> None:
 
 def _batch(arguments: Namespace) -> int:
     from ..batch.pair_list import StructureFolder, read_pair_list
+    from ..writing import check_file
 
+    check_file(arguments.out, [arguments.pairs])
     pairs = StructureFolder(arguments.structures, tell).sides(read_pair_list(arguments.pairs))
     return summarise(score(pairs, arguments.out, arguments), arguments.out)
 

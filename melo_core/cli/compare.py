@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..errors import MeloError
 from ..options import B_FACTORS
+from ..writing import check_file, check_folder
 from .common import (
     Commands,
     add_command,
@@ -82,6 +84,8 @@ def _comparison(arguments: Namespace) -> Comparison:
 
 
 def _compare(arguments: Namespace) -> int:
+    if arguments.out:
+        check_folder(arguments.out, [arguments.a, arguments.b])
     return _deliver(_comparison(arguments), arguments)
 
 
@@ -112,20 +116,28 @@ def _deliver(result: Comparison, arguments: Namespace) -> int:
 
 
 def _morph(arguments: Namespace) -> int:
-    from ..export.structures import model_format, write_models
+    _use_one_thread()
+    from ..export.structures import model_format, write_morph
 
-    out = arguments.out
-    model_format(out)  # a wrong name is told before the work
-    if out.exists() and any(given.exists() and out.samefile(given) for given in (arguments.a, arguments.b)):
-        raise MeloError(f"{out} is one of the two structures, and would be overwritten; choose another --out.")
+    out, inputs = arguments.out, [arguments.a, arguments.b]
+    model_format(out)  # a wrong name is refused before the work
+    check_file(out, inputs)
     with progress_bar():
         result = _comparison(arguments)
+        headline = result.headline  # first, so that nothing fails once the file is replaced
         morph = result.morph(arguments.frames)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    write_models(morph.atoms, morph.xyz, out)
-    print(result.headline)
-    tell(f"Saved {len(morph.xyz)} frames of {len(morph.atoms):,} atoms in {out}.")
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_morph(morph, out, result.a.header, inputs)
+    print(headline)
+    tell(f"Saved {morph.frame_count} frames of {len(morph.atoms):,} atoms in {out}.")
     return 0
+
+
+def _use_one_thread() -> None:
+    """On import, NumPy and SciPy reserve 80 MB of address space for each core, and a morph gains nothing by it."""
+    if "numpy" not in sys.modules:
+        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+            os.environ.setdefault(name, "1")
 
 
 def _mammoth(arguments: Namespace) -> int:

@@ -7,10 +7,13 @@ import math
 import os
 import warnings
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import MeloError
+from ..writing import check_file, new_file
 from .batch import add_batch_options, score, settings_from, summarise
 from .common import Commands, add_command, count, options_from, path, progress_bar
 
@@ -40,8 +43,9 @@ def _run(arguments: Namespace) -> int:
     from ..results.matrix import all_pairs, arrange, find_clusters, read_scores
 
     folder, table, reader, sides = arguments.out, arguments.out / PAIRS, Reader(), Sides()
-    _check_folder(folder, arguments)
     sources = _sources(arguments.files, arguments.clusters, reader)
+    inputs = {source.path for source in sources.values()}
+    _check_folder(folder, arguments, inputs)
     pairs = all_pairs([sides.of(name, source) for name, source in sources.items()])
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / CLUSTERS):
@@ -52,8 +56,10 @@ def _run(arguments: Namespace) -> int:
         with progress_bar():
             found = find_clusters(lambda k: reader.read(listed[k]), scores, options_from(arguments), arguments.clusters)
         grouping = arrange(list(sources), scores, found)
-        _write_clusters(folder / CLUSTERS, grouping, sources)
-        _write_figures(folder, grouping)
+        with ExitStack() as files:  # none is put in place until all are whole
+            _write_clusters(files.enter_context(new_file(folder / CLUSTERS, inputs)), grouping, sources)
+            _write_figures(lambda name: files.enter_context(new_file(folder / name, inputs)), grouping)
+            _check_unedited(folder / CLUSTERS)  # again, since the run may have taken hours
     status = summarise(tally, table)
     _print_clusters(grouping)
     print(f"{CLUSTERS} and the figures ({', '.join(FIGURES)}) are in {folder}.")
@@ -73,17 +79,18 @@ def _sources(paths: list[Path], clusters: int | None, reader: Reader) -> dict[st
     return sources
 
 
-def _check_folder(folder: Path, arguments: Namespace) -> None:
+def _check_folder(folder: Path, arguments: Namespace, inputs: set[Path]) -> None:
     """Figures with our names are ours to replace only where our table lies beside them."""
     from ..batch.table import has_header
     from ..plots.matrix import FIGURES
     from ..plots.style import FORMATS
 
-    if folder.exists() and not folder.is_dir():
-        raise MeloError(f"{folder} is a file; give --out a folder.")
+    figures = [f"{stem}.{suffix}" for stem in FIGURES for suffix in FORMATS]
+    for name in (PAIRS, CLUSTERS, *figures):
+        check_file(folder / name, inputs)
     _check_unedited(folder / CLUSTERS)
     if not has_header(folder / PAIRS, settings_from(arguments)):
-        for name in (f"{stem}.{suffix}" for stem in FIGURES for suffix in FORMATS):
+        for name in figures:
             if os.path.lexists(folder / name):
                 raise MeloError(f"{folder / name} would be overwritten; move it away, or choose another --out.")
 
@@ -121,24 +128,20 @@ def _write_clusters(table: Path, grouping: Grouping, sources: dict[str, Source])
     }
     cells |= {name: (None, None, None) for name in sources if name not in cells}
     rows = ([name, *values, printable(str(sources[name].path)), sources[name].model] for name, values in cells.items())
-    draft = table.with_name(f".{table.name}.new")  # half a table would later pass for an edited one
-    try:
-        with draft.open("w", encoding="utf-8", newline="") as stream:
-            csv.writer(stream).writerows(_checked([list(map(cell, row)) for row in rows]))
-        _check_unedited(table)  # again, since the run may have taken hours
-        draft.replace(table)
-    finally:
-        draft.unlink(missing_ok=True)
+    with table.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows(_checked([list(map(cell, row)) for row in rows]))
 
 
-def _write_figures(folder: Path, grouping: Grouping) -> None:
+def _write_figures(draft_of: Callable[[str], Path], grouping: Grouping) -> None:
     from ..plots.matrix import FIGURES
-    from ..plots.style import save_figure
+    from ..plots.style import FORMATS, write_figure
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # names in scripts that the font lacks
         for stem, draw in FIGURES.items():
-            save_figure(draw(grouping), folder / stem)
+            figure = draw(grouping)
+            for suffix in FORMATS:
+                write_figure(figure, draft_of(f"{stem}.{suffix}"))
 
 
 def _print_clusters(grouping: Grouping) -> None:

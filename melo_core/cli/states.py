@@ -40,13 +40,14 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: Namespace) -> int:
     """Saves first, so that a reader who leaves early, such as `head`, costs no file."""
-    from ..errors import MeloError
     from ..report import as_text
     from ..report.series import series_report
     from ..results.states import compare_states
+    from ..structure.trajectory import files_of
+    from ..writing import check_folder
 
-    if arguments.out and arguments.out.exists() and not arguments.out.is_dir():  # better told before a long run
-        raise MeloError(f"{arguments.out} is a file; give --out a folder.")
+    if arguments.out:
+        check_folder(arguments.out, list(files_of(arguments.files, arguments.topology, arguments.reference)))
     choices = {name: getattr(arguments, name) for name in ("topology", "stride", "clusters", "jobs")}
     with progress_bar():
         series = compare_states(arguments.files, arguments.reference, **choices, **options_from(arguments).to_dict())

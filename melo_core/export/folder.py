@@ -1,6 +1,7 @@
 """Which files a saved result consists of."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -18,8 +19,8 @@ from ..report.columns import as_fasta
 from ..results import Comparison
 from ..results.loading import RESULT_FILE, Result
 from ..results.series import Series
+from ..writing import new_files
 from .page import PAGE_FILE, page_html, read_library
-from .staging import replace_files
 from .structures import write_structures
 from .tables import write_matrix, write_tables
 
@@ -35,11 +36,12 @@ def save_results(
     c_maximum: float | None = None,
     series: Series | None = None,
     embed_3dmol: PathLike | None = None,
+    inputs: Iterable[PathLike] = (),
 ) -> list[Path]:
     """Write everything about a Comparison, Series or Ranking, which `melo_core.load` reads back. Returns the files.
 
-    An earlier result in `folder` is replaced. If any other file is in the way, or one cannot be replaced,
-    nothing is changed.
+    An earlier result in `folder` is replaced. If any other file is in the way, or one of the earlier files is
+    read-only or an input of this result, nothing is changed.
 
     Parameters
     ----------
@@ -51,6 +53,8 @@ def save_results(
         A series to save beside the comparison of one of its members.
     embed_3dmol
         A copy of 3Dmol-min.js to put into report.html, whose 3D view then needs no network.
+    inputs
+        Files that must not be replaced, beside those that the result was read from.
     """
     b_factor = choice("b_factor", b_factor, B_FACTORS)
     main = series if result is None else result
@@ -58,8 +62,9 @@ def save_results(
         raise MeloError("save_results takes a result of compare, compare_states or load, and then the folder.")
     beside = series if isinstance(main, Comparison) else None
     library = read_library(embed_3dmol) if embed_3dmol else None
-
-    def write(draft: Path) -> None:
+    folder = Path(folder).expanduser()
+    kept = [*_input_files(main), *(series.files if series else ()), *(Path(each).expanduser() for each in inputs)]
+    with new_files(folder, kept) as draft:
         _write_texts(main, beside, draft)
         if isinstance(main, Comparison):
             write_matrix(main, draft)
@@ -72,8 +77,14 @@ def save_results(
                 save_figure(figure, draft / stem)
         page = page_html(main, beside, map_style, c_maximum, library)
         (draft / PAGE_FILE).write_bytes(page.encode(errors="replace"))
+        names = sorted(path.name for path in draft.iterdir())
+    return [folder / name for name in names]
 
-    return replace_files(Path(folder).expanduser(), write)
+
+def _input_files(result: Result) -> Iterable[Path]:
+    if isinstance(result, Comparison):
+        return [protein.header.file for protein in (result.a, result.b) if protein.header.file]
+    return result.files
 
 
 def result_figures(

@@ -1,35 +1,45 @@
 """Coordinate files: superposed copies with a value of each residue as the B-factor, and stacks of models.
 
-Labels, numbers, occupancies and the cell stay as they were read. No SCALE records turn the cell along with a
-superposed copy, since PyMOL would obey them and move the atoms back. The mmCIF files have the tables on entities
-and sequences without which ChimeraX and mkdssp do not find the chains.
+Labels, numbers and occupancies stay as they were read. The mmCIF files have the tables on entities and sequences
+without which ChimeraX and mkdssp do not find the chains.
 """
 
 from __future__ import annotations
 
 import gzip
-from collections.abc import Iterator
+import zlib
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import count, product
 from pathlib import Path
 from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
+import gemmi
 import numpy as np
 
+from .. import progress
 from ..arrays import Bools, Floats, Ints, run_starts, runs
 from ..errors import MeloError
+from ..geometry import distances
 from ..paths import PathLike
 from ..structure import AtomTable, Cell, Protein
+from ..structure.header import Header
 from ..structure.names import parent_letter
+from ..writing import new_file
+from .bonds import residue_numbers, saved_bonds, saved_elements
+from .cells import gemmi_cell, saved_cells
+from .model_text import mmcif_text, pdb_text
 
 if TYPE_CHECKING:
-    import gemmi
-
+    from ..morph import Morph
     from ..results import Comparison
 
 NO_VALUE = -1.0  # the B-factor of atoms that have no value
 LONGEST_GAP = 100  # unresolved residues that a written sequence shows; numbers jump by 1000 at a fusion
+MORPH_NAME = "MELO_MORPH"  # the title and the mmCIF block of a morph, by which a later one knows that it is ours
+NAME_WITHIN = 200  # bytes from the start of the file
+BROKEN_BOND = 1.0  # Å by which a bond of the first structure is longer in the second
 _FORMAT_OF = {".pdb": "PDB", ".ent": "PDB", ".cif": "mmCIF", ".mmcif": "mmCIF"}
 
 
@@ -38,16 +48,21 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
     parts = (result, *result.copies)
     attribute = {"sps": "residue_sps", "lddt": "lddt_by_residue", "segments": "segment_of"}.get(b_factor, b_factor)
     values = np.nan_to_num(np.concatenate([getattr(part, attribute) for part in parts]), nan=NO_VALUE)
-    sides = (("a", result.a, result.superposition.apply(result.a.atoms.xyz)), ("b", result.b, result.b.atoms.xyz))
-    for side, protein, xyz in sides:
+    cell_a, cell_b = saved_cells(result.a, result.b, result.superposition)
+    sides = (
+        ("a", result.a, result.superposition.apply(result.a.atoms.xyz), cell_a),
+        ("b", result.b, result.b.atoms.xyz, cell_b),
+    )
+    for side, protein, xyz, cell in sides:
         xyz = np.where(_is_unplaced(protein)[:, None], 0, xyz)
         by_residue = np.full(len(protein) + 1, NO_VALUE)  # the last entry serves atoms outside the protein
         by_residue[np.concatenate([getattr(part.pairing, f"index_{side}") for part in parts])] = values
-        atoms = replace(protein.atoms, b_factor=by_residue[protein.residue_of_atom])
-        structure = _structure(protein, atoms, xyz[None], f"structure_{side}", protein.cell)
-        (folder / f"structure_{side}.cif").write_text(_mmcif_text(structure), encoding="utf-8")
+        elements = saved_elements(protein)
+        atoms = replace(protein.atoms, xyz=xyz, element=elements, b_factor=by_residue[protein.residue_of_atom])
+        model = _Model(protein, atoms, saved_bonds(protein, elements), f"structure_{side}", cell)
+        _write_text(folder / f"structure_{side}.cif", model.text("mmCIF", [xyz]))
         if not _why_not_pdb(protein, xyz):
-            (folder / f"structure_{side}.pdb").write_text(_pdb_text(structure), encoding="utf-8")
+            _write_text(folder / f"structure_{side}.pdb", model.text("PDB", [xyz]))
 
 
 def _is_unplaced(protein: Protein) -> Bools:
@@ -66,25 +81,44 @@ def model_format(path: PathLike) -> str:
     return _FORMAT_OF[suffix]
 
 
-def write_models(atoms: AtomTable, xyz_stack: Floats, path: PathLike, cell: Cell | None = None) -> Path:
-    """Write (models, atoms, 3) positions as one PDB or mmCIF file, gzipped if its name ends with .gz."""
+def write_morph(morph: Morph, path: PathLike, header: Header | None = None, inputs: Collection[Path] = ()) -> None:
+    """Write the frames one by one as the models of a PDB or mmCIF file, gzipped if its name ends with .gz.
+
+    `header` is that of the first structure, for its bonds. `inputs` are files that must not be replaced.
+    """
     path = Path(path).expanduser()
-    is_pdb = model_format(path) == "PDB"
-    protein = Protein.from_atoms(replace(atoms, xyz=np.asarray(xyz_stack[0], dtype=float)), path.name)
-    if is_pdb and (cause := _why_not_pdb(protein, xyz_stack)):
-        raise MeloError(f"The PDB format cannot hold {cause}; end the file's name with .cif.")
-    structure = _structure(protein, atoms, xyz_stack, "models", cell)
-    data = (_pdb_text if is_pdb else _mmcif_text)(structure).encode()
-    draft = path.with_name(f".{path.name}.part")  # so that a full disk leaves an earlier file whole
+    file_format = model_format(path)
+
+    def frames() -> Iterator[Floats]:
+        for index, xyz in enumerate(morph.frames()):
+            progress.step("Writing the frames", index / morph.frame_count)
+            yield xyz
+
+    with new_file(path, inputs) as draft:
+        protein = replace(Protein.from_atoms(morph.atoms, path.name), header=header or Header())
+        if file_format == "PDB" and (cause := _why_not_pdb(protein, morph.key_frames)):
+            raise MeloError(f"The PDB format cannot hold {cause}; end the file's name with .cif.")
+        elements = saved_elements(protein)
+        bonds = saved_bonds(protein, elements)
+        before, after = (distances(*xyz[bonds.T]) for xyz in morph.key_frames[[0, -1]])
+        model = _Model(protein, replace(morph.atoms, element=elements), bonds[after - before < BROKEN_BOND], MORPH_NAME)
+        model.structure.info["_struct.title"] = MORPH_NAME
+        _write_text(draft, model.text(file_format, frames(), is_stack=True))
+
+
+def is_morph_file(path: Path) -> bool:
+    """Whether `write_morph` wrote it."""
     try:
-        try:
-            draft.write_bytes(gzip.compress(data, 3) if path.suffix.lower() == ".gz" else data)
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise MeloError(f"Cannot write {path}: {error.strerror or error}.") from None
-    return path
+        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
+            return MORPH_NAME.encode() in stream.read(NAME_WITHIN)
+    except (OSError, EOFError, zlib.error):
+        return False
+
+
+def _write_text(path: Path, parts: Iterable[str]) -> None:
+    with gzip.open(path, "wb", compresslevel=3) if path.suffix.lower() == ".gz" else path.open("wb") as stream:
+        for part in parts:
+            stream.write(part.encode())
 
 
 def _why_not_pdb(protein: Protein, xyz: Floats) -> str | None:
@@ -102,26 +136,52 @@ def _why_not_pdb(protein: Protein, xyz: Floats) -> str | None:
     return None
 
 
-def _structure(protein: Protein, atoms: AtomTable, xyz_stack: Floats, name: str, cell: Cell | None) -> gemmi.Structure:
-    """`atoms` has the rows of `protein.atoms`."""
-    import gemmi
+class _Model:
+    """A protein as gemmi writes it. `atoms` has the rows of `protein.atoms`, and `bonds` are (k, 2) of those."""
 
-    order = _writing_order(protein)
-    structure = gemmi.Structure()
-    structure.name = name
-    structure.info["_entry.id"] = name
-    if cell:
-        structure.cell, structure.spacegroup_hm = gemmi.UnitCell(*cell.parameters), cell.space_group
-    structure.add_model(_model(protein, atoms.take(order), protein.residue_of_atom[order]))
-    structure.add_entity_types()
-    _number_sequences(structure, has_shared_labels=len({key.chain for key in protein.keys}) < len(protein.chains))
-    _add_entities(structure)
-    for index, xyz in enumerate(xyz_stack):
-        model = structure.add_model(structure[0]) if index else structure[0]
-        model.num = index + 1
-        for site, position in zip(model.all(), xyz[order].round(3).tolist(), strict=True):
-            site.atom.pos.fromlist(position)
-    return structure
+    def __init__(self, protein: Protein, atoms: AtomTable, bonds: Ints, name: str, cell: Cell | None = None) -> None:
+        self._order = order = _writing_order(protein)
+        self._link_ends: list[str] = []
+        self.structure = structure = gemmi.Structure()
+        structure.name = name
+        structure.info["_entry.id"] = name
+        if cell:
+            structure.cell, structure.spacegroup_hm = gemmi_cell(cell), cell.space_group
+        structure.add_model(_gemmi_model(protein, atoms.take(order), protein.residue_of_atom[order]))
+        structure.add_entity_types()
+        _number_sequences(structure, has_shared_labels=len({key.chain for key in protein.keys}) < len(protein.chains))
+        _add_entities(structure)
+        structure.assign_serial_numbers(numbered_ter=True)
+        self._add_bonds(bonds, residue_numbers(protein))
+
+    def text(self, file_format: str, frames: Iterable[Floats], is_stack: bool = False) -> Iterator[str]:
+        """The file, in parts. Each frame has (atoms, 3) positions in the order of `atoms`."""
+        frames = (xyz[self._order] for xyz in frames)
+        if file_format == "PDB":
+            return pdb_text(self.structure, frames, is_stack)
+        return mmcif_text(self.structure, frames, self._link_ends)
+
+    def _add_bonds(self, bonds: Ints, residue: Ints) -> None:
+        """CONECT records for all; SSBOND, LINK and struct_conn for those between residues."""
+        bonded = set(bonds.ravel().tolist())
+        sites = zip(self._order.tolist(), self.structure[0].all(), strict=True)
+        site_of = {row: site for row, site in sites if row in bonded}
+        for first, second in bonds.tolist():
+            ends = site_of[first], site_of[second]
+            self.structure.add_conect(ends[0].atom.serial, ends[1].atom.serial, 1)
+            if residue[first] == residue[second]:
+                continue
+            link = gemmi.Connection()
+            if all(end.atom.name == "SG" for end in ends):
+                link.type = gemmi.ConnectionType.Disulf
+            elif any(end.atom.element.is_metal for end in ends):
+                link.type = gemmi.ConnectionType.MetalC
+            else:
+                link.type = gemmi.ConnectionType.Covale
+            link.name, link.asu = f"{link.type.name.lower()}{len(self.structure.connections) + 1}", gemmi.Asu.Same
+            link.partner1, link.partner2 = (gemmi.make_address(end.chain, end.residue, end.atom) for end in ends)
+            self.structure.connections.append(link)
+            self._link_ends += [end.residue.subchain for end in ends]
 
 
 def _writing_order(protein: Protein) -> Ints:
@@ -131,18 +191,16 @@ def _writing_order(protein: Protein) -> Ints:
     return np.argsort(residue[last_protein_row], kind="stable")
 
 
-def _model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.Model:
+def _gemmi_model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.Model:
     """A gemmi chain for each protein chain with what follows it, and for each run of other molecules.
 
     For now, label_seq is the step from the residue before: over 1 at a gap, which ChimeraX would else bridge by a bond.
     """
-    import gemmi
-
     chain_of_atom = np.append(protein.chain, -1)[residue_of_atom]
     starts_chain = run_starts(atoms.chain, atoms.model, np.maximum.accumulate(chain_of_atom))
     first_chain_row = np.argmax(chain_of_atom >= 0)
     starts_chain[first_chain_row] = run_starts(atoms.chain, atoms.model)[first_chain_row]  # a cap stays with its chain
-    columns = (atoms.name, atoms.altloc, atoms.element, atoms.occupancy, atoms.b_factor, atoms.charge)
+    columns = (atoms.name, atoms.altloc, atoms.element, atoms.occupancy, atoms.b_factor, atoms.charge, atoms.xyz)
     values = list(zip(*(column.tolist() for column in columns), strict=True))
 
     steps = np.clip(np.diff(protein.sequence_position, prepend=-1), 1, LONGEST_GAP)
@@ -158,22 +216,15 @@ def _model(protein: Protein, atoms: AtomTable, residue_of_atom: Ints) -> gemmi.M
         residue.label_seq = int(steps[residue_of_atom[first]]) if in_protein else 1
         if in_protein and residue.name != "MSE":  # viewers would not draw a HETATM such as HSD as part of the chain
             residue.het_flag = "A"
-        for name, altloc, element, atom.occ, atom.b_iso, atom.charge in values[first : rows.stop]:
+        for name, altloc, element, atom.occ, atom.b_iso, atom.charge, position in values[first : rows.stop]:
             atom.name, atom.altloc = name, altloc[:1] or "\0"
-            atom.element = gemmi.Element(_element(name, residue.name, "" if in_protein else element))
+            atom.element = gemmi.Element(element)
+            atom.pos.fromlist(position)
             residue.add_atom(atom)
         if starts_chain[first]:
             model.add_chain(gemmi.Chain(str(atoms.chain[first])))
         model[-1].add_residue(residue)
     return model
-
-
-def _element(atom_name: str, residue_name: str, given: str) -> str:
-    """Amino acids go by the atom's name, since readers guess calcium for CA where a file has no element column."""
-    if given not in ("", "X"):
-        return given
-    is_whole_name = atom_name in ("SE", "BR", "CL") or (atom_name == residue_name and len(atom_name) == 2)
-    return atom_name if is_whole_name else atom_name.lstrip("0123456789")[:1]
 
 
 def _number_sequences(structure: gemmi.Structure, has_shared_labels: bool) -> None:
@@ -182,8 +233,6 @@ def _number_sequences(structure: gemmi.Structure, has_shared_labels: bool) -> No
     A segment ID serves as the first, but a long one only where labels do not tell chains apart: DSSP's own format
     has room for one character.
     """
-    import gemmi
-
     model = structure[0]
     taken = {residue.segment for chain in model for residue in chain}
     fresh, used = (name for name in _letter_codes() if name not in taken), set()
@@ -213,8 +262,6 @@ def _number_sequences(structure: gemmi.Structure, has_shared_labels: bool) -> No
 
 def _add_entities(structure: gemmi.Structure) -> None:
     """One for each distinct molecule. gemmi's own go by chain label, which may be blank or shared."""
-    import gemmi
-
     molecules: dict[tuple, list[str]] = {}
     for part in structure[0].subchains():
         names: dict[int | None, dict[str, None]] = {}  # alternative amino acids share a position
@@ -234,28 +281,3 @@ def _add_entities(structure: gemmi.Structure) -> None:
 
 def _letter_codes() -> Iterator[str]:
     return ("".join(letters) for length in count(1) for letters in product(ascii_uppercase, repeat=length))
-
-
-def _mmcif_text(structure: gemmi.Structure) -> str:
-    import gemmi
-
-    document = structure.make_mmcif_document(gemmi.MmcifOutputGroups(True, auth_all=True))
-    tags = "asym_id entity_id seq_id mon_id pdb_seq_num auth_seq_num pdb_mon_id auth_mon_id pdb_strand_id pdb_ins_code"
-    scheme = document[0].init_loop("_pdbx_poly_seq_scheme.", [*tags.split(), "hetero"])
-    entity_of = {subchain: entity.name for entity in structure.entities for subchain in entity.subchains}
-    for chain in structure[0]:
-        for residue in chain:
-            if residue.label_seq:
-                number, name = str(residue.seqid.num), residue.name
-                row = [residue.subchain, entity_of[residue.subchain], str(residue.label_seq), name, number, number]
-                insertion = residue.seqid.icode.strip()
-                row = gemmi.cif.quote_list([*row, name, name, chain.name])
-                scheme.add_row([*row, gemmi.cif.quote(insertion) if insertion else ".", "n"])
-    document[0].move_item(document[0].get_index("_atom_site.id"), -1)
-    return document.as_string()
-
-
-def _pdb_text(structure: gemmi.Structure) -> str:
-    """mkdssp takes a file for PDB only if it starts with HEADER."""
-    text = structure.make_pdb_string()
-    return "HEADER".ljust(80) + "\n" + (text.partition("\n")[2] if text.startswith("HEADER") else text)

@@ -20,6 +20,7 @@ LEAST_VOLUME = 1.5  # Å³ spanned by three bonds: 2.5 at a tetrahedral carbon, 
 LARGEST_DENT = 0.1  # Å RMSD that a rigid part gives way by
 RIGID_ERROR = 0.2  # Å that a distance within a rigid part strays from its steady change
 BOND_ERROR = 0.08  # Å; the last relaxation goes on until no bond is farther from its range
+MOST_BOND_STEPS = 30  # for one frame; a few are usual
 
 # Weights of the restraints, relative to a bond.
 ANGLE_WEIGHT, BRACE_WEIGHT, NETWORK_WEIGHT, CLASH_WEIGHT = 0.4, 0.3, 0.05, 0.1
@@ -137,6 +138,26 @@ def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[I
         progress.step("Restoring the bonds", 0.9)
         path = _relaxed(path, path, restraints, 0.0, ATOM_WAVES * 2**done, 20)
     return path
+
+
+def with_bonds_restored(xyz: Floats, bonds: Ints, lengths: Floats) -> Floats:
+    """One (atoms, 3) frame, with each bond near the range between its (2, k) `lengths` at the two ends.
+
+    A frame between two key frames cuts the corner of any quick turn, which shortens bonds.
+    """
+    xyz, low, high = xyz.copy(), lengths.min(axis=0), lengths.max(axis=0)
+    for _ in range(MOST_BOND_STEPS):
+        vectors = xyz[bonds[:, 0]] - xyz[bonds[:, 1]]
+        length = np.linalg.norm(vectors, axis=1) + 1e-9
+        error = length - np.clip(length, low, high)
+        if np.abs(error).max(initial=0) < BOND_ERROR:
+            break
+        wrong = np.abs(error) > BOND_ERROR / 2
+        # A third, not a half, since most atoms are also pulled by other bonds.
+        pull = vectors[wrong] * (error / length / 3)[wrong, None]
+        np.subtract.at(xyz, bonds[wrong, 0], pull)
+        np.add.at(xyz, bonds[wrong, 1], pull)
+    return xyz
 
 
 def _tetrahedra(atoms: SharedAtoms) -> Ints:

@@ -67,7 +67,12 @@ def styled(axes: Axes, theme: Theme = LIGHT) -> Axes:
 def save_figure(figure: Figure, stem: Path) -> list[Path]:
     """Write PNG, SVG and PDF files, with text that drawing programs can edit."""
     paths = [stem.with_name(f"{stem.name}.{suffix}") for suffix in FORMATS]
-    with own_style():
-        for path in paths:
-            figure.savefig(path, dpi=min(PRINT_DPI, LONGEST_RASTER / max(figure.get_size_inches())))
+    for path in paths:
+        write_figure(figure, path)
     return paths
+
+
+@own_style()
+def write_figure(figure: Figure, path: Path) -> None:
+    """One file, in the format that its name ends with."""
+    figure.savefig(path, dpi=min(PRINT_DPI, LONGEST_RASTER / max(figure.get_size_inches())))

@@ -1,7 +1,8 @@
 """Ranks models by their MAMMOTH similarity to a target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from .. import progress, records
@@ -35,6 +36,7 @@ class Ranking(InNotebook):
 
     target: str
     entries: tuple[Ranked, ...]  # the most similar first, failures last
+    files: tuple[Path, ...] = field(default=(), metadata={"stored": False})  # that it was read from
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
@@ -66,11 +68,13 @@ class Ranking(InNotebook):
 
 def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
     """Align each model to `target`; of a complex, the longest chain pair. A bad model does not stop the rest."""
-    entries = []
+    entries, files = [], [target.header.file]
     for number, (name, read) in enumerate(models):
         progress.step(f"Aligning {name}", number / len(models))
         try:
-            model_chain, target_chain = _chains(read(), target)
+            model = read()
+            files.append(model.header.file)
+            model_chain, target_chain = _chains(model, target)
             found = align(model_chain.ca, target_chain.ca)
             # Most folds are significantly like their own mirror image, so the P-value alone would pass one.
             needed = MIRROR_GAIN * found.matched
@@ -86,7 +90,7 @@ def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
         raise MeloError(entries[0].error if entries else "There are no models to rank; name at least one.")
     # Good models often match in full, and then the closer fit ranks first.
     entries.sort(key=lambda entry: (-entry.mammoth.minus_ln_p, entry.mammoth.rmsd) if entry.mammoth else (1, 0))
-    return Ranking(target.name, tuple(entries))
+    return Ranking(target.name, tuple(entries), tuple(file for file in dict.fromkeys(files) if file))
 
 
 def _chains(model: Protein, target: Protein) -> tuple[Chain, Chain]:

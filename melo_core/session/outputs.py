@@ -2,11 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +13,7 @@ from .. import progress
 from ..coloring import Coloring, maximum_for
 from ..errors import MeloError
 from ..paths import is_structure_file
+from ..writing import check_file, new_file
 from .job import Job, on_viewer_thread
 from .workspace import Workspace
 
@@ -27,24 +23,29 @@ if TYPE_CHECKING:
 FIGURE_DPI = 300
 WIDTHS = (100, 8000)  # pixels; the most is a poster's 68 cm, and takes about 1 GB to render
 FRAME_MS, END_MS = 50, 600  # a GIF rests at both structures
+LARGEST_GIF = 250_000_000  # frames × width²; Pillow holds each pixel three times while it writes
 
 
 def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
     """Add an object that plays the comparison on show, and write it to `file` if one is given."""
     named = space.holding("comparison")
-    result, path = named.comparison, _target(file, width)
+    result, path = named.comparison, _target(space, file, width)
     assert result
     if path and not (path.suffix.lower() == ".gif" or is_structure_file(path)):
         raise MeloError(f"Cannot tell what to write to {path.name}; end its name in .pdb, .cif or .gif.")
-    if path and not is_structure_file(path):
+    if path and is_structure_file(path):
+        _check_morph_file(path)
+    elif path:
+        if frames * width**2 > LARGEST_GIF:
+            raise MeloError(f"A GIF of {frames} frames at {width} pixels is too large; ask for fewer of either.")
         space.viewer.check_rendering(width)
 
     def work() -> Morph:
         made = result.morph(frames)
         if path and is_structure_file(path):
-            from ..export.structures import write_models
+            from ..export.structures import write_morph
 
-            write_models(made.atoms, made.xyz, path)
+            write_morph(made, path, inputs=space.input_files)
         return made
 
     def present(made: Morph) -> Morph | Job[None]:
@@ -70,6 +71,15 @@ def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
     return Job(work, present)
 
 
+def _check_morph_file(path: Path) -> None:
+    """A viewer cannot tell which files the user has loaded, so a morph replaces no structure but an earlier morph."""
+    from ..export.structures import is_morph_file, model_format
+
+    model_format(path)
+    if path.exists() and path.stat().st_size and not is_morph_file(path):
+        raise MeloError(f"{path} exists and is no morph of MELO's, so it is left alone; choose another name.")
+
+
 def _write_animation(space: Workspace, handle: str, count: int, path: Path, width: int) -> None:
     """Frame by frame, so that the panel can cancel it. The camera is held, as the window is live in between."""
     from PIL import Image
@@ -80,21 +90,26 @@ def _write_animation(space: Workspace, handle: str, count: int, path: Path, widt
         if space.display.view() != view:
             space.display.set_view(view)
         tracked.host.show_state(state)
-        space.viewer.render(file, width, None)
+        _render(space, file, width, None)
 
-    view, pictures = on_viewer_thread(space.display.view), list[Image.Image]()
-    with _writing(path) as draft:
+    def picture_of(state: int, file: Path) -> Image.Image:
+        on_viewer_thread(partial(render, state, file))
+        with Image.open(file) as picture:
+            return picture.convert("RGB")
+
+    view = on_viewer_thread(space.display.view)
+    with new_file(path, space.input_files) as draft:
+        # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
+        file, pictures = draft.with_name("frame.png"), list[Image.Image]()
+        colors = picture_of(count // 2 + 1, file).quantize(255)
         for state in range(count, 0, -1):  # which leaves the first on show
             progress.step("Rendering the animation", 1 - state / count)
-            on_viewer_thread(partial(render, state, draft.with_name("frame.png")))
-            with Image.open(draft.with_name("frame.png")) as picture:
-                pictures.insert(0, picture.convert("RGB").resize((pictures or [picture])[0].size))
-        # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
-        colors = pictures[count // 2].quantize(255)
-        first, *rest = (each.quantize(palette=colors, dither=Image.Dither.NONE) for each in pictures)
+            picture = picture_of(state, file).resize(colors.size)
+            pictures.insert(0, picture.quantize(palette=colors, dither=Image.Dither.NONE))
+        first, *rest = pictures
         # Quantizing rounds colours, and a background that is nearly white would show on a page.
         entries, index = first.getpalette() or [], int(np.asarray(first)[0, -1])
-        entries[3 * index : 3 * index + 3] = np.asarray(pictures[0])[0, -1].tolist()
+        entries[3 * index : 3 * index + 3] = np.asarray(picture)[0, -1].tolist()
         for each in (first, *rest):
             each.putpalette(entries)
         durations = ([END_MS] + [FRAME_MS] * (count - 2)) * 2
@@ -104,7 +119,7 @@ def _write_animation(space: Workspace, handle: str, count: int, path: Path, widt
 
 def figure(space: Workspace, file: str, width: int) -> Path | None:
     """Set up the figure, unless that is done and only a file is asked for; then render it to `file`."""
-    named, path = space.holding("comparison"), _target(file, width)
+    named, path = space.holding("comparison"), _target(space, file, width)
     assert named.comparison
     if path and path.suffix.lower() != ".png":
         raise MeloError(f"A figure is written as PNG, not as {path.name}; end its name in .png.")
@@ -124,8 +139,8 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
 
         space.commit("figure", replace(new, figure=old.figure or space.display.view()), look, repaint=True)
     if path:
-        with _writing(path) as draft:
-            space.viewer.render(draft, width, FIGURE_DPI)
+        with new_file(path, space.input_files) as draft:
+            _render(space, draft, width, FIGURE_DPI)
         space.say(f"MELO wrote the figure to {path.resolve()}")
     return path
 
@@ -148,6 +163,7 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
             c_maximum=c_maximum,
             series=named.series if result else None,
             embed_3dmol=Path(embed_3dmol) if embed_3dmol else None,
+            inputs=space.input_files,
         )
 
     def present(paths: list[Path]) -> list[Path]:
@@ -158,26 +174,25 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
     return Job(work, present)
 
 
-def _target(file: str, width: int) -> Path | None:
+def _target(space: Workspace, file: str, width: int) -> Path | None:
     """The file to write, checked before the scene is changed for it."""
     if not WIDTHS[0] <= width <= WIDTHS[1]:
         raise MeloError(f"width cannot be {width}; give {WIDTHS[0]} to {WIDTHS[1]} pixels.")
     path = Path(file).expanduser() if file else None
     if path and not path.parent.is_dir():
         raise MeloError(f"Cannot write {path}: there is no folder {path.parent}.")
-    if path and path.is_dir():
-        raise MeloError(f"Cannot write {path}: it is a folder; name a file.")
-    if path and not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise MeloError(f"Cannot write {path}: it is read-only; choose another place.")
+    if path:
+        check_file(path, space.input_files)
     return path
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[Path]:
-    """A draft of the same name, which takes the place of `path` only once it is whole."""
+def _render(space: Workspace, file: Path, width: int, dpi: int | None) -> None:
+    """PyMOL reports no failure to write, so the picture is read back."""
+    from PIL import Image
+
+    space.viewer.render(file, width, dpi)
     try:
-        with tempfile.TemporaryDirectory(prefix="melo-") as folder:
-            yield Path(folder, path.name)
-            shutil.copyfile(Path(folder, path.name), path)
-    except OSError as error:
-        raise MeloError(f"Cannot write {path}: {error.strerror or error}.") from None
+        with Image.open(file) as picture:
+            picture.verify()
+    except (OSError, SyntaxError):
+        raise OSError("the viewer left the picture unfinished, as it does on a full disk") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from ..errors import MeloError
 from ..report import Report
@@ -23,6 +24,7 @@ class Workspace:
         self.display = Display(viewer, self.objects)
         self.listeners: list[Callable[[Session, Session], None]] = []  # called with the old value and the new
         self.opens_panel: list[Callable[[], bool]] = []  # each returns False where there is no window
+        self.input_files: set[Path] = set()  # that commands have loaded; no output may replace one
         self._session = Session()
 
     @property

@@ -10,19 +10,24 @@ from pathlib import Path
 import pytest
 
 from melo_core import MeloError, progress
-from melo_core.export.staging import MANIFEST, replace_files
+from melo_core.writing import MANIFEST, new_file, new_files
+from tests.models import refusal
 
 OLD = {"a.csv": "old a", "b.csv": "old b", "only_old.csv": "old"}
 NEW = {"a.csv": "new a", "b.csv": "new b", "only_new.csv": "new"}
 
 
-def save(folder, texts, then=lambda: None):
-    def write(draft):
+def save(folder, texts, then=lambda: None, inputs=()):
+    with new_files(folder, inputs) as draft:
         for name, text in texts.items():
             (draft / name).write_text(text)
         then()
 
-    return replace_files(folder, write)
+
+def write(path, text, then=lambda: None, inputs=()):
+    with new_file(path, inputs) as draft:
+        draft.write_text(text)
+        then()
 
 
 def content(folder):
@@ -54,7 +59,7 @@ def folder(tmp_path):
 
 def test_a_second_save_replaces_only_what_we_wrote(folder):
     (folder / "notes.txt").write_text("mine")
-    assert save(folder, NEW) == [folder / name for name in NEW]
+    save(folder, NEW)
     assert content(folder) == NEW | {"notes.txt": "mine"}
 
 
@@ -140,9 +145,8 @@ def test_a_denied_folder_is_tried_once(folder, monkeypatch):
 def test_the_draft_has_the_rights_of_any_new_folder(tmp_path):
     """On Windows, files keep the rights of the folder in which they were made."""
     (tmp_path / "plain").mkdir()
-    modes = []
-    replace_files(tmp_path, lambda draft: modes.append(stat.S_IMODE(draft.stat().st_mode)))
-    assert modes == [stat.S_IMODE((tmp_path / "plain").stat().st_mode)]
+    with new_files(tmp_path) as draft:
+        assert draft.stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
 def test_of_two_saves_at_once_the_later_is_whole_and_the_earlier_says_so(folder):
@@ -153,5 +157,54 @@ def test_of_two_saves_at_once_the_later_is_whole_and_the_earlier_says_so(folder)
 
 @pytest.mark.parametrize("name", ["a.csv", "a.csv/below"])
 def test_a_file_is_no_folder(folder, name):
-    with pytest.raises(MeloError, match="a file has that name"):
+    with pytest.raises(MeloError, match="is a file, not a folder"):
         save(folder / name, NEW)
+
+
+def other_names(path):
+    (path.parent.parent / "soft").symlink_to(path)
+    (path.parent.parent / "hard").hardlink_to(path)
+    return [path, path.parent / ".." / "soft", path.parent.parent / "hard"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "only_old.csv"], ids=["replaced", "deleted"])
+def test_an_input_is_kept_under_any_name(folder, name):
+    for other in other_names(folder / name):
+        assert "is an input" in refusal(save, folder, NEW, failing(AssertionError), [other])
+        assert "is an input" in refusal(write, folder / name, "new", failing(AssertionError), [other])
+        assert "is an input" in refusal(write, other, "new", failing(AssertionError), [folder / name])
+    assert content(folder) == OLD
+
+
+@pytest.mark.parametrize("name", ["a.csv", "only_old.csv", "."])
+def test_what_is_read_only_is_kept_even_from_root(folder, name):
+    (folder / name).chmod(0o555)
+    assert "read-only" in refusal(save, folder, NEW)
+    assert "read-only" in refusal(write, folder / ("new.csv" if name == "." else name), "new")
+    assert content(folder) == OLD
+
+
+def test_a_file_that_is_protected_during_the_work_is_kept(folder):
+    assert "read-only" in refusal(write, folder / "a.csv", "new", lambda: (folder / "a.csv").chmod(0o444))
+    assert content(folder) == OLD
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"), [(MemoryError, "out of memory"), (OSError(errno.ENOSPC, "No space left"), "No space left")]
+)
+def test_a_file_that_is_not_whole_replaces_none(folder, error, cause):
+    assert cause in refusal(write, folder / "a.csv", "half", failing(error))
+    assert content(folder) == OLD
+
+
+def test_a_replaced_file_keeps_its_mode_and_its_links(folder):
+    (folder / "a.csv").chmod(0o640)
+    (folder / "link.csv").symlink_to("a.csv")
+    write(folder / "link.csv", "new")
+    assert content(folder) == OLD | {"a.csv": "new", "link.csv": "new"}
+    assert stat.S_IMODE((folder / "a.csv").stat().st_mode) == 0o640
+
+
+def test_other_files_can_be_written_into_a_folder_meanwhile(folder):
+    write(folder / "x", "x", lambda: save(folder, NEW, lambda: write(folder / "y", "y")))
+    assert content(folder) == NEW | {"x": "x", "y": "y"}
