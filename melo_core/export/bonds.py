@@ -100,8 +100,8 @@ def _declared_bonds(protein: Protein) -> Ints:
         rows = rows_by_name[end.chain, end.number, end.insertion, end.residue_name, end.name]
         return [row for row in rows if not end.altloc or atoms.altloc[row] in ("", end.altloc)]
 
-    pairs = [pair for bond in bonds for pair in product(rows_of(bond.first), rows_of(bond.second))]
-    pairs = _coexisting(protein, np.array(pairs, dtype=int).reshape(-1, 2))
+    candidates = [pair for bond in bonds for pair in product(rows_of(bond.first), rows_of(bond.second))]
+    pairs = _coexisting(protein, np.array(candidates, dtype=int).reshape(-1, 2))
     return pairs[(pairs[:, 0] != pairs[:, 1]) & (distances(*atoms.xyz[pairs.T]) < LONGEST_DECLARED_BOND)]
 
 

@@ -6,7 +6,7 @@ Where memory runs out, gemmi returns the text so far without an error, so its en
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import gemmi
 import numpy as np
@@ -44,17 +44,18 @@ def _pdb_template(line: str) -> str:
     return _escaped(line[:30]) + "%8.3f%8.3f%8.3f" + _escaped(line[54:])
 
 
-def mmcif_text(structure: gemmi.Structure, frames: Iterable[Floats], link_ends: Iterable[str]) -> Iterator[str]:
-    """`link_ends` has the label_asym_id of both atoms of each of the structure's connections."""
+def mmcif_text(
+    structure: gemmi.Structure, frames: Iterable[Floats], link_ends: Mapping[str, list[str]]
+) -> Iterator[str]:
+    """`link_ends` has the label_asym_id of both atoms of each of the structure's connections, by its name."""
     has_cell = structure.cell.is_crystal()
     groups = gemmi.MmcifOutputGroups(True, auth_all=True, cell=has_cell, symmetry=has_cell)
     document = structure.make_mmcif_document(groups)
     block = document[0]
     _add_sequence_scheme(block, structure)
     # gemmi looks atoms up by their chain label, which the copies in an assembly share.
-    ends = iter(link_ends)
-    for link in block.find("_struct_conn.", ["ptnr1_label_asym_id", "ptnr2_label_asym_id"]):
-        link[0], link[1] = next(ends), next(ends)
+    for link in block.find("_struct_conn.", ["id", "ptnr1_label_asym_id", "ptnr2_label_asym_id"]):
+        link[1], link[2] = link_ends[link[0]]
     block.move_item(block.get_index("_atom_site.id"), -1)
     loop = block.find_loop_item("_atom_site.id").loop
     markers = {"id": _INTEGER, **{f"Cartn_{axis}": _COORDINATE for axis in "xyz"}, "pdbx_PDB_model_num": _INTEGER}

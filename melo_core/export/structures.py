@@ -141,7 +141,7 @@ class _Model:
 
     def __init__(self, protein: Protein, atoms: AtomTable, bonds: Ints, name: str, cell: Cell | None = None) -> None:
         self._order = order = _writing_order(protein)
-        self._link_ends: list[str] = []
+        self._link_ends: dict[str, list[str]] = {}
         self.structure = structure = gemmi.Structure()
         structure.name = name
         structure.info["_entry.id"] = name
@@ -181,7 +181,7 @@ class _Model:
             link.name, link.asu = f"{link.type.name.lower()}{len(self.structure.connections) + 1}", gemmi.Asu.Same
             link.partner1, link.partner2 = (gemmi.make_address(end.chain, end.residue, end.atom) for end in ends)
             self.structure.connections.append(link)
-            self._link_ends += [end.residue.subchain for end in ends]
+            self._link_ends[link.name] = [end.residue.subchain for end in ends]
 
 
 def _writing_order(protein: Protein) -> Ints:

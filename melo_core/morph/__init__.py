@@ -85,10 +85,9 @@ def make_morph(paired: PairedAtoms, frames: int = DEFAULT_FRAMES) -> Morph:
             f"A morph of {count:,} atoms in {frames} frames is too large; "
             "ask for fewer frames, or compare fewer chains."
         )
-    links = _trace_links(paired, atoms)
+    links, times = _trace_links(paired, atoms), _key_times(frames, count)
     key_frames = np.stack([atoms.start, atoms.end])
     if frames > 2:
-        times = _key_times(frames, count)
         try:
             path = morph_path(paired, atoms, links, times)
         except MemoryError:
