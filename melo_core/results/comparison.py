@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 import numpy as np
@@ -61,6 +61,7 @@ class Comparison(Measurements, InNotebook):
     unpaired: tuple[Unpaired, ...] = ()
     like_folds: tuple[LikeFold, ...] = ()
     pairing_notes: tuple[str, ...] = ()
+    free: Measurements | None = field(default=None, metadata={"stored": False})  # the same without `still`
     assembly_cure: str = ""  # a viewer's own way to build a missing assembly, with {name} for the structure
 
     def __repr__(self) -> str:
@@ -76,7 +77,7 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def headline(self) -> str:
         """What changed, or that nothing did, in a sentence or two."""
-        return write_headline(self, self.findings, self.mutations)
+        return write_headline(self._without_fit, self.findings, self.mutations, self.still is not None)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
@@ -116,7 +117,12 @@ class Comparison(Measurements, InNotebook):
 
     @lazy
     def _backbone_findings(self) -> list[Finding]:
-        return backbone_findings(self)
+        return backbone_findings(self._without_fit, self)
+
+    @property
+    def _without_fit(self) -> Measurements:
+        """The verdict is reached on this, so that the choice of a frame cannot change it."""
+        return self.free or self
 
     # The chemistry
 
@@ -138,7 +144,8 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def contacts(self) -> tuple[chemistry.Contact, ...]:
         """The contacts gained and lost, the most telling first."""
-        return () if self.unrelated else chemistry.find_contacts(self._atoms)
+        found = () if self.unrelated else chemistry.find_contacts(self._atoms)
+        return tuple(contact for contact in found if not self._joins_overlapping_chains(contact))
 
     @lazy
     def side_chains(self) -> tuple[chemistry.SideChain, ...]:
@@ -148,7 +155,7 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def interfaces(self) -> tuple[chemistry.Interface, ...]:
         """For each two chains or segments that touch, the buried area and the contacts that changed."""
-        return () if self.unrelated else chemistry.find_interfaces(self._atoms, self.contacts)
+        return () if self.unrelated or self.overlaps else chemistry.find_interfaces(self._atoms, self.contacts)
 
     @lazy
     def mutation_sites(self) -> tuple[chemistry.MutationSite, ...]:
@@ -161,6 +168,12 @@ class Comparison(Measurements, InNotebook):
         return chemistry.PairedAtoms(
             self.a, self.b, pairing.index_a, pairing.index_b, self.segments, self.superposition
         )
+
+    def _joins_overlapping_chains(self, contact: chemistry.Contact) -> bool:
+        if not self.overlaps:
+            return False
+        chains = self.a.chain[self.pairing.index_a[list(contact.indices)]]
+        return (chains.min(), chains.max()) in self.overlaps
 
     def _ligand_finding(self, ligand: chemistry.Ligand) -> Finding:
         summary = ligand.summary(self.name_a, self.name_b)
@@ -355,6 +368,7 @@ def compare(
         paired.unpaired,
         paired.like_folds,
         paired.notes,
+        None if still is None else first,
     )
     if still is None:
         vars(result).update(vars(first) | vars(result))  # keeps what choosing the copy has computed
@@ -372,7 +386,7 @@ def _leading(copies: list[Comparison]) -> Comparison:
 
 
 def _held_still(copies: list[Comparison], text: str) -> tuple[Comparison, Ints]:
-    """The copy in which `text` names pairs, with those pairs."""
+    """The copy in which `text` names pairs, with those pairs; but never a copy that would hide a change."""
     leading, errors = _leading(copies), []
     for each in sorted(copies, key=lambda each: each is not leading):
         try:
@@ -380,10 +394,22 @@ def _held_still(copies: list[Comparison], text: str) -> tuple[Comparison, Ints]:
         except MeloError as error:
             errors.append(error)
             continue
+        if each is not leading and each.changed != leading.changed:
+            each, still = leading, _like_pairs(each, still, leading)
         if len(still) < MIN_PAIRS:
             raise MeloError(f"fit names only {len(still)} paired residues; name at least {MIN_PAIRS} to hold still.")
         return each, still
     raise MeloError(f"Cannot use fit={text}. {errors[0]}")
+
+
+def _like_pairs(copy: Comparison, pairs: Ints, other: Comparison) -> Ints:
+    """The pairs of another copy that are the same residues of the protein."""
+    own, others = (
+        replace(copy.a, selected=np.isin(np.arange(len(copy.a)), each.pairing.index_a)) for each in (copy, other)
+    )
+    between = pair_proteins(own, others, Options(), series=True).copies[0]
+    residues = between.index_b[np.isin(between.index_a, copy.pairing.index_a[pairs])]
+    return np.flatnonzero(np.isin(other.pairing.index_a, residues))
 
 
 def _finding_record(finding: Finding) -> dict[str, Any]:

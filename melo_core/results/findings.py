@@ -123,9 +123,12 @@ def motion_limit(result: Measurements) -> float:
     return LEAST_MOTION_A + MOTION_PER_NOISE * min(result.noise, MOST_NOISE_A)
 
 
-def backbone_findings(result: Measurements) -> list[Finding]:
-    """The changes of the backbone, the most important first and a model's doubts last."""
-    judge = _Judge(result)
+def backbone_findings(result: Measurements, fitted: Measurements) -> list[Finding]:
+    """The changes of the backbone, the most important first and a model's doubts last.
+
+    They are judged on `result`, which has no `fit`, and given with the segments of `fitted`, which may have one.
+    """
+    judge = _Judge(result, fitted)
     if mirror := judge.mirror():
         return [mirror]
     if result.unrelated:
@@ -159,8 +162,8 @@ def local_changes(result: Measurements) -> tuple[Stretch, ...]:
 class _Judge:
     """Holds what all kinds of finding are judged by."""
 
-    def __init__(self, result: Measurements) -> None:
-        self._result = result
+    def __init__(self, result: Measurements, fitted: Measurements) -> None:
+        self._result, self._fitted = result, fitted
         self._limit = motion_limit(result)
 
     def mirror(self) -> Finding | None:
@@ -184,9 +187,16 @@ class _Judge:
                 confident = np.sum(moved & self._is_confident[segment.indices]) >= MOVED_RESIDUES
                 confident &= segment.kind == "flexible" or self._is_mostly_confident(segment.indices)
                 kind = "loop" if segment.kind == "flexible" else "turn"
-                words = self._loop_words(segment, judged.max()) if kind == "loop" else self._turn_words(segment)
-                found = self._finding(kind, segment.indices, *words, float(judged @ judged), bool(confident))
-                yield replace(found, segment=segment.name)
+                shown = self._as_fitted(segment)
+                words = self._loop_words(shown, judged.max()) if kind == "loop" else self._turn_words(shown)
+                found = self._finding(kind, shown.indices, *words, float(judged @ judged), bool(confident))
+                yield replace(found, segment=shown.name)
+
+    def _as_fitted(self, segment: Segment) -> Segment:
+        """The same segment under the `fit`. If that holds it still, the former core moves in its place."""
+        segments, segment_of = self._fitted.segments, self._fitted.segment_of
+        index = segment_of[segment.indices[0]]
+        return segments[index or segment_of[self._result.segments[0].indices[0]]]
 
     def refolding(self) -> Iterator[Finding]:
         """Read from the secondary-structure letters, since VSS is a mean."""
@@ -234,6 +244,7 @@ class _Judge:
             larger, kept = (in_a, kept_a) if len(in_a) >= len(in_b) else (in_b, kept_b)
             if len(larger) < LEAST_INTERFACE or kept >= KEPT_SHARE * len(larger):
                 continue
+            in_both = np.sum(distances(*(result.ca_b if larger is in_a else result.ca_a)[larger.T]) <= CONTACT_A)
             names = chain_names([result.a.chain_names[index] for index in chains])
             is_apart = min(len(in_a), len(in_b)) <= APART_SHARE * len(larger)
             how = ("come apart" if larger is in_a else "come together") if is_apart else "pack in another way"
@@ -242,7 +253,10 @@ class _Judge:
             is_subunit = any(result.displacement[chain == index].min() > self._limit for index in chains)
             weight = (len(larger) - kept) * self._limit**2 + np.sum(result.displacement**2) * (is_apart and is_subunit)
             indices = np.unique(larger)
-            text = sentence(f"{names} {how}: they have {counts}, of which {kept} are kept")
+            text = sentence(f"{names} {how}: they have {counts}, of which {in_both} are kept")
+            if chains in result.overlaps:
+                how = f"overlap in {result.overlaps[chains]}"
+                text = sentence(f"{names} {how}, which no real molecules can")
             yield self._finding(
                 "interface", indices, text, f"{names} {how}", weight, self._is_mostly_confident(indices)
             )

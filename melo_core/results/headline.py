@@ -14,6 +14,7 @@ from ..pairing import Unpaired
 from ..pairing.sequences import lacks_sequence
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..structure import Protein
+from ..structure.overlap import overlapping_chains
 from .differences import Mutation
 from .findings import CHANGE_KINDS, Finding, length, motion_limit, sentence
 from .measurements import Measurements
@@ -28,7 +29,9 @@ LONGEST_CLAUSES = 140  # characters; with the scores, the headline must fit the 
 SHORTEST_FITTED_DOMAIN = 80  # residues, in the sets on which MELO's threshold was fitted
 
 
-def write_headline(result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation]) -> str:
+def write_headline(
+    result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation], has_fit: bool
+) -> str:
     """What changed, or that nothing did; and what was left out, where that is much."""
     changes = [finding for finding in findings if finding.is_change]
     if changes and changes[0].kind == "mirror":
@@ -38,7 +41,7 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
         return f"Unrelated folds: the sequences do not match, and {evidence}."
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
     if changes:
-        sentences = [_changes(result, changes[:1] if missing else changes)]
+        sentences = [_changes(changes[:1] if missing else changes, has_fit)]
     else:
         sentences = [_no_change(result, findings, is_partial=bool(missing))]
     has_sequences = not any(lacks_sequence(chain) for chain in (result.pairing.longest.a, result.pairing.longest.b))
@@ -54,11 +57,11 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
     return " ".join([*sentences, *left_out] if changes else [*left_out, *sentences])
 
 
-def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
+def _changes(changes: Sequence[Finding], has_fit: bool) -> str:
     top = [finding for finding in changes[:2] if finding.weight >= MINOR * changes[0].weight]
     if sum(len(finding.summary) for finding in top) > LONGEST_CLAUSES - 30:
         top = top[:1]
-    against = " against the rest" if result.still is None else " against the part held still"
+    against = " against the part held still" if has_fit else " against the rest"
     if all(finding.kind == "turn" for finding in top):
         joint = ", and " if any(" and " in finding.summary for finding in top) else " and "
         clause = joint.join(finding.summary for finding in top) + against
@@ -101,7 +104,12 @@ def write_notes(result: Measurements, copies: int, unpaired: Sequence[Unpaired])
         yield "Residues were paired by structure. That can stagger moving parts, so SPS can understate a motion."
     for side, protein, _ in sides:
         yield from _on_leftovers(protein, [part for part in unpaired if part.side == side])
-        if protein.plddt is not None:
+        if overlaps := sorted({index for pair in overlapping_chains(protein) for index in pair}):
+            names = chain_names([protein.chain_names[index] for index in overlaps])
+            yield sentence(f"{names} of {protein.name} overlap, so each is described by itself")
+        if protein.header.plddt:
+            yield f"{protein.name} is a predicted model, whose file gives its pLDDT."
+        elif protein.plddt is not None:
             yield f"The B-factors of {protein.name} are read as a predicted model's pLDDT."
     if result.is_cut_out:
         yield "One structure lacks much that the other has, so VSS describes both from the residues that they share."

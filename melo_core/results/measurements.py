@@ -15,6 +15,7 @@ from ..options import Options
 from ..pairing import Context, Match, Pairing, choose_context
 from ..segments import Segment, find_segments
 from ..structure import Protein
+from ..structure.overlap import overlapping_chains, set_apart
 
 WINDOW = 9  # residues; long enough to have a shape, too short to hold a hinge's two sides
 LONG_GAP = 5  # residues that only one structure has; a range of residues never spans as many
@@ -143,6 +144,18 @@ class Measurements:
         new_chain = run_starts(self.a.chain[self.pairing.index_a])
         return new_chain | (skipped_a >= LONG_GAP) | (same_match & (skipped_b >= LONG_GAP))
 
+    @lazy
+    def overlaps(self) -> dict[tuple[int, int], str]:
+        """For each two compared chains that lie through each other, by their indices in `a`: in which structure."""
+        in_a = {match.b.index: match.a.index for match in self.pairing.matches}
+        found = {}
+        for protein, index_in_a in ((self.a, {index: index for index in in_a.values()}), (self.b, in_a)):
+            for chains in overlapping_chains(protein):
+                if all(index in index_in_a for index in chains):
+                    first, second = sorted(index_in_a[index] for index in chains)
+                    found[first, second] = protein.name
+        return found
+
     # MELO
 
     @lazy
@@ -204,7 +217,8 @@ class Measurements:
             np.concatenate([chain.residues for chain in side]) for side in (pairing.chains_a, pairing.chains_b)
         )
         only_a, only_b = context.left_out
-        return describe(self.a, context.a, in_a, only_a), describe(self.b, context.b, in_b, only_b)
+        a, b = set_apart(self.a), set_apart(self.b)
+        return describe(a, context.a, in_a, only_a), describe(b, context.b, in_b, only_b)
 
     @lazy
     def secondary(self) -> tuple[Strings, Strings]:

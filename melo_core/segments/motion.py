@@ -9,13 +9,12 @@ from typing import Literal
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, runs
-from ..geometry import Transform, distances, rmsd, superpose
-from .bodies import FLEXIBLE, MIN_BODY_RESIDUES, Pairs
+from ..geometry import Transform, distances, superpose
+from .bodies import FLEXIBLE, Pairs
 from .partition import partition
 
 # Noise turns the fit of a domain by about a degree, so the axis of a smaller turn points anywhere.
 MIN_AXIS_ROTATION_DEG = 3.0
-RESTING_A = 1.25  # RMS motion under which a body counts as part of what is held still, as when bodies merge
 
 Kind = Literal["core", "rigid", "flexible"]
 
@@ -105,7 +104,8 @@ def find_segments(
     labels : sequence of str
         The name of each pair, such as "A:49".
     still : (k,) array, optional
-        Three or more pairs to hold still. The core is then these, and what does not move against them.
+        Three or more pairs to hold still. The parts stay the same, but the core is the one that has most of
+        these, and motions are measured with these superposed.
 
     Returns
     -------
@@ -152,33 +152,15 @@ def _direction(rotation: Floats) -> Floats:
 
 
 def _describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | None = None) -> tuple[Segment, ...]:
-    """The core, then the rigid parts, then the flexible stretches. The pairs `still`, if given, fix the core."""
-    if still is not None:
-        body = _around(pairs, body, still)
+    """The core, then the rigid parts, then the flexible stretches."""
     bodies = [np.flatnonzero(body == label) for label in np.unique(body[body != FLEXIBLE])]
-    bodies.sort(key=lambda indices: (still is None or still[0] not in indices, -len(indices), indices[0]))
+    is_held = np.isin(np.arange(len(body)), [] if still is None else still)
+    bodies.sort(key=lambda indices: (-is_held[indices].sum(), -len(indices), indices[0]))
     stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
     core = _at_rest(pairs, labels, bodies[0], still)
     rigid = _ranked([_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]], "S")
     flexible = _ranked([_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches], "F")
     return (*_anchored([core, *rigid], pairs.chain), *flexible)
-
-
-def _around(pairs: Pairs, body: Ints, still: Ints) -> Ints:
-    """The bodies with `still` as a new one, which takes in those that do not move against it."""
-    deviation = distances(superpose(pairs.ca_a[still], pairs.ca_b[still]).apply(pairs.ca_a), pairs.ca_b)
-    core = body.max() + 1
-    result = body.copy()
-    for label in range(core):
-        members = body == label
-        own = rmsd(pairs.ca_a[members], pairs.ca_b[members]) if members.any() else 0.0
-        if members.any() and np.sqrt(np.mean(deviation[members] ** 2)) <= np.hypot(own, max(own, RESTING_A)):
-            result[members] = core
-    result[still] = core
-    for label in range(core):  # what is left of a body may be too little to fit
-        if np.sum(result == label) < MIN_BODY_RESIDUES:
-            result[result == label] = FLEXIBLE
-    return result
 
 
 def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints, still: Ints | None = None) -> Segment:

@@ -1,6 +1,7 @@
 """Rebuilds incomplete side chains with PDBFixer, on a copy."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,6 +25,7 @@ SEED = 1
 DYNAMICS_LIMIT = 200_000
 # One thread adds forces in one order, so that the result repeats.
 REPEATABLE = {"Threads": "1", "DeterministicForces": "true"}
+BRANCH_ATOMS = {"I": "CG1", "T": "OG1"}  # with Cα before and CG2 after, they form a right-handed set about Cβ
 SELENIUM_STANDS_FOR = {"MET": "SD", "CYS": "SG"}
 
 
@@ -54,7 +56,7 @@ def _incomplete(protein: Protein) -> Bools:
 
 def _rebuilt(protein: Protein, incomplete: Bools) -> Protein:
     with_cb = _with_atoms(protein, _missing_beta_carbons(protein, incomplete))
-    whole = _with_atoms(with_cb, _missing_atoms(with_cb))
+    whole = _with_atoms(with_cb, _with_natural_hand(with_cb, _missing_atoms(with_cb)))
     return replace(whole, was_rebuilt=whole.side_chain_atoms > protein.side_chain_atoms)
 
 
@@ -96,6 +98,23 @@ def _missing_atoms(protein: Protein) -> list[NewAtom]:
         for atom in fixer.topology.atoms()
         if (atom.residue.index, atom.name) in wanted
     ]
+
+
+def _with_natural_hand(protein: Protein, added: list[NewAtom]) -> list[NewAtom]:
+    """Easing clashes can invert Cβ of Ile and Thr. Their new atoms are then mirrored in a plane through the others."""
+    by_residue: dict[int, dict[str, Floats]] = defaultdict(dict)
+    for residue, name, xyz in added:
+        by_residue[residue][name] = xyz
+    for residue, new in by_residue.items():
+        first = BRANCH_ATOMS.get(protein.letters[residue])
+        if first and new.keys() & {first, "CG2"}:
+            rows = slice(*np.searchsorted(protein.heavy.residue, [residue, residue + 1]))
+            at = dict(zip(protein.heavy.name[rows].tolist(), protein.heavy.xyz[rows], strict=True)) | new
+            to_ca, to_first, to_second = (at[name] - at["CB"] for name in ("CA", first, "CG2"))
+            if np.cross(to_ca, to_first) @ to_second < 0:
+                normal = normalized(np.cross(to_ca, to_first if "CG2" in new else to_second))
+                new.update({name: xyz - 2 * ((xyz - at["CB"]) @ normal) * normal for name, xyz in new.items()})
+    return [(residue, name, by_residue[residue][name]) for residue, name, _ in added]
 
 
 @contextmanager

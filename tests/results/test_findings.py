@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 import melo_core
@@ -14,7 +15,7 @@ from melo_core.report import as_text, ranking_report
 from melo_core.results.ranges import find_pairs, ranges_text
 from melo_core.results.ranking import rank
 from tests.models import adk, built, clean, compared, edited, labelled, moved, only, part, refusal, within, without
-from tests.reference import protein, shared, table
+from tests.reference import protein, report, shared, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -161,6 +162,60 @@ def test_fit_holds_a_part_still_and_changes_no_score():
     body = lid_still.segments[lid_still.segment_of[find_pairs(lid_still, "A:100")[0]]]
     assert body.rotation_deg == pytest.approx(clean().segments[1].rotation_deg)
     assert "held still" in result.headline
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "fit"),
+    [
+        ("4ake", "1ake", "A"),
+        ("4ake", "1ake", "A:140-143"),
+        ("1aki", "1dpx", "A:46-49"),
+        ("1ubq", "1ubi", "A:73-76"),
+        ("1omp", "1anf", "A"),
+        ("1cfd", "1cll", "A:90-140"),
+    ],
+)
+def test_fit_changes_neither_the_verdict_nor_the_kinds_of_finding(a, b, fit):
+    free, fitted = compared(protein(a), protein(b)), compared(protein(a), protein(b), fit=fit)
+    assert (fitted.changed, kinds(fitted)) == (free.changed, kinds(free))
+    assert free.changed or fitted.headline == free.headline
+    for finding in (finding for finding in fitted.findings if finding.segment):
+        (segment,) = (segment for segment in fitted.segments[1:] if segment.name == finding.segment)
+        assert finding.residues == segment.residues
+
+
+def test_fit_on_a_copy_that_is_still_does_not_hide_the_one_that_changes():
+    a, b = (labelled([adk(), moved(adk(second), shift=(120, 0, 0))]) for second in ("open", "closed"))
+    result = compared(a, b, fit="A:125-155")
+    assert result.changed
+    assert ranges_text(result, result.still) == "B:125-155"
+
+
+def overlapping_dimers(name):
+    if name == "report":
+        return report("overlapping_chains", "a.pdb.gz"), report("overlapping_chains", "b.pdb.gz")
+    return [labelled([adk(), moved(adk(), turn=(0, 4, 0), shift=(shift, 1, 0))]) for shift in (70, 1)]
+
+
+@pytest.mark.parametrize("name", ["report", "kinase"])
+def test_chains_that_overlap_do_not_refold_or_bond(name):
+    result = compared(*overlapping_dimers(name))
+    assert "refolding" not in kinds(result)
+    assert "hains A and B overlap in" in result.headline
+    assert result.vss < 0.05
+    assert not result.contacts
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("name", ["report", "kinase"])
+def test_no_more_contacts_are_kept_than_either_structure_has(name, order):
+    if name == "report":
+        pair = report("interface_kept", "a.pdb.gz"), report("interface_kept", "b.pdb.gz")
+    else:
+        pair = [labelled([part(adk(), 1, 100), moved(part(adk(), 101, 214), shift=(0, 0, z))]) for z in (0, 8)]
+    (finding,) = (finding for finding in compared(*pair[::order]).findings if finding.kind == "interface")
+    near = [cdist(*(chain.ca for chain in built(each).chains)) <= 10 for each in pair]
+    assert f"of which {np.sum(near[0] & near[1])} are kept" in finding.text
 
 
 @pytest.mark.parametrize(("fit", "cause"), [("A:5-6", "at least 3"), ("Z:1-50", "Z:1-50"), ("lid", "lid")])

@@ -51,6 +51,7 @@ def test_a_backbone_gets_all_its_side_chains(fixer):
 def test_rebuilt_side_chains_start_where_the_real_ones_do(fixer):
     real, rebuilt = positions(built(PEPTIDE)), positions(repaired(built(only(PEPTIDE, *BACKBONE))))
     assert max(np.linalg.norm(np.subtract(rebuilt[atom], real[atom])) for atom in real if atom[1] == "CB") < 0.5
+    assert hands(repaired(built(only(PEPTIDE, *BACKBONE)))) == hands(built(PEPTIDE))
 
 
 def test_repair_repeats_and_works_on_a_copy(fixer):
@@ -103,3 +104,30 @@ def test_a_modified_residue_with_few_atoms_gets_none_of_its_parents(fixer, name,
     end = (atoms.number == 30) & (atoms.name == "OG")
     atoms = edited(atoms, end, name=last_atom) if last_atom else atoms.take(~end)
     assert_rebuilt(trimmed(atoms), atoms)
+
+
+def hands(protein):
+    """The sign of the volume that the three neighbours of Cβ span, for each Ile and Thr."""
+    at = {atom: np.array(xyz) for atom, xyz in positions(protein).items()}
+    return {
+        label: np.sign(np.linalg.det([at[label, name] - at[label, "CB"] for name in ("CA", first, "CG2")]))
+        for label, letter in zip(protein.labels, protein.letters, strict=True)
+        if (first := {"I": "CG1", "T": "OG1"}.get(letter))
+    }
+
+
+@pytest.mark.parametrize("lost", [["CG2"], ["CG1", "OG1", "CD1"], ["CG1", "OG1", "CG2", "CD1"]])
+def test_ile_and_thr_get_the_hand_of_the_real_ones_whichever_pdbfixer_builds(lost, monkeypatch):
+    real = built(adk())
+    damaged = built(adk().take(~(np.isin(adk().residue_name, ["ILE", "THR"]) & np.isin(adk().name, lost))))
+    at, present = positions(real), positions(damaged)
+    inverted = []
+    for residue, label in enumerate(real.labels):
+        missing = [name for name in lost if (label, name) in at and (label, name) not in present]
+        for name in missing:
+            kept = next(each for each in ("CG2", "CG1", "OG1", "N") if (label, each) in present)
+            normal = np.cross(*(np.subtract(at[label, each], at[label, "CB"]) for each in ("CA", kept)))
+            offset = np.subtract(at[label, name], at[label, "CB"]) @ normal / (normal @ normal)
+            inverted.append((residue, name, at[label, name] - 2 * offset * normal))
+    monkeypatch.setattr("melo_core.structure.repair._missing_atoms", lambda _: inverted)
+    assert hands(repaired(damaged)) == hands(real)
