@@ -16,7 +16,7 @@ dependencies:
   - matplotlib-base>=3.7
   - numpy>=1.26
   - qtpy>=2.3.1
-  - scipy>=1.11.1
+  - scipy>=1.11.3
   - tqdm>=4.60
   - pip
   - pip:
