@@ -59,7 +59,10 @@ class Instance:
         if kind != "structure":
             return str(path) if kind in ("file", "folder") else unquoted(text)
         is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
-        return load(self._cmd, path) if is_file and text not in self._cmd.get_names("all") else text
+        if not is_file or text in self._cmd.get_names("all"):
+            return text
+        self.controller.input_files.add(path.absolute())
+        return load(self._cmd, path)
 
     def show_panel(self) -> bool:
         """False where PyMOL has no window."""

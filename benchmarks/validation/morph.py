@@ -1,6 +1,7 @@
 """The morph's bonds and clashes, beside straight-line interpolation and ChimeraX's morph."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.spatial import cKDTree
 
 from melo_core import compare
 from melo_core.arrays import Floats, Ints
-from melo_core.export.structures import write_models
+from melo_core.export.structures import write_morph
 from melo_core.geometry import distances
 from melo_core.morph import Morph
 
@@ -46,7 +47,7 @@ def _by_chimerax(morphs: list[Morph]) -> list[tuple[Floats, Ints]]:
         jobs = [[str(Path(folder) / f"{number}{end}.pdb") for end in "ab"] for number in range(len(morphs))]
         for morph, paths in zip(morphs, jobs, strict=True):
             for path, frame in zip(paths, morph.xyz[[0, -1]], strict=True):
-                write_models(morph.atoms, frame[None], path)
+                write_morph(replace(morph, key_frames=np.stack([frame, frame]), frame_count=1), path)
         answers = in_chimerax("morph", jobs)
     found = []
     for morph, answer in zip(morphs, answers, strict=True):

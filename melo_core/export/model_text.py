@@ -23,6 +23,8 @@ def pdb_text(structure: gemmi.Structure, frames: Iterable[Floats], is_stack: boo
     options = gemmi.PdbWriteOptions(
         cryst1_record=structure.cell.is_crystal(), conect_records=True, preserve_serial=True
     )
+    structure = structure.clone()
+    structure.shorten_ccd_codes()  # a ligand's long name then stands in a HETNAM record
     lines = structure.make_pdb_string(options).splitlines(keepends=True)
     if not lines or lines[-1].rstrip(" \n") != "END":
         raise MemoryError

@@ -24,7 +24,7 @@ from ..errors import MeloError
 from ..geometry import distances
 from ..paths import PathLike
 from ..structure import AtomTable, Cell, Protein
-from ..structure.header import Header
+from ..structure.header import SCORED_COPY, Header
 from ..structure.names import parent_letter
 from ..writing import new_file
 from .bonds import residue_numbers, saved_bonds, saved_elements
@@ -60,6 +60,7 @@ def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
         elements = saved_elements(protein)
         atoms = replace(protein.atoms, xyz=xyz, element=elements, b_factor=by_residue[protein.residue_of_atom])
         model = _Model(protein, atoms, saved_bonds(protein, elements), f"structure_{side}", cell)
+        model.structure.info["_struct.title"] = f"{SCORED_COPY} {b_factor}"
         _write_text(folder / f"structure_{side}.cif", model.text("mmCIF", [xyz]))
         if not _why_not_pdb(protein, xyz):
             _write_text(folder / f"structure_{side}.pdb", model.text("PDB", [xyz]))
@@ -122,8 +123,8 @@ def _write_text(path: Path, parts: Iterable[str]) -> None:
 
 
 def _why_not_pdb(protein: Protein, xyz: Floats) -> str | None:
-    atoms = protein.atoms
-    widths = {"chain labels": (atoms.chain, 1), "residue names": (atoms.residue_name, 3), "atom names": (atoms.name, 4)}
+    atoms, in_protein = protein.atoms, protein.atoms.residue_name[protein.residue_of_atom >= 0]
+    widths = {"chain labels": (atoms.chain, 1), "residue names": (in_protein, 3), "atom names": (atoms.name, 4)}
     for what, (column, width) in widths.items():
         if np.char.str_len(column).max() > width or not "".join(set(column.tolist())).isascii():
             return f"these {what}"

@@ -97,10 +97,8 @@ def _findings(result: Comparison) -> Table:
 
 
 def _mutations(result: Comparison) -> Table:
-    """Each mutation, with what changed around it where the atoms show that."""
-    sites = {site.residue: site.to_dict() for site in result.mutation_sites}
-    rows = [vars(each) | {"text": each.text} | sites.get(each.residue, {}) for each in result.mutations]
-    return _numbered(_columns(chemistry.MutationSite), rows)
+    """In the order of their sites, which is how the panel and the highlight command number them."""
+    return _chemistry(chemistry.MutationSite, result.mutation_sites)
 
 
 def _chemistry(kind: type[chemistry.Row], rows: Sequence[chemistry.Row]) -> Table:

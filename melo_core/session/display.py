@@ -79,8 +79,8 @@ class Display:
         """A new object that plays `morph` where the second structure is now."""
         assert named.comparison
         moved = placement(self._objects, named, 1)
-        xyz = moved.apply(morph.xyz) if moved else morph.xyz
-        placed = replace(morph, xyz=xyz, atoms=replace(morph.atoms, xyz=xyz[0]))
+        xyz = moved.apply(morph.key_frames) if moved else morph.key_frames
+        placed = replace(morph, key_frames=xyz, atoms=replace(morph.atoms, xyz=xyz[0]))
         host, atoms = self._viewer.add_morph(f"{named.name}_morph", placed)
         tracked, rows = self._objects.track(host), np.asarray(morph.rows_a)
         return Part(tracked.handle, 1, tracked.note(morph.atoms, atoms), named.comparison.a.residue_of_atom[rows], rows)

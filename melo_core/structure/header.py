@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+SCORED_COPY = "MELO copy, whose B-factors hold"  # starts the title of a structure that we saved
+
 
 class AtomAddress(NamedTuple):
     """Names an atom as a bond record does. An empty `altloc` stands for every location."""
@@ -32,3 +34,4 @@ class Header:
     bonds: tuple[Bond, ...] = ()
     # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.
     plddt: Mapping[tuple[str, int, str], float] = field(default_factory=dict)
+    holds_scores: bool = False  # its B-factors are MELO's own values, which may look like pLDDT

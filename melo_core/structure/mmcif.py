@@ -18,7 +18,7 @@ from gemmi import cif
 from ..arrays import Strings, run_starts
 from ..geometry import Transform
 from .atoms import AtomTable
-from .header import AtomAddress, Bond, Header
+from .header import SCORED_COPY, AtomAddress, Bond, Header
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
 from .text import CHUNK_BYTES, Contents, ModelText, OverLimit, within_limits
 
@@ -127,7 +127,7 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     atoms = within_limits(map(_table, _blocks(model)))
     block = _parsed_header(header)
     segment = np.where(np.isin(atoms.chain, _shared_labels(atoms)), atoms.segment, "")
-    facts = Header(bonds=tuple(_bonds(block)), plddt=_plddt(block, model))
+    facts = Header(bonds=tuple(_bonds(block)), plddt=_plddt(block, model), holds_scores=SCORED_COPY.encode() in header)
     return Contents(replace(atoms, segment=segment), _cell(block), _assemblies(block, atoms), facts)
 
 

@@ -13,7 +13,7 @@ from ..geometry import distances
 from . import pdb_header
 from .atoms import AtomTable
 from .chains import CA_STEP_LIMIT
-from .header import Header
+from .header import SCORED_COPY, Header
 from .names import BACKBONE_BEAD, STANDARD_NAMES, parent_letter
 from .text import Contents, ModelText, within_limits
 
@@ -88,7 +88,12 @@ def read_model(model: ModelText, header: bytes) -> Contents:
         atoms = replace(atoms, residue_name=np.where(atoms.residue_name == short, full, atoms.residue_name))
     cell = pdb_header.read_cell(b"".join(model.header)) or pdb_header.read_cell(header)
     bonds = pdb_header.read_bonds(b"".join([header, *model.pieces[-2:]]), atoms, np.concatenate(serials))
-    return Contents(atoms, cell, pdb_header.read_assemblies(header), Header(bonds=bonds))
+    return Contents(
+        atoms,
+        cell,
+        pdb_header.read_assemblies(header),
+        Header(bonds=bonds, holds_scores=SCORED_COPY.encode() in header),
+    )
 
 
 def _tables(model: ModelText, serials: list[np.ndarray]) -> Iterator[AtomTable]:

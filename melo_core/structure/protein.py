@@ -186,6 +186,8 @@ class Protein:
         """Each residue's confidence from 0 to 100, as the file declares it or its B-factors hold it; or None."""
         if declared := self.header.plddt:  # a residue that it leaves out, such as a modified one, is not in doubt
             return np.array([declared.get((key.chain, key.number, key.insertion), 100.0) for key in self.keys])
+        if self.header.holds_scores:
+            return None
         has_gaps = any(chain.sequence_position[-1] >= len(chain) for chain in self.chains)
         is_complete = self.keys[0].number == 1 and not (has_gaps or self.cell or self.lacks_side_chain_atoms.any())
         return plddt(self.atoms, self.heavy, is_complete)

@@ -15,7 +15,7 @@ from melo_core.export.structures import is_morph_file, write_morph, write_struct
 from melo_core.geometry import Transform
 from melo_core.structure.files import StructureFile
 from melo_core.structure.header import Header
-from tests.models import adk, built, compared, edited, joined, labelled, moved, part, refusal, without
+from tests.models import adk, built, compared, edited, joined, labelled, molecule, moved, part, refusal, without
 from tests.reference import protein, report, structure
 
 FIRST, SECOND = part(adk(), 1, 60), moved(part(adk("closed"), 1, 60), shift=(50, 0, 0))
@@ -257,3 +257,14 @@ def test_a_copy_of_a_charmm_file_fits_dssp_s_own_format(tmp_path):
     file = saved(built(edited(FIRST, chain="", segment="PROA")), tmp_path)[0]
     table = subprocess.run(["mkdssp", "--output-format", "dssp", file], check=True, capture_output=True, text=True)
     assert len(table.stdout.partition("  #  RESIDUE")[2].splitlines()) == 1 + 60
+
+
+@pytest.mark.parametrize("suffix", ["pdb", "cif"])
+def test_a_copy_that_holds_lddt_is_no_prediction_and_keeps_a_long_ligand_name(suffix, tmp_path):
+    rough = edited(adk(), xyz=np.random.default_rng(0).normal(adk().xyz, 0.5))
+    write_structures(compared(adk(), rough), tmp_path, "lddt")
+    copy = melo_core.read(tmp_path / f"structure_a.{suffix}")
+    assert built(copy.atoms).plddt is not None  # the values alone would pass for pLDDT
+    assert copy.plddt is None
+    write_structures(compared(joined(adk(), molecule("A1AA6", ["C1", "C2"], (40, 0, 0))), rough), tmp_path, "sps")
+    assert melo_core.read(tmp_path / f"structure_a.{suffix}").atoms.residue_name[-1] == "A1AA6"
