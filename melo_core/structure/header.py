@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-SCORED_COPY = "MELO copy, whose B-factors hold"  # starts the title of a structure that we saved
+SCORED_COPY = "MELO COPY WHOSE B-FACTORS HOLD"  # starts the title of a structure that we saved
 
 
 class AtomAddress(NamedTuple):
