@@ -12,9 +12,10 @@ from chimerax.surface import combine_geometry_vntc, cone_geometry, cylinder_geom
 from melo_core import palette
 from melo_core.arrays import Floats
 from melo_core.coloring import Legend
+from melo_core.session.overlay import Label, labels_of
 from melo_core.session.viewer import Shape
 
-from .overlay import Key, Label, Labels
+from .overlay import Key, Labels
 
 # Our models are numbered from here, so that the user's next file gets the number that a script expects.
 FIRST_MODEL_ID = 900
@@ -39,9 +40,7 @@ class Marks(Model):
     def show_shapes(self, shapes: Sequence[Shape]) -> None:
         inward = self.scene_position.inverse()
         self.remove_all_drawings()
-        lines = {tuple((each.start + each.end) / 2): each for each in shapes if each.kind == "dashes"}
-        beside = ((each.text, lines.get(tuple(each.start), each)) for each in shapes if each.kind == "label")
-        self.labels = [Label(text, inward * np.array([line.start, line.end]), line.color) for text, line in beside]
+        self.labels = [label._replace(ends=inward * label.ends) for label in labels_of(shapes)]
         if solids := [solid for shape in shapes for solid in _solids(shape)]:
             vertices, normals, triangles, colors = combine_geometry_vntc(solids)
             # A drawing of its own, which `color #1` passes over.
