@@ -13,7 +13,8 @@ from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, Action
 from melo_core.session.viewer import UNTOUCHED
 
-from .objects import ATOM_COLORS
+from .objects import ATOM_COLORS, ATOM_SETTINGS, OBJECT_SETTINGS
+from .overlay import draw_into
 from .reading import load
 from .syntax import main_window, unquoted
 from .viewer import PymolViewer
@@ -27,7 +28,9 @@ class Instance:
         self.viewer = PymolViewer(cmd)
         self.controller = self.viewer.controller
         self.controller.opens_panel.append(self.show_panel)
+        self.controller.listeners.append(lambda old, new: self._add_overlay())
         self.dock: Any = None
+        self.overlay: Any = None
 
     def run(self, action: Action) -> Any:
         """Carry out a typed command. If it fails, what it has loaded or marked goes again."""
@@ -61,10 +64,35 @@ class Instance:
         is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
         return load(self._cmd, path) if is_file and text not in self._cmd.get_names("all") else text
 
+    def follow_scene(self) -> None:
+        """A scene stores colours but no settings, so the ghost's transparency must come and go with its grey."""
+        with self.viewer.objects.unchanging():
+            self.controller.display.follow_colors("color", [*ATOM_SETTINGS, *OBJECT_SETTINGS])
+
+    def complete_picture(self, filename: str) -> None:
+        """Add the key and the labels that are on show to the file that `png` has just written."""
+        legend, labels = self.viewer.scenery.overlay()
+        if not filename.endswith((".png", ".ppm")):  # as PyMOL names it
+            filename += ".png"
+        path = Path(self._cmd.exp_path(filename))
+        if (legend or labels) and path.suffix == ".png" and path.is_file():
+            draw_into(self._cmd, path, legend, labels)
+
     def show_panel(self) -> bool:
         """False where PyMOL has no window."""
         self._ask_dock(lambda dock: dock.reveal())
         return self.dock is not None
+
+    def _add_overlay(self) -> None:
+        if self.overlay or (window := main_window()) is None:
+            return
+
+        def add() -> Any:
+            from .window_overlay import WindowOverlay
+
+            return WindowOverlay(self._cmd, self.viewer.scenery, window.pymolwidget)
+
+        self.overlay = self._cmd._call_in_gui_thread(add)
 
     def _ask_dock(self, question: Callable[[Any], Any]) -> Any:
         if (window := main_window()) is None:

@@ -1,6 +1,5 @@
 """From files to PyMOL's objects, and from those to the table of atoms."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from melo_core.arrays import Floats, Ints, runs
 from melo_core.paths import is_structure_file, structure_name
 from melo_core.structure import MAX_RESIDUES, AtomTable, check_size
 
-from .selections import exactly
+from .selections import exactly, new_object_name
 
 # Formats of molecules that only PyMOL reads. It would also load a script or a session, which we must not.
 FOREIGN_FORMATS = ("mae", "cms", "mmtf", "bcif", "mol2", "pdbqt", "pdbml", "gro", "moe", "mmod", "mol", "sdf", "xyz")
@@ -29,8 +28,7 @@ def load(cmd: Any, path: Path) -> str:
 
     stem, _, kind, _ = filename_to_format(str(path))
     is_foreign = not is_structure_file(path) and kind in FOREIGN_FORMATS
-    stem = re.sub(r"[^A-Za-z0-9_.-]", "_", stem if is_foreign else structure_name(path))
-    name = cmd.get_unused_name(cmd.get_legal_name(stem) or "structure", 0)
+    name = new_object_name(cmd, stem if is_foreign else structure_name(path))
     if is_foreign:
         try:
             cmd.load(str(path), name, quiet=1, multiplex=0)

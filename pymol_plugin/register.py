@@ -1,14 +1,16 @@
 """Tells PyMOL about the commands, their completions, the menu entry and saved sessions. The science is not loaded."""
 
 import gc
+import inspect
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
 
 import pymol
-from pymol import CmdException, cmd
+from pymol import CmdException, cmd, exporting
 
 from melo_core import MeloError
 from melo_core.session.commands import COMMANDS, REQUIRED, Action, Argument, Command
@@ -93,7 +95,35 @@ def register() -> None:
                 completions[name] = [words, argument.name, "" if argument is command.arguments[-1] else ", "]
     pymol._session_save_tasks.append(save_melo_state)
     pymol._session_restore_tasks.append(restore_melo_state)
+    cmd.scene_recall_message = _following_scenes(cmd.scene_recall_message)
+    cmd.png = cmd.keyword["png"][0] = exporting.savefunctions["png"] = _with_overlay(cmd.png)
     add_menu_entry()
+
+
+def _with_overlay(png: Callable[..., Any]) -> Callable[..., Any]:
+    """The key and the labels are no part of PyMOL's scene, so they are added to its picture afterwards."""
+
+    @wraps(png)
+    def png_with_overlay(filename: Any, *arguments: Any, _self: Any = cmd, **options: Any) -> Any:
+        outcome = png(filename, *arguments, _self=_self, **options)
+        if filename and (instance := existing_instance(_self)):
+            instance.complete_picture(filename)
+        return outcome
+
+    vars(png_with_overlay)["__signature__"] = inspect.signature(png)  # `save` passes what this asks for
+    return png_with_overlay
+
+
+def _following_scenes(show_message: Callable[..., Any]) -> Callable[..., Any]:
+    """PyMOL announces a recalled scene only by showing its message, even an empty one."""
+
+    @wraps(show_message)
+    def show_and_follow(message: Any, *, _self: Any = cmd) -> None:
+        show_message(message, _self=_self)
+        if instance := existing_instance(_self):
+            instance.follow_scene()
+
+    return show_and_follow
 
 
 def _completion(argument: Argument) -> Any:

@@ -1,6 +1,7 @@
 """From the text of a selection to PyMOL's objects and atoms, or to one line on what is wrong with it; and back."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -15,12 +16,31 @@ from melo_core.arrays import Ints
 
 PROTEIN = "name CA+BB and (polymer.protein or not (inorganic or solvent))"
 SPANS_PER_WORD = 40  # PyMOL limits the length of a word in a selection
+LONGEST_NAME = 100  # characters; PyMOL cuts a name at 255, and a morph takes those of two objects
 _NAME = re.compile(r"[\w.+^-]+")
 
 
 def exactly(name: str) -> str:
     """A selection of one object, whatever its name looks like."""
     return f"%{name}"
+
+
+def new_object_name(cmd: Any, text: str) -> str:
+    """A free name that reads like `text`. It starts with a letter or a digit, since PyMOL hides `_loop`."""
+    plain = "".join(map(_in_ascii, unicodedata.normalize("NFKD", text)))
+    words = re.findall(r"[A-Za-z0-9_.-]+", plain)
+    name = "_".join(words).lstrip("_.-")[:LONGEST_NAME]
+    return cmd.get_unused_name(cmd.get_legal_name(name or "structure"), 0)
+
+
+def _in_ascii(character: str) -> str:
+    """An accent is dropped, and a Greek letter is spelled out, as in DeltaF508."""
+    if unicodedata.combining(character):
+        return ""
+    if greek := re.fullmatch(r"GREEK (CAPITAL|SMALL) LETTER (\w+)", unicodedata.name(character, "")):
+        word = greek[2].lower().replace("lamda", "lambda")  # Unicode's spelling
+        return word.capitalize() if character.isupper() else word
+    return character
 
 
 def of_atoms(name: str, atoms: Ints) -> str:

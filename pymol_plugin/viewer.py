@@ -18,9 +18,9 @@ from melo_core.session.job import Job, relay
 from melo_core.session.state import Session
 from melo_core.session.viewer import Entry, HostObject, Selection, Shape
 
-from . import selections
+from . import overlay, selections
 from .objects import Objects
-from .scenery import KEY_LINE, Scenery
+from .scenery import Scenery
 from .selections import PROTEIN, exactly
 from .syntax import command_text, main_window
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from melo_core.morph import Morph
 
 CONSOLE_WIDTH = 70  # characters
-MOST_TEXT_GROWTH = 1.35  # beyond this the key would reach the molecule
+LARGEST_KEY = 0.3  # of the view's height; no more is kept free for it
 FILLED = 0.95  # of the view, by what is framed
 FIGURE_SETTINGS = {
     "bg_rgb": "white",
@@ -48,8 +48,8 @@ class PymolViewer:
 
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
-        self._scenery = Scenery(cmd)
-        self.objects = Objects(cmd, self._scenery.resting_state)
+        self.scenery = Scenery(cmd)
+        self.objects = Objects(cmd, self.scenery.resting_state)
         self._outline: tuple = ()
         self._entries: list[Entry] = []
         self.coming_growth = (0, 0)  # of the view, in pixels, once the running command has docked the panel
@@ -59,7 +59,7 @@ class PymolViewer:
     def _end_movie_without_morph(self, old: Session, new: Session) -> None:
         if not new.morphs:
             named = new.shown
-            self._scenery.end_movie(named.a.state if named and named.a and named.frame is not None else None)
+            self.scenery.end_movie(named.a.state if named and named.a and named.frame is not None else None)
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd
@@ -100,25 +100,21 @@ class PymolViewer:
                 self._cmd.iterate(exactly(tracked.host.name() or ""), "keep(ss)", space={"keep": letters.append})
                 used = np.isin(part.row, morph.rows_a)
                 secondary[part.row[used]] = np.array([*letters, "L"])[tracked.atoms(part.serials[used])]
-        name, atoms = self._scenery.add_morph(name, morph, secondary[morph.rows_a])
+        name, atoms = self.scenery.add_morph(name, morph, secondary[morph.rows_a])
         return self.objects.named([name])[0], atoms
 
     def name_selections(self, named: Mapping[str, Selection]) -> None:
         def expression(selection: Selection) -> str:
             return " or ".join(selections.of_atoms(each.name() or "", atoms) for each, atoms in selection) or "none"
 
-        self._scenery.select({name: expression(selection) for name, selection in named.items()})
+        self.scenery.select({name: expression(selection) for name, selection in named.items()})
 
     def show_legend(self, legend: Legend | None) -> None:
-        self._scenery.show_legend(legend)
+        self.scenery.show_legend(legend)
 
     def draw(self, shapes: Sequence[tuple[HostObject, Sequence[Shape]]]) -> None:
-        self._scenery.draw([own for _, own in shapes])
-        # A translucent cartoon blots out the labels that are drawn after it, and enabling puts an object last.
-        if any(shape.kind == "dashes" for _, own in shapes for shape in own):
-            for name in set(self._cmd.get_names("objects", 1)) & {each.name() for each in self.objects.marked.values()}:
-                self._cmd.disable(name)
-                self._cmd.enable(name)
+        centre = np.mean(self._cmd.get_extent(exactly(shapes[0][0].name() or "")), axis=0) if shapes else np.zeros(3)
+        self.scenery.draw([own for _, own in shapes], centre)
 
     def look(self, points: Floats, rotation: Floats | None, close_up: bool = False) -> None:
         view = self._cmd.get_view()
@@ -127,7 +123,8 @@ class PymolViewer:
         middle = (seen.min(axis=0) + seen.max(axis=0)) / 2
         x, y, z = (seen - middle).T
         width, height = np.maximum(np.add(self._cmd.get_viewport(), self.coming_growth), 100)
-        key = min((self._scenery.key_lines + 0.5) * KEY_LINE / height, 0.3) if self._scenery.key_lines else 0
+        legend, _ = self.scenery.overlay()
+        key = min(overlay.key_share(legend, (int(width), int(height))), LARGEST_KEY) if legend else 0
         # Half the view's height, for each Å from the camera. What is framed lies above the key.
         slope = np.tan(np.radians(self._cmd.get_setting_float("field_of_view")) / 2)
         needed = np.maximum(np.abs(x) * height / width, np.abs(y) / (1 - key)) / (slope * FILLED)
@@ -141,7 +138,6 @@ class PymolViewer:
             distance + 2 * radius,
         )  # deep enough that fog leaves the back visible
         self._cmd.set_view((*axes.T.ravel().tolist(), *camera, *centre.tolist(), *planes, view[17]))
-        self._scenery.fit_to_view()
 
     def view_settings(self) -> dict[str, Any]:
         return {"view": list(self._cmd.get_view()), **{name: self._cmd.get(name) for name in FIGURE_SETTINGS}}
@@ -162,19 +158,16 @@ class PymolViewer:
         """The ray tracer needs no window."""
 
     def render(self, path: Path, width: int, dpi: int | None) -> None:
+        """The key and the labels get into it as into any picture from `png`: see `register`."""
         cmd = self._cmd
         self.objects.flush_colors()
         across, up = cmd.get_viewport()
         earlier = {} if dpi else {name: cmd.get(name) for name in MOVIE_SETTINGS}
         self._set({} if dpi else MOVIE_SETTINGS)
-        growth = min(max(across / width, 1), MOST_TEXT_GROWTH)
-        # Text shrinks with the image, and breaks up below its size on the screen.
-        self._scenery.scale_text(growth)
         try:
             cmd.png(str(path), width=width, height=round(width * up / across), dpi=dpi or -1, ray=1, quiet=1)
         finally:
             self._set(earlier)
-            self._scenery.scale_text(1 / growth)
 
     def show_report(self, report: Report) -> None:
         # The window's console is narrow, and shows only the last five lines.
@@ -205,14 +198,14 @@ class PymolViewer:
             handle: [[state, matrix.tolist()] for state, matrix in each.motions.items()]
             for handle, each in self.objects.marked.items()
         }
-        movie = {"movie_length": self._scenery.movie_length, "state_before_movie": self._scenery.state_before_movie}
+        movie = {"movie_length": self.scenery.movie_length, "state_before_movie": self.scenery.state_before_movie}
         colors = {handle: dict(each.own_state_colors) for handle, each in self.objects.marked.items()}
-        return {"names": self._scenery.names, "motions": motions, "state_colors": colors, **movie}
+        return {"names": self.scenery.names, "motions": motions, "state_colors": colors, **movie}
 
     def restore(self, record: Mapping[str, Any]) -> None:
-        self._scenery.names = dict(record["names"])
-        self._scenery.movie_length = record.get("movie_length", 0)
-        self._scenery.state_before_movie = record.get("state_before_movie", 1)
+        self.scenery.names = dict(record["names"])
+        self.scenery.movie_length = record.get("movie_length", 0)
+        self.scenery.state_before_movie = record.get("state_before_movie", 1)
         for handle, motions in record.get("motions", {}).items():
             if found := self.objects.find(handle):
                 found.motions = {state: np.array(matrix) for state, matrix in motions}

@@ -79,7 +79,9 @@ class SceneControls(_Controls):
         super().__init__()
         self._choices: list[Coloring] = []
         self.by, self.scale = narrow_combo(), ScaleBox("The value at the end of the colour scale in 3D")
-        self.view_button = button("View ", "Ghost, axes and direction of view", menu=self._menu(self._fill_view))
+        self.view_button = button(
+            "View ", "Ghost, axes, key, labels and direction of view", menu=self._menu(self._fill_view)
+        )
         self.fit_button = button("Hold still ", TERMS["Core"], menu=self._menu(self._fill_fit))
         self.morph_button = button("Morph", _help("morph"), self._asks("morph"), self._menu(self._fill_morph))
         self.figure_button = button("Figure", _help("figure"), self._asks("figure"), self._menu(self._fill_figure))
@@ -122,12 +124,17 @@ class SceneControls(_Controls):
         self._asks("color", choice.by, **{name: value for name, value in options.items() if value})()
 
     def _fill_view(self, menu: QMenu, named: NamedResult) -> None:
+        has_key, has_labels, has_marks = self._session.shows_key, self._session.shows_labels, self._session.shows_marks
         if result := named.comparison:
             texts = {"second": f"{result.name_b} as a ghost", "first": f"{result.name_a} as a ghost"}
             for ghost in GHOSTS:
                 add_entry(menu, texts.get(ghost, "Colour both"), self._asks("show", ghost=ghost), named.ghost == ghost)
             menu.addSeparator()
             add_entry(menu, "Axes and angles", self._asks("show", axes=not named.axes), named.axes)
+            add_entry(menu, "Arrows and other marks", self._asks("show", marks=not has_marks), has_marks)
+            add_entry(menu, "Labels", self._asks("show", labels=not has_labels), has_labels)
+        add_entry(menu, "Colour key", self._asks("show", key=not has_key), has_key)
+        menu.addSeparator()
         add_entry(menu, "Look along the hinge" if result else "Frame all", self._asks("show", view=True))
         if self._session.highlight:
             add_entry(menu, "End the highlight", self._asks("highlight"))

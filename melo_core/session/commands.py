@@ -172,8 +172,15 @@ _COMMANDS = (
             ),
             Argument("view", "flag", None, "Frame the result. By default only when changing to another"),
             Argument("fit", "residues", "", "Hold another part still, or with auto the core again"),
+            Argument("key", "flag", None, "Show the colour key, for all results"),
+            Argument("labels", "flag", None, "Show the angles and distances"),
+            Argument("marks", "flag", None, "Show the arrows, axes, spheres and dashes, with their labels"),
         ),
-        (Action("show", ("lid",)), Action("show", (), {"axes": True, "ghost": "none"})),
+        (
+            Action("show", ("lid",)),
+            Action("show", (), {"axes": True, "ghost": "none"}),
+            Action("show", (), {"key": False}),
+        ),
     ),
     Command(
         "color",

@@ -16,8 +16,8 @@ from ..results.series import Series
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
 from .state import Move, NamedResult, Part, Session
-from .tracking import HIGHLIGHT, PAINT, Objects
-from .viewer import Shape, Style, Viewer
+from .tracking import HIGHLIGHT, PAINT, Objects, TrackedObject
+from .viewer import UNTOUCHED, Shape, Style, Viewer
 
 if TYPE_CHECKING:
     from ..morph import Morph
@@ -74,6 +74,27 @@ class Display:
             before, after = _ends(self._shapes), _ends(now)
             if before.shape != after.shape or not np.allclose(before, after, atol=0.01):
                 self._draw(now)
+
+    def follow_colors(self, color: str, properties: Sequence[str]) -> None:
+        """After the host has brought back other colours, keep `properties` only where MELO's colours are on show.
+
+        `color` is the name of the property that holds them.
+        """
+        objects = list(filter(None, map(self._objects.get, self._objects.tracked)))
+        # A ghost is grey with and without a highlight, so all objects are asked about that.
+        is_lit = all(
+            _has_colors(each, HIGHLIGHT, color) for each in objects if (HIGHLIGHT, color) in each.memory.layers
+        )
+        for tracked in objects:
+            layers = []
+            if is_lit and (HIGHLIGHT, color) in tracked.memory.layers:
+                layers = [PAINT, HIGHLIGHT]
+            elif (PAINT, color) not in tracked.memory.layers or _has_colors(tracked, PAINT, color):
+                layers = [PAINT]
+            for name in properties:
+                _show_layers(tracked, name, layers)
+            colors = self._paint.state_colors.get(tracked.handle, {})
+            tracked.host.color_states(colors if layers else dict.fromkeys(colors))
 
     def add_morph(self, named: NamedResult, morph: Morph) -> Part:
         """A new object that plays `morph` where the second structure is now."""
@@ -200,13 +221,36 @@ class Display:
         self._whose = scene.whose(self._objects, named) if named else ""
         if named and named.comparison and highlight:
             legend = scene.highlight_legend(named.comparison, highlight, self._whose)
-        self._viewer.show_legend(legend if legend and legend.colors else None)
+        self._viewer.show_legend(legend if session.shows_key and legend and legend.colors else None)
         self._draw(marks.shapes(self._objects, session))
 
     def _draw(self, shapes: dict[str, list[Shape]]) -> None:
         self._shapes = shapes
         owners = {handle: self._objects.get(handle) for handle in shapes}
         self._viewer.draw([(tracked.host, shapes[handle]) for handle, tracked in owners.items() if tracked])
+
+
+def _has_colors(tracked: TrackedObject, layer: str, color: str) -> bool:
+    """Whether most atoms that a layer has coloured have that colour now. The user may have changed a few."""
+    ours = tracked.memory.layers[layer, color].ours[tracked.serials()]
+    return 2 * np.sum(ours == tracked.host.get(color)) > np.sum(ours != UNTOUCHED)
+
+
+def _show_layers(tracked: TrackedObject, name: str, shown: Sequence[str]) -> None:
+    """Give a property the values of some layers only. All of them are still remembered."""
+    layers = {each: layer for each in (PAINT, HIGHLIGHT) if (layer := tracked.memory.layers.get((each, name)))}
+    if not layers:
+        return
+    serials = tracked.serials()
+    values = before = tracked.host.get(name)
+    for layer in reversed(layers.values()):
+        values = np.where(values == layer.ours[serials], layer.beneath[serials], values)
+    for each, layer in layers.items():
+        if each in shown:
+            is_covered = (layer.ours[serials] != UNTOUCHED) & (values == layer.beneath[serials])
+            values = np.where(is_covered, layer.ours[serials], values)
+    if (changed := values != before).any():
+        tracked.host.put(name, values, changed)
 
 
 def _view_of(series: Series) -> Floats | None:

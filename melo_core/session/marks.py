@@ -31,7 +31,7 @@ FACING = 0.7  # the cosine from which an axis points at the viewer, so that its 
 def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     """The marks of the result that is shown, where its structures are now, by the handle that they move with."""
     named, highlight = session.shown, session.highlight
-    if not (named and named.comparison and named.a and named.b):
+    if not (session.shows_marks and named and named.comparison and named.a and named.b):
         return {}
     result = named.comparison
     found: dict[str, list[Shape]] = {named.a.handle: [], named.b.handle: []}
@@ -50,6 +50,8 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
         fixed += _arrows(result)
     if fixed and (moved := placement(objects, named, 1)):
         found[named.b.handle] += [replace(s, start=moved.apply(s.start), end=moved.apply(s.end)) for s in fixed]
+    if not session.shows_labels:
+        found = {handle: [shape for shape in each if shape.kind != "label"] for handle, each in found.items()}
     return {handle: each for handle, each in found.items() if each}
 
 

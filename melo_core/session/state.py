@@ -160,6 +160,9 @@ class Session:
     moves: tuple[Move, ...] = ()
     views: tuple[ViewChange, ...] = ()  # since the user last touched the camera
     figure: str | None = None  # while a figure is set up, the viewer's earlier settings as JSON
+    shows_key: bool = True
+    shows_labels: bool = True
+    shows_marks: bool = True  # without them, their labels go too
 
     @property
     def shown(self) -> NamedResult | None:

@@ -237,6 +237,17 @@ def test_attributes_work_with_select_and_color(chimerax):
     assert chimerax("ribbon('#1:20-150'), ribbon('#1:201-214')") == [["0000ff"], ["ffff00"]]
 
 
+def test_the_key_and_the_marks_are_switched_off_and_on(chimerax):
+    shown = "[len(models_named(name)) for name in ('MELO key', 'MELO marks')]"
+    chimerax.run("melo #1 to #2", "melo show key false marks false")
+    assert chimerax(shown) == [0, 0]
+    chimerax.run("melo show key true marks true labels false")
+    assert chimerax(shown) == [1, 1]
+    assert chimerax("models_named('MELO marks')[0].labels") == []
+    chimerax.run("undo", "undo")
+    assert chimerax("len(models_named('MELO marks')[0].labels)") == 1
+
+
 def test_the_users_key_and_names_stay_theirs(chimerax):
     chimerax.run("key red:low blue:high", "name melo_S1 #1:1", "melo #1 to #2", "undo", "redo", "melo reset")
     assert chimerax("plain_key_labels(), len(atoms('melo_S1').unique_residues)") == [["low", "high"], 1]

@@ -39,9 +39,19 @@ def transparencies(selection):
     return {round(value, 2) for value in atoms(f"({selection}) and name CA and polymer", "s.cartoon_transparency")}
 
 
-def words(name="melo_legend"):
-    """What the key, or the labels, say."""
-    return " ".join(" ".join(atoms(f"?{name}", "label")).replace("█", "").split())
+def key_words():
+    legend, _ = controller().viewer.scenery.overlay()
+    return " ".join([legend.title, *legend.labels]) if legend else ""
+
+
+def label_words():
+    return " ".join(label.text for label in controller().viewer.scenery.overlay()[1])
+
+
+def drawn_extent(name):
+    """The corners of a graphics object where it is drawn, for which `get_extent` ignores its matrix."""
+    matrix = np.reshape(cmd.get_object_ttt(name), (4, 4))
+    return (np.array(cmd.get_extent(name)) + matrix[3, :3]) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def apart(first, second):
@@ -65,7 +75,7 @@ def scene():
     """What a user would see as changed."""
     return {
         "atoms": atoms("all", "model, ID, color, b, reps, s.cartoon_color, s.cartoon_transparency"),
-        "places": cmd.get_coords("not segi MELO").round(2).tolist(),
+        "places": cmd.get_coords("all").round(2).tolist(),
         "names": cmd.get_names("public"),
         "enabled": cmd.get_names("public", enabled_only=1),
         "view": cmd.get_view(),

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.slow
 
 LOAD = f"cmd.load({str(ADK_OPEN)!r}, 'open'); cmd.load({str(ADK_CLOSED)!r}, 'closed'); cmd.orient()"
 FIND_PANEL = "host = cmd._pymol._melo_instance; panel = host.dock.panel; tabs = panel.tabs"
+SHOWN = "[each for each in window.pymolwidget.findChildren(QtWidgets.QLabel) if each.isVisible()]"
 HELPERS = """
 from qtpy import QtCore, QtWidgets
 def numbers(selection):
@@ -81,6 +82,25 @@ def test_the_first_screen_holds_the_whole_pair_its_key_and_in_the_console_the_he
         assert np.sum(np.abs(corner - palette.channels(color)).max(axis=2) < 12) > 30
 
 
+def test_the_label_follows_a_drag_that_starts_on_the_key_and_the_menu_switches_both_off(pymol):
+    def places():
+        return sorted(pymol(f"[on_screen(each) for each in {SHOWN}]"))
+
+    pymol.wait_for(f"len({SHOWN}) == 2")
+    key, label = places()
+    pymol.drag(key, [key[0] + 120, key[1] - 40])
+    pymol.wait_for(f"{label} not in [on_screen(each) for each in {SHOWN}]")
+    assert key in places()
+    for text, left in (("Labels", 1), ("Colour key", 0), ("Colour key", 1), ("Labels", 2)):
+        pymol.click(pymol("menu = panel.controls.view_button.menu(); on_screen(panel.controls.view_button)"))
+        pymol.wait_for("menu.isVisible()")
+        pymol(f"(entry,) = [action for action in menu.actions() if action.text() == {text!r}]")
+        pymol.click(pymol("on_screen(menu, menu.actionGeometry(entry).center())"))
+        pymol.wait_for(f"len({SHOWN}) == {left}")
+    pymol("cmd.reinitialize()")
+    pymol.wait_for(f"not {SHOWN}")
+
+
 def test_a_click_highlights_both_segments_in_their_colours_and_marks_the_pair(pymol):
     pymol.click(cell(pymol, 140, 50))
     pymol.wait_for("'melo_second' in cmd.get_names('selections')")
@@ -147,7 +167,7 @@ def test_a_click_on_a_contact_shows_sticks_and_both_distances_close_up(pymol):
     assert pymol.wait_for("numbers('rep sticks')") == in_both(
         int(each[2:]) for each in pymol("result.contacts[0].residues")
     )
-    assert pymol("cmd.count_atoms('melo_labels')") == 2
+    assert pymol.wait_for(f"len({SHOWN}) == 3")  # with the key
     assert pymol("cmd.get_view()[11]") / far < 0.5
     pymol.click(pymol("on_screen(panel.bar.reset_button, QtCore.QPoint(10, 10))"))
     pymol.wait_for("cmd.get_names() == ['open', 'closed'] and not numbers('rep sticks')")

@@ -15,13 +15,15 @@ from tests.pymol_plugin.support import (
     cmd,
     colors,
     controller,
+    drawn_extent,
+    key_words,
+    label_words,
     on_screen,
     picture,
     residues,
     scene,
     transparencies,
     with_color,
-    words,
 )
 from tests.reference import shared, structure
 
@@ -56,7 +58,7 @@ def test_nucleic_acids_are_muted_until_a_reset():
 def test_the_ghost_can_be_the_first_or_neither():
     cmd.melo("open", "closed", ghost="first")
     assert (set(colors("open")), transparencies("closed")) == ({palette.GHOST}, {0})
-    assert "closed (grey: open)" in words()
+    assert "closed (grey: open)" in key_words()
     cmd.do("melo_show ghost=none")
     assert colors("open") == colors("closed")
     assert transparencies("all") == {0}
@@ -75,12 +77,12 @@ def test_the_view_looks_along_the_hinge_and_the_pair_fills_it(size):
 @pytest.mark.parametrize("size", [(320, 240), (240, 400)])
 def test_the_key_is_in_rendered_images_and_clear_of_the_molecule(size, tmp_path):
     cmd.melo("open", "closed", color="segments")
-    assert words() == "Segments, open (grey: closed) core S1 S2"
+    assert key_words() == "Segments, open (grey: closed) core S1 S2"
     cmd.set("opaque_background", 0)
-    cmd.disable("melo_legend")
+    cmd.melo_show(key=0)
     molecule = picture(tmp_path / "a.png", width=size[0], height=size[1])[..., 3] > 0
     cmd.disable("all")
-    cmd.enable("melo_legend")
+    cmd.melo_show(key=1, marks=0)
     key = picture(tmp_path / "b.png", width=size[0], height=size[1])
     assert not np.any(molecule & (key[..., 3] > 0))
     for color in (palette.CORE, *palette.RIGID[:2]):
@@ -117,7 +119,7 @@ def test_highlighted_segments_keep_their_colours_and_the_ghost_stays_grey():
     assert set(colors("closed")) == {palette.GHOST}
     assert (transparencies("closed and melo_first"), transparencies("closed and melo_core")) == ({0}, {0.5})
     marked = cmd.get_coords("polymer and name CA and resi 50+140")
-    assert np.array(cmd.get_extent("melo_marks")) == pytest.approx(np.array([marked.min(0), marked.max(0)]), abs=1.2)
+    assert drawn_extent("_melo_marks") == pytest.approx(np.array([marked.min(0), marked.max(0)]), abs=1.2)
     cmd.melo_highlight()
     assert_restored(before)
 
@@ -147,16 +149,16 @@ def test_the_camera_comes_back_from_a_close_up():
 
 def test_axes_go_with_any_colouring_and_follow_their_structure():
     result = cmd.melo("open", "closed")
-    assert words("melo_labels") == f"{result.segments[1].rotation_deg:.0f}°"
+    assert label_words() == f"{result.segments[1].rotation_deg:.0f}°"
     cmd.melo_show(axes=0)
-    assert "melo_marks" not in cmd.get_names()
+    assert "_melo_marks" not in cmd.get_names("objects")
     cmd.melo_show(axes=1)
     cmd.melo_color("lddt")
-    assert words("melo_labels") == " ".join(f"{each.rotation_deg:.0f}°" for each in result.segments[1:])
-    before = np.array(cmd.get_extent("melo_marks"))
+    assert label_words() == " ".join(f"{each.rotation_deg:.0f}°" for each in result.segments[1:])
+    before = drawn_extent("_melo_marks")
     cmd.translate([50, 0, 0], "open or closed", camera=0)
     controller().refresh()
-    assert np.array(cmd.get_extent("melo_marks")) - before == pytest.approx(np.array([[50, 0, 0]] * 2), abs=0.01)
+    assert drawn_extent("_melo_marks") - before == pytest.approx(np.array([[50, 0, 0]] * 2), abs=0.01)
 
 
 def test_a_contact_is_shown_as_sticks_with_both_distances_and_a_reset_takes_all_away():
@@ -171,7 +173,7 @@ def test_a_contact_is_shown_as_sticks_with_both_distances_and_a_reset_takes_all_
         cmd.do(command)
         assert residues("rep sticks") == {(name, each) for name in ("tense", "relaxed") for each in (42, 99)}
         measured = cmd.get_distance("tense//A/42/OH", f"tense//D/99/{contact.atoms[1]}")
-        assert {f"{measured:.1f}", f"{contact.distance_b:.1f}"} <= set(words("melo_labels").split())
+        assert {f"{measured:.1f}", f"{contact.distance_b:.1f}"} <= set(label_words().split())
         assert 0.4 < np.abs(on_screen("rep sticks")).max() < 1
     cmd.melo_reset(position=1)
     assert_restored(before)
@@ -241,7 +243,7 @@ def test_the_figure_is_rendered_as_adjusted_and_a_reset_restores_the_scene(tmp_p
     cmd.melo_figure()
     assert set(atoms("rep cartoon and polymer", "chain")) == {"A"}
     assert set(atoms("rep sticks or rep nonbonded", "resn, chain")) == {("AP5", "A")}
-    assert "50°" in words("melo_labels")
+    assert "50°" in label_words()
     cmd.turn("y", 30)
     view = cmd.get_view()
     cmd.do(f"melo_figure {tmp_path / 'lid.png'}, 300")
@@ -252,18 +254,7 @@ def test_the_figure_is_rendered_as_adjusted_and_a_reset_restores_the_scene(tmp_p
     assert_restored(before)
 
 
-@pytest.mark.parametrize("suffix", ["pdb", "cif", "mol2"])
-def test_the_key_and_the_labels_stay_out_of_the_files_that_the_user_saves(tmp_path, suffix):
-    before, after = (tmp_path / f"{name}.{suffix}" for name in ("before", "after"))
-    cmd.save(str(before))
-    cmd.melo("open", "closed", transform=0)
-    cmd.melo_show(axes=1)
-    assert words() and words("melo_labels")
-    cmd.save(str(after))
-    assert after.read_text() == before.read_text()
-
-
-def test_a_pattern_takes_in_neither_the_morph_nor_the_key():
+def test_a_pattern_does_not_take_in_the_morph():
     cmd.melo("open", "closed")
     cmd.melo_morph(3)
     assert [each.name for each in cmd.mammoth("closed", "all", transform=0).entries] == ["open"]

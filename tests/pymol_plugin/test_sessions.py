@@ -17,12 +17,12 @@ from tests.pymol_plugin.support import (
     cmd,
     colors,
     controller,
+    key_words,
     melo_pymol,
     pymol,
     residues,
     scene,
     with_color,
-    words,
 )
 
 pytestmark = IN_PYMOL
@@ -137,7 +137,7 @@ def test_showing_a_result_brings_back_its_superposition_names_and_key(capsys):
     cmd.do("melo_show near")
     assert {name for name, _ in residues("melo_S1")} == {"open", "closed"}
     assert apart("open and melo_core", "closed and melo_core") == pytest.approx(fitted, abs=0.01)
-    assert "Displacement (Å)" in words()
+    assert "Displacement (Å)" in key_words()
     cmd.melo_reset(position=1)
     cmd.melo_show("near")
     assert apart("open and melo_core", "closed and melo_core") == pytest.approx(fitted, abs=0.01)
@@ -177,9 +177,11 @@ def test_results_of_all_kinds_survive_saving_and_nothing_is_computed_again(tmp_p
         monkeypatch.setattr(f"melo_core.results.{stage}", None)
     reopen(tmp_path / "work.pse")
     assert {name: result.to_dict() for name, result in melo_pymol.results().items()} == records
-    for name, named in (("lid", "melo_S1"), ("ranked", "melo_matched"), ("all", "melo_legend")):
+    for name, named in (("lid", "melo_S1"), ("ranked", "melo_matched")):
         cmd.melo_show(name)
         assert cmd.count_atoms(named)
+    cmd.melo_show("all")
+    assert "Mean" in key_words()
     cmd.melo_reset(position=1)
     assert scene()["atoms"] == before["atoms"]
     assert cmd.get_coords("all") == pytest.approx(np.array(before["places"]), abs=0.011)
@@ -191,6 +193,14 @@ def test_a_stored_session_of_format_2_opens_with_its_numbers_and_highlight():
     result = melo_pymol.results()["lid"]
     assert (result.melo, result.vss) == (0.7033508934577607, 0.1340789778145307)
     assert residues("melo_first") == {(name, number) for name in ("open", "closed") for number in range(117, 165)}
+
+
+@pytest.mark.parametrize("file", ["format1.pse.gz", "format2.pse.gz"])
+def test_the_objects_that_held_the_key_and_the_marks_of_a_stored_session_are_replaced(file):
+    reopen(STORED / file)
+    assert cmd.get_names() == ["open", "closed"]
+    assert cmd.count_atoms("not polymer") == 0
+    assert key_words().startswith("Highlight")
 
 
 def test_a_stored_session_of_format_1_opens_with_the_numbers_of_its_release_and_says_so(capsys, tmp_path):

@@ -56,6 +56,18 @@ def test_released_arguments_keep_their_positions():
         assert " ".join(each.name for each in COMMANDS[name].arguments).startswith(words)
 
 
+def test_the_key_the_labels_and_the_marks_stay_off_until_they_are_switched_on(viewer):
+    before = picture(viewer)
+    viewer.run(Action("show", (), {"key": 0, "labels": 0}))
+    viewer.run(Action("compare", ("open", "closed")))
+    assert viewer.legend is None
+    assert {shape.kind for shape in viewer.shapes} == {"rod", "cone"}
+    viewer.run(Action("show", (), {"marks": 0, "labels": 1}))
+    assert viewer.shapes == []
+    viewer.run(Action("show", (), {"key": 1, "marks": 1}))
+    assert picture(viewer)[:4] == before[:4]
+
+
 def test_each_command_can_be_undone_and_redone(viewer):
     actions = [
         Action("color", ("segments",)),
