@@ -1,5 +1,6 @@
 """From files to PyMOL's objects, and from those to the table of atoms."""
 
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,13 @@ from pymol.importing import filename_to_format
 
 from melo_core import MeloError
 from melo_core.arrays import Floats, Ints, runs
-from melo_core.paths import is_structure_file, structure_name
+from melo_core.paths import structure_name
 from melo_core.structure import MAX_RESIDUES, AtomTable, check_size
 
 from .selections import exactly, new_object_name
 
 # Formats of molecules that only PyMOL reads. It would also load a script or a session, which we must not.
-FOREIGN_FORMATS = ("mae", "cms", "mmtf", "bcif", "mol2", "pdbqt", "pdbml", "gro", "moe", "mmod", "mol", "sdf", "xyz")
+FOREIGN_FORMATS = ("mae", "cms", "mmtf", "bcif", "mol2", "pdbqt", "pdbml", "moe", "mmod", "mol", "sdf", "xyz")
 LAST_DECIMAL = 9999  # of the residue numbers in a PDB file; later ones are in hybrid-36, which PyMOL reads as 0
 _COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, q, b, formal_charge, rank, index"
 
@@ -27,7 +28,7 @@ def load(cmd: Any, path: Path) -> str:
     from melo_core.structure.text import read_chunks
 
     stem, _, kind, _ = filename_to_format(str(path))
-    is_foreign = not is_structure_file(path) and kind in FOREIGN_FORMATS
+    is_foreign = kind in FOREIGN_FORMATS
     name = new_object_name(cmd, stem if is_foreign else structure_name(path))
     if is_foreign:
         try:
@@ -38,8 +39,14 @@ def load(cmd: Any, path: Path) -> str:
     else:
         # PyMOL takes an empty, truncated or HTML file without complaint, and goes by the suffix alone.
         file = StructureFile.open(path)
-        numbers, kind = file.atoms().number, "cif" if file.is_mmcif else "pqr" if kind == "pqr" else "pdb"
-        cmd.load_raw(b"".join(read_chunks(path)).lstrip(b"\n"), kind, name, quiet=1, multiplex=0)
+        numbers, text = file.atoms().number, b"".join(read_chunks(path))[1:]
+        kind = "pqr" if kind == "pqr" else file.format
+        if kind == "gro":  # PyMOL reads these only from a plain file
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "frames.gro").write_bytes(text)
+                cmd.load(str(Path(folder, "frames.gro")), name, quiet=1)
+        else:
+            cmd.load_raw(text.lstrip(b"\n"), kind, name, quiet=1, multiplex=0)
         if kind == "pdb" and numbers.max() > LAST_DECIMAL and cmd.count_atoms(f"?{name}") == len(numbers):
             cmd.alter(exactly(name), "resv = numbers[rank]", space={"numbers": numbers.tolist()})
             cmd.sort(name)

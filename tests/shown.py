@@ -219,12 +219,19 @@ def in_pymol():
             "atoms on show": " ".join(atoms(f"%{name} and rep sticks", "f'{chain}:{resi}@{name}'")),
         }
 
+    def key_words(legend):
+        words = legend.labels
+        if legend.maximum is not None:  # a bar has numbers at its ends and in its middle
+            words = (words[0], words[len(words) // 2], words[-1])
+        return " ".join([legend.title, *words])
+
     selections = cmd.get_names("public_selections")
+    legend, labels = pymol._melo_instance.viewer.scenery.overlay()
     return _marks(pymol._melo_instance.controller) | {
         "structures": {name: structure(name) for name in cmd.get_object_list("polymer")},
         "selections": {name: _listed(atoms(name, "f'{model}/{chain}:{resi}'")) for name in selections},
-        "key": " ".join(" ".join(atoms("?melo_legend", "label")).replace("█", "").split()),
-        "labels": sorted(atoms("?melo_labels", "label")),
+        "key": key_words(legend) if legend else "",
+        "labels": sorted(label.text for label in labels),
     }
 
 

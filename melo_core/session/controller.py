@@ -88,16 +88,19 @@ class Controller(Workspace):
             return named.frames.index((handle, tracked.host.current_state()))
         return named.frame
 
-    def _show(self, name: str, ghost: str | None, axes: bool | None, view: bool | None) -> dict[str, Any] | None:
-        if not name and ghost is None and axes is None and view is None:
+    def _show(self, name: str, **options: Any) -> dict[str, Any] | None:
+        if not name and all(value is None for value in options.values()):
             return self._list()
-        self._bring_up(self.named(name), ghost, axes, view)
+        self._bring_up(self.named(name), **options)
         return None
 
-    def _bring_up(self, named: NamedResult, ghost: str | None, axes: bool | None, view: bool | None) -> None:
+    def _bring_up(
+        self, named: NamedResult, ghost: str | None, axes: bool | None, view: bool | None, **switches: Any
+    ) -> None:
         old = self.session
         is_other = named is not old.shown or not named.is_drawn
         new = old.showing(named, ghost=ghost or named.ghost, axes=named.axes if axes is None else axes)
+        new = replace(new, **{f"shows_{what}": value for what, value in switches.items() if value is not None})
         if not is_other:
             new = replace(new, highlight=old.highlight)
         movers = [move.result for move in old.moves if move.handle in named.handles]

@@ -68,7 +68,8 @@ class Workspace:
             return
         self.objects.forget_deleted()
         new = replace(new, moves=tuple(move for move in new.moves if move.handle in self.objects.tracked))
-        new = new if new.results else replace(new, views=(), figure=None)
+        if not new.results:
+            new = Session(map_style=new.map_style, moves=new.moves)
         self.display.update(old, new)
         self._announce(new)
 

@@ -73,8 +73,9 @@ class StructureFile:
         return file
 
     @property
-    def is_mmcif(self) -> bool:
-        return self._format is mmcif
+    def format(self) -> str:
+        """The usual suffix of its format: pdb (also for PQR), cif or gro."""
+        return {pdb: "pdb", mmcif: "cif", gro: "gro"}[self._format]
 
     @property
     def model_count(self) -> int:

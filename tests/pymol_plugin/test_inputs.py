@@ -265,3 +265,8 @@ def test_hybrid_36_residues_are_labelled_as_in_the_shell(loaded_by, tmp_path):
     result = cmd.melo("own" if loaded_by == "user" else str(path), "closed")
     assert_same(result, CLEAN)
     assert result.labels_a.tolist() == [f"A:{number}" for number in range(9901, 10115)]
+
+
+def test_a_packed_gro_file_loads_with_all_its_frames():
+    series = cmd.melo_states(str(shared("reports/gro_frames/a.gro.gz")))
+    assert [cluster.size for cluster in series.clusters] == [2, 2]
