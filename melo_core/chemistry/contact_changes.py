@@ -15,12 +15,12 @@ from scipy.spatial.distance import cdist
 
 from ..arrays import Bools, Floats, Ints, run_starts
 from ..geometry import distances
+from . import sentences
 from .contacts import COORDINATED, COVALENT, FAR, HYDROPHOBIC, KINDS, NEAR, WEIGHT, Atoms, Found
-from .ligands import named_alike
 from .paired import PairedAtoms
-from .residues import ANION, APOLAR, CA, CARBONYL, CATION, GROUP, GROUPS, METAL, OXT, POLAR_SIDE, SLOTS
+from .residues import ANION, APOLAR, CA, CARBONYL, CATION, CB, GROUP, GROUPS, METAL, OXT, POLAR_SIDE, SLOTS
 from .rows import Contact
-from .sites import Site, local_fit
+from .sites import local_fit
 
 # A change's weight is its kind's, times that of its place, times factors from the given least value up to 1.
 PLACES = {"ligand": 4.0, "chains": 3.0, "segments": 2.0, "within": 1.0}
@@ -59,7 +59,10 @@ def find_contacts(paired: PairedAtoms) -> tuple[Contact, ...]:
         found = found.take(whole[own.group[found.first]])
         with_ligand = found.second >= own.ligands_start
         inner = found.take(~with_ligand)
-        changes = _changed_in_protein(number, other, inner.take(whole[own.group[inner.second]]))
+        inner = inner.take(
+            whole[own.group[inner.second]] & ~_trades(paired, inner.first) & ~_trades(paired, inner.second)
+        )
+        changes = _changed_in_protein(number, other, inner)
         changes += _changed_with_ligands(paired, number, own, other, found.take(with_ligand))
         rows += [_row(paired, atoms, change) for change in changes]
         weights.append(_weights(paired, own, other, changes))
@@ -77,6 +80,11 @@ def _whole_groups(paired: PairedAtoms) -> Bools:
     whole[pair, group[pair, slot]] = False
     whole[paired.is_mutated, POLAR_SIDE:] = False
     return whole.ravel()
+
+
+def _trades(paired: PairedAtoms, atoms: Ints) -> Bools:
+    """Which atoms are in side chains that only trade occupancies. Both structures have the contacts of both places."""
+    return paired.trades_places[atoms // SLOTS] & (atoms % SLOTS >= CB)
 
 
 def _members(atoms: Atoms, chosen: Ints) -> tuple[Ints, Bools]:
@@ -103,8 +111,14 @@ def _changed_with_ligands(paired: PairedAtoms, number: int, own: Atoms, other: A
     for index in np.unique(site_of).tolist():
         site, mine = paired.sites[index], found.take(site_of == index)
         counterpart = (site.b, site.a)[number]
-        mine = mine.take(np.isin(own.rows[mine.second], _comparable_rows(paired, site, number)))
-        rows = np.hstack([[], *(bound.molecule.rows for bound in ([counterpart] if counterpart else site.rivals))])
+        if site.trades_places:
+            continue
+        if site.match is not None:  # an atom that one copy was modelled without may make its contacts unseen
+            shared = site.present[number].molecule.rows[site.match[number]]
+            mine = mine.take(np.isin(own.rows[mine.second], shared) & ~_trades(paired, mine.first))
+        rows = np.hstack(
+            [[], *(bound.molecule.rows for bound in ([counterpart] if counterpart else site.replacements))]
+        )
         partners = other.ligands_start + np.flatnonzero(np.isin(other.rows[other.ligands_start :], rows))
         slots, is_member = _members(other, mine.first)
         for at, (kind, first, second, distance) in enumerate(mine.items()):
@@ -121,17 +135,6 @@ def _changed_with_ligands(paired: PairedAtoms, number: int, own: Atoms, other: A
     return changes
 
 
-def _comparable_rows(paired: PairedAtoms, site: Site, number: int) -> Ints:
-    """The rows of a ligand in one structure, without those that its copy in the other was modelled without."""
-    molecules = [bound.molecule for bound in site.present]
-    if len(molecules) == 1:
-        return molecules[0].rows
-    first, second = molecules
-    if sorted(first.elements.tolist()) == sorted(second.elements.tolist()):
-        return molecules[number].rows
-    return molecules[number].rows[named_alike(paired, first, second)[number]]
-
-
 def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Contact:
     own = atoms[change.number]
     first, second, _ = change.made
@@ -144,14 +147,7 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
     )
     dashes_a, dashes_b = ((each.dash(*end),) if end else () for each, end in zip(atoms, ends, strict=True))
     before, after = (round(end[2], 2) if end else None for end in ends)
-    partners = []
-    for atom, name, residue, atom_name in zip((first, second), names, residues, atom_names, strict=True):
-        part = ""
-        if atom < own.ligands_start and own.group.item(atom) % GROUPS <= CARBONYL:
-            termini = {ANION: "C-terminus", CATION: "N-terminus"}
-            part = f"the {termini.get(own.roles.item(atom) & (ANION | CATION), f'backbone {atom_name}')} of "
-        partners.append(f"{part}{name} {residue}")
-    return Contact(
+    row = Contact(
         kind=KINDS[change.kind].name,
         change=("lost", "gained")[change.number],
         residues=(residues[0], residues[1]),
@@ -160,24 +156,21 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
         distance_a=before,
         distance_b=after,
         between=_between(paired, pairs),
-        text=_sentence(paired, change, partners, before, after),
+        groups=(_group(own, first), _group(own, second)),
+        text="",
         indices=tuple(pairs),
         rows_a=rows_a,
         rows_b=rows_b,
         dashes_a=dashes_a,
         dashes_b=dashes_b,
     )
+    return replace(row, text=sentences.contact(row, paired.names))
 
 
-def _sentence(
-    paired: PairedAtoms, change: _Change, partners: list[str], before: float | None, after: float | None
-) -> str:
-    noun = {HYDROPHOBIC: "hydrophobic contact", COORDINATED: "metal bond"}.get(change.kind, KINDS[change.kind].name)
-    if before is None or after is None:
-        subject, name = partners[0][0].upper() + partners[0][1:], paired.names[change.number]
-        return f"{subject} makes a {noun} with {partners[1]} ({change.made[2]:.1f} Å) in {name} only."
-    verb = ("breaks", "forms")[change.number]
-    return f"The {noun} between {partners[0]} and {partners[1]} {verb} ({before:.1f} to {after:.1f} Å)."
+def _group(atoms: Atoms, atom: int) -> str:
+    if atom >= atoms.ligands_start or atoms.group.item(atom) % GROUPS > CARBONYL:
+        return ""
+    return {ANION: "C-terminus", CATION: "N-terminus"}.get(atoms.roles.item(atom) & (ANION | CATION), "backbone")
 
 
 def _between(paired: PairedAtoms, pairs: list[int]) -> str:
@@ -224,30 +217,31 @@ def _trust(own: Atoms, other: Atoms, ends: Ints) -> Floats:
 
 
 def _ranked(paired: PairedAtoms, rows: list[Contact], weights: Floats) -> tuple[Contact, ...]:
-    """In order of weight, lowered for what was already told, so that the first ten cover every place that changed."""
-    stories = [_story(row) for row in rows]
+    """In order of weight, lowered for what was already listed, so that the first ten cover every place that changed."""
+    keys = [_copy_key(row) for row in rows]
     # Copies in a symmetric complex share the best weight among them, so that the first by label stands for all.
     best: dict[tuple, float] = {}
-    for story, row, weight in zip(stories, rows, weights.tolist(), strict=True):
-        best[story, row.kind] = max(best.get((story, row.kind), 0.0), round(weight * PLACES[row.between], 6))
-    shared = [best[story, row.kind] for story, row in zip(stories, rows, strict=True)]
-    told: Counter[tuple] = Counter()
+    for key, row, weight in zip(keys, rows, weights.tolist(), strict=True):
+        best[key, row.kind] = max(best.get((key, row.kind), 0.0), round(weight * PLACES[row.between], 6))
+    shared = [best[key, row.kind] for key, row in zip(keys, rows, strict=True)]
+    listed: Counter[tuple] = Counter()
     scores = {}
     place: tuple
     for index in sorted(range(len(rows)), key=lambda index: (-shared[index], rows[index].residues)):
-        row, story = rows[index], stories[index]
+        row, key = rows[index], keys[index]
         if row.between == "ligand":
             decay, place = SAME_LIGAND, row.names[1:]
         else:
             owner = paired.chain if row.between == "chains" else paired.segment
             decay, place = SAME_PARTS, (row.between, *sorted(owner[list(row.indices)].tolist()))
-        scores[index] = shared[index] * SAME_RESIDUES ** told[story] * max(decay ** told[place], LEAST_FACTOR)
-        told[place] += not told[story]
-        told[story] += 1
+        scores[index] = shared[index] * SAME_RESIDUES ** listed[key] * max(decay ** listed[place], LEAST_FACTOR)
+        if not listed[key]:
+            listed[place] += 1
+        listed[key] += 1
     return tuple(rows[index] for index in sorted(scores, key=lambda index: -scores[index]))
 
 
-def _story(row: Contact) -> tuple:
+def _copy_key(row: Contact) -> tuple:
     """What a contact has in common with its copies in other chains."""
     numbers = [label.rpartition(":")[2] for label in row.residues]
     if row.between == "ligand":

@@ -23,6 +23,7 @@ from .residues import (
     APOLAR,
     CA,
     CATION,
+    CB,
     DONOR,
     GROUP,
     GROUPS,
@@ -37,6 +38,7 @@ from .residues import (
     C,
     N,
     O,
+    is_neutral,
 )
 from .rows import Dash
 from .sites import COORDINATION
@@ -107,6 +109,7 @@ class Atoms:
         """The atoms of the first (0) or the second (1) structure."""
         side, count = paired.sides[number], len(paired)
         roles = np.where(side.rows >= 0, ROLES[side.codes], 0)
+        roles[is_neutral(side.protein)[side.index], CB:] &= ~(CATION | ANION)
         roles[(side.rows[:, [O, OXT]] >= 0).all(axis=1), O] |= ANION
         starts = np.flatnonzero(side.protein.sequence_position[side.index] == 0)
         starts = starts[side.rows[starts, N] >= 0]

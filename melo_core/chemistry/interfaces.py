@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, runs
 from ..dssp.surface import CONTACT_DISTANCE, accessible_areas
+from . import sentences
 from .paired import PairedAtoms
 from .residues import CA, NAMES
-from .rows import Contact, Interface, part_name
+from .rows import Contact, Interface
 
 CA_CONTACT = 8.0  # Å between Cα atoms; the usual limit of contact maps
 LEAST_RESIDUES = 4  # of both parts, in one of the structures
@@ -52,11 +54,10 @@ def _interfaces(
         shown = changed[:SHOWN_CONTACTS]
         indices = sorted({*residues[0], *residues[1], *(index for contact in changed for index in contact.indices)})
         sticks = sorted({index for contact in shown for index in contact.indices}) or indices
-        parts_named = names[two[0]], names[two[1]]
         rows.append(
             Interface(
                 kind=kind,
-                parts=parts_named,
+                parts=(names[two[0]], names[two[1]]),
                 area_a=areas[0],
                 area_b=areas[1],
                 residues_a=len(residues[0]),
@@ -64,7 +65,7 @@ def _interfaces(
                 gained=gained,
                 lost=len(changed) - gained,
                 contacts=tuple(across.get(two, [])),
-                text=_sentence(paired, kind, parts_named, areas, residues, gained, len(changed) - gained),
+                text="",
                 indices=tuple(indices),
                 rows_a=paired.sides[0].atoms_of(sticks),
                 rows_b=paired.sides[1].atoms_of(sticks),
@@ -72,6 +73,7 @@ def _interfaces(
                 dashes_b=tuple(dash for contact in shown for dash in contact.dashes_b),
             )
         )
+    rows = [replace(row, text=sentences.interface(row, paired.names)) for row in rows]
     return sorted(rows, key=lambda row: (-len(row.contacts), -abs(row.residues_a - row.residues_b)))
 
 
@@ -102,25 +104,3 @@ def buried_area(xyz: Floats, names: Strings, is_first: Bools) -> float:
         facing[own] = np.isfinite(cKDTree(xyz[~own]).query(xyz[own], distance_upper_bound=CONTACT_DISTANCE)[0])
         total += accessible_areas(xyz[own], names[own], facing[own]).sum() - accessible_areas(xyz, names, facing).sum()
     return float(total)
-
-
-def _sentence(
-    paired: PairedAtoms,
-    kind: str,
-    parts: tuple[str, str],
-    areas: list[float | None],
-    residues: list[list[int]],
-    gained: int,
-    lost: int,
-) -> str:
-    subject = f"Chains {parts[0]} and {parts[1]}" if kind == "chains" else " and ".join(map(part_name, parts))
-    first, second = paired.names
-    if areas[0] is None:
-        size = f"touch with {len(residues[0])} residues in {first} and {len(residues[1])} in {second}"
-    else:
-        size = f"bury {areas[0]:.0f} Å² in {first} and {areas[1]:.0f} Å² in {second}"
-    counts = [(count, verb) for count, verb in ((lost, "lose"), (gained, "gain")) if count]
-    changes = [f"{verb} {count}" for count, verb in counts]
-    if changes:
-        changes[0] += " contact" if counts[0][0] == 1 else " contacts"
-    return f"{subject[0].upper()}{subject[1:]} {size}" + (f"; they {' and '.join(changes)}." if changes else ".")

@@ -5,23 +5,30 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints
-from ..geometry import Transform, distances
-from .molecules import Molecule
+from ..arrays import Floats, Ints, run_starts
+from ..geometry import distances, superpose
+from . import sentences
+from .graphs import Match, closest_match
+from .identity import has_code, same_names
+from .molecules import POLYMERS, Molecule
 from .paired import PairedAtoms
 from .residues import CA
-from .rows import Ligand, listed, part_name
-from .sites import KINDS, Bound, Site, local_fit
+from .rows import Ligand
+from .sites import KINDS, Bound, Site
 
 LINING_RESIDUES = 2  # a segment with fewer only brushes the ligand, unless the pocket is as small as an ion's
 SMALL_POCKET = 8  # residues
-MOVED = 1.0  # Å; beyond the coordinate error of a ligand
-LARGEST_ASSIGNMENT = 200  # atoms; larger molecules are polymers, whose atoms are matched by name
+UNBONDED = 2.8  # Å; a closer atom may be bonded in a poor model
+# A strand bends if two parts of so many nucleotides turn against each other by so much, and change its shape so much.
+SHORTEST_ARM = 4  # fewer are a frayed end
+LEAST_BEND = 15.0  # degrees
+LEAST_DEFORMATION = 1.0  # Å RMSD
+HINGES_TRIED = 40  # along a long strand
 # A pocket opens or closes if its exposed area changes by both of these. Side chains alone change it by less.
 POCKET_CHANGE_SHARE = 0.12
 POCKET_CHANGE_AREA = 40.0  # Å²
@@ -48,27 +55,24 @@ def _with_areas(paired: PairedAtoms, ligand: Ligand) -> Ligand:
     if ligand.pocket_change:
         return ligand
     before, after = (float(areas[list(ligand.indices)].sum()) for areas in paired.areas)
-    change, text = "unchanged", ligand.text
+    change = "unchanged"
     if abs(after - before) >= max(POCKET_CHANGE_AREA, POCKET_CHANGE_SHARE * max(before, after)):
         change = "opens" if after > before else "closes"
-    if change != "unchanged" and ligand.kind not in ("buffer", "glycan", "modification"):
-        text = f"{text[:-1]}; its pocket {change} ({before:.0f} to {after:.0f} Å² exposed)."
-    return replace(ligand, area_a=round(before, 1), area_b=round(after, 1), pocket_change=change, text=text)
+    row = replace(ligand, area_a=round(before, 1), area_b=round(after, 1), pocket_change=change)
+    return replace(row, text=sentences.ligand(row, paired.names))
 
 
 def _row(paired: PairedAtoms, site: Site) -> Ligand:
     first, pocket = site.present[0], site.pocket
-    shift, shift_in_pocket = _shifts(paired, site.a, site.b) if site.a and site.b else (None, None)
     counts = Counter(paired.segment[pocket].tolist()).most_common()
     least = LINING_RESIDUES if len(pocket) > SMALL_POCKET else 1
     rows_a, rows_b = (
-        side.atoms_of(pocket) + tuple(row for each in ([own] if own else site.rivals) for row in _rows(each))
+        side.atoms_of(pocket) + tuple(row for each in ([own] if own else site.replacements) for row in _rows(each))
         for side, own in zip(paired.sides, (site.a, site.b), strict=True)
     )
     pocket_a, pocket_b = (
         tuple(paired.labels[pair] for pair in sorted(own.pocket)) if own else () for own in (site.a, site.b)
     )
-    rivals = [rival.molecule.name for rival in site.rivals if rival.kind != "buffer" or site.kind == "buffer"]
     row = Ligand(
         name=first.molecule.name,
         label=first.molecule.label,
@@ -79,93 +83,126 @@ def _row(paired: PairedAtoms, site: Site) -> Ligand:
         pocket_a=pocket_a,
         pocket_b=pocket_b,
         segments=tuple(paired.segments[index].name for index, count in counts if count >= min(least, counts[0][1])),
-        shift=shift,
-        shift_in_pocket=shift_in_pocket,
-        replaces=listed(list(dict.fromkeys(rivals))) or None,
+        composition=first.molecule.composition,
+        nearest=tuple(paired.residue(pair) for pair in _nearest(paired, site)),
+        **_attachment(paired, site),
+        **(_in_both(paired, site) if site.a and site.b else _in_one(paired, site)),
         text="",
         indices=tuple(pocket),
         rows_a=rows_a,
         rows_b=rows_b,
     )
-    return replace(row, text=_sentence(paired, site, row))
+    clause = sentences.ligand_clause(row, ("{a}", "{b}")) if row.is_finding else ""
+    return replace(row, text=sentences.ligand(row, paired.names), clause=clause)
 
 
 def _rows(bound: Bound) -> list[int]:
     return bound.molecule.rows.tolist()
 
 
-def _shifts(paired: PairedAtoms, first: Bound, second: Bound) -> tuple[float | None, float | None]:
-    """How far the molecule moved against the core, and against its own surroundings."""
-    own, other = placed_alike(paired, first, second)
-    if not len(own):
-        return None, None
-    start, end = first.molecule.xyz[own], second.molecule.xyz[other]
-    return _rms(paired.superposition.apply(start), end), _rms(_pocket_fit(paired, first, second).apply(start), end)
+def _attachment(paired: PairedAtoms, site: Site) -> dict[str, Any]:
+    """The fields of a row that say which residue holds the molecule, and in which structure."""
+    pair = next((bound.attached for bound in site.present if bound.attached is not None), None)
+    if pair is None:
+        return {}
+    found_in = []
+    for letter, side, bound in zip("ab", paired.sides, (site.a, site.b), strict=True):
+        if bound is None:
+            continue
+        xyz = side.xyz[pair, side.rows[pair] >= 0]
+        is_free = paired.has_side_chains and cKDTree(xyz).query(bound.molecule.xyz)[0].min() > UNBONDED
+        if not is_free or side.protein.lacks_side_chain_atoms[side.index[pair]]:
+            found_in.append(letter)
+    return {"attached": paired.residue(pair), "attached_in": found_in[0] if len(found_in) == 1 else "both"}
 
 
-def _pocket_fit(paired: PairedAtoms, first: Bound, second: Bound) -> Transform:
-    return local_fit(first, second, *(side.xyz[:, CA] for side in paired.sides)) or paired.superposition
+def _in_one(paired: PairedAtoms, site: Site) -> dict[str, Any]:
+    """The fields of a row for a molecule that the other structure lacks."""
+    molecule = site.present[0].molecule
+    elsewhere = [bound.molecule for bound in paired.sides[1 if site.a else 0].bound]
+    namesakes = {other.composition for other in elsewhere if other.name == molecule.name}
+    fields: dict[str, Any] = {"has_namesake": bool(namesakes) and not has_code(molecule)}
+    others = [bound.molecule for bound in site.replacements if bound.kind != "buffer" or site.kind == "buffer"]
+    if not others:
+        return fields
+    other = max(others, key=lambda each: len(each.rows))
+    fields["replaces"] = sentences.listed(list(dict.fromkeys(each.name for each in others)))
+    fields["other_composition"] = other.composition
+    first, second = (molecule, other) if site.a else (other, molecule)
+    if _may_be_unresolved(first, second) and closest_match(first.graph, second.graph, first.xyz):
+        fields |= {"extra_atoms": len(second.rows) - len(first.rows), "is_doubtful": True}
+    return fields
+
+
+def _may_be_unresolved(first: Molecule, second: Molecule) -> bool:
+    """Whether two molecules differ in size, and neither codes nor occupancies tell if they are one compound."""
+    if first.kind in POLYMERS or second.kind in POLYMERS or (has_code(first) and has_code(second)):
+        return False
+    return (
+        len(first.rows) != len(second.rows)
+        and len(first.rows) + first.unoccupied != len(second.rows) + second.unoccupied
+    )
+
+
+def _in_both(paired: PairedAtoms, site: Site) -> dict[str, Any]:
+    """The fields of a row that compare the two copies of a molecule."""
+    assert site.match is not None and site.fit is not None
+    first, second = (bound.molecule for bound in site.present)
+    fields = {
+        "other_name": second.name if second.name != first.name else None,
+        "other_composition": second.composition,
+        "extra_atoms": len(second.rows) - len(first.rows),
+        "is_doubtful": site.kind == "ligand" and _may_be_unresolved(first, second),
+        "trades_places": site.trades_places,
+    }
+    own, other = site.match
+    if site.trades_places or not len(own):
+        return fields
+    start, end = first.xyz[own], second.xyz[other]
+    fields["shift"] = round(_rms(paired.superposition.apply(start), end), 2)
+    fields["shift_in_pocket"] = round(_rms(site.fit.apply(start), end), 2)
+    if first.kind == second.kind == "nucleic acid":
+        fields["is_reversed"] = site.is_reversed
+        if not site.is_reversed:
+            facing = set(zip(first.positions[own].tolist(), second.positions[other].tolist(), strict=True))
+            fields["substitutions"] = sum(first.sequence[one] != second.sequence[two] for one, two in facing)
+        fields |= _strand_motion(site.fit.apply(start), end, np.flatnonzero(run_starts(first.positions[own])))
+    return fields
+
+
+def _strand_motion(start: Floats, end: Floats, nucleotides: Ints) -> dict[str, Any]:
+    """How far a strand moves, and how far it turns or bends. `nucleotides` are the positions of their first atoms."""
+    sizes = np.diff(nucleotides, append=len(start))
+    shifts = np.linalg.norm(np.add.reduceat(end - start, nucleotides), axis=1) / sizes
+    whole = superpose(start, end)
+    fields = {"largest_shift": round(float(shifts.max()), 2), "turn": round(whole.angle_deg, 1)}
+    if len(nucleotides) < 2 * SHORTEST_ARM or _rms(whole.apply(start), end) < LEAST_DEFORMATION:
+        return fields
+    bends = []
+    for at in range(SHORTEST_ARM, len(nucleotides) - SHORTEST_ARM + 1, 1 + len(nucleotides) // HINGES_TRIED):
+        hinge = nucleotides[at]
+        before, after = superpose(start[:hinge], end[:hinge]), superpose(start[hinge:], end[hinge:])
+        fitted = np.concatenate([before.apply(start[:hinge]), after.apply(start[hinge:])])
+        bends.append((_rms(fitted, end), before.inverse().then(after).angle_deg))
+    left, angle = min(bends)
+    # A base that flips out also deforms a strand, but two rigid arms do not explain that.
+    if angle >= LEAST_BEND and left <= _rms(whole.apply(start), end) * 2 / 3:
+        fields["bend"] = round(angle, 1)
+    return fields
 
 
 def _rms(start: Floats, end: Floats) -> float:
-    return round(float(np.sqrt(np.mean(distances(start, end) ** 2))), 2)
+    return float(np.sqrt(np.mean(distances(start, end) ** 2)))
 
 
-def placed_alike(paired: PairedAtoms, in_a: Bound, in_b: Bound) -> tuple[Ints, Ints]:
-    """Positions of the same atoms in two copies of a molecule. Names cannot tell for equivalent atoms; places can."""
-    first, second = in_a.molecule, in_b.molecule
-    if max(len(first.rows), len(second.rows)) > LARGEST_ASSIGNMENT:
-        return named_alike(paired, first, second)
-    from scipy.optimize import linear_sum_assignment  # slow to load, and needed only with a ligand in both
-
-    costs = cdist(_pocket_fit(paired, in_a, in_b).apply(first.xyz), second.xyz, "sqeuclidean")
-    is_alike = first.elements[:, None] == second.elements
-    own, other = linear_sum_assignment(np.where(is_alike, costs, costs.sum() + 1))
-    return own[is_alike[own, other]], other[is_alike[own, other]]
+def placed_alike(paired: PairedAtoms, in_a: Bound, in_b: Bound) -> Match:
+    """Positions of the same atoms in two copies of a molecule."""
+    return next(site.match for site in paired.sites if site.a is in_a and site.match is not None)
 
 
-def named_alike(paired: PairedAtoms, first: Molecule, second: Molecule) -> tuple[Ints, Ints]:
-    """Positions of the atoms that have the same name in two copies of a molecule.
-
-    Residues are told apart by their numbers, shifted by the offset under which most atoms find their match.
-    """
-    codes: dict[tuple[str, str], int] = {}
-    numbers, kinds = [], []
-    for atoms, rows in ((paired.a.atoms, first.rows), (paired.b.atoms, second.rows)):
-        names = zip(atoms.residue_name[rows].tolist(), atoms.name[rows].tolist(), strict=True)
-        kinds.append([codes.setdefault((residue[:3], name.replace("*", "'")), len(codes)) for residue, name in names])
-        numbers.append(atoms.number[rows])
-    own, other = (number * len(codes) + kind for number, kind in zip(numbers, kinds, strict=True))
-    offsets = dict.fromkeys([0, numbers[1][0] - numbers[0][0], numbers[1][-1] - numbers[0][-1]])
-    found = (np.intersect1d(own + offset * len(codes), other, return_indices=True)[1:] for offset in offsets)
-    return max(found, key=lambda positions: len(positions[0]))
-
-
-def _sentence(paired: PairedAtoms, site: Site, row: Ligand) -> str:
-    name = f"{row.name} ({row.label})"
-    if row.kind in ("buffer", "glycan"):
-        name = f"{row.kind.title()} {name}"
-    elif row.kind == "peptide":
-        name = f"Peptide {row.label}"
-    attached = next((bound.attached for bound in site.present if bound.attached is not None), None)
-    if attached is not None and row.kind == "modification":
-        place = f"{paired.residue(attached)} is modified to {row.name}"
-    elif attached is not None:
-        place = f"{name} is attached to {paired.residue(attached)}"
-    elif len(row.segments) > 1:
-        parts = sorted(row.segments, key=lambda segment: (segment == "core", segment[0] != "S", len(segment), segment))
-        place = f"{name} binds between {listed([part_name(part) for part in parts])}"
-    else:
-        place = f"{name} binds at {listed([paired.residue(pair) for pair in _nearest(paired, site)], most=99)}"
-    if row.found_in != "both":
-        own, other = paired.names if site.a else paired.names[::-1]
-        return f"{place} in {own} only" + (f", where {other} has {row.replaces}." if row.replaces else ".")
-    shift, in_pocket = row.shift or 0.0, row.shift_in_pocket or 0.0
-    if max(shift, in_pocket) < MOVED or row.kind in ("glycan", "modification"):
-        return f"{place} in both structures."
-    if in_pocket < MOVED:
-        return f"{place} in both structures, and is carried {shift:.1f} Å by the residues around it."
-    return f"{place} in both structures, and shifts {in_pocket:.1f} Å among the residues around it."
+def named_alike(paired: PairedAtoms, first: Molecule, second: Molecule) -> Match:
+    """Positions of the atoms that have the same name in two copies of a molecule."""
+    return same_names(first, second)
 
 
 def _nearest(paired: PairedAtoms, site: Site, count: int = 3) -> list[int]:

@@ -1,4 +1,4 @@
-"""The molecules beside a protein: ligands, ions, nucleic acids, glycans and buffer, read from names and distances."""
+"""The molecules beside a protein: ligands, ions, nucleic acids, glycans and buffer, read from their atoms."""
 
 from __future__ import annotations
 
@@ -9,20 +9,24 @@ from functools import cache
 
 import gemmi
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
 from ..geometry import distances
+from ..lazy import lazy
 from ..structure import Protein
-from ..structure.names import STANDARD_NAMES, WATER_NAMES
+from ..structure.names import STANDARD_NAMES, WATER_NAMES, has_standard_side_chain, nucleotide_letter, parent_letter
+from .graphs import Graph, components, covalent_radius
+from .locations import is_lesser_alternative, is_main_location
 from .residues import ACCEPTOR, ANION, APOLAR, DONOR, METAL, is_occupied
 
 BOND_TOLERANCE = 0.4  # Å beyond the sum of two covalent radii
 LONGEST_BOND = 2.6  # Å; Se–Se and C–I with that tolerance
 HYDROXYL_BOND = 1.33  # Å; C=O is shorter, and C–OH longer
+SAME_COPY = 2.45  # Å; longer than the bonds to a cofactor's metal, and shorter than a hydrogen bond
+NEXT_NUCLEOTIDE = 12.0  # Å between C3' atoms: 6 along a strand, and 14 across the end of a duplex
+POLYMERS = ("nucleic acid", "peptide")
 
 _IGNORED = WATER_NAMES | {"DUM", "UNX"}  # these stand for nothing: membrane planes and unexplained density
 _FORCE_FIELD_IONS = {"SOD": "NA", "POT": "K", "CLA": "CL", "CAL": "CA", "CES": "CS", "LIT": "LI", "IOD": "I"}
@@ -39,15 +43,16 @@ _BUFFERS = frozenset(
     PC1 PCW POV PEE PEF 3PE PGV PGW LHG CDL Y01 POP2 POPC POPE POPG POPS DPPC DOPC DOPE DMPC DLPC CHL1""".split()  # noqa: SIM905
 )
 _AMINO_ACIDS = frozenset([*STANDARD_NAMES.values(), "MSE", "UNK"])
-_SUGARS = frozenset("NAG NDG NGA A2G BMA MAN GAL GLA GLC BGC FUC FUL SIA XYP XYS".split())  # noqa: SIM905
+_UNKNOWN_RESIDUE_ATOMS = ("N", "CA", "C", "O", "OXT", "CB", "CG")
 
 
 @dataclass(frozen=True, eq=False)
 class Molecule:
     """The heavy atoms of one molecule, with one entry of each array per atom.
 
-    `kind` is what its names and bonds say: "ligand", "nucleic acid", "peptide", "modification", "ion", "sugar"
-    or "buffer". `rows` are rows of the protein's `atoms`, and `bonds` (k, 2) positions among them.
+    `kind` is "ligand", "nucleic acid", "peptide", "modification", "ion" or "buffer". `rows` are rows of the protein's
+    `atoms`, and `bonds` (k, 2) positions among them. `positions` count its residues from 0, unresolved ones included,
+    and `start` is the number of the first. `unoccupied` counts the atoms left out for their occupancy of 0.
     """
 
     name: str
@@ -57,6 +62,29 @@ class Molecule:
     xyz: Floats
     elements: Strings
     bonds: Ints
+    atom_names: Strings
+    residue_names: Strings
+    positions: Ints
+    start: int
+    unoccupied: int
+
+    @lazy
+    def graph(self) -> Graph:
+        return Graph(self.elements, self.xyz)
+
+    @lazy
+    def sequence(self) -> dict[int, str]:
+        """Of a polymer, the letter at each position. A modified residue has its name in brackets."""
+        names = dict(zip(self.positions.tolist(), self.residue_names.tolist(), strict=True))
+        return {position: _letter(self.kind, name) or f"({name})" for position, name in names.items()}
+
+    @lazy
+    def composition(self) -> str:
+        """The sequence of a polymer, or else the formula without hydrogens, such as "C10N5O13P3"."""
+        if self.kind in POLYMERS:
+            return "".join(self.sequence.values())
+        counts = sorted(Counter(self.elements.tolist()).items(), key=lambda item: (item[0] != "C", item[0]))
+        return "".join(f"{element.title()}{count if count > 1 else ''}" for element, count in counts)
 
     def roles(self) -> Ints:
         """What each atom can bind, as bits. Without hydrogens, an atom that may be a donor counts as one."""
@@ -72,13 +100,19 @@ class Molecule:
         metals = np.array([is_metal(element) for element in elements.tolist()])
         holds_metal = (cdist(self.xyz, self.xyz[metals]) < LONGEST_BOND).any(axis=1)
         free_n = is_n & (degree < 3) & ~holds_metal
-        return (
-            ACCEPTOR * (is_o | free_n | (degree == 0) & _among(elements, {"CL", "BR", "I", "F"}))
-            + DONOR * (end & is_long & ~anion | free_n)
-            + ANION * anion
-            + APOLAR * (is_c & (np.bincount(atom, (is_n | is_o)[other], count) == 0))
-            + METAL * metals
-        )
+        roles = np.zeros(count, dtype=int)
+        roles[is_o | free_n | (degree == 0) & _among(elements, {"CL", "BR", "I", "F"})] |= ACCEPTOR
+        roles[end & is_long & ~anion | free_n] |= DONOR
+        roles[anion] |= ANION
+        roles[is_c & (np.bincount(atom, (is_n | is_o)[other], count) == 0)] |= APOLAR
+        roles[metals] |= METAL
+        return roles
+
+
+def _letter(kind: str, residue_name: str) -> str | None:
+    if kind == "nucleic acid":
+        return nucleotide_letter(residue_name)
+    return parent_letter(residue_name) if has_standard_side_chain(residue_name) else None
 
 
 def _among(texts: Strings, chosen: Container[str]) -> Bools:
@@ -93,7 +127,7 @@ def is_metal(element: str) -> bool:
 @cache
 def _covalent_radius(element: str) -> float:
     """Metals get none, so that what they coordinate stays a molecule of its own."""
-    return -np.inf if is_metal(element) else max(float(gemmi.Element(element).covalent_r), 0.66)
+    return -np.inf if is_metal(element) else covalent_radius(element)
 
 
 def bond_limits(elements: Strings) -> Floats:
@@ -136,34 +170,59 @@ def find_molecules(protein: Protein, extra: Ints, peptides: list[Ints]) -> list[
     of short chains.
     """
     atoms = protein.atoms
-    found = [_molecule(protein, rows, "peptide") for rows in peptides]
-    found += [_molecule(protein, extra[run], "modification") for run in runs(protein.residue_of_atom[extra])]
+    found = [_part_of_protein(protein, rows, "peptide") for rows in peptides]
+    found += [_part_of_protein(protein, extra[run], "modification") for run in runs(protein.residue_of_atom[extra])]
     rows, residue, elements = _hetero_atoms(protein)
     if not len(rows):
         return found
-    bonds = covalent_bonds(atoms.xyz[rows], elements)
-    whole = _joined(protein, rows, residue, bonds)
-    bonds = bonds[whole[bonds[:, 0]] == whole[bonds[:, 1]]]
-    bonds = bonds[np.argsort(whole[bonds[:, 0]], kind="stable")]
-    edges = np.searchsorted(whole[bonds[:, 0]], np.arange(whole.max() + 2))
+    whole = _joined(protein, rows, residue, covalent_bonds(atoms.xyz[rows], elements))
+    occupied = is_occupied(protein, rows)
     order = np.argsort(whole, kind="stable")
-    for number, run in enumerate(runs(whole[order])):
+    for run in runs(whole[order]):
         own = order[run]
-        names = atoms.residue_name[rows[own[run_starts(residue[own])]]].tolist()
-        kind = _kind(names, atoms.name[rows[own]], elements[own])
-        own_bonds = np.searchsorted(own, bonds[edges[number] : edges[number + 1]])
-        name = _name(kind, names, atoms.name[rows[own]])
-        label = _label(protein, rows[own], kind)
-        found.append(Molecule(name, label, kind, rows[own], atoms.xyz[rows[own]], elements[own], own_bonds))
+        # Docking programs give a whole molecule an occupancy of 0; a crystallographer, the atoms that were not seen.
+        seen = own[occupied[own]] if occupied[own].any() else own
+        found.append(_molecule(protein, rows[seen], residue[seen], elements[seen], unoccupied=len(own) - len(seen)))
     return found
 
 
-def _molecule(protein: Protein, rows: Ints, kind: str) -> Molecule:
+def _part_of_protein(protein: Protein, rows: Ints, kind: str) -> Molecule:
+    names, given = protein.atoms.name[rows].tolist(), protein.atoms.element[rows].tolist()
+    elements = np.array([element_of(name, element) for name, element in zip(names, given, strict=True)])
+    return _molecule(protein, rows, protein.residue_of_atom[rows], elements, kind)
+
+
+def _molecule(
+    protein: Protein, rows: Ints, residue: Ints, elements: Strings, kind: str | None = None, unoccupied: int = 0
+) -> Molecule:
     atoms = protein.atoms
-    elements = np.array([element_of(name) for name in atoms.name[rows].tolist()])
-    name = kind if kind == "peptide" else str(atoms.residue_name[rows[0]])
-    xyz = atoms.xyz[rows]
-    return Molecule(name, _label(protein, rows, kind), kind, rows, xyz, elements, covalent_bonds(xyz, elements))
+    xyz, atom_names, residue_names = atoms.xyz[rows], atoms.name[rows], atoms.residue_name[rows]
+    is_first = run_starts(residue)
+    residue = np.cumsum(is_first) - 1
+    names, numbers = residue_names[is_first].tolist(), atoms.number[rows[is_first]]
+    bonds = covalent_bonds(xyz, elements) if len(rows) > 1 else np.empty((0, 2), dtype=int)
+    kind = kind or _kind(names, residue, elements, bonds)
+    return Molecule(
+        name=_name(kind, names, atom_names),
+        label=_label(protein, rows, kind),
+        kind=kind,
+        rows=rows,
+        xyz=xyz,
+        elements=elements,
+        bonds=bonds,
+        atom_names=np.array([name.replace("*", "'") for name in atom_names.tolist()]),
+        residue_names=residue_names,
+        positions=_positions(numbers, residue[bonds])[residue],
+        start=int(numbers[0]),
+        unoccupied=unoccupied,
+    )
+
+
+def _positions(numbers: Ints, links: Ints) -> Ints:
+    """Each residue follows the one before if one of the (k, 2) `links` joins them; at a gap their numbers tell."""
+    steps = np.maximum(np.diff(numbers), 1)
+    steps[links[links[:, 1] == links[:, 0] + 1, 0]] = 1
+    return np.concatenate([[0], np.cumsum(steps)])
 
 
 def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
@@ -176,11 +235,10 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     # Copies in an assembly may share label and number, but other rows or another model come between them.
     columns = atoms.model, atoms.chain, atoms.segment, atoms.number, atoms.insertion
     place: Ints = np.cumsum(run_starts(rows - np.arange(len(rows)), *(column[rows] for column in columns)))
-    is_placed = np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_occupied(protein, rows)
-    rows, place = rows[is_placed], place[is_placed]
-    is_main = _is_main_location(protein, rows, place) & ~_is_other_amino_acid(protein, rows)
-    rows = rows[is_main]
-    residue: Ints = np.cumsum(run_starts(place[is_main], atoms.residue_name[rows]))
+    kept = np.isfinite(atoms.xyz[rows].sum(axis=1)) & is_main_location(atoms, rows, place)
+    kept &= ~_is_other_amino_acid(protein, rows)
+    rows = rows[kept]
+    rows, residue = _split_copies(protein, rows, np.cumsum(run_starts(place[kept], atoms.residue_name[rows])))
     is_lone = np.bincount(residue)[residue] == 1
     texts = (column[rows].tolist() for column in (atoms.residue_name, atoms.name, atoms.element))
     elements = np.array(
@@ -192,22 +250,37 @@ def _hetero_atoms(protein: Protein) -> tuple[Ints, Ints, Strings]:
     )
     kept = ~_among(elements, {"H", "D", "M", "L", "Q", ""})  # also virtual sites, lone pairs and pseudo-atoms
     is_water = (elements == "O") & (np.bincount(residue, kept)[residue] == 1)
-    # An amino acid whose Cα is missing, or was left at the origin, is a remnant of the chain and no ligand.
-    has_ca = np.bincount(residue, (atoms.name[rows] == "CA") & atoms.xyz[rows].any(axis=1))[residue] > 0
-    kept &= ~is_water & (has_ca | ~_among(atoms.residue_name[rows], _AMINO_ACIDS))
+    kept &= ~is_water
+    kept[kept] = ~_is_remnant(protein, rows[kept], residue[kept])
+    kept[kept] = ~is_lesser_alternative(atoms, rows[kept], residue[kept])
     return rows[kept], residue[kept], elements[kept]
 
 
-def _is_main_location(protein: Protein, rows: Ints, place: Ints) -> Bools:
-    """False for all but the most occupied alternate location of each residue, the first at a tie."""
-    altloc, occupancy = protein.atoms.altloc[rows], protein.atoms.occupancy
-    weight = np.ones(len(rows)) if occupancy is None else np.nan_to_num(occupancy[rows], nan=1.0)
-    split = np.flatnonzero(altloc != "")
-    split = split[np.lexsort((altloc[split], -weight[split], place[split]))]
-    first = run_starts(place[split])
-    is_main = altloc == ""
-    is_main[split] = altloc[split] == altloc[split[first]][np.cumsum(first) - 1]
-    return is_main
+def _split_copies(protein: Protein, rows: Ints, residue: Ints) -> tuple[Ints, Ints]:
+    """Rows and residue numbers anew: a residue that repeats its atoms' names has a molecule in each connected part."""
+    counts = Counter(zip(residue.tolist(), protein.atoms.name[rows].tolist(), strict=True))
+    repeating = np.flatnonzero(np.isin(residue, [number for (number, _), count in counts.items() if count > 1]))
+    if not len(repeating):
+        return rows, residue
+    links = cKDTree(protein.atoms.xyz[rows[repeating]]).query_pairs(SAME_COPY, output_type="ndarray")
+    one, other = residue[repeating[links.T]]
+    copy = np.zeros(len(rows), dtype=int)
+    copy[repeating] = components(links[one == other], len(repeating))
+    order = np.lexsort((copy, residue))
+    return rows[order], np.cumsum(run_starts(residue[order], copy[order]))
+
+
+def _is_remnant(protein: Protein, rows: Ints, residue: Ints) -> Bools:
+    """An amino acid whose Cα is missing, or was left at the origin, is a remnant of the chain and no ligand."""
+    atoms = protein.atoms
+    names, residue_names = atoms.name[rows], atoms.residue_name[rows]
+    has_ca = np.bincount(residue, (names == "CA") & atoms.xyz[rows].any(axis=1))[residue] > 0
+    # UNK is an unknown amino acid to the wwPDB, and any compound to many programs.
+    has_other_atoms = np.bincount(residue, ~_among(names, _UNKNOWN_RESIDUE_ATOMS))[residue] > 0
+    is_compound = (residue_names == "UNK") & (
+        has_other_atoms | (np.bincount(residue)[residue] >= len(_UNKNOWN_RESIDUE_ATOMS))
+    )
+    return _among(residue_names, _AMINO_ACIDS) & ~has_ca & ~is_compound
 
 
 def _is_other_amino_acid(protein: Protein, rows: Ints) -> Bools:
@@ -229,27 +302,37 @@ def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
         return np.cumsum(run_starts(residue)) - 1
     sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
     same_chain = ~run_starts(*(column[rows[sugars]] for column in (atoms.model, atoms.chain, atoms.segment)))[1:]
-    same_chain &= np.diff(atoms.number[rows[sugars]]) > 1  # strands that share a label run on, or start anew
-    links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_chain]])]
-    size = residue.max() + 1
-    _, component = connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)
-    return np.unique(component[residue], return_inverse=True)[1]
+    # Strands that share a label run on in their numbers, or start anew.
+    steps = np.diff(atoms.number[rows[sugars]])
+    is_near = distances(atoms.xyz[rows[sugars[:-1]]], atoms.xyz[rows[sugars[1:]]]) < NEXT_NUCLEOTIDE
+    same_strand = same_chain & ((steps > 1) | (steps == 1) & is_near)
+    links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_strand]])]
+    return np.unique(components(links, residue.max() + 1)[residue], return_inverse=True)[1]
 
 
-def _kind(residues: list[str], names: Strings, elements: Strings) -> str:
-    if len(names) == 1:
+def _kind(names: list[str], residue: Ints, elements: Strings, bonds: Ints) -> str:
+    """`names` are those of its residues, and `residue` says which each atom is in."""
+    if len(elements) == 1:
         return "ion" if is_metal(elements[0]) else "buffer"
-    if len(residues) > 1 and max(np.isin(names, ["C3'", "C3*"]).sum(), np.sum(names == "P")) > len(residues) / 2:
+    if len(names) > 1 and 2 * _phosphodiester_links(residue, elements, bonds) >= len(names):
         return "nucleic acid"
-    if _BUFFERS.issuperset(residues):
-        return "buffer"
-    return "sugar" if _SUGARS.intersection(residues) else "ligand"
+    return "buffer" if _BUFFERS.issuperset(names) else "ligand"
+
+
+def _phosphodiester_links(residue: Ints, elements: Strings, bonds: Ints) -> int:
+    """How many P–O–C bridges join two residues, as those of a nucleic acid do."""
+    atom, other = np.concatenate([bonds, bonds[:, ::-1]]).T
+    on_carbon = np.bincount(atom, elements[other] == "C", len(elements)) > 0
+    is_bridge = (elements[atom] == "O") & on_carbon[atom] & (elements[other] == "P")
+    return int(np.sum(is_bridge & (residue[atom] != residue[other])))
 
 
 def _name(kind: str, residues: list[str], names: Strings) -> str:
     if kind == "nucleic acid":
         return "RNA" if np.isin(names, ["O2'", "O2*"]).sum() > len(residues) / 2 else "DNA"
-    if len(names) == 1:
+    if kind == "peptide":
+        return kind
+    if len(names) == 1 and kind != "modification":
         return _ion_symbol(residues[0], str(names[0])) or residues[0]
     if len(residues) <= 3:
         return "-".join(residues)
@@ -258,7 +341,7 @@ def _name(kind: str, residues: list[str], names: Strings) -> str:
 
 def _label(protein: Protein, rows: Ints, kind: str) -> str:
     first = residue_label(protein, rows[0])
-    return f"{first}-{protein.atoms.number[rows[-1]]}" if kind in ("nucleic acid", "peptide") else first
+    return f"{first}-{protein.atoms.number[rows[-1]]}" if kind in POLYMERS else first
 
 
 def residue_label(protein: Protein, row: int) -> str:

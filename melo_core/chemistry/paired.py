@@ -15,8 +15,9 @@ from ..lazy import lazy
 from ..segments import Segment
 from ..structure import Protein
 from ..structure.names import STANDARD_NAMES
+from .locations import has_location, side_chain_locations
 from .molecules import Molecule, find_molecules
-from .residues import CB, FLIPPED, LETTERS, NAMES, O, codes_of, observed_rows, slots_of
+from .residues import CB, FLIPPED, LETTERS, NAMES, C, O, codes_of, observed_rows, slots_of
 from .sites import Bound, Site, bind, match_sites
 
 LONGEST_PEPTIDE = 30  # residues; a longer chain without a partner is a subunit, not a ligand
@@ -177,6 +178,24 @@ class PairedAtoms:
         shared[self.is_mutated, CB:] = False
         return shared & np.take_along_axis(shared, FLIPPED[first.codes], axis=1)
 
+    @lazy
+    def trades_places(self) -> Bools:
+        """The side chains whose main locations differ, although each structure has the other's as a lesser one."""
+        first, second = self.sides
+        found = np.zeros(len(self), dtype=bool)
+        candidates = self.shared[:, : C + 1].all(axis=1) & ~self.is_mutated
+        for side in self.sides:
+            candidates &= ((side.protein.atoms.altloc[side.rows] != "") & (side.rows >= 0))[:, CB:].any(axis=1)
+        pairs = np.flatnonzero(candidates)
+        if not len(pairs):
+            return found
+        in_a, in_b = (side_chain_locations(side.protein, side.index[pairs], side.xyz[pairs]) for side in self.sides)
+        for at, pair in enumerate(pairs.tolist()):
+            main_a, main_b, code = first.xyz[pair], second.xyz[pair], first.codes.item(pair)
+            is_in_both = has_location(in_a[at], main_b, code) and has_location(in_b[at], main_a, code)
+            found[pair] = is_in_both and not has_location(main_a[None], main_b, code)
+        return found
+
     @property
     def has_side_chains(self) -> bool:
         return all(side.detail == "side chains" for side in self.sides)
@@ -185,7 +204,8 @@ class PairedAtoms:
     def sites(self) -> list[Site]:
         """The molecules bound to these residues, each with its counterpart in the other structure."""
         first, second = self.sides
-        return match_sites(first.bound, second.bound, self.a.ca[self.index_a], self.b.ca[self.index_b])
+        ca = self.a.ca[self.index_a], self.b.ca[self.index_b]
+        return match_sites((self.a, self.b), first.bound, second.bound, ca, self.superposition)
 
     @lazy
     def areas(self) -> tuple[Floats, Floats]:

@@ -9,8 +9,10 @@ from itertools import repeat
 
 import numpy as np
 
-from ..arrays import Bools, Ints, Strings
+from ..arrays import Bools, Floats, Ints, Strings
+from ..geometry import best_rotation, distances
 from ..structure import Protein
+from ..structure.names import NEUTRAL_NAMES
 
 N, CA, C, O, OXT, CB = range(6)  # noqa: E741
 SLOTS = 15
@@ -99,6 +101,11 @@ def codes_of(letters: Strings) -> Ints:
     return np.array([LETTERS.find(letter) % len(LETTERS) for letter in letters.tolist()], dtype=int)
 
 
+def slot_of(letter: str, atom_name: str) -> int | None:
+    """The slot of one atom of an amino acid, if it has one."""
+    return _SLOT.get((letter, atom_name))
+
+
 def slots_of(protein: Protein, codes: Ints) -> Ints:
     """The slot of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
     column = np.fromiter(map(_COLUMN.get, protein.heavy.name.tolist(), repeat(-1)), int)
@@ -119,9 +126,29 @@ def observed_rows(protein: Protein, codes: Ints, slots: Ints) -> Ints:
 def is_occupied(protein: Protein, rows: Ints) -> Bools:
     """False for atoms with an occupancy of 0, unless most have that: many programs write no occupancies."""
     occupancy = protein.atoms.occupancy
-    if occupancy is None or np.mean(occupancy[protein.heavy.row] == 0) > 0.5:
+    if np.mean(occupancy[protein.heavy.row] == 0) > 0.5:
         return np.ones(len(rows), dtype=bool)
     return occupancy[rows] != 0
+
+
+def is_neutral(protein: Protein) -> Bools:
+    """The residues that the file declares to have no charge: by their name, or as a His with one proton on its ring."""
+    names = [key.name for key in protein.keys]
+    # Amber marks the ends of a chain with a leading N or C.
+    neutral = {name for name in set(names) if name in NEUTRAL_NAMES or (name[:1] in "NC" and name[1:] in NEUTRAL_NAMES)}
+    on_delta, on_epsilon = (
+        np.isin(np.arange(len(protein)), protein.residue_of_atom[protein.atoms.name == name]) for name in ("HD1", "HE2")
+    )
+    return np.isin(names, list(neutral)) | (protein.letters == "H") & (on_delta != on_epsilon)
+
+
+def side_chain_shifts(before: Floats, after: Floats, flipped: Ints) -> Floats:
+    """The largest move in each of (k, 15, 3) side chains, on its own backbone and under the naming that moves least."""
+    before, after = (xyz - xyz[:, : C + 1].mean(axis=1, keepdims=True) for xyz in (before, after))
+    rotation = best_rotation(np.einsum("kai,kaj->kij", before[:, : C + 1], after[:, : C + 1]))
+    moved = np.einsum("kij,kaj->kai", rotation, before)
+    namings = after, np.take_along_axis(after, flipped[:, :, None], axis=1)
+    return np.min([np.nan_to_num(distances(moved, xyz)[:, CB:]).max(axis=1) for xyz in namings], axis=0)
 
 
 def _order_methyls(protein: Protein, rows: Ints, codes: Ints) -> None:

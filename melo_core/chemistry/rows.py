@@ -2,13 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 Dash = tuple[int, int, float]  # two rows of a structure's atoms, and their distance
 
+OTHER_POSE = 2.0  # Å RMS; the usual limit within which a docked pose counts as the crystal's
+
 _FOR_VIEWERS = ("indices", "rows_a", "rows_b", "dashes_a", "dashes_b")
+_FOR_SENTENCES = (
+    "nearest",
+    "clause",
+    "has_namesake",
+    "groups",
+    "turned_chi",
+    "turned_names",
+    "own_contacts",
+    "has_side_chains",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,8 +51,8 @@ class Row:
         return f"<{type(self).__name__}: {self.text}>"
 
     def to_dict(self) -> dict[str, Any]:
-        """The row as it appears in JSON, without what only a viewer needs."""
-        names = [field.name for field in fields(self) if field.name not in (*_FOR_VIEWERS, "text")]
+        """The row as it appears in JSON, without what only a viewer or a sentence needs."""
+        names = [field.name for field in fields(self) if field.name not in (*_FOR_VIEWERS, *_FOR_SENTENCES, "text")]
         values = {"in" if name == "found_in" else name: getattr(self, name) for name in [*names, "text"]}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
@@ -74,8 +85,24 @@ class Ligand(Row):
         The segments that line the pocket, the largest share first.
     shift, shift_in_pocket
         How far a molecule that both structures have moved (RMS), with the cores and with the pocket superposed.
+    largest_shift, turn, bend
+        Of a nucleic acid in both, with the pocket superposed: the largest move of a nucleotide, and the degrees by
+        which the strand turns as a whole or, if it bends, one part turns against the other.
+    composition, other_composition
+        Its formula without hydrogens, or its sequence; and that of its copy in b, or of what replaces it.
+    other_name
+        Its name in b, if both structures have it under different names.
     replaces
         What the other structure has in the same place.
+    attached, attached_in
+        The residue that it is covalently bonded to, such as "Cys A:145", and where: "a", "b" or "both".
+    extra_atoms, is_doubtful
+        How many more atoms it has in b than in a, if one is a part of the other; and whether the files leave open
+        if those are unresolved or make another compound.
+    substitutions, is_reversed
+        The number of bases that differ; and whether b has the duplex the other way round, and so its other strand here.
+    trades_places
+        Whether it only has other occupancies in the same alternate locations. It then has no shift.
     area_a, area_b, pocket_change
         The exposed area of the pocket's residues without any ligand, and whether it "opens", "closes" or is
         "unchanged". None before `measure_pockets`, and for models without side chains.
@@ -109,15 +136,43 @@ class Ligand(Row):
     area_a: float | None = None
     area_b: float | None = None
     pocket_change: str | None = None
+    largest_shift: float | None = None
+    turn: float | None = None
+    bend: float | None = None
+    composition: str = ""
+    other_composition: str | None = None
+    other_name: str | None = None
+    attached: str | None = None
+    attached_in: str | None = None
+    extra_atoms: int = 0
+    is_doubtful: bool = False
+    substitutions: int = 0
+    is_reversed: bool = False
+    trades_places: bool = False
+    nearest: tuple[str, ...] = ()  # the residues closest to it, such as "Asp A:25"
+    has_namesake: bool = False  # the other structure has another compound of this name
+    clause: str = ""  # for `summary`, with {a} and {b} for the names of the structures
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether it has another pose in its pocket or, as a nucleic acid, another shape."""
+        if self.kind not in ("ligand", "nucleic acid", "peptide"):
+            return False
+        return self.bend is not None or (self.shift_in_pocket or 0.0) >= OTHER_POSE
 
     @property
     def is_finding(self) -> bool:
-        """Whether it tells the structures apart. Glycans differ by what was modelled, and peptides are unpaired."""
-        return self.found_in != "both" and self.kind not in ("buffer", "glycan", "peptide")
+        """Whether it tells the structures apart. Glycans differ by what was modelled; a lone peptide is unpaired."""
+        if self.kind in ("buffer", "glycan"):
+            return False
+        if self.found_in == "both":
+            return self.has_moved or self.is_doubtful or self.attached_in in ("a", "b") or self.substitutions > 0
+        return self.kind != "peptide" or self.replaces is not None
 
     def summary(self, name_a: str, name_b: str) -> str:
         """The clause for a headline, with these names for the structures."""
-        return f"{self.name} is bound only in {name_a if self.found_in == 'a' else name_b}"
+        clause = self.clause or self.text.removesuffix(".")  # rows stored by earlier versions have none
+        return clause.replace("{a}", name_a).replace("{b}", name_b)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -155,6 +210,7 @@ class Contact(Row):
     distance_a: float | None
     distance_b: float | None
     between: str
+    groups: tuple[str, ...] = ("", "")  # of each partner: "backbone", "N-terminus", "C-terminus", or none of these
 
     @property
     def partners(self) -> str:
@@ -201,6 +257,7 @@ class SideChain(Row):
     rotamer_b: str
     buried: bool
     pocket: str | None
+    turned_chi: tuple[int, ...] = ()  # which angles changed, from 1
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -280,18 +337,6 @@ class MutationSite(Row):
     turned: tuple[str, ...]
     contacts: tuple[int, ...]
     shift: float
-
-
-def listed(items: Sequence[str], most: int = 4) -> str:
-    """Items as part of a sentence.
-
-    >>> listed(["S1", "S2", "the core"]), listed("abcdef", most=3)
-    ('S1, S2 and the core', 'a, b, c and 3 more')
-    """
-    words = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
-
-
-def part_name(segment: str) -> str:
-    """A segment's name as it reads in a sentence."""
-    return "the core" if segment == "core" else segment
+    own_contacts: tuple[tuple[str, str, str], ...] = ()  # `lost` and `gained`, as the change, the kind and the partner
+    turned_names: tuple[str, ...] = ()  # the amino acids of `turned`
+    has_side_chains: bool = True

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints
-from ..geometry import best_rotation, dihedrals, distances, superpose
+from ..geometry import dihedrals, distances, superpose
+from . import sentences
 from .contacts import FAR, HYDROPHOBIC, KINDS, NEAR, Atoms
 from .paired import PairedAtoms
-from .residues import CA, CB, FLIPPED, GROUPS, LETTERS, NAMES, POLAR_SIDE, SLOTS, C, N
-from .rows import Contact, Dash, MutationSite, SideChain, listed
+from .residues import CA, CB, FLIPPED, GROUPS, LETTERS, NAMES, POLAR_SIDE, SLOTS, C, N, side_chain_shifts
+from .rows import Contact, Dash, MutationSite, SideChain
 
 # The number of χ angles. Proline's ring has no rotamers.
 CHI_COUNTS = {"S": 1, "C": 1, "T": 1, "V": 1, "M": 3, "E": 3, "Q": 3, "K": 4, "R": 4} | dict.fromkeys("ILDNHFYW", 2)
@@ -25,7 +27,6 @@ BURIED_SHARE = 0.25  # of a side chain's area; the usual limit of a protein's in
 AREA_PER_ATOM, AREA_OF_TIP = 17.0, 50.0  # Å²; an exposed side chain has about 50 + 17 for each atom
 NEIGHBOUR_REACH = 4.5  # Å
 CA_NEIGHBOUR_REACH = 7.0  # Å, in models without side chains
-BACKBONE_MOVES = 0.8  # Å; more than two crystals of one protein differ by
 
 
 def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
@@ -33,14 +34,14 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
     if not paired.has_side_chains:
         return ()
     first, second = paired.sides
-    pairs = np.flatnonzero(paired.shared[:, [N, CA, C, CB, CB + 1]].all(axis=1))
+    pairs = np.flatnonzero(paired.shared[:, [N, CA, C, CB, CB + 1]].all(axis=1) & ~paired.trades_places)
     letters = np.array(list(LETTERS))[first.codes[pairs]]
     before, after = (np.where(paired.shared[pairs, :, None], side.xyz[pairs], np.nan) for side in paired.sides)
     counts = np.array([CHI_COUNTS.get(letter, 0) for letter in letters.tolist()], dtype=int)
     chi_a, chi_b = chi_angles(before, counts), chi_angles(after, counts)
     period = np.where(np.isin(letters, list(HALF_TURN))[:, None] & (np.arange(1, 5) == counts[:, None]), 180, 360)
     turns = np.nan_to_num(np.abs((chi_b - chi_a + period / 2) % period - period / 2))
-    shifts = _shifts(before, after, FLIPPED[first.codes[pairs]])
+    shifts = side_chain_shifts(before, after, FLIPPED[first.codes[pairs]])
     changed = np.flatnonzero((turns.max(axis=1, initial=0) >= NEW_ROTAMER) & (shifts >= LEAST_SHIFT))
     sites = [site for site in paired.sites if site.kind not in ("buffer", "glycan")]
     sites.sort(key=lambda site: (-len(site.present), len(site.pocket)))  # the most telling is written last, and stays
@@ -59,9 +60,6 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
             tuple(bound.molecule.rows.tolist()) if bound and bound.kind != "nucleic acid" else ()
             for bound in ((site.a, site.b) if site else (None, None))
         )
-        turned = [f"χ{k + 1} {angles[0][k]}° to {angles[1][k]}°" for k in range(known) if turns[at, k] >= NEW_ROTAMER]
-        swing = f"swings {shifts[at]:.1f} Å ({', '.join(turned)})"
-        place = f", in the pocket of {ligand}," if ligand else ", which is buried," if buried else ""
         rows.append(
             SideChain(
                 residue=paired.labels[pair],
@@ -73,12 +71,14 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
                 rotamer_b=rotamers[1],
                 buried=buried,
                 pocket=ligand,
-                text=f"The side chain of {paired.residue(pair)}{place} {swing}.",
+                turned_chi=tuple(k + 1 for k in range(known) if turns[at, k] >= NEW_ROTAMER),
+                text="",
                 indices=(pair,),
                 rows_a=first.atoms_of([pair]) + ligand_a,
                 rows_b=second.atoms_of([pair]) + ligand_b,
             )
         )
+    rows = [replace(row, text=sentences.side_chain(row)) for row in rows]
     return tuple(sorted(rows, key=lambda row: (0 if row.pocket else 1 if row.buried else 2, -row.shift)))
 
 
@@ -91,15 +91,6 @@ def chi_angles(xyz: Floats, counts: Ints) -> Floats:
 
 def _rotamer(angles: Sequence[int]) -> str:
     return "".join("ptm"[angle % 360 // 120] for angle in angles)
-
-
-def _shifts(before: Floats, after: Floats, flipped: Ints) -> Floats:
-    """The largest move in each side chain with its own backbone superposed, under the naming that moves least."""
-    before, after = (xyz - xyz[:, : C + 1].mean(axis=1, keepdims=True) for xyz in (before, after))
-    rotation = best_rotation(np.einsum("kai,kaj->kij", before[:, : C + 1], after[:, : C + 1]))
-    moved = np.einsum("kij,kaj->kai", rotation, before)
-    namings = after, np.take_along_axis(after, flipped[:, :, None], axis=1)
-    return np.min([np.nan_to_num(distances(moved, xyz)[:, CB:]).max(axis=1) for xyz in namings], axis=0)
 
 
 def find_mutation_sites(
@@ -126,20 +117,21 @@ def find_mutation_sites(
         new_rotamers = [other for other in neighbours if other in turned]
         around = sorted(set().union(*(contacts_of[other] for other in site)))
         letters = LETTERS[first.codes[pair]], LETTERS[second.codes[pair]]
-        chain, _, number = paired.labels[pair].rpartition(":")
-        events = _events(paired, list(lost), list(gained), new_rotamers, len(around), shift)
         rows.append(
             MutationSite(
                 residue=paired.labels[pair],
                 a=letters[0],
                 b=letters[1],
                 neighbours=tuple(paired.labels[other] for other in neighbours),
-                lost=tuple(lost),
-                gained=tuple(gained),
+                lost=tuple(f"{kind} with {partner}" for kind, partner in lost),
+                gained=tuple(f"{kind} with {partner}" for kind, partner in gained),
                 turned=tuple(paired.labels[other] for other in new_rotamers),
                 contacts=tuple(around),
                 shift=round(shift, 2),
-                text=f"{letters[0]}{number}{letters[1]} in chain {chain}: {events}.",
+                own_contacts=(*(("lost", *each) for each in lost), *(("gained", *each) for each in gained)),
+                turned_names=tuple(first.name(other) for other in new_rotamers),
+                has_side_chains=paired.has_side_chains,
+                text="",
                 indices=tuple(site),
                 rows_a=tuple(dict.fromkeys(first.atoms_of(site) + sum((shown for _, shown in lost.values()), ()))),
                 rows_b=tuple(dict.fromkeys(second.atoms_of(site) + sum((shown for _, shown in gained.values()), ()))),
@@ -147,6 +139,7 @@ def find_mutation_sites(
                 dashes_b=tuple(dash for dash, _ in gained.values()),
             )
         )
+    rows = [replace(row, text=sentences.mutation_site(row)) for row in rows]
     return tuple(sorted(rows, key=lambda row: -(len(row.lost) + len(row.gained) + len(row.turned) + row.shift)))
 
 
@@ -164,10 +157,10 @@ def _neighbours(paired: PairedAtoms, mutated: list[int]) -> list[list[int]]:
     return [sorted(near - {own}) for near, own in zip(found, mutated, strict=True)]
 
 
-def _own_contacts(paired: PairedAtoms) -> list[dict[int, dict[str, tuple[Dash, tuple[int, ...]]]]]:
+def _own_contacts(paired: PairedAtoms) -> list[dict[int, dict[tuple[str, str], tuple[Dash, tuple[int, ...]]]]]:
     """For each structure and mutated pair, the contacts of its side chain that the other side chain is far from making.
 
-    Each is a phrase with its dash and the rows of the partner.
+    Each is a kind and a partner, with its dash and the rows of the partner.
     """
     atoms = Atoms.of(paired, 0), Atoms.of(paired, 1)
     is_whole = np.all([((s.rows >= 0) | (NAMES[s.codes] == ""))[:, CB:].all(axis=1) for s in paired.sides], axis=0)
@@ -186,37 +179,8 @@ def _own_contacts(paired: PairedAtoms) -> list[dict[int, dict[str, tuple[Dash, t
                 pair, kind = group // GROUPS, int(found.kind[at])
                 if pair < len(paired) and paired.is_mutated[pair] and group % GROUPS >= POLAR_SIDE:
                     name, label, _ = own.partner(paired, partner)
-                    phrase = f"{'packing' if kind == HYDROPHOBIC else KINDS[kind].name} with {name} {label}"
+                    contact = "packing" if kind == HYDROPHOBIC else KINDS[kind].name, f"{name} {label}"
                     changes[-1][pair].setdefault(
-                        phrase, (own.dash(*ends, float(found.distance[at])), own.shown(partner))
+                        contact, (own.dash(*ends, float(found.distance[at])), own.shown(partner))
                     )
     return changes
-
-
-def _events(
-    paired: PairedAtoms, lost: list[str], gained: list[str], turned: list[int], around: int, shift: float
-) -> str:
-    own = [f"{verb} {_grouped(phrases)}" for verb, phrases in (("loses", lost), ("gains", gained)) if phrases]
-    events = [f"the side chain {', and '.join(own)}"] if own else []
-    if turned:
-        verb = "changes its rotamer" if len(turned) == 1 else "change their rotamers"
-        events.append(f"{listed([paired.residue(pair) for pair in turned])} {verb}")
-    if around:
-        events.append("1 other contact changes nearby" if around == 1 else f"{around} other contacts change nearby")
-    if shift >= BACKBONE_MOVES:
-        events.append(f"the backbone around it moves up to {shift:.1f} Å")
-    still = "no contact, rotamer or backbone changes around it" if paired.has_side_chains else "the backbone stays"
-    return "; ".join(events) or still
-
-
-def _grouped(phrases: list[str]) -> str:
-    """Phrases of one kind as one: "hydrogen bonds with Ser A:4 and Thr A:7"."""
-    partners = defaultdict(list)
-    for phrase in phrases:
-        kind, _, partner = phrase.partition(" with ")
-        partners[kind].append(partner)
-    nouns = {
-        kind: kind if kind in ("packing", "metal coordination") else f"{kind}s" if others[1:] else f"a {kind}"
-        for kind, others in partners.items()
-    }
-    return ", ".join(f"{nouns[kind]} with {listed(others, 3)}" for kind, others in partners.items())

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, runs
-from ..geometry import Transform, superpose
+from ..geometry import Transform, distances, superpose
 from ..lazy import lazy
 from ..structure import Protein
+from .graphs import Match, has_sugar_ring
+from .identity import same_atoms, same_names, same_places
+from .locations import ligand_trades_places
 from .molecules import Molecule, bond_limits, element_of, is_metal
 
 # Å from a ligand to the atoms of its pocket. Without side chains, the reach that finds most of the same residues.
@@ -22,9 +26,11 @@ NEIGHBOUR_SHARE = 1 / 3  # of the contacts that another chain makes; a molecule 
 STRAND_POCKET = 8  # residues; one strand can hold many proteins, and each that binds it with as many has it
 SAME_SITE_SHARE = 0.3  # of the smaller of two surroundings
 OVERLAP = 2.0  # Å; molecules with atoms this close cannot be bound together
+IN_PLACE_SHARE = 0.25  # of a strand's atoms; the rest may bend away
 ENCLOSURE_RADIUS = 8.0  # Å
 ENCLOSED_ATOMS = 85  # protein atoms within that radius: 120 inside a protein, and under 60 on a flat surface
 BRUSHING_ATOMS = 20  # a ligand with fewer sits on a chain that the file does not hold
+GLYCOSYLATED = "NSTWYP"  # the amino acids that bear glycans; a sugar on Asp or Glu is a trapped substrate
 LARGEST_CAP = 3  # atoms; acetyl
 KINDS = ("ligand", "nucleic acid", "peptide", "modification", "ion", "glycan", "buffer")  # the most telling first
 
@@ -43,11 +49,27 @@ class Bound:
 
 @dataclass(frozen=True, eq=False)
 class Site:
-    """One molecule in either structure or in both. `rivals` take its place in the structure that lacks it."""
+    """One molecule in either structure or in both.
+
+    Attributes
+    ----------
+    replacements
+        What takes its place in the structure that lacks it.
+    match, fit
+        Of a molecule in both: the positions of the same atoms in each, and what superposes its surroundings.
+    trades_places
+        Whether both structures have it in the same alternate locations, and differ in which is the most occupied.
+    is_reversed
+        Whether `a` and `b` are the two strands of a duplex, which lies the other way round in the second structure.
+    """
 
     a: Bound | None
     b: Bound | None
-    rivals: tuple[Bound, ...] = ()
+    replacements: tuple[Bound, ...] = ()
+    match: Match | None = None
+    fit: Transform | None = None
+    trades_places: bool = False
+    is_reversed: bool = False
 
     @lazy
     def present(self) -> list[Bound]:
@@ -95,7 +117,7 @@ def bind(
         anchors = heavy.residue[close["j"][bonded]]
         ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
         enclosure = _enclosure(molecule, tree) if detail == "side chains" else None
-        kind = _kind(molecule, bool(len(anchors)), ligating, enclosure)
+        kind = _kind(molecule, protein.letters[anchors], ligating, enclosure)
         others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
         is_own = np.sum(touches & compared[residue]) >= NEIGHBOUR_SHARE * others
         if kind == "ligand" and enclosure is not None and enclosure < BRUSHING_ATOMS:
@@ -122,13 +144,14 @@ def _enclosure(molecule: Molecule, tree: cKDTree) -> float:
     return float(np.mean(tree.query_ball_point(sample, ENCLOSURE_RADIUS, return_length=True)))
 
 
-def _kind(molecule: Molecule, is_attached: bool, ligating: Floats, enclosure: float | None) -> str:
+def _kind(molecule: Molecule, attached_to: Strings, ligating: Floats, enclosure: float | None) -> str:
     """Names alone do not say: sulfate is buffer on the surface, and a ligand inside its binding protein.
 
-    `ligating` are the distances to nearby N, O and S. Without side chains, `enclosure` is None and neither tells.
+    `attached_to` are the letters of the residues that it is bonded to, and `ligating` the distances to nearby N, O
+    and S. Without side chains, `enclosure` is None and neither tells.
     """
-    if molecule.kind == "sugar":
-        return "glycan" if is_attached else "ligand"
+    if molecule.kind == "ligand" and set(attached_to.tolist()) & set(GLYCOSYLATED) and has_sugar_ring(molecule.graph):
+        return "glycan"
     if enclosure is None:
         return molecule.kind
     if molecule.kind == "ion":
@@ -151,31 +174,51 @@ def _with_cofactor_ions(found: list[Bound]) -> list[Bound]:
     return [replace(bound, kind="ion") if bound in held else bound for bound in found]
 
 
-def match_sites(in_a: list[Bound], in_b: list[Bound], ca_a: Floats, ca_b: Floats) -> list[Site]:
-    """Pair the molecules of two structures by the residues around them, which go with them however a part moves."""
-    near_pair: dict[int, list[int]] = {}
+def match_sites(
+    proteins: tuple[Protein, Protein], in_a: list[Bound], in_b: list[Bound], ca: tuple[Floats, Floats], core: Transform
+) -> list[Site]:
+    """Pair the molecules of two structures by the residues around them, which go with them however a part moves.
+
+    `ca` are the Cα atoms of the pairs in each structure, and `core` superposes what has too few residues around it.
+    """
+    in_both: dict[Bound, Site] = {}
+    overlapping: list[tuple[Bound, Bound]] = []
+    candidates = _in_same_site(in_a, in_b)
+    for first, second in candidates:
+        if first in in_both or second in in_both:
+            continue
+        fit = local_fit(first, second, *ca) or core
+        placed = fit.apply(first.molecule.xyz)
+        if (match := _same_atoms(first, second, placed)) is not None:
+            trades = ligand_trades_places(*proteins, first.molecule.rows, second.molecule.rows, fit)
+            in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, trades_places=trades)
+        elif (match := _other_strand(first, second, placed, candidates)) is not None:
+            in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, is_reversed=True)
+        elif cKDTree(second.molecule.xyz).query(placed)[0].min() < OVERLAP:
+            overlapping.append((first, second))
+    replacements = defaultdict(list)
+    for first, second in overlapping:
+        if first not in in_both and second not in in_both:
+            replacements[first].append(second)
+            replacements[second].append(first)
+    sites = [in_both.get(first) or Site(first, None, tuple(replacements[first])) for first in in_a]
+    sites += [Site(None, second, tuple(replacements[second])) for second in in_b if second not in in_both]
+    return [site for site in sites if any(bound.is_own for bound in site.present)]
+
+
+def _in_same_site(in_a: list[Bound], in_b: list[Bound]) -> list[tuple[Bound, Bound]]:
+    """The molecules of two structures that share their surroundings; those that share most come first."""
+    near_pair = defaultdict(list)
     for number, second in enumerate(in_b):
         for pair in second.around:
-            near_pair.setdefault(pair, []).append(number)
-    candidates = [
+            near_pair[pair].append(number)
+    found = [
         (first, in_b[number])
         for first in in_a
-        for number in sorted({number for pair in first.around for number in near_pair.get(pair, ())})
+        for number in sorted({number for pair in first.around for number in near_pair[pair]})
         if _is_same_site(first, in_b[number])
     ]
-    candidates.sort(key=lambda two: -len(two[0].around & two[1].around) / len(two[0].around | two[1].around))
-    partner: dict[Bound, Bound] = {}
-    for first, second in candidates:
-        if first not in partner and second not in partner and _is_same(first, second):
-            partner |= {first: second, second: first}
-    rivals: dict[Bound, list[Bound]] = {}
-    for first, second in candidates:
-        if first not in partner and second not in partner and _overlap(first, second, ca_a, ca_b):
-            rivals.setdefault(first, []).append(second)
-            rivals.setdefault(second, []).append(first)
-    sites = [Site(first, partner.get(first), tuple(rivals.get(first, ()))) for first in in_a]
-    sites += [Site(None, second, tuple(rivals.get(second, ()))) for second in in_b if second not in partner]
-    return [site for site in sites if any(bound.is_own for bound in site.present)]
+    return sorted(found, key=lambda two: -len(two[0].around & two[1].around) / len(two[0].around | two[1].around))
 
 
 def _is_same_site(first: Bound, second: Bound) -> bool:
@@ -184,28 +227,34 @@ def _is_same_site(first: Bound, second: Bound) -> bool:
     return len(first.around & second.around) >= SAME_SITE_SHARE * min(len(first.around), len(second.around))
 
 
-def _is_same(first: Bound, second: Bound) -> bool:
-    """The same name or, since programs rename ligands (HEM, HEME, LIG), the same atoms with the same bonds."""
-    if "glycan" in (first.kind, second.kind) and first.molecule.kind == second.molecule.kind:
-        return first.attached == second.attached or None in (first.attached, second.attached)
-    if first.molecule.name == second.molecule.name:
-        return first.attached == second.attached or first.kind != "modification"
-    return _is_renamed(first.molecule, second.molecule)
+def _same_atoms(first: Bound, second: Bound, placed: Floats) -> Match | None:
+    """A glycan or a modification belongs to its residue, and a glycan is the same however much of it was modelled."""
+    kinds = first.kind, second.kind
+    on_other_residues = first.attached != second.attached and None not in (first.attached, second.attached)
+    if on_other_residues and ("glycan" in kinds or "modification" in kinds):
+        return None
+    match = same_atoms(first.molecule, second.molecule, placed)
+    if match is None and "glycan" in kinds and all(has_sugar_ring(bound.molecule.graph) for bound in (first, second)):
+        return same_names(first.molecule, second.molecule)
+    return match
 
 
-def _is_renamed(first: Molecule, second: Molecule) -> bool:
-    """Isomers have the same formula, so the names must also differ in the way that programs change them."""
-    short, long = sorted((first.name, second.name), key=len)
-    is_alias = {short, long} & {"LIG", "UNL", "UNK", "MOL"} or (len(long) > 3 and long.startswith(short))
-    return bool(is_alias) and sorted(first.elements.tolist()) == sorted(second.elements.tolist())
+def _other_strand(first: Bound, second: Bound, placed: Floats, candidates: list[tuple[Bound, Bound]]) -> Match | None:
+    """The atoms that lie on each other, if a strand has the place that its partner has in the other structure.
+
+    A duplex fits a dimer either way round, so this is neither another DNA nor a motion.
+    """
+    if not first.kind == second.kind == "nucleic acid":
+        return None
+    strands = [other.molecule for own, other in candidates if own is first and other.kind == "nucleic acid"]
+    if all(same_atoms(first.molecule, strand, placed) is None for strand in strands):
+        return None
+    own, other = same_places(first.molecule, second.molecule, placed)
+    in_place = distances(placed[own], second.molecule.xyz[other]) < OVERLAP
+    return (own, other) if in_place.sum() > IN_PLACE_SHARE * len(own) else None
 
 
 def local_fit(first: Bound, second: Bound, ca_a: Floats, ca_b: Floats) -> Transform | None:
     """Puts the surroundings of two molecules in the first structure on those in the second, if they have a shape."""
     pairs = sorted(first.around | second.around)
     return superpose(ca_a[pairs], ca_b[pairs]) if len(pairs) >= 3 else None
-
-
-def _overlap(first: Bound, second: Bound, ca_a: Floats, ca_b: Floats) -> bool:
-    fit = local_fit(first, second, ca_a, ca_b)
-    return fit is not None and cKDTree(second.molecule.xyz).query(fit.apply(first.molecule.xyz))[0].min() < OVERLAP

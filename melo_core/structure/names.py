@@ -1,24 +1,33 @@
 """What residue and atom names mean."""
 
+import re
 from functools import cache
 
 from Bio.Data.PDBData import protein_letters_3to1, protein_letters_3to1_extended
 
-# Protonation and bonding states in CHARMM, Amber and GROMACS, and names that Biopython lacks.
+# Protonation and bonding states in CHARMM, Amber, GLYCAM and GROMACS, and names that Biopython lacks.
 _VARIANTS = {
     "C": "CYX CYM CYN CYS1 CYS2 CYSH SEC CSE",
     "D": "ASH ASPP ASPH",
     "E": "GLH GLUP GLUH",
     "H": "HSD HSE HSP HID HIE HIP HISA HISB HISD HISE HISH HISP HIS1",
     "K": "LYN LSN LYP LYSH LYSN PYL",
+    "N": "NLN",
     "R": "ARN ARGN",
+    "S": "OLS",
+    "T": "OLT",
     "Y": "TYM",
     "X": "UNK ASX GLX XAA",
 }
 _LETTERS: dict[str, str] = {
     **{name.strip(): letter for name, letter in protein_letters_3to1_extended.items()},
     **{name: letter for letter, names in _VARIANTS.items() for name in names.split()},
+    "OLP": "P",  # GLYCAM's hydroxyproline that bears a sugar
 }
+# Side chains that a force field's name declares to have no charge.
+NEUTRAL_NAMES = frozenset(
+    "HID HIE HSD HSE HISA HISB HISD HISE HIS1 LYN LSN LYSN ARN ARGN ASH ASPP ASPH GLH GLUP GLUH".split()  # noqa: SIM905
+)
 # These fill column 21 of a PDB line, which other files use for a two-letter chain.
 FOUR_LETTER_NAMES = frozenset(
     [name for name in _LETTERS if len(name) == 4]
@@ -55,6 +64,18 @@ def has_standard_side_chain(residue_name: str) -> bool:
     name = residue_name.upper()
     is_variant = len(name) == 4 or any(name in names.split() for names in _VARIANTS.values())
     return name in protein_letters_3to1 or name == "MSE" or (is_variant and name != "PYL")
+
+
+def nucleotide_letter(residue_name: str) -> str | None:
+    """The base of a standard nucleotide under any force field's name.
+
+    >>> [nucleotide_letter(name) for name in ("DA", "RU5", "GUA", "5CM")]
+    ['A', 'U', 'G', None]
+    """
+    if residue_name in ("ADE", "CYT", "GUA", "THY", "URA"):
+        return residue_name[0]
+    found = re.fullmatch("[DR]?([ACGTU])[35N]?", residue_name)
+    return found[1] if found else None
 
 
 def words(sequence: str) -> set[str]:

@@ -64,7 +64,8 @@ def test_a_ligands_names_order_and_missing_atoms_make_no_change():
 
 def test_another_ligand_in_the_same_place_keeps_the_contacts():
     holo = entry("1hvr.pdb")
-    result = compared(holo, edited(holo, holo.residue_name == "XK2", residue_name="XK3"))
+    analogue = edited(holo, holo.residue_name == "XK2", residue_name="XK3")
+    result = compared(holo, edited(analogue, analogue.name == "C1", element="S"))
     assert [(row.name, row.found_in, row.replaces) for row in result.ligands[:2]] == [
         ("XK2", "a", "XK3"),
         ("XK3", "b", "XK2"),
@@ -138,16 +139,16 @@ def test_a_modified_residue_is_a_finding_and_no_mutation():
     assert not result.mutation_sites
 
 
-@pytest.mark.parametrize(("name", "kind", "bonds"), [("NAG", "glycan", 0), ("INH", "ligand", 1)])
-def test_attached_molecules(name, kind, bonds):
+@pytest.mark.parametrize("name", ["NAG", "INH"])
+def test_an_attached_molecule_without_a_sugar_ring_is_a_ligand(name):
     atoms = adk()
     xyz = [outward(atoms, 190, "ND2", "CG", length) for length in (1.45, 2.95, 4.45)]
     columns = {"chain": ["A"] * 3, "number": [301] * 3, "residue_name": [name] * 3, "name": ["C1", "C2", "C3"]}
     result = compared(atoms, joined(atoms, AtomTable.from_columns(**columns, xyz=xyz)))
     (row,) = result.ligands
-    assert (row.kind, row.covalent, row.is_finding) == (kind, True, kind == "ligand")
+    assert (row.kind, row.covalent, row.is_finding) == ("ligand", True, True)
     assert "attached to Asn A:190" in row.text
-    assert sum(contact.kind == "covalent bond" for contact in result.contacts) == bonds
+    assert sum(contact.kind == "covalent bond" for contact in result.contacts) == 1
 
 
 def test_a_trace_has_a_pocket_but_no_areas():

@@ -1,0 +1,248 @@
+"""Molecules as graphs of elements and bonds: which atom of one is which of another, whatever their names and order."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import gemmi
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import cKDTree
+
+from ..arrays import Floats, Ints, Strings
+from ..geometry import distances
+from ..lazy import lazy
+
+# Å beyond the sum of two covalent radii. Between these limits (1.7 and 2.15 Å for two carbons), a poor model may
+# have stretched a bond or squeezed an angle, so two atoms may count as bonded or not.
+SURELY_BONDED, POSSIBLY_BONDED = 0.25, 0.7
+SHORTEST_BOND = -0.7  # Å beyond that sum; a triple bond has -0.3, and V=O -0.6
+SEARCH_STEPS = 20_000  # partial matches that one search extends; drugs, haems and lipids need under a tenth
+LARGEST_SEARCH = 1000  # atoms
+PLACES_OF_FRAGMENT = 12  # nearest atoms tried for an atom that no bond ties to those already matched
+TETRAHEDRAL = 0.4  # volume spanned by three bonds of length 1: 0.77 at a tetrahedral atom, 0 at a flat one
+
+Match = tuple[Ints, Ints]  # positions of the same atoms in two molecules
+
+
+@cache
+def covalent_radius(element: str) -> float:
+    """In Å; at least oxygen's, which an unknown element gets."""
+    return max(float(gemmi.Element(element).covalent_r), 0.66)
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """Heavy atoms, and the bonds that their distances show, those to metals included."""
+
+    elements: Strings
+    xyz: Floats  # (atoms, 3), in Å
+
+    def __len__(self) -> int:
+        return len(self.elements)
+
+    def take(self, atoms: Ints) -> Graph:
+        return Graph(self.elements[atoms], self.xyz[atoms])
+
+    @lazy
+    def _radii(self) -> Floats:
+        return np.array([covalent_radius(element) for element in self.elements.tolist()])
+
+    def stretch(self, pairs: Ints) -> Floats:
+        """How much farther apart (k, 2) atoms are than their covalent radii add up to, in Å."""
+        return distances(*self.xyz[pairs.T]) - self._radii[pairs].sum(axis=1)
+
+    def _pairs(self, limit: float) -> Ints:
+        pairs = cKDTree(self.xyz).query_pairs(2 * self._radii.max() + limit, output_type="ndarray")
+        return pairs[self.stretch(pairs) < limit]
+
+    def _neighbours(self, pairs: Ints) -> list[set[int]]:
+        found: list[set[int]] = [set() for _ in range(len(self))]
+        for one, other in pairs.tolist():
+            found[one].add(other)
+            found[other].add(one)
+        return found
+
+    @lazy
+    def bonds(self) -> Ints:
+        """(k, 2) atoms that are surely bonded."""
+        return self._pairs(SURELY_BONDED)
+
+    @lazy
+    def neighbours(self) -> list[set[int]]:
+        return self._neighbours(self.bonds)
+
+    @lazy
+    def possible_neighbours(self) -> list[set[int]]:
+        return self._neighbours(self._pairs(POSSIBLY_BONDED))
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether its atoms hang together, and none lie on each other. Otherwise its bonds cannot be read."""
+        parts = components(self._pairs(POSSIBLY_BONDED), len(self))
+        return not parts.any() and not np.any(self.stretch(self.bonds) < SHORTEST_BOND)
+
+
+def components(links: Ints, size: int) -> Ints:
+    """For each of `size` items, the number from 0 of the group that the (k, 2) `links` join it to."""
+    return connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)[1]
+
+
+def broken_bonds(first: Graph, second: Graph, own: Ints, other: Ints) -> int:
+    """How many bonds among the atoms `own` of the first molecule are absent among `other` of the second."""
+    image = np.full(len(first), -1)
+    image[own] = other
+    bonds = image[first.bonds]
+    return int(np.sum(second.stretch(bonds[bonds.min(axis=1) >= 0]) >= POSSIBLY_BONDED))
+
+
+def keeps_bonds(first: Graph, second: Graph, own: Ints, other: Ints) -> bool:
+    """Whether the matched atoms are bonded alike in both molecules."""
+    return not broken_bonds(first, second, own, other) and not broken_bonds(second, first, other, own)
+
+
+def closest_match(first: Graph, second: Graph, placed: Floats) -> Match | None:
+    """Of all ways to find the smaller molecule in the larger, that of least RMSD; None if there is no way.
+
+    `placed` are the positions of the first molecule's atoms in the frame of the second.
+    """
+    if len(first) <= len(second):
+        image = _find(first, second, placed, second.xyz)
+        return None if image is None else (np.arange(len(first)), image)
+    image = _find(second, first, second.xyz, placed)
+    return None if image is None else (image, np.arange(len(second)))
+
+
+def _find(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> Ints | None:
+    """The atom of `whole` for each atom of `part`."""
+    if Counter(part.elements.tolist()) - Counter(whole.elements.tolist()):
+        return None
+    # No match is closer than that of each atom with its nearest, and a molecule that stayed in place has that one.
+    nearest = cKDTree(whole_xyz).query(part_xyz)[1]
+    is_one_to_one = len(set(nearest.tolist())) == len(part) and np.array_equal(part.elements, whole.elements[nearest])
+    if is_one_to_one and keeps_bonds(part, whole, np.arange(len(part)), nearest):
+        return nearest
+    return _search(part, whole, part_xyz, whole_xyz) if len(whole) <= LARGEST_SEARCH else None
+
+
+def _search(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> Ints | None:
+    """Dynamic programming over the atoms of `part`, one at a time.
+
+    Partial matches that use the same atoms, and agree on those that still have bonds to make, can go on in the same
+    ways. Only the closest of them is kept, so the symmetries of separate groups add up and do not multiply. Where too
+    many remain even so, the closest go on.
+    """
+    order = _depth_first(part)
+    step_of = {atom: step for step, atom in enumerate(order)}
+    bonded = [{step_of[other] for other in part.neighbours[atom]} for atom in order]
+    possible = [{step_of[other] for other in part.possible_neighbours[atom]} for atom in order]
+    points = whole_xyz.tolist()
+    # Each is a sum of squared distances, the atoms of `whole` in the order of the steps, and those atoms as bits.
+    matches: list[tuple[float, tuple[int, ...], int]] = [(0.0, (), 0)]
+    unfinished: list[int] = []
+    for step, atom in enumerate(order):
+        point = part_xyz[atom].tolist()
+        alike = _alike(part, whole, atom)
+        earlier = [other for other in bonded[step] if other < step]
+        anywhere: Iterable[int] = alike
+        if step and not earlier:
+            anywhere = heapq.nsmallest(PLACES_OF_FRAGMENT, alike, key=lambda other: math.dist(point, points[other]))
+        unfinished = [other for other in [*unfinished, step] if max(possible[other], default=0) > step]
+        extended: dict[tuple, tuple[float, tuple[int, ...], int]] = {}
+        for cost, image, used in matches:
+            candidates = anywhere
+            if earlier:
+                candidates = alike.intersection(*(whole.possible_neighbours[image[other]] for other in earlier))
+            allowed = {image[other] for other in possible[step] if other < step}
+            for candidate in candidates:
+                if used >> candidate & 1 or any(used >> other & 1 for other in whole.neighbours[candidate] - allowed):
+                    continue
+                longer = cost + math.dist(point, points[candidate]) ** 2, (*image, candidate), used | 1 << candidate
+                key = longer[2], *(longer[1][other] for other in unfinished)
+                extended[key] = min(longer, extended.get(key, longer))
+        if not extended:
+            return None
+        matches = heapq.nsmallest(SEARCH_STEPS // len(part), extended.values())
+    return np.array(matches[0][1])[np.argsort(order)]
+
+
+def _alike(part: Graph, whole: Graph, atom: int) -> set[int]:
+    """The atoms of `whole` that an atom of `part` can be, by their element and their number of bonds."""
+    found = np.flatnonzero(whole.elements == part.elements[atom]).tolist()
+    least = len(part.neighbours[atom])
+    most = len(part.possible_neighbours[atom]) + len(whole) - len(part)
+    return {
+        other
+        for other in found
+        if len(whole.possible_neighbours[other]) >= least and len(whole.neighbours[other]) <= most
+    }
+
+
+def _depth_first(graph: Graph) -> list[int]:
+    """The atoms along their bonds. Branched atoms of rare elements come first, since few others can match them."""
+    elements = graph.elements.tolist()
+    counts = Counter(elements)
+    degree = [len(neighbours) for neighbours in graph.neighbours]
+    waiting = sorted(range(len(graph)), key=lambda atom: (degree[atom] > 0, -counts[elements[atom]], degree[atom]))
+    visited: dict[int, None] = {}
+    while waiting:
+        atom = waiting.pop()
+        if atom not in visited:
+            visited[atom] = None
+            waiting += sorted(graph.neighbours[atom], key=lambda other: -degree[other])
+    return list(visited)
+
+
+def has_inverted_centre(first: Graph, second: Graph, own: Ints, other: Ints) -> bool:
+    """Whether a carbon with unlike neighbours has one hand in the first molecule and the other hand in the second."""
+    image = dict(zip(own.tolist(), other.tolist(), strict=True))
+    classes = _atom_classes(first)
+    for atom, neighbours in enumerate(first.neighbours):
+        if first.elements[atom] == "C" and len({classes[each] for each in neighbours}) == len(neighbours) >= 3:
+            corners = [atom, *sorted(neighbours)[:3]]
+            hands = _hand(first.xyz[corners]), _hand(second.xyz[[image[corner] for corner in corners]])
+            if min(hands) < -TETRAHEDRAL and max(hands) > TETRAHEDRAL:
+                return True
+    return False
+
+
+def _hand(corners: Floats) -> float:
+    bonds = corners[1:] - corners[0]
+    return float(np.linalg.det(bonds / np.linalg.norm(bonds, axis=1, keepdims=True)))
+
+
+def _atom_classes(graph: Graph) -> list[int]:
+    """Numbers that are equal for atoms that the graph does not tell apart (Morgan's refinement)."""
+    classes = np.unique(graph.elements, return_inverse=True)[1].tolist()
+    while True:
+        numbers: dict[tuple, int] = {}
+        keys = [(classes[atom], *sorted(classes[other] for other in own)) for atom, own in enumerate(graph.neighbours)]
+        refined = [numbers.setdefault(key, len(numbers)) for key in keys]
+        if len(numbers) == len(set(classes)):
+            return refined
+        classes = refined
+
+
+def has_sugar_ring(graph: Graph) -> bool:
+    """Whether it has a ring of one oxygen and five carbons, at least two of which bear another O or N."""
+    elements, neighbours = graph.elements.tolist(), graph.possible_neighbours
+    for oxygen in np.flatnonzero(graph.elements == "O").tolist():
+        paths = [[oxygen]] if len(neighbours[oxygen]) > 1 else []
+        for _ in range(5):
+            paths = [
+                [*path, atom]
+                for path in paths
+                for atom in neighbours[path[-1]]
+                if elements[atom] == "C" and atom not in path
+            ]
+        for ring in paths:
+            outside = set().union(*(neighbours[atom] for atom in ring)).difference(ring)
+            if oxygen in neighbours[ring[-1]] and sum(elements[atom] in ("N", "O") for atom in outside) >= 2:
+                return True
+    return False

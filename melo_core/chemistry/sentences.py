@@ -1,0 +1,241 @@
+"""The sentence of each row of the chemistry tables, from the row's data and the names of the two structures."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from .rows import Contact, Interface, Ligand, MutationSite, SideChain
+
+LIGAND_MOVES = 1.0  # Å; beyond the coordinate error of a ligand
+STRAND_TURNS = 10.0  # degrees; beyond what two crystals of one complex differ by
+BACKBONE_MOVES = 0.8  # Å; more than two crystals of one protein differ by
+LONGEST_SEQUENCE = 20  # letters that a sentence spells out
+
+Names = tuple[str, str]
+
+
+def listed(items: Sequence[str], most: int = 4) -> str:
+    """Items as part of a sentence.
+
+    >>> listed(["S1", "S2", "the core"]), listed("abcdef", most=3)
+    ('S1, S2 and the core', 'a, b, c and 3 more')
+    """
+    words = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def _part(segment: str) -> str:
+    return "the core" if segment == "core" else segment
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _own_and_other(letter: str | None, names: Names) -> Names:
+    return names if letter == "a" else (names[1], names[0])
+
+
+# Ligands
+
+
+def ligand(row: Ligand, names: Names) -> str:
+    """Where a molecule is bound, in which structure, and what differs about it."""
+    text = _ligand_in_both(row, names) if row.found_in == "both" else _ligand_in_one(row, names)
+    if row.is_doubtful:
+        text += f"; {_fewer_atoms(row, names)}"
+    if row.pocket_change in ("opens", "closes") and row.kind not in ("buffer", "glycan", "modification"):
+        text += f"; its pocket {row.pocket_change} ({row.area_a:.0f} to {row.area_b:.0f} Å² exposed)"
+    return f"{text}."
+
+
+def ligand_clause(row: Ligand, names: Names) -> str:
+    """What a headline says of a ligand that is a finding."""
+    if row.found_in == "both":
+        return _change_of_ligand(row, names)
+    name = row.name
+    if row.has_namesake or row.replaces == row.name:
+        name = _described(row.name, row.composition)
+    if row.replaces is None:
+        return f"{name} is bound only in {_own_and_other(row.found_in, names)[0]}"
+    other = _described(row.replaces, row.other_composition) if row.replaces == row.name else row.replaces
+    before, after = (name, other) if row.found_in == "a" else (other, name)
+    if row.is_doubtful:
+        return f"{before} is replaced by {after} in {names[1]}, unless the smaller is only partly resolved"
+    if row.replaces == row.name:
+        after = f"a different {after}"
+    return f"{before} is replaced by {after} in {names[1]}"
+
+
+def _change_of_ligand(row: Ligand, names: Names) -> str:
+    name = f"{row.name} {row.label}" if row.kind in ("nucleic acid", "peptide") else row.name
+    if row.attached_in in ("a", "b"):
+        return f"{name} is attached to {row.attached} only in {_own_and_other(row.attached_in, names)[0]}"
+    if row.is_doubtful:
+        return f"{name} differs: {_fewer_atoms(row, names)}"
+    if row.has_moved and row.largest_shift is not None:
+        return f"{name} {_strand_motion(row)}"
+    if row.has_moved:
+        return f"{name} shifts {row.shift_in_pocket:.1f} Å in its pocket"
+    return f"{name} differs in {_counted(row.substitutions, 'base')}"
+
+
+def _described(name: str, composition: str | None) -> str:
+    return f"{name} ({composition})" if composition and len(composition) <= LONGEST_SEQUENCE else name
+
+
+def _fewer_atoms(row: Ligand, names: Names) -> str:
+    smaller = names[0] if row.extra_atoms > 0 else names[1]
+    return f"{smaller} has {_counted(abs(row.extra_atoms), 'atom')} fewer, as another compound or a partly resolved one"
+
+
+def _strand_motion(row: Ligand) -> str:
+    moves = f"moves up to {row.largest_shift:.1f} Å"
+    if row.bend is not None:
+        return f"bends by {row.bend:.0f}° and {moves}"
+    if row.turn is not None and row.turn >= STRAND_TURNS:
+        return f"turns {row.turn:.0f}° and {moves}"
+    return moves
+
+
+def _ligand_place(row: Ligand) -> str:
+    name = f"{row.name} ({row.label})"
+    if row.kind in ("buffer", "glycan"):
+        name = f"{row.kind.title()} {name}"
+    elif row.kind == "peptide":
+        name = f"Peptide {row.label}"
+    if row.attached and row.kind == "modification":
+        return f"{row.attached} is modified to {row.name}"
+    if row.attached_in == row.found_in:
+        return f"{name} is attached to {row.attached}"
+    if len(row.segments) > 1:
+        parts = sorted(row.segments, key=lambda segment: (segment == "core", segment[0] != "S", len(segment), segment))
+        return f"{name} binds between {listed([_part(part) for part in parts])}"
+    return f"{name} binds at {listed(row.nearest)}"
+
+
+def _ligand_in_one(row: Ligand, names: Names) -> str:
+    own, other = _own_and_other(row.found_in, names)
+    text = f"{_ligand_place(row)} in {own} only"
+    if row.replaces == row.name:
+        return f"{text}, where {other} has a different {_described(row.name, row.other_composition)}"
+    if row.replaces:
+        return f"{text}, where {other} has {row.replaces}"
+    return text
+
+
+def _ligand_in_both(row: Ligand, names: Names) -> str:
+    text = f"{_ligand_place(row)} in both structures"
+    if row.other_name:
+        text += f" (as {row.other_name} in {names[1]})"
+    if motion := _ligand_motion(row):
+        text += f", and {motion}"
+    if row.attached_in in ("a", "b") and row.kind != "glycan":
+        text += f"; it is attached to {row.attached} in {_own_and_other(row.attached_in, names)[0]} only"
+    if row.is_reversed:
+        text += f"; {names[1]} has the duplex the other way round"
+    if row.substitutions:
+        text += f"; it differs in {_counted(row.substitutions, 'base')}"
+    return text
+
+
+def _ligand_motion(row: Ligand) -> str | None:
+    shift, in_pocket = row.shift or 0.0, row.shift_in_pocket or 0.0
+    if row.trades_places:
+        return "its alternate locations trade occupancies"
+    if row.has_moved and row.largest_shift is not None:
+        return f"{_strand_motion(row)} against the residues around it"
+    if max(shift, in_pocket) < LIGAND_MOVES or row.kind in ("glycan", "modification"):
+        return None
+    if in_pocket < LIGAND_MOVES:
+        return f"is carried {shift:.1f} Å by the residues around it"
+    return f"shifts {in_pocket:.1f} Å among the residues around it"
+
+
+# The protein
+
+
+def contact(row: Contact, names: Names) -> str:
+    """Which contact forms or breaks."""
+    noun = {"hydrophobic": "hydrophobic contact", "metal coordination": "metal bond"}.get(row.kind, row.kind)
+    one, other = map(_partner, row.groups, row.names, row.residues, row.atoms)
+    if row.distance_a is None or row.distance_b is None:
+        distance, name = (row.distance_a, names[0]) if row.change == "lost" else (row.distance_b, names[1])
+        return f"{_capitalised(one)} makes a {noun} with {other} ({distance:.1f} Å) in {name} only."
+    verb = "breaks" if row.change == "lost" else "forms"
+    return f"The {noun} between {one} and {other} {verb} ({row.distance_a:.1f} to {row.distance_b:.1f} Å)."
+
+
+def _partner(group: str, name: str, residue: str, atom: str) -> str:
+    if group == "backbone":
+        return f"the backbone {atom} of {name} {residue}"
+    return f"the {group} of {name} {residue}" if group else f"{name} {residue}"
+
+
+def side_chain(row: SideChain) -> str:
+    """How far a side chain swings, and about which bonds."""
+    place = ""
+    if row.pocket:
+        place = f", in the pocket of {row.pocket},"
+    elif row.buried:
+        place = ", which is buried,"
+    angles = ", ".join(f"χ{number} {row.chi_a[number - 1]}° to {row.chi_b[number - 1]}°" for number in row.turned_chi)
+    return f"The side chain of {row.name} {row.residue}{place} swings {row.shift:.1f} Å ({angles})."
+
+
+def interface(row: Interface, names: Names) -> str:
+    """How large an interface is in each structure, and how many contacts change across it."""
+    subject = _capitalised(" and ".join(map(_part, row.parts)))
+    if row.kind == "chains":
+        subject = f"Chains {row.parts[0]} and {row.parts[1]}"
+    if row.area_a is None:
+        text = f"{subject} touch with {row.residues_a} residues in {names[0]} and {row.residues_b} in {names[1]}"
+    else:
+        text = f"{subject} bury {row.area_a:.0f} Å² in {names[0]} and {row.area_b:.0f} Å² in {names[1]}"
+    if row.lost and row.gained:
+        return f"{text}; they lose {_counted(row.lost, 'contact')} and gain {row.gained}."
+    if row.lost:
+        return f"{text}; they lose {_counted(row.lost, 'contact')}."
+    if row.gained:
+        return f"{text}; they gain {_counted(row.gained, 'contact')}."
+    return f"{text}."
+
+
+def mutation_site(row: MutationSite) -> str:
+    """What a mutated side chain loses and gains, and what changes around it."""
+    events = []
+    own = []
+    for verb, change in (("loses", "lost"), ("gains", "gained")):
+        if contacts := [(kind, partner) for how, kind, partner in row.own_contacts if how == change]:
+            own.append(f"{verb} {_grouped(contacts)}")
+    if own:
+        events.append(f"the side chain {', and '.join(own)}")
+    if row.turned:
+        residues = [f"{name} {label}" for name, label in zip(row.turned_names, row.turned, strict=True)]
+        events.append(f"{listed(residues)} {'changes its rotamer' if len(residues) == 1 else 'change their rotamers'}")
+    if count := len(row.contacts):
+        events.append("1 other contact changes nearby" if count == 1 else f"{count} other contacts change nearby")
+    if row.shift >= BACKBONE_MOVES:
+        events.append(f"the backbone around it moves up to {row.shift:.1f} Å")
+    still = "no contact, rotamer or backbone changes around it" if row.has_side_chains else "the backbone stays"
+    chain, _, number = row.residue.rpartition(":")
+    return f"{row.a}{number}{row.b} in chain {chain}: {'; '.join(events) or still}."
+
+
+def _grouped(contacts: list[tuple[str, str]]) -> str:
+    """Contacts of one kind as one phrase: "hydrogen bonds with Ser A:4 and Thr A:7"."""
+    partners = defaultdict(list)
+    for kind, partner in contacts:
+        partners[kind].append(partner)
+    phrases = []
+    for kind, others in partners.items():
+        noun = kind
+        if kind not in ("packing", "metal coordination"):
+            noun = f"a {kind}" if len(others) == 1 else f"{kind}s"
+        phrases.append(f"{noun} with {listed(others, 3)}")
+    return ", ".join(phrases)
