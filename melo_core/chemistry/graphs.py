@@ -16,7 +16,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from ..arrays import Floats, Ints, Strings
-from ..geometry import distances
+from ..geometry import distances, normalized
 from ..lazy import lazy
 
 # Å beyond the sum of two covalent radii. Between these limits (1.7 and 2.15 Å for two carbons), a poor model may
@@ -26,7 +26,8 @@ SHORTEST_BOND = -0.7  # Å beyond that sum; a triple bond has -0.3, and V=O -0.6
 SEARCH_STEPS = 20_000  # partial matches that one search extends; drugs, haems and lipids need under a tenth
 LARGEST_SEARCH = 1000  # atoms
 PLACES_OF_FRAGMENT = 12  # nearest atoms tried for an atom that no bond ties to those already matched
-TETRAHEDRAL = 0.4  # volume spanned by three bonds of length 1: 0.77 at a tetrahedral atom, 0 at a flat one
+# The volume that three bonds of length 1 span: 0.77 at a tetrahedral atom, and 0 at a flat one.
+TETRAHEDRAL, FLAT = 0.55, 0.15
 
 Match = tuple[Ints, Ints]  # positions of the same atoms in two molecules
 
@@ -199,22 +200,27 @@ def _depth_first(graph: Graph) -> list[int]:
     return list(visited)
 
 
-def has_inverted_centre(first: Graph, second: Graph, own: Ints, other: Ints) -> bool:
-    """Whether a carbon with unlike neighbours has one hand in the first molecule and the other hand in the second."""
+def differ_in_shape(first: Graph, second: Graph, own: Ints, other: Ints) -> bool:
+    """Whether two wholly matched molecules have a carbon of opposite hands, or one that is flat in only one of them."""
     image = dict(zip(own.tolist(), other.tolist(), strict=True))
     classes = _atom_classes(first)
     for atom, neighbours in enumerate(first.neighbours):
-        if first.elements[atom] == "C" and len({classes[each] for each in neighbours}) == len(neighbours) >= 3:
-            corners = [atom, *sorted(neighbours)[:3]]
-            hands = _hand(first.xyz[corners]), _hand(second.xyz[[image[corner] for corner in corners]])
-            if min(hands) < -TETRAHEDRAL and max(hands) > TETRAHEDRAL:
-                return True
+        if first.elements[atom] != "C" or len(neighbours) < 3:
+            continue
+        corners = [atom, *sorted(neighbours)[:3]]
+        before, after = _hand(first.xyz[corners]), _hand(second.xyz[[image[corner] for corner in corners]])
+        flatter, steeper = sorted([abs(before), abs(after)])
+        if flatter < FLAT and steeper > TETRAHEDRAL:
+            return True
+        has_hand = len({classes[each] for each in neighbours}) == len(neighbours)
+        if has_hand and flatter > TETRAHEDRAL and before * after < 0:
+            return True
     return False
 
 
 def _hand(corners: Floats) -> float:
     bonds = corners[1:] - corners[0]
-    return float(np.linalg.det(bonds / np.linalg.norm(bonds, axis=1, keepdims=True)))
+    return float(np.linalg.det(normalized(bonds)))
 
 
 def _atom_classes(graph: Graph) -> list[int]:

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints
 from ..geometry import distances
-from .graphs import Graph, Match, broken_bonds, closest_match, has_inverted_centre, keeps_bonds
+from .graphs import Graph, Match, broken_bonds, closest_match, differ_in_shape, keeps_bonds
 from .molecules import POLYMERS, Molecule
 
 # Names that stand for any compound: those that the wwPDB reserves for that, and those of docking programs, predictors
@@ -38,9 +38,9 @@ def same_atoms(first: Molecule, second: Molecule, placed: Floats) -> Match | Non
         return _despite_faults(first, second, placed)
     if len(first.rows) != len(second.rows):
         return match if _is_unresolved(*sorted((first, second), key=lambda each: len(each.rows))) else None
-    # Glucose and galactose have one graph. Without two codes, an inverted centre is as likely a predictor's error.
+    # Glucose and galactose have one graph. Without two codes, another shape is as likely a predictor's error.
     if first.name != second.name and has_code(first) and has_code(second):
-        return None if has_inverted_centre(first.graph, second.graph, *match) else match
+        return None if differ_in_shape(first.graph, second.graph, *match) else match
     return match
 
 

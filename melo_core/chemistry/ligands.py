@@ -127,6 +127,7 @@ def _in_one(paired: PairedAtoms, site: Site) -> dict[str, Any]:
         return fields
     other = max(others, key=lambda each: len(each.rows))
     fields["replaces"] = sentences.listed(list(dict.fromkeys(each.name for each in others)))
+    fields["other_name"] = other.name
     fields["other_composition"] = other.composition
     first, second = (molecule, other) if site.a else (other, molecule)
     if _may_be_unresolved(first, second) and closest_match(first.graph, second.graph, first.xyz):
@@ -148,7 +149,7 @@ def _in_both(paired: PairedAtoms, site: Site) -> dict[str, Any]:
     """The fields of a row that compare the two copies of a molecule."""
     assert site.match is not None and site.fit is not None
     first, second = (bound.molecule for bound in site.present)
-    fields = {
+    fields: dict[str, Any] = {
         "other_name": second.name if second.name != first.name else None,
         "other_composition": second.composition,
         "extra_atoms": len(second.rows) - len(first.rows),

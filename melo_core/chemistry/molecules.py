@@ -298,6 +298,7 @@ def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
     """The molecule of each atom: residues that are bonded, and the nucleotides of one chain across its gaps."""
     atoms = protein.atoms
     bonds = bonds[residue[bonds[:, 0]] != residue[bonds[:, 1]]]
+    bonds = bonds[~_are_clashes(bonds, residue)]
     if not len(bonds):
         return np.cumsum(run_starts(residue)) - 1
     sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
@@ -308,6 +309,14 @@ def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
     same_strand = same_chain & ((steps > 1) | (steps == 1) & is_near)
     links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_strand]])]
     return np.unique(components(links, residue.max() + 1)[residue], return_inverse=True)[1]
+
+
+def _are_clashes(bonds: Ints, residue: Ints) -> Bools:
+    """Which of some (k, 2) bonds between residues join two that clash: an atom of one has two partners in the other."""
+    residues = residue.tolist()
+    ends = Counter((atom, residues[other]) for bond in bonds.tolist() for atom, other in (bond, bond[::-1]))
+    clashing = {frozenset((residues[atom], other)) for (atom, other), count in ends.items() if count > 1}
+    return np.array([frozenset(two) in clashing for two in residue[bonds].tolist()], dtype=bool)
 
 
 def _kind(names: list[str], residue: Ints, elements: Strings, bonds: Ints) -> str:

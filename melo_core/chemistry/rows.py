@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 Dash = tuple[int, int, float]  # two rows of a structure's atoms, and their distance
 
 OTHER_POSE = 2.0  # Å RMS; the usual limit within which a docked pose counts as the crystal's
+SMALLEST_POCKET = 6  # residues; a molecule that touches fewer, such as a lipid anchor, is free to wave
 
 _FOR_VIEWERS = ("indices", "rows_a", "rows_b", "dashes_a", "dashes_b")
 _FOR_SENTENCES = (
@@ -91,7 +92,7 @@ class Ligand(Row):
     composition, other_composition
         Its formula without hydrogens, or its sequence; and that of its copy in b, or of what replaces it.
     other_name
-        Its name in b, if both structures have it under different names.
+        Its name in b, if both structures have it under different names; or that of the largest that replaces it.
     replaces
         What the other structure has in the same place.
     attached, attached_in
@@ -157,6 +158,8 @@ class Ligand(Row):
     def has_moved(self) -> bool:
         """Whether it has another pose in its pocket or, as a nucleic acid, another shape."""
         if self.kind not in ("ligand", "nucleic acid", "peptide"):
+            return False
+        if self.kind == "ligand" and max(len(self.pocket_a), len(self.pocket_b)) < SMALLEST_POCKET:
             return False
         return self.bend is not None or (self.shift_in_pocket or 0.0) >= OTHER_POSE
 

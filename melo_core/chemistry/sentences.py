@@ -58,16 +58,17 @@ def ligand_clause(row: Ligand, names: Names) -> str:
     """What a headline says of a ligand that is a finding."""
     if row.found_in == "both":
         return _change_of_ligand(row, names)
-    name = row.name
-    if row.has_namesake or row.replaces == row.name:
-        name = _described(row.name, row.composition)
-    if row.replaces is None:
+    name, other = row.name, row.other_name
+    if row.has_namesake or other == row.name:
+        name = _described(name, row.composition)
+    if other is None:
         return f"{name} is bound only in {_own_and_other(row.found_in, names)[0]}"
-    other = _described(row.replaces, row.other_composition) if row.replaces == row.name else row.replaces
+    if other == row.name:
+        other = _described(other, row.other_composition)
     before, after = (name, other) if row.found_in == "a" else (other, name)
     if row.is_doubtful:
         return f"{before} is replaced by {after} in {names[1]}, unless the smaller is only partly resolved"
-    if row.replaces == row.name:
+    if row.other_name == row.name:
         after = f"a different {after}"
     return f"{before} is replaced by {after} in {names[1]}"
 
@@ -122,7 +123,7 @@ def _ligand_place(row: Ligand) -> str:
 def _ligand_in_one(row: Ligand, names: Names) -> str:
     own, other = _own_and_other(row.found_in, names)
     text = f"{_ligand_place(row)} in {own} only"
-    if row.replaces == row.name:
+    if row.other_name == row.name:
         return f"{text}, where {other} has a different {_described(row.name, row.other_composition)}"
     if row.replaces:
         return f"{text}, where {other} has {row.replaces}"

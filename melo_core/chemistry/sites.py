@@ -15,7 +15,8 @@ from ..structure import Protein
 from .graphs import Match, has_sugar_ring
 from .identity import same_atoms, same_names, same_places
 from .locations import ligand_trades_places
-from .molecules import Molecule, bond_limits, element_of, is_metal
+from .molecules import POLYMERS, Molecule, bond_limits, element_of, is_metal
+from .residues import C, N
 
 # Å from a ligand to the atoms of its pocket. Without side chains, the reach that finds most of the same residues.
 POCKET_REACH = {"side chains": 4.0, "backbone": 5.0, "Cα": 6.0}
@@ -31,6 +32,8 @@ ENCLOSURE_RADIUS = 8.0  # Å
 ENCLOSED_ATOMS = 85  # protein atoms within that radius: 120 inside a protein, and under 60 on a flat surface
 BRUSHING_ATOMS = 20  # a ligand with fewer sits on a chain that the file does not hold
 GLYCOSYLATED = "NSTWYP"  # the amino acids that bear glycans; a sugar on Asp or Glu is a trapped substrate
+MOST_BONDS = 4  # from one molecule to the protein; haem P460 has three
+PEPTIDE_BOND = 2.0  # Å from C to N at most
 LARGEST_CAP = 3  # atoms; acetyl
 KINDS = ("ligand", "nucleic acid", "peptide", "modification", "ion", "glycan", "buffer")  # the most telling first
 
@@ -112,7 +115,9 @@ def bind(
         bonded = close["v"] < bond_limits(elements) + bond_limits(
             np.array([element_of(name) for name in names.tolist()])
         )
-        if molecule.kind != "peptide" and _is_part_of_chain(molecule, elements[bonded], names[bonded]):
+        if molecule.kind != "modification":
+            bonded[bonded] = _are_bonds(protein, close["j"][bonded])
+        if molecule.kind not in POLYMERS and _is_part_of_chain(molecule, elements[bonded], names[bonded]):
             continue
         anchors = heavy.residue[close["j"][bonded]]
         ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
@@ -130,6 +135,23 @@ def bind(
             is_own = attached is not None or (kind == "ligand" and compared[anchors].any())
         found.append(Bound(molecule, kind, pocket, around, attached, bool(is_own and pocket)))
     return _with_cofactor_ions(found)
+
+
+def _are_bonds(protein: Protein, atoms: Ints) -> Bools:
+    """Of the heavy atoms that lie within bonding distance of a molecule, those that are bonded and do not clash."""
+    can_bond = np.array([_can_bond(protein, atom) for atom in atoms.tolist()], dtype=bool)
+    if len(atoms) > MOST_BONDS or 2 * can_bond.sum() < len(atoms):
+        return np.zeros(len(atoms), dtype=bool)
+    return can_bond
+
+
+def _can_bond(protein: Protein, atom: int) -> bool:
+    """Molecules attach to the loose ends of a chain, to the N, O and S of side chains, and to aromatic rings."""
+    name, residue = protein.heavy.name.item(atom), protein.heavy.residue.item(atom)
+    if name in ("N", "C"):
+        partners = protein.backbone[:, C if name == "N" else N]
+        return not np.any(distances(partners, protein.heavy.xyz[atom]) < PEPTIDE_BOND)
+    return name not in ("CA", "CB", "O") and (name[0] in "NOS" or protein.letters[residue] in "WYH")
 
 
 def _is_part_of_chain(molecule: Molecule, elements: Strings, bonded_to: Strings) -> bool:
