@@ -14,6 +14,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
+from scipy.spatial.distance import cdist
 
 from ..arrays import Floats, Ints, Strings
 from ..geometry import distances, normalized
@@ -23,7 +24,7 @@ from ..lazy import lazy
 # have stretched a bond or squeezed an angle, so two atoms may count as bonded or not.
 SURELY_BONDED, POSSIBLY_BONDED = 0.25, 0.7
 SHORTEST_BOND = -0.7  # Å beyond that sum; a triple bond has -0.3, and V=O -0.6
-SEARCH_STEPS = 20_000  # partial matches that one search extends; drugs, haems and lipids need under a tenth
+SEARCH_STEPS = 20_000  # partial matches that one search extends; far more than drugs, haems and lipids need
 LARGEST_SEARCH = 1000  # atoms
 PLACES_OF_FRAGMENT = 12  # nearest atoms tried for an atom that no bond ties to those already matched
 # The volume that three bonds of length 1 span: 0.77 at a tetrahedral atom, and 0 at a flat one.
@@ -59,10 +60,6 @@ class Graph:
         """How much farther apart (k, 2) atoms are than their covalent radii add up to, in Å."""
         return distances(*self.xyz[pairs.T]) - self._radii[pairs].sum(axis=1)
 
-    def _pairs(self, limit: float) -> Ints:
-        pairs = cKDTree(self.xyz).query_pairs(2 * self._radii.max() + limit, output_type="ndarray")
-        return pairs[self.stretch(pairs) < limit]
-
     def _neighbours(self, pairs: Ints) -> list[set[int]]:
         found: list[set[int]] = [set() for _ in range(len(self))]
         for one, other in pairs.tolist():
@@ -71,9 +68,15 @@ class Graph:
         return found
 
     @lazy
+    def possible_bonds(self) -> Ints:
+        """(k, 2) atoms that may be bonded."""
+        pairs = cKDTree(self.xyz).query_pairs(2 * self._radii.max() + POSSIBLY_BONDED, output_type="ndarray")
+        return pairs[self.stretch(pairs) < POSSIBLY_BONDED]
+
+    @lazy
     def bonds(self) -> Ints:
         """(k, 2) atoms that are surely bonded."""
-        return self._pairs(SURELY_BONDED)
+        return self.possible_bonds[self.stretch(self.possible_bonds) < SURELY_BONDED]
 
     @lazy
     def neighbours(self) -> list[set[int]]:
@@ -81,12 +84,18 @@ class Graph:
 
     @lazy
     def possible_neighbours(self) -> list[set[int]]:
-        return self._neighbours(self._pairs(POSSIBLY_BONDED))
+        return self._neighbours(self.possible_bonds)
+
+    @lazy
+    def degrees(self) -> tuple[Ints, Ints]:
+        """The least and the most bonds that each atom may have."""
+        least, most = (np.bincount(pairs.ravel(), minlength=len(self)) for pairs in (self.bonds, self.possible_bonds))
+        return least, most
 
     @property
     def is_sound(self) -> bool:
         """Whether its atoms hang together, and none lie on each other. Otherwise its bonds cannot be read."""
-        parts = components(self._pairs(POSSIBLY_BONDED), len(self))
+        parts = components(self.possible_bonds, len(self))
         return not parts.any() and not np.any(self.stretch(self.bonds) < SHORTEST_BOND)
 
 
@@ -124,16 +133,21 @@ def _find(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> Int
     """The atom of `whole` for each atom of `part`."""
     if Counter(part.elements.tolist()) - Counter(whole.elements.tolist()):
         return None
+    if len(whole) > LARGEST_SEARCH:
+        return None
+    costs = np.where(part.elements[:, None] == whole.elements, cdist(part_xyz, whole_xyz, "sqeuclidean"), np.inf)
     # No match is closer than that of each atom with its nearest, and a molecule that stayed in place has that one.
-    nearest = cKDTree(whole_xyz).query(part_xyz)[1]
-    is_one_to_one = len(set(nearest.tolist())) == len(part) and np.array_equal(part.elements, whole.elements[nearest])
-    if is_one_to_one and keeps_bonds(part, whole, np.arange(len(part)), nearest):
+    nearest = costs.argmin(axis=1)
+    if len(set(nearest.tolist())) == len(part) and keeps_bonds(part, whole, np.arange(len(part)), nearest):
         return nearest
-    return _search(part, whole, part_xyz, whole_xyz) if len(whole) <= LARGEST_SEARCH else None
+    # An atom can only be one that has as many bonds, but for those to atoms that the part lacks.
+    (least, most), (least_there, most_there) = part.degrees, whole.degrees
+    costs[(least[:, None] > most_there) | (most[:, None] + len(whole) - len(part) < least_there)] = np.inf
+    return _search(part, whole, costs)
 
 
-def _search(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> Ints | None:
-    """Dynamic programming over the atoms of `part`, one at a time.
+def _search(part: Graph, whole: Graph, costs: Floats) -> Ints | None:
+    """Dynamic programming over the atoms of `part`, one at a time. `costs` are infinite for atoms that cannot match.
 
     Partial matches that use the same atoms, and agree on those that still have bonds to make, can go on in the same
     ways. Only the closest of them is kept, so the symmetries of separate groups add up and do not multiply. Where too
@@ -143,17 +157,16 @@ def _search(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> I
     step_of = {atom: step for step, atom in enumerate(order)}
     bonded = [{step_of[other] for other in part.neighbours[atom]} for atom in order]
     possible = [{step_of[other] for other in part.possible_neighbours[atom]} for atom in order]
-    points = whole_xyz.tolist()
     # Each is a sum of squared distances, the atoms of `whole` in the order of the steps, and those atoms as bits.
     matches: list[tuple[float, tuple[int, ...], int]] = [(0.0, (), 0)]
     unfinished: list[int] = []
     for step, atom in enumerate(order):
-        point = part_xyz[atom].tolist()
-        alike = _alike(part, whole, atom)
+        cost_of = costs[atom].tolist()
+        alike = {other for other, cost in enumerate(cost_of) if cost < math.inf}
         earlier = [other for other in bonded[step] if other < step]
         anywhere: Iterable[int] = alike
         if step and not earlier:
-            anywhere = heapq.nsmallest(PLACES_OF_FRAGMENT, alike, key=lambda other: math.dist(point, points[other]))
+            anywhere = heapq.nsmallest(PLACES_OF_FRAGMENT, alike, key=cost_of.__getitem__)
         unfinished = [other for other in [*unfinished, step] if max(possible[other], default=0) > step]
         extended: dict[tuple, tuple[float, tuple[int, ...], int]] = {}
         for cost, image, used in matches:
@@ -164,25 +177,13 @@ def _search(part: Graph, whole: Graph, part_xyz: Floats, whole_xyz: Floats) -> I
             for candidate in candidates:
                 if used >> candidate & 1 or any(used >> other & 1 for other in whole.neighbours[candidate] - allowed):
                     continue
-                longer = cost + math.dist(point, points[candidate]) ** 2, (*image, candidate), used | 1 << candidate
+                longer = cost + cost_of[candidate], (*image, candidate), used | 1 << candidate
                 key = longer[2], *(longer[1][other] for other in unfinished)
                 extended[key] = min(longer, extended.get(key, longer))
         if not extended:
             return None
         matches = heapq.nsmallest(SEARCH_STEPS // len(part), extended.values())
     return np.array(matches[0][1])[np.argsort(order)]
-
-
-def _alike(part: Graph, whole: Graph, atom: int) -> set[int]:
-    """The atoms of `whole` that an atom of `part` can be, by their element and their number of bonds."""
-    found = np.flatnonzero(whole.elements == part.elements[atom]).tolist()
-    least = len(part.neighbours[atom])
-    most = len(part.possible_neighbours[atom]) + len(whole) - len(part)
-    return {
-        other
-        for other in found
-        if len(whole.possible_neighbours[other]) >= least and len(whole.neighbours[other]) <= most
-    }
 
 
 def _depth_first(graph: Graph) -> list[int]:
@@ -238,15 +239,12 @@ def _atom_classes(graph: Graph) -> list[int]:
 def has_sugar_ring(graph: Graph) -> bool:
     """Whether it has a ring of one oxygen and five carbons, at least two of which bear another O or N."""
     elements, neighbours = graph.elements.tolist(), graph.possible_neighbours
+    # Leaving out carbons with impossibly many neighbours keeps the paths few.
+    carbons = {atom for atom, element in enumerate(elements) if element == "C" and len(neighbours[atom]) <= 5}
     for oxygen in np.flatnonzero(graph.elements == "O").tolist():
         paths = [[oxygen]] if len(neighbours[oxygen]) > 1 else []
         for _ in range(5):
-            paths = [
-                [*path, atom]
-                for path in paths
-                for atom in neighbours[path[-1]]
-                if elements[atom] == "C" and atom not in path
-            ]
+            paths = [[*path, atom] for path in paths for atom in neighbours[path[-1]] & carbons if atom not in path]
         for ring in paths:
             outside = set().union(*(neighbours[atom] for atom in ring)).difference(ring)
             if oxygen in neighbours[ring[-1]] and sum(elements[atom] in ("N", "O") for atom in outside) >= 2:

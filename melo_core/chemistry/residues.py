@@ -133,13 +133,17 @@ def is_occupied(protein: Protein, rows: Ints) -> Bools:
 
 def is_neutral(protein: Protein) -> Bools:
     """The residues that the file declares to have no charge: by their name, or as a His with one proton on its ring."""
+    atoms = protein.atoms
     names = [key.name for key in protein.keys]
     # Amber marks the ends of a chain with a leading N or C.
-    neutral = {name for name in set(names) if name in NEUTRAL_NAMES or (name[:1] in "NC" and name[1:] in NEUTRAL_NAMES)}
+    neutral = {name for name in set(names) if NEUTRAL_NAMES & {name, name.removeprefix("N"), name.removeprefix("C")}}
+    is_histidine = protein.letters == "H"
+    rows = np.flatnonzero(is_histidine[protein.residue_of_atom] & (protein.residue_of_atom >= 0))
     on_delta, on_epsilon = (
-        np.isin(np.arange(len(protein)), protein.residue_of_atom[protein.atoms.name == name]) for name in ("HD1", "HE2")
+        np.bincount(protein.residue_of_atom[rows], atoms.name[rows] == name, len(protein)) > 0
+        for name in ("HD1", "HE2")
     )
-    return np.isin(names, list(neutral)) | (protein.letters == "H") & (on_delta != on_epsilon)
+    return np.array([name in neutral for name in names]) | (on_delta != on_epsilon)
 
 
 def side_chain_shifts(before: Floats, after: Floats, flipped: Ints) -> Floats:

@@ -21,6 +21,11 @@ _FOR_SENTENCES = (
     "own_contacts",
     "has_side_chains",
 )
+# Most rows have nothing to say under these, so JSON has them only where they do.
+_OPTIONAL = (
+    *("largest_shift", "turn", "bend", "composition", "other_composition", "other_name", "attached", "attached_in"),
+    *("extra_atoms", "is_doubtful", "substitutions", "is_reversed", "trades_places"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +59,7 @@ class Row:
     def to_dict(self) -> dict[str, Any]:
         """The row as it appears in JSON, without what only a viewer or a sentence needs."""
         names = [field.name for field in fields(self) if field.name not in (*_FOR_VIEWERS, *_FOR_SENTENCES, "text")]
+        names = [name for name in names if name not in _OPTIONAL or getattr(self, name)]
         values = {"in" if name == "found_in" else name: getattr(self, name) for name in [*names, "text"]}
         return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
 
