@@ -36,15 +36,18 @@ def is_lesser_alternative(atoms: AtomTable, rows: Ints, residue: Ints) -> Bools:
     """
     pairs = cKDTree(atoms.xyz[rows], balanced_tree=False).query_pairs(TOO_CLOSE, output_type="ndarray")
     pairs = pairs[residue[pairs[:, 0]] != residue[pairs[:, 1]]]
+    if not len(pairs):
+        return np.zeros(len(rows), dtype=bool)
     one, other = rows[pairs.T]
     coincide = distances(atoms.xyz[one], atoms.xyz[other]) < SAME_PLACE
     labels = atoms.altloc[one], atoms.altloc[other]
     labels_differ = (labels[0] != labels[1]) & (labels[0] != "") & (labels[1] != "")
     take_turns = atoms.occupancy[one] + atoms.occupancy[other] <= FULL_OCCUPANCY
-    is_copy = atoms.residue_name[one] == atoms.residue_name[other]
+    # Without partial occupancies, a copy lies on most atoms of a residue of its name; a clash only on a few.
+    covered = np.bincount(residue[np.unique(pairs[coincide])], minlength=residue.max() + 1)
+    is_covered = 2 * covered > np.bincount(residue)
+    is_copy = (atoms.residue_name[one] == atoms.residue_name[other]) & is_covered[residue[pairs]].all(axis=1)
     pairs = pairs[take_turns & (labels_differ | coincide) | is_copy & coincide]
-    if not len(pairs):
-        return np.zeros(len(rows), dtype=bool)
     excludes = defaultdict(set)
     for first, second in residue[pairs].tolist():
         excludes[first].add(second)

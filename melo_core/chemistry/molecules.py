@@ -169,13 +169,12 @@ def find_molecules(protein: Protein, extra: Ints, peptides: list[Ints]) -> list[
     `extra` are the rows of the atoms that modified residues have beyond their parent's, and `peptides` the rows
     of short chains.
     """
-    atoms = protein.atoms
     found = [_part_of_protein(protein, rows, "peptide") for rows in peptides]
     found += [_part_of_protein(protein, extra[run], "modification") for run in runs(protein.residue_of_atom[extra])]
     rows, residue, elements = _hetero_atoms(protein)
     if not len(rows):
         return found
-    whole = _joined(protein, rows, residue, covalent_bonds(atoms.xyz[rows], elements))
+    whole = _joined(protein, rows, residue, elements)
     occupied = is_occupied(protein, rows)
     order = np.argsort(whole, kind="stable")
     for run in runs(whole[order]):
@@ -294,21 +293,34 @@ def _is_other_amino_acid(protein: Protein, rows: Ints) -> Bools:
     return found
 
 
-def _joined(protein: Protein, rows: Ints, residue: Ints, bonds: Ints) -> Ints:
+def _joined(protein: Protein, rows: Ints, residue: Ints, elements: Strings) -> Ints:
     """The molecule of each atom: residues that are bonded, and the nucleotides of one chain across its gaps."""
-    atoms = protein.atoms
+    bonds = covalent_bonds(protein.atoms.xyz[rows], elements)
     bonds = bonds[residue[bonds[:, 0]] != residue[bonds[:, 1]]]
     bonds = bonds[~_are_clashes(bonds, residue)]
     if not len(bonds):
         return np.cumsum(run_starts(residue)) - 1
-    sugars = np.flatnonzero(np.isin(atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
-    same_chain = ~run_starts(*(column[rows[sugars]] for column in (atoms.model, atoms.chain, atoms.segment)))[1:]
-    # Strands that share a label run on in their numbers, or start anew.
-    steps = np.diff(atoms.number[rows[sugars]])
-    is_near = distances(atoms.xyz[rows[sugars[:-1]]], atoms.xyz[rows[sugars[1:]]]) < NEXT_NUCLEOTIDE
-    same_strand = same_chain & ((steps > 1) | (steps == 1) & is_near)
-    links = residue[np.concatenate([bonds, np.column_stack([sugars[:-1], sugars[1:]])[same_strand]])]
+    sugars = np.flatnonzero(np.isin(protein.atoms.name[rows], ["C3'", "C3*"]) & np.isin(residue, residue[bonds]))
+    # Nucleotides join only through phosphorus; where else two strands touch, they clash.
+    is_nucleotide = np.isin(residue, residue[sugars])
+    bonds = bonds[~is_nucleotide[bonds].all(axis=1) | (elements[bonds] == "P").any(axis=1)]
+    has_phosphate = np.isin(residue[sugars], residue[elements == "P"])
+    neighbours = np.column_stack([sugars[:-1], sugars[1:]])[_in_one_strand(protein, rows[sugars], has_phosphate)]
+    links = residue[np.concatenate([bonds, neighbours])]
     return np.unique(components(links, residue.max() + 1)[residue], return_inverse=True)[1]
+
+
+def _in_one_strand(protein: Protein, sugars: Ints, has_phosphate: Bools) -> Bools:
+    """Whether each nucleotide but the first, given by the row of its C3', continues the strand of the one before.
+
+    Strands that share a label start their numbers anew, or run on from a distant end that has no phosphate.
+    """
+    atoms = protein.atoms
+    same_chain = ~run_starts(*(column[sugars] for column in (atoms.model, atoms.chain, atoms.segment)))[1:]
+    steps = np.diff(atoms.number[sugars])
+    is_near = distances(atoms.xyz[sugars[:-1]], atoms.xyz[sugars[1:]]) < NEXT_NUCLEOTIDE
+    is_inside = has_phosphate[1:] & (atoms.chain[sugars[1:]] != "")
+    return same_chain & ((steps > 1) | (steps == 1) & (is_near | is_inside))
 
 
 def _are_clashes(bonds: Ints, residue: Ints) -> Bools:

@@ -324,6 +324,16 @@ def test_dna_with_one_arm_turned_bends_by_that_angle():
     assert "bends by 40° and moves up to" in result.headline
 
 
+@pytest.mark.parametrize("axis", [(1, 0, 0), (0, 1, 0), (0, 0, 1)])
+def test_strands_stay_whole_and_apart_where_a_bend_tears_them_or_makes_them_clash(axis):
+    atoms = mef2b()
+    is_arm = (atoms.chain == "K") & (atoms.number >= 10) | (atoms.chain == "L") & (atoms.number <= 8)
+    hinge = position(atoms, 9, "N1", "K")
+    bent = edited(atoms, is_arm, xyz=moved(moved(atoms, shift=-hinge), turn=60 * np.array(axis), shift=hinge).xyz)
+    bends = [row.bend for row in compared(atoms, bent).ligands if row.kind == "nucleic acid"]
+    assert bends == pytest.approx([60, 60], abs=0.1)
+
+
 def test_dna_that_slides_moves_without_bending():
     atoms = mef2b()
     along = position(atoms, 14, "P", "K") - position(atoms, 4, "P", "K")
