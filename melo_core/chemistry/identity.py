@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -132,8 +131,6 @@ def _same_residues(first: Molecule, second: Molecule, placed: Floats) -> Match |
     """Polymers go by their sequences: to the graph, Ala is a Phe with an unresolved ring."""
     if first.name != second.name:
         return None
-    if first.composition == second.composition:  # gaps and numbers then do not matter
-        first, second = _without_gaps(first), _without_gaps(second)
     offsets = dict.fromkeys([*_offsets(first, second), *_offsets_by_place(first, second, placed)])
     matches = [_same_names_at(first, second, offset) for offset in offsets if _sequences_agree(first, second, offset)]
     matches = [(own, other) for own, other in matches if len(own)]
@@ -141,10 +138,6 @@ def _same_residues(first: Molecule, second: Molecule, placed: Floats) -> Match |
         return None
     own, other = min(matches, key=lambda match: np.median(distances(placed[match[0]], second.xyz[match[1]])))
     return _closest_among(first, second, placed, own, other) if first.kind == "peptide" else (own, other)
-
-
-def _without_gaps(polymer: Molecule) -> Molecule:
-    return replace(polymer, positions=np.unique(polymer.positions, return_inverse=True)[1])
 
 
 def same_places(first: Molecule, second: Molecule, placed: Floats) -> Match:

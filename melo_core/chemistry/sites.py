@@ -246,6 +246,8 @@ def _in_same_site(in_a: list[Bound], in_b: list[Bound]) -> list[tuple[Bound, Bou
 def _is_same_site(first: Bound, second: Bound) -> bool:
     if first.attached is not None and first.attached == second.attached:
         return True
+    if first.kind == second.kind == "nucleic acid" and first.is_own and second.is_own:
+        return True  # a strand can swing far and keep hold of only a few of the same residues
     return len(first.around & second.around) >= SAME_SITE_SHARE * min(len(first.around), len(second.around))
 
 
