@@ -31,7 +31,10 @@ MOTION = (0.3, 2.0), (0.5, 1.0)  # by the Å that the Cα distance changes, or t
 ORDER = (1.2, 2.2), (1.0, 0.4)  # by the B-factor of its atoms, over the median of the structure
 CONFIDENCE = (50, 70), (0.2, 1.0)  # by pLDDT
 UNSEEN_LIGAND = 0.4  # if the other structure holds nothing but protein, it may have been stripped
-SAME_RESIDUES = 0.5  # for each change ranked higher between the same two residues, or their copies in other chains
+# For each change ranked higher: with the same ligand; between the same two parts; and between the same two residues,
+# or their copies in other chains.
+SAME_LIGAND, SAME_PARTS, SAME_RESIDUES = 0.85, 0.92, 0.5
+LEAST_FACTOR = 0.4  # of the first two
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,7 @@ def find_contacts(paired: PairedAtoms) -> tuple[Contact, ...]:
         changes += _changed_with_ligands(paired, number, own, other, found.take(with_ligand))
         rows += [_row(paired, atoms, change) for change in changes]
         weights.append(_weights(paired, own, other, changes))
-    return _ranked(rows, np.concatenate(weights))
+    return _ranked(paired, rows, np.concatenate(weights))
 
 
 def _whole_groups(paired: PairedAtoms) -> Bools:
@@ -213,8 +216,8 @@ def _trust(own: Atoms, other: Atoms, ends: Ints) -> Floats:
     return np.nan_to_num(trust, nan=1.0)
 
 
-def _ranked(rows: list[Contact], weights: Floats) -> tuple[Contact, ...]:
-    """In order of weight, lowered for residues that are already listed, so that copies do not fill the first ten."""
+def _ranked(paired: PairedAtoms, rows: list[Contact], weights: Floats) -> tuple[Contact, ...]:
+    """In order of weight, lowered for what was already listed, so that the first ten cover every place that changed."""
     keys = [_copy_key(row) for row in rows]
     # Copies in a symmetric complex share the best weight among them, so that the first by label stands for all.
     best: dict[tuple, float] = {}
@@ -223,9 +226,18 @@ def _ranked(rows: list[Contact], weights: Floats) -> tuple[Contact, ...]:
     shared = [best[key, row.kind] for key, row in zip(keys, rows, strict=True)]
     listed: Counter[tuple] = Counter()
     scores = {}
+    place: tuple
     for index in sorted(range(len(rows)), key=lambda index: (-shared[index], rows[index].residues)):
-        scores[index] = shared[index] * SAME_RESIDUES ** listed[keys[index]]
-        listed[keys[index]] += 1
+        row, key = rows[index], keys[index]
+        if row.between == "ligand":
+            decay, place = SAME_LIGAND, row.names[1:]
+        else:
+            owner = paired.chain if row.between == "chains" else paired.segment
+            decay, place = SAME_PARTS, (row.between, *sorted(owner[list(row.indices)].tolist()))
+        scores[index] = shared[index] * SAME_RESIDUES ** listed[key] * max(decay ** listed[place], LEAST_FACTOR)
+        if not listed[key]:
+            listed[place] += 1
+        listed[key] += 1
     return tuple(rows[index] for index in sorted(scores, key=lambda index: -scores[index]))
 
 
