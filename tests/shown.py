@@ -4,7 +4,9 @@ Only this file knows the internal names behind the record's keys. When one is re
 record. ChimeraX runs this file too, so it imports neither pytest nor other tests.
 """
 
+import csv
 import gzip
+import io
 import json
 import math
 import tempfile
@@ -32,6 +34,8 @@ def recorded():
 
 def differences(now, then, tolerance=TOLERANCE, place=""):
     """A line for each place where `now` departs from the record."""
+    if place.endswith(".csv") and isinstance(now, str) and isinstance(then, str):
+        return differences(_content(now, place), _content(then, place), tolerance, f"{place}/rows")
     if isinstance(now, dict) and isinstance(then, dict):
         parts = [(key, now.get(key, "(absent)"), then[key]) for key in then]
         parts += [(key, now[key], "(absent)") for key in now if key not in then]
@@ -43,6 +47,14 @@ def differences(now, then, tolerance=TOLERANCE, place=""):
         is_close = isinstance(now, float) and isinstance(then, float) and math.isclose(now, then, abs_tol=tolerance)
         return [] if is_close or now == then else [f"{place}: {now!r:.200} was {then!r:.200}"]
     return [line for key, *pair in parts for line in differences(*pair, tolerance, f"{place}/{key}")]
+
+
+def _content(table, name):
+    """The rows of a table without the version of its format. Release 0.2 numbered mutations otherwise than its panel."""
+    rows = [row | {"format": ""} for row in csv.DictReader(io.StringIO(table))]
+    if name.endswith("mutations.csv"):
+        rows = sorted((row | {"number": ""} for row in rows), key=lambda row: row["residue"])
+    return [table.partition("\n")[0], *rows]
 
 
 # Results

@@ -13,8 +13,8 @@ from scipy.spatial import cKDTree
 from ..arrays import Floats, Ints, run_starts
 from ..geometry import distances, superpose
 from . import sentences
-from .graphs import Match, closest_match
-from .identity import has_code, same_names
+from .graphs import closest_match
+from .identity import has_code
 from .molecules import POLYMERS, Molecule
 from .paired import PairedAtoms
 from .residues import CA
@@ -194,16 +194,6 @@ def _strand_motion(start: Floats, end: Floats, nucleotides: Ints) -> dict[str, A
 
 def _rms(start: Floats, end: Floats) -> float:
     return float(np.sqrt(np.mean(distances(start, end) ** 2)))
-
-
-def placed_alike(paired: PairedAtoms, in_a: Bound, in_b: Bound) -> Match:
-    """Positions of the same atoms in two copies of a molecule."""
-    return next(site.match for site in paired.sites if site.a is in_a and site.match is not None)
-
-
-def named_alike(paired: PairedAtoms, first: Molecule, second: Molecule) -> Match:
-    """Positions of the atoms that have the same name in two copies of a molecule."""
-    return same_names(first, second)
 
 
 def _nearest(paired: PairedAtoms, site: Site, count: int = 3) -> list[int]:

@@ -94,14 +94,10 @@ def _rotamer(angles: Sequence[int]) -> str:
 
 
 def find_mutation_sites(
-    paired: PairedAtoms, contacts: Sequence[Contact], side_chains: Sequence[SideChain]
+    paired: PairedAtoms, mutated: list[int], contacts: Sequence[Contact], side_chains: Sequence[SideChain]
 ) -> tuple[MutationSite, ...]:
-    """What changed around each mutation, the most changed first."""
+    """What changed around each of the `mutated` pairs, the most changed first."""
     first, second = paired.sides
-    known = (first.codes != LETTERS.index("X")) & (second.codes != LETTERS.index("X"))
-    mutated = np.flatnonzero(paired.is_mutated & known).tolist()
-    if not mutated:
-        return ()
     own_changes = _own_contacts(paired)
     turned = {row.indices[0] for row in side_chains}
     contacts_of = defaultdict(set)

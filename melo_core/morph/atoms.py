@@ -8,7 +8,6 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Floats, Ints, Strings, run_starts
-from ..chemistry.ligands import named_alike, placed_alike
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
 from ..chemistry.paired import PairedAtoms, Side
 from ..chemistry.residues import ALIASES
@@ -131,19 +130,15 @@ def _ligand_atoms(paired: PairedAtoms) -> list[tuple[np.ndarray, ...]]:
     """Buffer is left out, and so is a molecule whose atoms cannot be matched so that its bonds hold."""
     parts: list[tuple[np.ndarray, ...]] = []
     for site in paired.sites:
-        if not (site.a and site.b) or site.kind in ("buffer", "modification"):
+        if not (site.a and site.b and site.match) or site.kind in ("buffer", "modification"):
             continue
         first, second = site.a.molecule, site.b.molecule
-        ways = named_alike(paired, first, second), placed_alike(paired, site.a, site.b)
-        for own, other in sorted(ways, key=lambda way: -len(way[0])):
-            start, end, elements = first.xyz[own], second.xyz[other], first.elements[own]
-            holds = _is_short(covalent_bonds(start, elements), start, end)
-            if len(own) and np.sum(~holds) <= FALSE_BONDS * len(holds):
-                lining = np.bincount(paired.segment[site.pocket]).argmax()
-                carrier = next(pair for pair in site.pocket if paired.segment[pair] == lining)
-                pairs = np.full(len(own), -1), np.full(len(own), carrier)
-                parts.append(
-                    (first.rows[own], second.rows[other], paired.a.atoms.name[first.rows[own]], elements, *pairs)
-                )
-                break
+        own, other = site.match
+        start, end, elements = first.xyz[own], second.xyz[other], first.elements[own]
+        holds = _is_short(covalent_bonds(start, elements), start, end)
+        if len(own) and np.sum(~holds) <= FALSE_BONDS * len(holds):
+            lining = np.bincount(paired.segment[site.pocket]).argmax()
+            carrier = next(pair for pair in site.pocket if paired.segment[pair] == lining)
+            pairs = np.full(len(own), -1), np.full(len(own), carrier)
+            parts.append((first.rows[own], second.rows[other], paired.a.atoms.name[first.rows[own]], elements, *pairs))
     return parts

@@ -77,7 +77,10 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def headline(self) -> str:
         """What changed, or that nothing did, in a sentence or two."""
-        return write_headline(self._without_fit, self.findings, self.mutations, self.still is not None)
+        strands = [each for each in self.bound_ligands if each.kind == "nucleic acid" and each.has_moved]
+        farthest = max(strands, key=lambda each: each.largest_shift or 0, default=None)
+        strand = farthest.summary(self.name_a, self.name_b) if farthest else ""
+        return write_headline(self._without_fit, self.findings, self.mutations, self.still is not None, strand)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
@@ -160,7 +163,8 @@ class Comparison(Measurements, InNotebook):
     @lazy
     def mutation_sites(self) -> tuple[chemistry.MutationSite, ...]:
         """What changed around each mutation."""
-        return chemistry.find_mutation_sites(self._atoms, self.contacts, self.side_chains) if self.mutations else ()
+        mutated = [mutation.index for mutation in self.mutations]
+        return chemistry.find_mutation_sites(self._atoms, mutated, self.contacts, self.side_chains) if mutated else ()
 
     @lazy
     def _atoms(self) -> chemistry.PairedAtoms:

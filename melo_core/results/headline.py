@@ -30,9 +30,12 @@ SHORTEST_FITTED_DOMAIN = 80  # residues, in the sets on which MELO's threshold w
 
 
 def write_headline(
-    result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation], has_fit: bool
+    result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation], has_fit: bool, strand: str
 ) -> str:
-    """What changed, or that nothing did; and what was left out, where that is much."""
+    """What changed, or that nothing did; and what was left out, where that is much.
+
+    `strand` says how a bound nucleic acid has moved, if one has.
+    """
     changes = [finding for finding in findings if finding.is_change]
     if changes and changes[0].kind == "mirror":
         return sentence(changes[0].summary)
@@ -42,8 +45,10 @@ def write_headline(
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
     if changes:
         sentences = [_changes(changes[:1] if missing else changes, has_fit)]
+        if strand and not missing:
+            sentences.append(sentence(strand))
     else:
-        sentences = [_no_change(result, findings, is_partial=bool(missing))]
+        sentences = [_no_change(result, findings, bool(missing), strand)]
     has_sequences = not any(lacks_sequence(chain) for chain in (result.pairing.longest.a, result.pairing.longest.b))
     if has_sequences and not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
@@ -72,7 +77,7 @@ def _changes(changes: Sequence[Finding], has_fit: bool) -> str:
     return sentence(clause + (f", with {counted(more, 'more change')} of like size" if more else ""))
 
 
-def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool) -> str:
+def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool, strand: str) -> str:
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
         return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
@@ -81,6 +86,9 @@ def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bo
     spread = f"RMSD {length(rmsd(result.ca_a[~loose], result.ca_b[~loose]))}"
     apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
     is_doubtful = np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES
+    if strand:
+        how = "shows no clear change" if is_doubtful or loose.any() else "stays as it was"
+        return f"{sentence(strand)} The protein {how} ({spread})."
     if is_partial:
         return f"What is paired {'shows no clear change' if is_doubtful or loose.any() else 'is unchanged'}."
     if is_doubtful:

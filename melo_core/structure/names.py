@@ -28,11 +28,6 @@ _LETTERS: dict[str, str] = {
 NEUTRAL_NAMES = frozenset(
     "HID HIE HSD HSE HISA HISB HISD HISE HIS1 LYN LSN LYSN ARN ARGN ASH ASPP ASPH GLH GLUP GLUH".split()  # noqa: SIM905
 )
-# These fill column 21 of a PDB line, which other files use for a two-letter chain.
-FOUR_LETTER_NAMES = frozenset(
-    [name for name in _LETTERS if len(name) == 4]
-    + [end + name for end in "NC" for name in [*protein_letters_3to1, "HID", "HIE", "HIP", "CYX"]]
-)
 STANDARD_NAMES: dict[str, str] = {letter: name for name, letter in protein_letters_3to1.items()}
 
 SIDE_CHAIN_ATOMS = dict(

@@ -321,7 +321,7 @@ def test_dna_with_one_arm_turned_bends_by_that_angle():
             (bent.xyz - atoms.xyz)[strand & (atoms.number == each)].mean(axis=0) for each in set(atoms.number[strand])
         ]
         assert row.largest_shift == pytest.approx(np.linalg.norm(moves, axis=1).max(), abs=0.01)
-    assert "bends by 40° and moves up to" in result.headline
+    assert re.match(r"DNA \S+ bends by 40° and moves up to .* The protein stays as it was", result.headline)
 
 
 @pytest.mark.parametrize("axis", [(1, 0, 0), (0, 1, 0), (0, 0, 1)])

@@ -276,3 +276,17 @@ def test_the_dfg_flip_is_a_local_change_and_in_the_headline(labelled_pairs):
     (result,) = (result for row, result in labelled_pairs if row["a"] == "5tcoA")
     assert {"A:168", "A:169"} <= set(result.labels_a[result.local_changes[0].indices])
     assert "A:169-171" in result.headline
+
+
+def test_placeholders_are_no_mutations_in_any_list():
+    unknown = edited(adk(), within(adk(), 150, 214), residue_name="ALA")
+    unknown = unknown.take(~within(unknown, 150, 214) | np.isin(unknown.name, ["N", "CA", "C", "O", "CB"]))
+    result = compared(adk("closed"), edited(unknown, unknown.number == 84, residue_name="VAL"))
+    assert [each.residue for each in result.mutations] == [each.residue for each in result.mutation_sites] == ["A:84"]
+
+
+def test_the_saved_mutations_are_numbered_as_the_highlight_takes_them():
+    mutant = edited(adk(), np.isin(adk().number, [22, 84, 119]), residue_name="GLY")
+    result = compared(adk(), mutant.take((mutant.residue_name != "GLY") | np.isin(mutant.name, ["N", "CA", "C", "O"])))
+    sites = [site.residue for site in result.mutation_sites]
+    assert list(result.table("mutations")["residue"]) == sites != [each.residue for each in result.mutations]
