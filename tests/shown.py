@@ -50,7 +50,7 @@ def differences(now, then, tolerance=TOLERANCE, place=""):
 
 
 def _content(table, name):
-    """The rows of a table without the version of its format. Release 0.2 numbered mutations otherwise than its panel."""
+    """The rows of a table without the version of its format. Release 0.2 numbered the mutations wrongly."""
     rows = [row | {"format": ""} for row in csv.DictReader(io.StringIO(table))]
     if name.endswith("mutations.csv"):
         rows = sorted((row | {"number": ""} for row in rows), key=lambda row: row["residue"])
