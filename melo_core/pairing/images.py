@@ -1,4 +1,4 @@
-"""Puts back the chains that lie in another periodic image, or that a file takes from a symmetry mate."""
+"""Puts back the chains that a file takes from a symmetry mate, or from another image of its cell."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,15 +11,13 @@ from scipy.spatial.distance import cdist
 from ..arrays import Floats, Ints
 from ..geometry import Transform, distances, rmsd, superpose
 from ..structure import Cell, Chain, Protein
-from ..structure.checks import LIGAND_REACH
-from .assignment import ELSEWHERE
-from .copies import CONTACT_DISTANCE, contacts_between, joint_rmsd, label_order
+from ..structure.periodic import LIGAND_REACH
+from .copies import contacts_between, joint_rmsd, label_order
 from .matches import MIN_PAIRS, Match
 
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
-NEARER = 1 / 3  # of the present distance; in a simulation's box the image may also have moved a little
+NEARER = 1 / 3  # of the present distance; an image that gains less is not told from a motion
 SAME_ANGLE, SAME_SLIDE = 1.0, 0.5  # degrees and Å; no real motion meets both by chance
-CLASH, MOST_CLASHES = 3.0, 2  # Å between Cα atoms, and how many such pairs a real image has
 MOST_COPIES = 24  # that are tried for one place
 SHORTEST_GUIDE = 20  # residues; the fit of fewer says little about where their neighbours are
 
@@ -33,25 +31,47 @@ def is_crystal(protein: Protein) -> bool:
 
 def put_back(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein, Protein, list[str]]:
     """The proteins with each chain in the image in which the other structure has it, and a note if any moved."""
+    a, b, notes = _matching_images(a, b, matches)
+    if not (a.may_be_wrapped or b.may_be_wrapped):
+        return a, b, notes
+    # Copies that lay scattered were paired blindly, so those pairs can guide nothing.
+    pairs = [] if notes else matches
+    index_a = [residue for match in pairs for residue in match.a.residues[match.rows_a].tolist()]
+    index_b = [residue for match in pairs for residue in match.b.residues[match.rows_b].tolist()]
+    guide_a, guide_b = np.full_like(a.ca, np.nan), np.full_like(b.ca, np.nan)
+    guide_a[index_a] = b.gathered().ca[index_b]
+    whole_a = a.gathered(guide_a)
+    guide_b[index_b] = whole_a.ca[index_a]
+    whole_b = b.gathered(guide_b)
+    for given, whole in ((a, whole_a), (b, whole_b)):
+        if whole is not given:
+            notes.append(f"Part of {given.name} lies in another periodic image. That is no motion, so it was put back.")
+    return whole_a, whole_b, notes
+
+
+def _matching_images(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[Protein, Protein, list[str]]:
+    """Move the chains that the cell's symmetry takes to just where the other structure has them."""
     matches = sorted((m for m in matches if len(m) >= MIN_PAIRS), key=lambda m: (-len(m), label_order(m.a)))
     if len(matches) < 2 or not (a.cell or b.cell):
         return a, b, []
     if joint_rmsd(matches) < 1:
         return a, b, []
     in_a, in_b, _ = contacts_between([[match] for match in matches])
+    ca_a, ca_b = [match.ca_a for match in matches], [match.ca_b for match in matches]
     # The structure whose chains touch less is the one that was taken apart.
     for is_first in (True, False) if in_a.sum() <= in_b.sum() else (False, True):
         protein, other = (a, b) if is_first else (b, a)
         if not protein.cell:
             continue
-        own, places = ([m.ca_a for m in matches], [m.ca_b for m in matches])[:: 1 if is_first else -1]
+        own, places = (ca_a, ca_b) if is_first else (ca_b, ca_a)
         kinds = [match.a.take(match.rows_a).sequence for match in matches]
         motions = _motions(own, places, kinds, in_b if is_first else in_a, protein.cell)
         parts = [match.a if is_first else match.b for match in matches]
         moves = [(part, motion) for part, motion in zip(parts, motions, strict=True) if not _stays(motion)]
         if moves:
             moved = _moved(protein, moves, Counter(part.index for part in parts))
-            return (*((moved, b) if is_first else (a, moved)), [_note(protein, other, moves)])
+            notes = [_note(protein, other, moves)]
+            return (moved, b, notes) if is_first else (a, moved, notes)
     return a, b, []
 
 
@@ -102,12 +122,8 @@ def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell:
     best = min(images, key=away)
     if away(best) < min(NEARER * now, tolerance):
         return best
-    if _is_screw_of(cell, needed := superpose(own, expected)):
-        return needed
-    if len(cell.operators) > 1 or away(best) >= NEARER * now or away(best) > ELSEWHERE:
-        return None
-    gaps = cKDTree(guide).query(best.apply(own))[0]
-    return best if gaps.min() < CONTACT_DISTANCE and np.count_nonzero(gaps < CLASH) <= MOST_CLASHES else None
+    needed = superpose(own, expected)
+    return needed if _is_screw_of(cell, needed) else None
 
 
 def _is_screw_of(cell: Cell, motion: Transform) -> bool:

@@ -20,7 +20,8 @@ from ..geometry import dot
 from ..options import Options
 from ..pairing import choose_context
 from ..structure import Protein
-from ..structure.trajectory import Member, Trajectory, candidates_of, first_readable
+from ..structure.members import Member, candidates_of, first_readable
+from ..structure.trajectory import Trajectory
 from .comparison import Comparison, compare
 from .families import Families
 from .headline import MUCH_UNPAIRED, counted
@@ -54,14 +55,9 @@ class Plan:
         a, b, pairing = result.a, result.b, result.pairing
         context = choose_context(a, b, pairing, result.options.context)
         in_a, in_b = (np.concatenate([part.residues for part in side]) for side in (pairing.chains_a, pairing.chains_b))
-        numbered = replace(a.heavy, xyz=np.arange(len(a.heavy.xyz), dtype=float)[:, None]).backbone(len(a))[..., 0]
-        atoms, layout = (
-            np.nan_to_num(numbered, nan=-1).astype(int),
-            DsspLayout.of(a, context.a, in_a, context.left_out[0]),
-        )
         return cls(
-            layout,
-            atoms,
+            DsspLayout.of(a, context.a, in_a, context.left_out[0]),
+            a.heavy.backbone_index(len(a)),
             pairing.index_a,
             pairing.index_b,
             describe(b, context.b, in_b, context.left_out[1]),
@@ -137,11 +133,14 @@ class Scorer:
         if all(frame.error for frame in ordered):
             raise MeloError(ordered[0].error)
         mean_sps, mean_c = totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
-        return Series(self._reference.name, ordered, mean_sps, mean_c, notes=tuple(self._notes()))
+        return Series(self._reference.name, ordered, mean_sps, mean_c, notes=tuple(self._notes(members)))
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, members: Sequence[Member]) -> Iterator[str]:
+        yield from dict.fromkeys(note for each in members if isinstance(each, Trajectory) for note in each.notes)
         if self._partial:
-            names = self._partial[0] + f" and {len(self._partial) - 1:,} more" * (len(self._partial) > 1)
+            names = self._partial[0]
+            if len(self._partial) > 1:
+                names += f" and {len(self._partial) - 1:,} more"
             yield (
                 f"Between the reference and {names}, {MUCH_UNPAIRED:.0%} or more of the residues have no partner, "
                 "and count for nothing."

@@ -18,7 +18,8 @@ from ..errors import MeloError
 from ..options import ChainMapLike, Options
 from ..paths import PathLike
 from ..structure import Protein
-from ..structure.trajectory import Trajectory, as_list, candidates_of, files_of, find_members, first_readable
+from ..structure.members import as_list, candidates_of, files_of, find_members, first_readable
+from ..structure.trajectory import Trajectory
 from .comparison import Comparison, compare
 from .families import Families, Family, Group
 from .findings import CHANGE_KINDS, Finding, length
@@ -100,9 +101,11 @@ def compare_states(
     with ExitStack() as cleanup:
         members = find_members(structures, topology, stride or 1, cleanup)
         candidates = [candidate for member in members for candidate in candidates_of(member)]
-        if len(candidates) < (2 if reference is None else 1):
-            found = f"{candidates[0][0]} is only one structure" if candidates else "There are no structures to compare"
-            raise MeloError(f"{found}; give several, or a reference.")
+        if not candidates:
+            raise MeloError("There are no structures to compare; give several, or a reference.")
+        if len(candidates) == 1 and reference is None:
+            first_readable(candidates)  # a file that cannot be read counts as one structure
+            raise MeloError(f"{candidates[0][0]} is only one structure; give several, or a reference.")
         if clusters and clusters > len(candidates):
             raise MeloError(f"{counted(len(candidates), 'structure')} cannot form {clusters} clusters; ask for fewer.")
         target = first_readable(

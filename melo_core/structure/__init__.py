@@ -2,7 +2,7 @@
 
 from .atoms import AtomTable
 from .checks import MAX_RESIDUES, check_size
-from .models import join_models, make_whole
+from .models import join_models
 from .protein import Chain, Protein
 from .residues import ResidueKey, group_atoms
 from .symmetry import Assembly, Cell
@@ -18,5 +18,4 @@ __all__ = [
     "check_size",
     "group_atoms",
     "join_models",
-    "make_whole",
 ]

@@ -1,22 +1,18 @@
 """Limits on size, and faults of coordinates that would give a wrong score, or crash or hang a library.
 
-Atoms left at the origin, and chains and ligands wrapped in a known box, are mended; the other faults are refused.
+Atoms left at the origin are read as missing; the other faults are refused.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, run_starts
+from ..arrays import Floats, Ints
 from ..errors import MeloError
-from ..geometry import distances, dot
-from .atoms import AtomTable
-from .chains import CA_STEP_LIMIT, STRICT_BOND_LIMIT
-from .names import WATER_NAMES, parent_letter
-from .residues import SIDE_CHAIN_REACH, Grouping, HeavyAtoms, ResidueKey
-from .symmetry import Cell
+from ..geometry import distances
+from .chains import CA_STEP_LIMIT, ROUGH_BOND_LIMIT
+from .names import parent_letter
+from .residues import Grouping, HeavyAtoms, ResidueKey
 
 MAX_RESIDUES = 100_000
 MAX_CHAIN_RESIDUES = 15_000  # alignments grow with the square; the longest solved chains have about 5,000
@@ -27,10 +23,10 @@ RESIDUE_REACH = 35.0  # Å from Cα; a lysine that carries a cofactor stays with
 GAP_LIMIT = 1000.0  # Å between successive residues of a chain, however many are unresolved
 MIN_CA_STEP = 2.0  # Å; a cis peptide has 2.9
 MAX_CA_STEP = 6.0  # Å, for most steps of a chain
-SMALLEST_BOX = 30.0  # Å; the edge of a simulation's periodic box
-SMALLEST_MENDED_BOX = 20.0  # Å; in a smaller cell, a gap in a chain could look like a bond to the next image
-LIGAND_REACH = 8.0  # Å from a Cα, for an atom of a ligand that goes with its chain
 BOND_RANGE = (1.1, 2.05)  # Å between the heavy atoms of an amino acid, selenium included
+BACKBONE_BONDS = (1.46, 1.52, 1.23)  # Å: N-CA, CA-C and C-O
+BOND_DISAGREEMENT = 0.3  # Å between the errors of those; force fields differ by a tenth of that
+LEAST_PEPTIDES, MOST_PEPTIDES = 4, 128  # for the median length of a bond
 
 
 def check_size(name: str, residues: int) -> None:
@@ -74,19 +70,27 @@ def check_scale(name: str, ca: Floats, number: Ints, keys: Sequence[ResidueKey])
         )
 
 
-def check_periodic_jumps(name: str, backbone: Floats, chain: Ints, number: Ints, labels: Sequence[str]) -> None:
-    """A chain that leaves a periodic box and comes back makes two jumps that cancel, but for a bond in each."""
-    ca = backbone[:, 1]
-    steps = np.diff(ca, axis=0)
-    far = np.flatnonzero((np.diff(chain) == 0) & (np.diff(number) == 1) & (dot(steps, steps) > SMALLEST_BOX**2))
-    for out, back in pairwise(far.tolist()):
-        bonds = np.linalg.norm(backbone[[out + 1, back + 1], 0].sum(axis=0) - backbone[[out, back], 2].sum(axis=0))
-        cancel = distances(steps[out], -steps[back]) < 2 * CA_STEP_LIMIT and not bonds > 2 * STRICT_BOND_LIMIT
-        if chain[out] == chain[back] and cancel:
-            raise MeloError(
-                f"{name}: the chain jumps {distances(ca[out], ca[out + 1]):.0f} Å after residue {labels[out]} and back "
-                f"after {labels[back]}; make the simulation frame whole across its periodic box."
-            )
+def peptide_sample(backbone_index: Ints) -> Ints:
+    """From the (residues, 4) indices of N, CA, C and O: (n, 5) those of some complete residues, with the next N."""
+    peptides = np.column_stack([backbone_index[:-1], backbone_index[1:, 0]])
+    peptides = peptides[np.all(peptides >= 0, axis=1)]
+    return peptides[:: len(peptides) // MOST_PEPTIDES + 1]
+
+
+def check_atom_order(name: str, peptides: Floats) -> None:
+    """A topology whose atoms are in another order than a frame's gives all (n, 5, 3) peptides the same wrong bonds."""
+    count = len(peptides)
+    if count < LEAST_PEPTIDES:
+        return
+    lengths = np.sort(distances(peptides[:, [0, 1, 2, 2]], peptides[:, 1:]), axis=0)
+    low, median, high = lengths[count // 4], lengths[count // 2], lengths[3 * count // 4]
+    # Noise stretches the three bonds within a residue alike, so it is their disagreement that tells.
+    errors = median[:3] - BACKBONE_BONDS
+    if np.ptp(errors) > BOND_DISAGREEMENT + np.min(high - low) / 2 or median[3] > ROUGH_BOND_LIMIT:
+        raise MeloError(
+            f"The topology does not fit {name}, in which N-CA is {median[0]:.1f} Å, CA-C {median[1]:.1f} Å, "
+            f"C-O {median[2]:.1f} Å and C-N {median[3]:.1f} Å; give the one that has the atoms in the frames' order."
+        )
 
 
 def check_geometry(name: str, heavy: HeavyAtoms, ca: Floats, chain: Ints, labels: Sequence[str]) -> None:
@@ -138,70 +142,3 @@ def _is_bonded_at_origin(heavy: HeavyAtoms, row: int) -> bool:
     if np.count_nonzero(offset == 0) > 1:
         return bool(np.any((offset == 0) & (reach > BOND_RANGE[0]) & (reach < BOND_RANGE[1])))
     return bool(np.any((offset == 1) & (reach < CA_STEP_LIMIT)))
-
-
-def unwrapped(
-    name: str, atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping, cell: Cell | None
-) -> tuple[AtomTable, HeavyAtoms, tuple[str, ...]]:
-    """Join a chain wherever a lattice vector turns a jump into a bond. Its largest piece stays in place.
-
-    In a simulation's box, a jump that is too long for the unresolved residues in it counts too.
-    """
-    if cell is None or min(cell.a, cell.b, cell.c) < SMALLEST_MENDED_BOX or not len(heavy.xyz):
-        return atoms, heavy, ()
-    ca = atoms.xyz[grouping.ca_rows]
-    steps = np.diff(ca, axis=0)
-    jumps = cell.lattice_shift(steps)
-    rise = np.diff(atoms.number[grouping.ca_rows])
-    reach = CA_STEP_LIMIT * np.maximum(rise, 1)
-    bonded = (distances(steps, jumps) < reach) & ((dot(steps, steps) > reach**2) | ~jumps.any(axis=1))
-    bonded &= atoms.chain[grouping.ca_rows[1:]] == atoms.chain[grouping.ca_rows[:-1]]
-    bonded &= (rise <= 1) | cell.is_box(len(ca))
-    if (
-        not jumps[bonded].any()
-        and distances(heavy.xyz, ca[heavy.residue]).max() < SMALLEST_MENDED_BOX - SIDE_CHAIN_REACH
-    ):
-        return atoms, heavy, ()
-
-    shifts = np.concatenate([np.zeros((1, 3)), np.cumsum(np.where(bonded[:, None], jumps, 0), axis=0)])
-    for piece in np.split(shifts, np.flatnonzero(~bonded) + 1):
-        distinct, counts = np.unique(piece.round(6), axis=0, return_counts=True)
-        piece -= distinct[counts.argmax()]
-    rows = np.flatnonzero(grouping.residue_of_atom >= 0)
-    residue = grouping.residue_of_atom[rows]
-    offsets = atoms.xyz[rows] - ca[residue]
-    across = cell.lattice_shift(offsets)
-    across[~(distances(offsets, across) < SIDE_CHAIN_REACH)] = 0  # still far: not a matter of the box
-    if not np.any(np.abs(across + shifts[residue]) > 1):
-        return atoms, heavy, ()
-    xyz = atoms.xyz.copy()
-    xyz[rows] -= across + shifts[residue]
-    note = f"{name} crosses the edge of its periodic box, and was made whole."
-    return replace(atoms, xyz=xyz), replace(heavy, xyz=xyz[heavy.row]), (note,)
-
-
-def with_ligands_beside(
-    name: str, atoms: AtomTable, in_protein: Bools, ca: Floats, cell: Cell | None
-) -> tuple[AtomTable, tuple[str, ...]]:
-    """In a simulation's box, make each ligand and ion whole, in the image in which it touches the protein."""
-    if cell is None or not cell.is_box(len(ca)) or min(cell.a, cell.b, cell.c) < SMALLEST_MENDED_BOX:
-        return atoms, ()
-    rows = np.flatnonzero(~in_protein & np.isfinite(atoms.xyz[:, 0]))
-    if not len(rows := rows[~np.isin(atoms.residue_name[rows], list(WATER_NAMES))]):
-        return atoms, ()
-    from scipy.spatial import cKDTree
-
-    starts = run_starts(atoms.chain[rows], atoms.number[rows], atoms.residue_name[rows])
-    residue, tree, now = np.cumsum(starts) - 1, cKDTree(ca), atoms.xyz[rows]
-    whole = now - cell.lattice_shift(now - now[starts][residue])
-    image = whole - cell.lattice_shift(whole[starts] - (ca.min(axis=0) + ca.max(axis=0)) / 2)[residue]
-    near_now, near_then = (
-        np.bincount(residue, np.isfinite(tree.query(xyz, distance_upper_bound=LIGAND_REACH)[0])) for xyz in (now, image)
-    )
-    if not (is_moved := (near_then > near_now)[residue]).any():
-        return atoms, ()
-    xyz = atoms.xyz.copy()
-    xyz[rows[is_moved]] = image[is_moved]
-    return replace(atoms, xyz=xyz), (
-        f"Ligands or ions of {name} lie in another periodic image, and were brought back.",
-    )

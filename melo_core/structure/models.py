@@ -1,20 +1,17 @@
-"""Models and frames: which are parts of one assembly, and how a frame from a periodic box is made whole."""
+"""Which models of a file, or states of an object, are the parts of one assembly."""
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, run_starts
+from ..arrays import Floats, run_starts
 from ..geometry import rmsd
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words
-from .protein import Protein
 from .residues import alpha_carbons
-from .symmetry import Cell
 
 MAX_PARTS = 1000  # of an assembly; so many proteins are beyond the limit on residues
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
@@ -105,48 +102,3 @@ def _all_touch(traces: list[Floats]) -> bool:
     first, second = part[cKDTree(np.concatenate(traces)).query_pairs(CONTACT_DISTANCE, output_type="ndarray").T]
     contacts = coo_matrix((np.ones(len(first)), (first, second)), shape=(len(traces),) * 2)
     return connected_components(contacts, directed=False)[0] == 1
-
-
-def make_whole(protein: Protein, xyz: Floats, cell: Cell) -> Floats:
-    """Undo the wrapping of a simulation frame into its periodic box.
-
-    `xyz` is (atoms, 3), with a row for each of `protein.atoms`. Every chain comes out in one piece, in the
-    image that lies against the chains before it; any other molecule goes to the image nearest to the protein's centre.
-    """
-    ca = xyz[protein.heavy.row[protein.heavy.name == "CA"]].astype(float)
-    ca[1:] -= np.cumsum(cell.lattice_shift(np.diff(ca, axis=0)), axis=0)
-    if "chain links" not in protein.memo:
-        protein.memo["chain links"] = _chain_links(protein, ca, cell)
-    for placed, residue in protein.memo["chain links"]:
-        ca[protein.chains[protein.chain[residue]].residues] -= cell.lattice_shift(ca[residue] - ca[placed])
-
-    anchor = ca[protein.residue_of_atom]
-    if len(others := np.flatnonzero(protein.residue_of_atom < 0)):
-        starts = run_starts(protein.atoms.chain[others], protein.atoms.number[others])
-        first_atom = xyz[others[starts]]
-        anchor[others] = (first_atom - cell.lattice_shift(first_atom - ca.mean(axis=0)))[np.cumsum(starts) - 1]
-    return xyz - cell.lattice_shift(xyz - anchor)
-
-
-def _chain_links(protein: Protein, ca: Floats, cell: Cell) -> list[tuple[int, int]]:
-    """For each chain but the first, its closest pair of residues with the chains placed so far, in any image."""
-    if len(protein.chains) == 1:
-        return []
-    from scipy.spatial import cKDTree
-
-    shifts = np.array(list(product((-1, 0, 1), repeat=3))) @ cell.vectors
-    inside = ca - cell.lattice_shift(ca)
-    gap, partner = np.full(len(ca), np.inf), np.zeros(len(ca), dtype=int)
-    waiting = np.ones(len(ca), dtype=bool)
-    links: list[tuple[int, int]] = []
-    residues: Ints = protein.chains[0].residues
-    while True:
-        waiting[residues] = False
-        if not len(rest := np.flatnonzero(waiting)):
-            return links
-        apart, nearest = cKDTree((inside[residues, None] + shifts).reshape(-1, 3)).query(inside[rest])
-        closer = apart < gap[rest]
-        gap[rest[closer]], partner[rest[closer]] = apart[closer], residues[nearest[closer] // len(shifts)]
-        residue = int(rest[gap[rest].argmin()])
-        links.append((int(partner[residue]), residue))
-        residues = protein.chains[protein.chain[residue]].residues

@@ -17,16 +17,14 @@ from .checks import (
     check_chain_length,
     check_finite,
     check_geometry,
-    check_periodic_jumps,
     check_scale,
     check_size,
-    unwrapped,
-    with_ligands_beside,
     without_unplaced_atoms,
 )
 from .confidence import plddt
 from .header import Header
 from .names import BACKBONE, HOMOSERINE_ATOMS, IMIDAZOLE_ATOMS, SIDE_CHAIN_ATOMS, parent_letter
+from .periodic import Topology, check_jumps, find_jumps, is_box, make_whole
 from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell
 
@@ -99,7 +97,13 @@ class Protein:
         heavy = heavy_atoms(atoms, grouping)
         check_finite(name, heavy, grouping.keys)
         heavy, notes = without_unplaced_atoms(name, heavy, grouping)
-        atoms, heavy, box_notes = unwrapped(name, atoms, heavy, grouping, cell)
+        whole = make_whole(name, Topology.of(atoms, heavy, grouping.residue_of_atom), atoms.xyz, cell)
+        if whole is not atoms.xyz:
+            if np.array_equal(whole[heavy.row], heavy.xyz):
+                notes += (f"Ligands or ions of {name} lie in another periodic image, and were brought back.",)
+            else:
+                notes += (f"{name} crosses the edge of its periodic box, and was made whole.",)
+            atoms, heavy = replace(atoms, xyz=whole), replace(heavy, xyz=whole[heavy.row])
         residues = _residues(atoms, heavy, grouping)
         check_scale(name, residues.backbone[:, 1], atoms.number[grouping.ca_rows], grouping.keys)
         chains = build_chains(residues)
@@ -122,8 +126,7 @@ class Protein:
         heavy, backbone = heavy.reindexed(new_index), residues.backbone[order]
         number = atoms.number[grouping.ca_rows[order]]
         check_geometry(name, heavy, backbone[:, 1], chain, labels)
-        check_periodic_jumps(name, backbone, chain, number, labels)
-        atoms, ligand_notes = with_ligands_beside(name, atoms, residue_of_atom >= 0, backbone[:, 1], cell)
+        check_jumps(name, backbone, chain, number, labels)
         if atoms.name[grouping.ca_rows[0]] != "CA":
             notes += (
                 f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
@@ -145,7 +148,7 @@ class Protein:
             cell=cell,
             is_assembly=len({(own.label, residues.model[own.last]) for own in chains})
             > len({own.label for own in chains}),
-            notes=notes + box_notes + ligand_notes,
+            notes=notes,
         )
 
     def with_coordinates(self, xyz: Floats) -> Protein:
@@ -156,6 +159,20 @@ class Protein:
         return replace(
             self, atoms=replace(self.atoms, xyz=xyz), heavy=heavy, backbone=heavy.backbone(len(self)), memo={}
         )
+
+    def gathered(self, guide: Floats | None = None) -> Protein:
+        """With its molecules in the periodic images in which they touch; itself if they are there already.
+
+        `guide` holds each residue's Cα position in another structure, or NaN.
+        """
+        if not self.may_be_wrapped:
+            return self
+        topology = self.topology
+        if guide is None:
+            guide = np.full_like(self.ca, np.nan)
+        guide = guide[self.residue_of_atom[topology.ca_rows]]
+        xyz = make_whole(self.name, topology, self.atoms.xyz, self.cell, guide)
+        return self if xyz is self.atoms.xyz else self.with_coordinates(xyz)
 
     def assembly(self, name: str | int) -> Protein:
         """One of `assemblies`, built. Further copies of chain A are named A.2, A.3 and so on."""
@@ -180,6 +197,14 @@ class Protein:
     def ca(self) -> Floats:
         """(residues, 3) Cα positions in Å."""
         return self.backbone[:, 1]
+
+    @lazy
+    def may_be_wrapped(self) -> bool:
+        return is_box(self.cell, len(self)) or bool(len(find_jumps(self.ca, self.chain)))
+
+    @lazy
+    def topology(self) -> Topology:
+        return Topology.of(self.atoms, self.heavy, self.residue_of_atom)
 
     @lazy
     def plddt(self) -> Floats | None:

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import count, repeat
-from operator import add
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -54,14 +51,18 @@ class HeavyAtoms:
     xyz: Floats  # (atoms, 3), in Å
     row: Ints  # in the table of atoms
 
-    def backbone(self, residue_count: int) -> Floats:
-        """(residues, 4, 3) positions of N, CA, C and O; NaN for a missing atom."""
-        positions = np.full((residue_count, len(BACKBONE), 3), np.nan)
+    def backbone_index(self, residue_count: int) -> Ints:
+        """(residues, 4): which of the atoms are N, CA, C and O; -1 for a missing one."""
+        index = np.full((residue_count, len(BACKBONE)), -1)
         codes = _codes(self.name)
         for column, code in enumerate(_codes(np.array(BACKBONE))):
             found = np.flatnonzero(codes == code)
-            positions[self.residue[found], column] = self.xyz[found]
-        return positions
+            index[self.residue[found], column] = found
+        return index
+
+    def backbone(self, residue_count: int) -> Floats:
+        """(residues, 4, 3) positions of N, CA, C and O; NaN for a missing atom."""
+        return np.vstack([self.xyz, np.full(3, np.nan)]).take(self.backbone_index(residue_count), axis=0)
 
     def take(self, rows: Ints | Bools) -> HeavyAtoms:
         return HeavyAtoms(self.residue[rows], self.name[rows], self.xyz[rows], self.row[rows])
@@ -75,19 +76,6 @@ class HeavyAtoms:
         return HeavyAtoms(residue, self.name, self.xyz, self.row).take(kept[np.argsort(residue[kept], kind="stable")])
 
 
-_GROUPINGS: WeakKeyDictionary[AtomTable, Grouping] = WeakKeyDictionary()
-
-
-def group_atoms(atoms: AtomTable) -> Grouping:
-    """Assign atoms to residues, also where a residue's rows are scattered or its number is used twice.
-
-    The answer is kept as long as the table, since a viewer asks for it beside the Protein.
-    """
-    if atoms not in _GROUPINGS:
-        _GROUPINGS[atoms] = _group(atoms)
-    return _GROUPINGS[atoms]
-
-
 def alpha_carbons(atoms: AtomTable) -> Ints:
     """The rows named CA, calcium among them; in a coarse-grained model, those of the backbone beads."""
     rows = np.flatnonzero(atoms.name == "CA")
@@ -96,7 +84,8 @@ def alpha_carbons(atoms: AtomTable) -> Ints:
     return np.flatnonzero(atoms.name == BACKBONE_BEAD)
 
 
-def _group(atoms: AtomTable) -> Grouping:
+def group_atoms(atoms: AtomTable) -> Grouping:
+    """Assign atoms to residues, also where a residue's rows are scattered or its number is used twice."""
     ca_rows = alpha_carbons(atoms)
     starts = run_starts(atoms.model, atoms.chain, atoms.number, atoms.insertion, atoms.residue_name)
     segment = _segment_of_residue(atoms.segment, starts, ca_rows)
@@ -108,7 +97,7 @@ def _group(atoms: AtomTable) -> Grouping:
     wanted = np.flatnonzero(list(map(names.__contains__, atoms.residue_name[first_rows].tolist())))
     columns = (atoms.chain, segment, atoms.number, atoms.insertion, atoms.residue_name)
     identities = list(zip(*(column[first_rows[wanted]].tolist() for column in columns), strict=True))
-    group_of = dict(zip(identities, count(), strict=False))  # a group has the number of its last run
+    group_of = {identity: index for index, identity in enumerate(identities)}  # a group has its last run's number
     group_of_run = np.full(len(first_rows), -1)
     is_scattered = len(group_of) < len(identities)
     group_of_run[wanted] = list(map(group_of.__getitem__, identities)) if is_scattered else np.arange(len(wanted))
@@ -122,9 +111,8 @@ def _group(atoms: AtomTable) -> Grouping:
     has_copies = np.count_nonzero(residue_of_group >= 0) < len(ca_rows)
     if has_copies:
         _share_among_copies(atoms, residue_of_atom, run, ca_rows)
-    copies = zip(repeats(groups)) if has_copies else repeat((0,))
-    fields = map(add, map(identities.__getitem__, groups), copies)
-    keys = list(map(tuple.__new__, repeat(ResidueKey), fields))  # a fifth of the time of ResidueKey(*fields)
+    copies = repeats(groups) if has_copies else [0] * len(groups)
+    keys = [ResidueKey._make((*identities[group], copy)) for group, copy in zip(groups, copies, strict=True)]
     return Grouping(keys, residue_of_atom, ca_rows)
 
 
@@ -170,9 +158,11 @@ def _share_among_copies(atoms: AtomTable, residue_of_atom: Ints, run: Ints, ca_r
     residue_of_run[run[ca_rows]] = np.arange(len(ca_rows))
     has_one_ca = (np.bincount(run[ca_rows], minlength=len(residue_of_run)) == 1)[run]
     is_shared = np.append(np.bincount(last_copy, minlength=len(ca_rows)) > 1, False)[residue_of_atom]
-    # A run with one CA is one residue, though a stray atom of another copy may have come to lie next to it.
+    # A run with one CA is one residue, however a periodic box has scattered it. But where the rows of such residues
+    # are mixed, an atom of another copy may have come to lie next to it.
+    is_mixed = np.isin(residue_of_atom, residue_of_atom[~has_one_ca])
     near = distances(atoms.xyz, atoms.xyz[ca_rows[residue_of_run[run]]]) < SIDE_CHAIN_REACH
-    settled = is_shared & has_one_ca & near
+    settled = is_shared & has_one_ca & (near | ~is_mixed)
 
     rows = np.flatnonzero(is_shared & ~settled)
     rows = rows[np.lexsort((atoms.altloc[rows], atoms.name[rows], residue_of_atom[rows]))]

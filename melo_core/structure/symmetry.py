@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, run_starts
-from ..geometry import Transform, best_rotation
+from ..geometry import Transform, best_rotation, cosines
 from ..lazy import lazy
 from .atoms import AtomTable
 
@@ -42,6 +42,14 @@ class Cell:
             is_real = bool(np.all(np.diag(cell.vectors) >= SMALLEST_EDGE) and np.isfinite(cell.vectors).all())
         return cell if is_real else None
 
+    @classmethod
+    def from_vectors(cls, vectors: Floats) -> Cell:
+        """The box with these (3, 3) edges, which may point anywhere."""
+        vectors = vectors * np.sign(np.linalg.det(vectors))
+        angles = np.degrees(np.arccos(cosines(vectors[[1, 0, 0]], vectors[[2, 2, 1]])))
+        cell = cls(*np.linalg.norm(vectors, axis=1).tolist(), *angles.tolist())
+        return cell.moved(Transform(np.linalg.solve(cell.vectors, vectors).T, np.zeros(3)))
+
     @property
     def parameters(self) -> tuple[float, ...]:
         return self.a, self.b, self.c, self.alpha, self.beta, self.gamma
@@ -70,6 +78,11 @@ class Cell:
         return edges @ self.placement.rotation.T if self.placement else edges
 
     @lazy
+    def inverse(self) -> Floats:
+        """(3, 3): multiplies a row of coordinates into fractions of the edges."""
+        return np.linalg.inv(self.vectors)
+
+    @lazy
     def operators(self) -> tuple[Transform, ...]:
         """The space group's rigid motions, the identity first; only that for an unknown or unfitting group."""
         import gemmi
@@ -94,7 +107,7 @@ class Cell:
 
         Exact wherever the remainder is shorter than half the cell's smallest height.
         """
-        return np.round(offsets @ np.linalg.inv(self.vectors)) @ self.vectors
+        return np.round(offsets @ self.inverse) @ self.vectors
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,38 +1,41 @@
-"""Many structures as the members of a series: files, folders, and trajectories through MDAnalysis."""
+"""Frames that share their atoms, and reading them through MDAnalysis."""
 
 from __future__ import annotations
 
 import gc
-import os
+import re
 import sys
 import warnings
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..errors import MeloError
-from ..paths import PathLike, is_structure_file, structure_name
+from ..geometry import distances
+from ..lazy import lazy
 from .atoms import AtomTable
-from .files import StructureFile
-from .models import make_whole
+from .chains import ROUGH_STEP_LIMIT
+from .checks import check_atom_order, peptide_sample
+from .periodic import Topology, contacts_between, make_whole, molecules
 from .protein import Protein
+from .residues import group_atoms, heavy_atoms
 from .symmetry import Cell
+from .tpr import original_numbers
 
-TRAJECTORY_SUFFIXES = (".xtc", ".trr", ".dcd", ".nc", ".ncdf", ".netcdf")
-TOPOLOGY_SUFFIXES = (".psf", ".tpr", ".prmtop", ".parm7", ".top")  # files that name atoms, and are no member
 PACKED_SUFFIXES = (".gz", ".bz2")
+AMBER_SUFFIXES = (".prmtop", ".parm7", ".top")
 CA_NAMES = ("CA", "BB")  # the second is the backbone bead of coarse-grained models
+SAMPLE = 8  # frames, spread over a run, among which a whole one is sought
+SHORTEST_INTERVAL = 0.05  # ps between saved frames; programs that know no time write one AKMA unit (0.049) or less
 
-# A name, and a function that reads the structure, so that only one is in memory at a time.
-Candidate = tuple[str, Callable[[], Protein]]
+Positions = tuple[Floats, Cell | None]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,114 +52,88 @@ class Trajectory:
         From a frame's index to its (atoms, 3) positions in Å, for every row of `protein.atoms`, and its cell.
     time : callable
         From the index of the frame that was read last to its time in ps, or None.
+    start : callable or None
+        Gives the positions and the cell from which the run started.
+    notes : tuple of str
+        What reading has assumed.
     """
 
     protein: Protein
     names: Sequence[str]
-    read: Callable[[int], tuple[Floats, Cell | None]]
+    read: Callable[[int], Positions]
     time: Callable[[int], float | None] = lambda _: None
+    start: Callable[[], Positions] | None = None
+    notes: tuple[str, ...] = ()
 
     def coordinates(self, index: int) -> Floats:
-        """The frame's positions, made whole if it has a periodic box."""
-        xyz, cell = self.read(index)
-        if not np.isfinite(xyz).all() or not np.ptp(xyz[:, 0]):
-            raise MeloError(f"{self.names[index]} has no valid coordinates; the frame is damaged.")
-        is_box = cell is not None and cell.space_group.replace(" ", "") == "P1"
-        return make_whole(self.protein, xyz, cell) if cell and is_box else xyz
+        """The frame's positions, with the protein whole."""
+        return self._whole(index, with_ligands=False)
 
     def frame(self, index: int) -> Protein:
         """One frame as a structure of its own."""
-        return replace(self.protein, name=self.names[index], cell=None).with_coordinates(self.coordinates(index))
+        xyz = self._whole(index, with_ligands=True)
+        return replace(self.protein, name=self.names[index], cell=None).with_coordinates(xyz)
 
     def take(self, indices: range) -> Trajectory:
         """Only these frames."""
         names = [self.names[index] for index in indices]
-        return Trajectory(self.protein, names, lambda k: self.read(indices[k]), lambda k: self.time(indices[k]))
+        return replace(self, names=names, read=lambda k: self.read(indices[k]), time=lambda k: self.time(indices[k]))
+
+    def _whole(self, index: int, with_ligands: bool) -> Floats:
+        name, topology = self.names[index], self._topology
+        guide = self._guide  # first, since it reads other frames
+        xyz, cell = self.read(index)
+        _check_frame(name, xyz)
+        xyz = make_whole(name, topology, xyz, cell, guide, is_frame=True, with_ligands=with_ligands)
+        check_atom_order(name, xyz.take(self._some_peptides, axis=0))
+        return xyz
+
+    @lazy
+    def _topology(self) -> Topology:
+        """Without the links that only the numbering suggests."""
+        topology = self.protein.topology
+        ca = self.protein.atoms.xyz[topology.ca_rows]
+        is_link = distances(ca[1:], ca[:-1]) <= np.maximum(topology.reach, ROUGH_STEP_LIMIT)
+        return replace(topology, reach=np.where(is_link, topology.reach, np.inf))
+
+    @lazy
+    def _some_peptides(self) -> Ints:
+        return peptide_sample(self._topology.backbone_rows)
+
+    @lazy
+    def _guide(self) -> Floats:
+        """The Cα positions of that frame, among a few, in which the molecules have the most contacts.
+
+        Those that they have as they lie count first, since a box that a fit has turned makes contacts by chance.
+        """
+        topology, name = self._topology, self.protein.name
+        best = self.protein.atoms.xyz[topology.ca_rows]
+        molecule, most = molecules(best), (0, 0)
+        if not molecule.any():
+            return best
+        unknown, is_bond = np.full_like(best, np.nan), np.diff(molecule) == 0
+        reads: list[Callable[[], Positions] | None] = [lambda: (self.protein.atoms.xyz, self.protein.cell), self.start]
+        reads += [partial(self.read, index) for index in _sample(len(self.names))]
+        for read in filter(None, reads):
+            with suppress(MeloError):  # a bad frame is listed with its reason when its turn comes
+                xyz, cell = read()
+                _check_frame(name, xyz)
+                lying = make_whole(name, topology, xyz, cell, with_ligands=False)
+                ca = make_whole(name, topology, lying, cell, unknown, with_ligands=False)[topology.ca_rows]
+                contacts = contacts_between(lying[topology.ca_rows], molecule), contacts_between(ca, molecule)
+                is_cut = np.diff(molecules(ca))[is_bond].any()
+                if contacts > most and not is_cut:
+                    best, most = ca, contacts
+        return best
 
 
-Member = Candidate | Trajectory
+def _check_frame(name: str, xyz: Floats) -> None:
+    if not np.isfinite(xyz).all() or not np.ptp(xyz[:, 0]):
+        raise MeloError(f"{name} has no valid coordinates; the frame is damaged.")
 
 
-def find_members(structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack) -> list[Member]:
-    """What `compare_states` accepts, in one form. `cleanup` closes files, and puts a Universe back on its frame."""
-    given = [Path(each).expanduser() if isinstance(each, str | os.PathLike) else each for each in as_list(structures)]
-    topology = _topology([each for each in given if isinstance(each, Path)], topology, given)
-    given = [part for each in given for part in (_files_in(each) if isinstance(each, Path) else [each])]
-    names = named_files(each for each in given if isinstance(each, Path))
-    name_of, open_file = {file: name for name, file in names.items()}, lru_cache(2)(StructureFile.open)
-
-    members: list[Member] = []
-    for each in given:
-        if isinstance(each, Path):
-            if name := name_of.pop(each, None):  # a file that is given twice counts once
-                members += _members_of_file(name, each, topology, open_file, cleanup)
-        elif isinstance(each, Protein):
-            members.append((each.name, partial(lambda protein: protein, each)))
-        elif hasattr(each, "universe"):
-            cleanup.callback(each.universe.trajectory.__getitem__, each.universe.trajectory.ts.frame)
-            members.append(from_universe(each))
-        elif isinstance(each, Trajectory) or (isinstance(each, tuple) and len(each) == 2 and callable(each[1])):
-            members.append(each)
-        else:
-            raise MeloError(f"Cannot compare a {type(each).__name__}; give paths, proteins or an MDAnalysis Universe.")
-    return _strided(members, stride)
-
-
-def as_list(structures: Any) -> list[Any]:
-    """One input, or any collection of them, as a list."""
-    is_one = isinstance(structures, str | os.PathLike | Protein | Trajectory) or hasattr(structures, "universe")
-    return [structures] if is_one or not isinstance(structures, Iterable) else list(structures)
-
-
-def files_of(*inputs: Any) -> Iterator[Path]:
-    """The files that these members, topologies and references are read from."""
-    for each in inputs:
-        if isinstance(each, str | os.PathLike):
-            yield from (file.absolute() for file in _files_in(Path(each).expanduser()))
-        elif isinstance(each, Protein):
-            yield from files_of(each.header.file)
-        elif hasattr(each, "universe"):
-            yield from files_of(each.universe.filename, each.universe.trajectory.filename)
-        elif isinstance(each, list):
-            yield from files_of(*each)
-
-
-def candidates_of(member: Member) -> list[Candidate]:
-    """The member itself, or each frame of a trajectory."""
-    if isinstance(member, Trajectory):
-        return [(name, partial(member.frame, index)) for index, name in enumerate(member.names)]
-    return [member]
-
-
-def first_readable(candidates: Sequence[Candidate]) -> Protein:
-    """Raises the first one's error if none can be read."""
-    errors = []
-    for _, read in candidates:
-        try:
-            return read()
-        except MeloError as error:
-            errors.append(error)
-    raise errors[0]
-
-
-def named_files(paths: Iterable[Path]) -> dict[str, Path]:
-    """These files, and the structure files in these folders, each once.
-
-    Each has its bare name where that is unique; else with as many folders, and the extension, as it takes.
-    """
-    files: dict[str, Path] = {}
-    for file in (file for path in paths for file in _files_in(path)):
-        files.setdefault(os.path.realpath(file), file)
-    choices = [_names_for(file) for file in files.values()]
-    uses = Counter(name for names in choices for name in set(names))
-    chosen = (next((name for name in names if uses[name] == 1), names[-1]) for names in choices)
-    return dict(zip(chosen, files.values(), strict=True))
-
-
-def structure_files(folder: Path) -> list[Path]:
-    """Those directly in `folder`. Hidden ones, such as macOS's ._ companions, are no structures."""
-    files = (path for path in folder.iterdir() if is_structure_file(path) and not path.name.startswith("."))
-    return sorted(path for path in files if not path.is_dir())
+def _sample(count: int) -> list[int]:
+    return np.unique(np.linspace(0, count - 1, SAMPLE).astype(int)).tolist()
 
 
 def printable(text: str) -> str:
@@ -164,53 +141,156 @@ def printable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
+def suffix_of(path: Path) -> str:
+    """The file's extension in lower case, passing over that of its compression."""
+    return (Path(path.stem) if path.suffix.lower() in PACKED_SUFFIXES else path).suffix.lower()
+
+
+def open_universe(path: Path, topology: Path) -> Any:
+    """An MDAnalysis Universe of a trajectory. Opening it writes no file."""
+    if not find_spec("MDAnalysis"):
+        raise MeloError(f"Reading {path.name} needs MDAnalysis; run pip install MDAnalysis.")
+    # A reader that could not open its file prints a traceback when it is collected.
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        try:
+            with _explained(f"Cannot read {path} with the topology {topology}"):
+                import MDAnalysis
+
+                warnings.simplefilter("ignore")  # again, since the import turns its own warnings on
+                _check_not_gromacs_top(topology)
+                return MDAnalysis.Universe(str(topology), str(path), to_guess=(), format=_format_of(path))
+        except MeloError as error:
+            message = str(error)
+        gc.collect()
+    finally:
+        sys.unraisablehook = hook
+    raise MeloError(message)
+
+
+def _check_not_gromacs_top(topology: Path) -> None:
+    """GROMACS and Amber both call their topologies .top."""
+    from MDAnalysis.lib.util import openany
+
+    if suffix_of(topology) == ".top":
+        with openany(str(topology), "rb") as file:
+            if re.search(rb"^\s*(\[\s*\w+\s*\]|#include)", file.read(1_000_000), re.MULTILINE):
+                raise MeloError(
+                    f"{topology} is a GROMACS .top file, which needs the force field's files to be read; "
+                    "give the run's TPR or GRO file as the topology."
+                )
+
+
+def _format_of(path: Path) -> Any:
+    """What MDAnalysis takes as `format`. Its own XTC and TRR readers leave an index and a lock beside the file."""
+    from MDAnalysis.coordinates.core import get_reader_for
+
+    if suffix_of(path) not in (".xtc", ".trr"):
+        return "NCDF" if suffix_of(path) == ".netcdf" else None
+
+    class Reader(get_reader_for(str(path))):  # type: ignore[misc]
+        def _load_offsets(self) -> None:
+            self._read_offsets()
+
+        def _read_offsets(self, store: bool = False) -> None:
+            super()._read_offsets(store=False)
+
+    return Reader
+
+
 def from_universe(atoms: Any, name: str = "") -> Trajectory:
     """The frames of an MDAnalysis Universe. Of an AtomGroup, its residues are compared and the rest is context."""
     universe, reader = atoms.universe, atoms.universe.trajectory
     name = name or (printable(Path(str(reader.filename)).stem) if reader.filename else "trajectory")
+    names = [f"{name} frame {number}" for number in range(1, len(reader) + 1)] if len(reader) > 1 else [name]
 
-    def go_to(index: int) -> Any:
+    def read(indices: Ints, index: int) -> Positions:
         with _explained(f"Cannot read frame {index + 1} of {name}"):
-            return reader[index]
-
-    def cell_of(step: Any) -> Cell | None:
-        return None if step.dimensions is None else Cell.if_real(*step.dimensions)
+            step = reader[index]
+        if not step.has_positions:
+            raise MeloError(f"Frame {index + 1} of {name} holds only velocities or forces.")
+        return _positions(step, indices)
 
     with _explained(f"Cannot use {name}"):
         # Solvent and hydrogens are most of a simulation, and count for nothing here.
         group = universe.atoms[np.isin(universe.atoms.names, CA_NAMES)].residues.atoms
-        first = go_to(0)
-        table = _atom_table(group, atoms.atoms)
-    rows = np.sort(Protein.from_atoms(table, name, cell=cell_of(first)).heavy.row)
-    protein, indices = Protein.from_atoms(table.take(rows), name, cell=cell_of(first)), group.ix[rows]
-
-    def read(index: int) -> tuple[Floats, Cell | None]:
-        step = go_to(index)
-        if not step.has_positions:
-            raise MeloError(f"Frame {index + 1} of {name} holds only velocities or forces.")
-        return step.positions.take(indices, axis=0).astype(float), cell_of(step)
-
-    def time(_: int) -> float | None:
-        return float(reader.ts.time) if {"time", "dt"} & reader.ts.data.keys() else None
-
-    names = [f"{name} frame {number}" for number in range(1, len(reader) + 1)] if len(reader) > 1 else [name]
-    return Trajectory(protein, names, read, time)
+        table, notes = _atom_table(group, atoms.atoms)
+    protein = _first_protein(table, name, partial(read, group.ix), len(reader))
+    rows = np.sort(protein.heavy.row)
+    protein, indices = Protein.from_atoms(protein.atoms.take(rows), name, cell=protein.cell), group.ix[rows]
+    start = partial(_start, universe, indices)
+    return Trajectory(protein, names, partial(read, indices), lambda _: _time(reader), start, notes)
 
 
-def _atom_table(group: Any, selected: Any) -> AtomTable:
+def _first_protein(table: AtomTable, name: str, read: Callable[[int], Positions], count: int) -> Protein:
+    """From the first frame or, if that is damaged or cut, from another."""
+    errors = []
+    for index in _sample(count):
+        try:
+            xyz, cell = read(index)
+            atoms = replace(table, xyz=xyz)
+            grouping = group_atoms(atoms)
+            heavy = heavy_atoms(atoms, grouping)
+            check_atom_order(name, heavy.xyz[peptide_sample(heavy.backbone_index(len(grouping.keys)))])
+            return Protein.from_atoms(atoms, name, cell=cell)
+        except MeloError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _positions(step: Any, indices: Ints) -> Positions:
+    cell = None if step.dimensions is None else Cell.if_real(*step.dimensions)
+    return step.positions.take(indices, axis=0).astype(float), cell
+
+
+def _start(universe: Any, indices: Ints) -> Positions:
+    """The coordinates in the topology's file. Raises MeloError if it has none."""
+    from MDAnalysis.coordinates.core import reader
+
+    with _explained("Cannot read the topology's coordinates"), reader(universe.filename) as file:
+        return _positions(file.ts, indices)
+
+
+def _time(reader: Any) -> float | None:
+    """That of the current frame in ps. None where the file has no times, for which programs make up an interval."""
+    source = getattr(reader, "active_reader", reader)  # one of several files that are read as one
+    if not {"time", "dt"} & source.ts.data.keys() or not getattr(source, "has_time", True):
+        return None
+    interval = source.ts.data.get("dt", np.nan)
+    # A simulation writes into its DCD file how many steps lie between frames; a converter writes 1.
+    is_converted = source.format == "MEMORY" or getattr(source, "skip_timestep", None) in (0, 1)
+    is_default = interval < SHORTEST_INTERVAL or abs(interval - 1) < 1e-4
+    if (is_converted and is_default) or (interval == 0 and len(source) > 1 and source.ts.time == 0):
+        return None
+    return float(reader.ts.time)
+
+
+def _atom_table(group: Any, selected: Any) -> tuple[AtomTable, tuple[str, ...]]:
+    """The atoms, yet without positions, and a note if their residues have lost their numbers."""
     optional = {"chain": "chainIDs", "segment": "segids", "insertion": "icodes", "altloc": "altLocs"}
     columns = {key: getattr(group, name).astype(str) for key, name in optional.items() if hasattr(group, name)}
     columns = {key: np.char.strip(values) for key, values in columns.items()}
     if "segment" in columns:  # what MDAnalysis calls a segment that the file does not name
         columns["segment"][columns["segment"] == "SYSTEM"] = ""
-    return AtomTable.from_columns(
+    columns["number"], notes = group.resids, []
+
+    path, resids = Path(str(group.universe.filename)), group.universe.residues.resids
+    is_counted = np.array_equal(resids, np.arange(len(resids)) + 1)
+    if is_counted and suffix_of(path) == ".tpr" and (own := original_numbers(path)):
+        columns["number"], columns["insertion"] = (column[group.resindices] for column in own)
+    elif is_counted and suffix_of(path) in (".tpr", *AMBER_SUFFIXES):
+        notes.append(
+            f"Residues are numbered from 1, since {printable(path.name)} does not give their original numbers; "
+            "for those, use a PDB file as the topology."
+        )
+    table = AtomTable.from_columns(
         **columns,
-        number=group.resids,
         residue_name=group.resnames,
         name=group.names,
-        xyz=group.positions,
+        xyz=np.zeros((len(group), 3)),
         selected=np.isin(group.ix, selected.ix),
     )
+    return table, tuple(notes)
 
 
 @contextmanager
@@ -225,99 +305,3 @@ def _explained(what: str) -> Iterator[None]:
     except Exception as error:
         cause = " ".join(str(error).split()).rstrip(".") or "the file ends too early"
         raise MeloError(f"{what}: {cause}.") from None
-
-
-def _suffix(path: Path) -> str:
-    return (Path(path.stem) if path.suffix.lower() in PACKED_SUFFIXES else path).suffix.lower()
-
-
-def _topology(paths: list[Path], named: PathLike | None, given: list[Any]) -> Path | None:
-    """The file that names the atoms of the trajectories. If it is the one other path, it leaves `given`."""
-    topology = None if named is None else Path(named).expanduser()
-    for path in [*paths, *([topology] if topology else [])]:
-        if not path.exists():
-            raise MeloError(f"{path} does not exist.")
-    others = [path for path in paths if _suffix(path) not in TRAJECTORY_SUFFIXES]
-    if len(others) == len(paths):
-        if topology:
-            raise MeloError(f"The topology {topology} has no trajectory; give an XTC, TRR, DCD or NetCDF file too.")
-    elif not topology:
-        if len(others) != 1 or others[0].is_dir():
-            raise MeloError(
-                f"{next(path for path in paths if path not in others)} holds only coordinates; "
-                "name its topology (--topology), a GRO, PSF, TPR, PRMTOP or PDB file."
-            )
-        topology = others[0]
-        given.remove(topology)
-    return topology
-
-
-def _members_of_file(
-    name: str, path: Path, topology: Path | None, open_file: Callable[[Path], StructureFile], cleanup: ExitStack
-) -> list[Member]:
-    if _suffix(path) in TOPOLOGY_SUFFIXES:
-        raise MeloError(f"{path} is a topology; give it with --topology, beside a trajectory.")
-    if _suffix(path) in (*TRAJECTORY_SUFFIXES, ".gro"):
-        universe = _open_universe(path, path if _suffix(path) == ".gro" else topology or path)
-        cleanup.callback(universe.trajectory.close)
-        return [from_universe(universe, name)]
-    try:
-        count = open_file(path).model_count
-    except MeloError:
-        count = 1  # whoever reads that model reports the error
-
-    def read(model: int, label: str) -> Protein:
-        return replace(open_file(path).protein(model=model), name=label)
-
-    labels = [f"{name} model {model}" for model in range(1, count + 1)] if count > 1 else [name]
-    return [(label, partial(read, model, label)) for model, label in enumerate(labels, start=1)]
-
-
-def _open_universe(path: Path, topology: Path) -> Any:
-    if not find_spec("MDAnalysis"):
-        raise MeloError(f"Reading {path.name} needs MDAnalysis; run pip install MDAnalysis.")
-    # A reader that could not open its file prints a traceback when it is collected.
-    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
-    try:
-        try:
-            with _explained(f"Cannot read {path}" + f" with the topology {topology}" * (path != topology)):
-                import MDAnalysis
-
-                warnings.simplefilter("ignore")  # again, since the import turns its own warnings on
-                options = {"format": "NCDF"} if _suffix(path) == ".netcdf" else {}
-                return MDAnalysis.Universe(str(topology), str(path), to_guess=(), **options)
-        except MeloError as error:
-            message = str(error)
-        gc.collect()
-    finally:
-        sys.unraisablehook = hook
-    raise MeloError(message)
-
-
-def _strided(members: list[Member], stride: int) -> list[Member]:
-    """Every `stride`-th frame or structure, counted through all of them."""
-    kept: list[Member] = []
-    before = 0
-    for member in members:
-        count = len(member.names) if isinstance(member, Trajectory) else 1
-        if indices := range(-before % stride, count, stride):
-            kept.append(member.take(indices) if isinstance(member, Trajectory) else member)
-        before += count
-    return kept
-
-
-def _files_in(path: Path) -> list[Path]:
-    files = structure_files(path) if path.is_dir() else [path]
-    if not files:
-        raise MeloError(f"The folder {path} holds no PDB or mmCIF file.")
-    return files
-
-
-def _names_for(file: Path) -> list[str]:
-    folders = Path(os.path.normpath(file.absolute())).parts[:-1]
-    bare = file.stem if file.suffix.lower() in (*TRAJECTORY_SUFFIXES, ".gro") else structure_name(file)
-    return [
-        printable(Path(*folders[len(folders) - depth :], last).as_posix())
-        for depth in range(len(folders) + 1)
-        for last in (bare, file.name)
-    ]

@@ -192,6 +192,11 @@ def test_bad_input_gets_one_line(structures, options, cause):
     assert cause in refusal(compare_states, structures, **options)
 
 
+def test_one_unreadable_file_is_refused_for_what_it_is(tmp_path):
+    (tmp_path / "page.pdb").write_text("<html>Not found</html>")
+    assert "HTML" in refusal(compare_states, tmp_path / "page.pdb")
+
+
 @pytest.mark.slow
 def test_the_score_of_a_dissociating_dimer_keeps_rising():
     dimer = built(reference.protein("1hvr").atoms, "dimer")

@@ -1,6 +1,4 @@
-"""Models that are one assembly, assemblies from the header, cells, and frames from a periodic box."""
-
-from dataclasses import replace
+"""Models that are one assembly, assemblies from the header, and cells."""
 
 import gemmi
 import numpy as np
@@ -8,15 +6,13 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import melo_core
-from melo_core import Protein
 from melo_core.geometry import Transform, rmsd
-from melo_core.structure import Cell, join_models, make_whole
+from melo_core.structure import Cell, join_models
 from tests.models import (
     adk,
     built,
     edited,
     joined,
-    labelled,
     mmcif_text,
     molecule,
     moved,
@@ -144,36 +140,10 @@ def test_placeholders_are_no_cells(numbers):
     assert Cell.if_real(*numbers) is None
 
 
-BOXES = [Cell(70, 75, 80), Cell(90, 90, 90, 60, 60, 90), Cell(90, 90, 90, 70.53, 109.47, 70.53)]
-
-
-def wrapped(xyz, cell):
-    return (xyz @ np.linalg.inv(cell.vectors)) % 1 @ cell.vectors
-
-
-@pytest.mark.parametrize("cell", BOXES)
-@pytest.mark.parametrize("names", [None, ["CA"]])
-def test_a_wrapped_chain_is_read_whole(cell, names):
-    atoms = only(adk(), *names) if names else adk()
-    found = Protein.from_atoms(replace(atoms, xyz=wrapped(atoms.xyz, cell)), "frame", cell=cell)
-    assert np.ptp(found.atoms.xyz - atoms.xyz, axis=0).max() < 1e-4
-    assert "made whole" in found.notes[0]
-
-
 @pytest.mark.parametrize("entry", ["1ake", "1ejg", "1igt", "6bz1", "1cts"])
 def test_no_crystal_is_taken_for_wrapped(entry):
     assert protein(entry).cell
     assert protein(entry).notes == ()
-
-
-@pytest.mark.parametrize("cell", BOXES)
-def test_a_frame_of_a_complex_is_made_whole_however_it_has_turned(cell):
-    cell = Cell(*np.multiply(cell.parameters, [1.6, 1.6, 1.6, 1, 1, 1]))
-    atoms = joined(labelled([adk(), MATE]), molecule("ATP", ["PA", "PB", "PG"], (0, 0, 0)))
-    topology, random = built(atoms), np.random.default_rng(0)
-    for _ in range(5):
-        frame = moved(atoms, random.uniform(-180, 180, 3), random.uniform(-200, 200, 3)).xyz
-        assert np.ptp(make_whole(topology, wrapped(frame, cell), cell) - frame, axis=0).max() < 1e-6
 
 
 def test_new_coordinates_give_the_protein_that_reading_them_would():

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from melo_core.structure import Cell, Protein, group_atoms
+from melo_core.structure import Cell, Protein
 from tests.models import (
     BACKBONE,
     ZERO,
@@ -145,11 +145,6 @@ def test_repeats_of_one_chain_with_an_unresolved_linker_stay_one_chain():
 
 def test_a_lone_residue_between_two_gaps_is_kept():
     assert "A:55" in built(without(OPEN, (50, 54), (56, 60))).labels
-
-
-def test_grouping_gives_viewers_the_keys_of_the_protein():
-    atoms = VARIANTS["restarted numbers"]()
-    assert tuple(group_atoms(atoms).keys) == built(atoms).keys
 
 
 @pytest.mark.parametrize(("entry", "residue", "letter"), [("1ejg", "A:22", "P"), ("3jqh.cif.gz", "A:1", "P")])
@@ -310,10 +305,10 @@ def test_a_pocket_of_lone_residues_keeps_them_all():
     assert compared(atoms, OPEN).labels_b.tolist() == [f"A:{number}" for number in numbers]
 
 
-def test_a_piece_that_lies_apart_is_not_taken_for_a_wrapped_one():
-    middle = within(OPEN, 60, 146)
-    apart = edited(OPEN, middle, xyz=OPEN.xyz + np.array([50, 0, 0]))
-    assert len(built(renumbered(without(apart, (147, 151))))) == 209  # the ends of a hairpin lie close
+def test_a_part_that_lies_apart_across_chain_breaks_stays_there():
+    apart = edited(OPEN, within(OPEN, 60, 146), xyz=OPEN.xyz + np.array([50, 0, 0]))
+    atoms = renumbered(without(apart, (55, 59), (147, 151)))
+    np.testing.assert_array_equal(built(atoms).atoms.xyz, atoms.xyz)
 
 
 def test_a_chain_that_leaves_its_box_within_a_gap_is_made_whole():

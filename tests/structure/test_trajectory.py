@@ -1,5 +1,9 @@
 """Trajectories through MDAnalysis, on the files of MDAnalysisTests."""
 
+import re
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -9,6 +13,7 @@ from melo_core.results.states import compare_states
 from melo_core.structure.trajectory import from_universe
 from tests.cli.support import melo
 from tests.models import refusal
+from tests.reference import shared, structure
 
 MDAnalysis = pytest.importorskip("MDAnalysis")
 data = pytest.importorskip("MDAnalysisTests.datafiles")
@@ -90,6 +95,98 @@ def test_a_dimer_whose_subunits_are_wrapped_apart_does_not_move(tmp_path):
     assert values(series, "rmsd").max() < 0.01
 
 
+@pytest.mark.parametrize(
+    ("case", "frames", "topology"),
+    [
+        ("trajectory_gap", "b.xtc", "a.pdb.gz"),
+        ("trajectory_no_box", "b.dcd", "a.pdb.gz"),
+        ("homodimer_gro", "b.xtc", "a.gro.gz"),
+    ],
+)
+def test_reported_runs_of_one_shape_have_one_state(case, frames, topology):
+    folder = shared("reports") / case
+    series = compare_states(folder / frames, topology=folder / topology)
+    assert values(series, "rmsd").max() < 0.15
+    assert np.isnan(values(series, "time")).all()  # none of these files has times
+
+
+def test_a_crystals_cell_tears_no_complex_apart(tmp_path):
+    crystal = MDAnalysis.Universe(str(structure("4hhb")))
+    path = written(tmp_path / "crystal.dcd", crystal, slice(1), box=crystal.dimensions)
+    assert compare_states(path, structure("4hhb"), topology=structure("4hhb")).frames[0].rmsd < 0.01
+
+
+def test_a_run_that_starts_with_a_frame_in_doubt_keeps_the_others(opening, tmp_path):
+    def cut(xyz, number):
+        xyz[opening.select_atoms("resid 23 and name NZ").ix] += 80 * (number == 0)
+        return xyz
+
+    series = compare_states(written(tmp_path / "run.dcd", opening, slice(3), cut), topology=data.PSF)
+    assert ["periodic box" in frame.error for frame in series.frames] == [True, False, False]
+
+
+def test_a_run_that_is_apart_in_every_fitted_frame_is_checked_against_its_topology(tmp_path):
+    def apart(xyz, number):
+        angle = 0.5 + number / 2
+        xyz[dimer.select_atoms("chainID B").ix] += 90 * np.array([np.cos(angle), np.sin(angle), 0])
+        return xyz
+
+    dimer = MDAnalysis.Universe(data.CONECT)
+    dimer.load_new(np.repeat(dimer.atoms.positions[None], 2, axis=0))
+    path = written(tmp_path / "fitted.dcd", dimer, slice(None), apart, [90] * 6)
+    assert "periodic box" in refusal(compare_states, path, topology=data.CONECT)
+
+
+def test_a_topology_in_another_order_is_refused(tmp_path):
+    folder = shared("reports/topology_order")
+    assert "N-CA is 1.0 Å, CA-C 2.1 Å" in refusal(compare_states, folder / "b.xtc", topology=folder / "a.pdb.gz")
+
+    lysozyme = MDAnalysis.Universe(str(structure("1aki")))
+    is_last = np.isin(lysozyme.atoms.names, ["C", "O"])  # as GROMACS orders a residue
+    order = np.lexsort((is_last, lysozyme.atoms.resindices))
+    path = written(tmp_path / "run.dcd", lysozyme, [0, 0], lambda xyz, _: xyz[order])
+    assert "topology does not fit" in refusal(compare_states, path, topology=structure("1aki"))
+
+
+@pytest.mark.parametrize(("name", "padding"), [("TPR2024", b""), ("TPR510", b"\0\0\0")])
+def test_a_tpr_keeps_its_residue_numbers(tmp_path, name, padding):
+    """In the file each residue is a name, a number and an insertion code; 150 is added to lysozyme's 129 numbers."""
+    content, size = bytearray(Path(getattr(data, name)).read_bytes()), 9 + len(padding)
+    record = b"....\0\0\0%c" + padding + b" "
+    start = re.search(b"".join(record % number for number in (1, 2, 3, 4)), content, re.DOTALL).start()
+    for index in range(129):
+        content[start + size * index + 4 : start + size * index + 8] = (151 + index).to_bytes(4, "big")
+    (tmp_path / "run.tpr").write_bytes(content)
+    universe = MDAnalysis.Universe(str(tmp_path / "run.tpr"))
+    universe.load_new(np.stack([MDAnalysis.Universe(data.TPR2024).atoms.positions] * 2))
+    series = compare_states(universe)
+    assert [label.split(":")[1] for label in series.labels] == list(map(str, range(151, 280)))
+    assert not series.notes
+
+
+@pytest.mark.parametrize(("topology", "frames"), [("TPR", "XTC"), ("PRM7", "NCDFtruncoct")])
+def test_a_topology_without_the_original_numbers_gets_a_note(topology, frames):
+    series = compare_states(getattr(data, frames), topology=getattr(data, topology), stride=2)
+    assert sum("numbered from 1" in note for note in series.notes) == 1
+
+
+def test_times_are_given_only_where_the_file_has_them(opening):
+    def first_times(universe):
+        return [frame.time for frame in compare_states(from_universe(universe).take(range(2))).frames]
+
+    assert first_times(opening) == pytest.approx([1, 2], abs=1e-4)
+    copy = MDAnalysis.Universe(data.PSF, opening.trajectory.timeseries(order="fac")[:2])
+    assert first_times(copy) == [None, None]
+    assert first_times(copy.load_new(copy.trajectory.coordinate_array, dt=20)) == [0, 20]
+
+
+@pytest.mark.parametrize("name", ["XTC", "TRR"])
+def test_reading_leaves_no_file_behind(tmp_path, name):
+    path = Path(shutil.copy(getattr(data, name), tmp_path))
+    compare_states(path, topology=data.GRO, stride=5)
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_amber_files():
     from MDAnalysis.analysis import rms
 
@@ -135,5 +232,7 @@ def test_bad_trajectories_get_one_line(tmp_path):
     assert "name its topology" in refusal(compare_states, data.XTC)
     assert "same number of atoms" in refusal(compare_states, data.DCD, topology=data.GRO)
     assert "empty.xtc" in refusal(compare_states, tmp_path / "empty.xtc", topology=data.PSF)
+    (tmp_path / "topol.top").write_text('; made by pdb2gmx\n#include "amber99.ff/forcefield.itp"\n[ system ]\n')
+    assert "GROMACS .top" in refusal(compare_states, data.XTC, topology=tmp_path / "topol.top")
     assert "is a topology" in refusal(compare_states, [data.PSF, ADK_OPEN])
     assert "no protein" in refusal(compare_states, data.DCD_TRICLINIC, topology=data.PSF_TRICLINIC)
