@@ -14,6 +14,7 @@ from ..pairing import Unpaired
 from ..pairing.sequences import lacks_sequence
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..structure import Protein
+from ..structure.overlap import overlapping_chains
 from .differences import Mutation
 from .findings import CHANGE_KINDS, Finding, length, motion_limit, sentence
 from .measurements import Measurements
@@ -28,8 +29,13 @@ LONGEST_CLAUSES = 140  # characters; with the scores, the headline must fit the 
 SHORTEST_FITTED_DOMAIN = 80  # residues, in the sets on which MELO's threshold was fitted
 
 
-def write_headline(result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation]) -> str:
-    """What changed, or that nothing did; and what was left out, where that is much."""
+def write_headline(
+    result: Measurements, findings: Sequence[Finding], mutations: Sequence[Mutation], has_fit: bool, strand: str
+) -> str:
+    """What changed, or that nothing did; and what was left out, where that is much.
+
+    `strand` says how a bound nucleic acid has moved, if one has.
+    """
     changes = [finding for finding in findings if finding.is_change]
     if changes and changes[0].kind == "mirror":
         return sentence(changes[0].summary)
@@ -38,9 +44,11 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
         return f"Unrelated folds: the sequences do not match, and {evidence}."
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
     if changes:
-        sentences = [_changes(result, changes[:1] if missing else changes)]
+        sentences = [_changes(changes[:1] if missing else changes, has_fit)]
+        if strand and not missing:
+            sentences.append(sentence(strand))
     else:
-        sentences = [_no_change(result, findings, is_partial=bool(missing))]
+        sentences = [_no_change(result, findings, bool(missing), strand)]
     has_sequences = not any(lacks_sequence(chain) for chain in (result.pairing.longest.a, result.pairing.longest.b))
     if has_sequences and not result.has_related_sequences:
         sentences.insert(0, "Different proteins of similar fold.")
@@ -54,11 +62,11 @@ def write_headline(result: Measurements, findings: Sequence[Finding], mutations:
     return " ".join([*sentences, *left_out] if changes else [*left_out, *sentences])
 
 
-def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
+def _changes(changes: Sequence[Finding], has_fit: bool) -> str:
     top = [finding for finding in changes[:2] if finding.weight >= MINOR * changes[0].weight]
     if sum(len(finding.summary) for finding in top) > LONGEST_CLAUSES - 30:
         top = top[:1]
-    against = " against the rest" if result.still is None else " against the part held still"
+    against = " against the part held still" if has_fit else " against the rest"
     if all(finding.kind == "turn" for finding in top):
         joint = ", and " if any(" and " in finding.summary for finding in top) else " and "
         clause = joint.join(finding.summary for finding in top) + against
@@ -69,7 +77,7 @@ def _changes(result: Measurements, changes: Sequence[Finding]) -> str:
     return sentence(clause + (f", with {counted(more, 'more change')} of like size" if more else ""))
 
 
-def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool) -> str:
+def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bool, strand: str) -> str:
     doubts = [finding for finding in findings if finding.kind in CHANGE_KINDS]
     if doubts:
         return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
@@ -78,6 +86,9 @@ def _no_change(result: Measurements, findings: Sequence[Finding], is_partial: bo
     spread = f"RMSD {length(rmsd(result.ca_a[~loose], result.ca_b[~loose]))}"
     apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
     is_doubtful = np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES
+    if strand:
+        how = "shows no clear change" if is_doubtful or loose.any() else "stays as it was"
+        return f"{sentence(strand)} The protein {how} ({spread})."
     if is_partial:
         return f"What is paired {'shows no clear change' if is_doubtful or loose.any() else 'is unchanged'}."
     if is_doubtful:
@@ -101,7 +112,12 @@ def write_notes(result: Measurements, copies: int, unpaired: Sequence[Unpaired])
         yield "Residues were paired by structure. That can stagger moving parts, so SPS can understate a motion."
     for side, protein, _ in sides:
         yield from _on_leftovers(protein, [part for part in unpaired if part.side == side])
-        if protein.plddt is not None:
+        if overlaps := sorted({index for pair in overlapping_chains(protein) for index in pair}):
+            names = chain_names([protein.chain_names[index] for index in overlaps])
+            yield sentence(f"{names} of {protein.name} overlap, so each is described by itself")
+        if protein.header.plddt:
+            yield f"{protein.name} is a predicted model, whose file gives its pLDDT."
+        elif protein.plddt is not None:
             yield f"The B-factors of {protein.name} are read as a predicted model's pLDDT."
     if result.is_cut_out:
         yield "One structure lacks much that the other has, so VSS describes both from the residues that they share."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from ..errors import MeloError
 from ..report import Report
@@ -23,6 +24,7 @@ class Workspace:
         self.display = Display(viewer, self.objects)
         self.listeners: list[Callable[[Session, Session], None]] = []  # called with the old value and the new
         self.opens_panel: list[Callable[[], bool]] = []  # each returns False where there is no window
+        self.input_files: set[Path] = set()  # that commands have loaded; no output may replace one
         self._session = Session()
 
     @property
@@ -66,7 +68,8 @@ class Workspace:
             return
         self.objects.forget_deleted()
         new = replace(new, moves=tuple(move for move in new.moves if move.handle in self.objects.tracked))
-        new = new if new.results else replace(new, views=(), figure=None)
+        if not new.results:
+            new = Session(map_style=new.map_style, moves=new.moves)
         self.display.update(old, new)
         self._announce(new)
 
