@@ -206,10 +206,12 @@ def _join_bonds(name: str, topology: Topology, xyz: Floats, cell: Cell | None) -
     ca, joined = xyz[topology.ca_rows], whole[topology.ca_rows]
     is_possible = explains(box, jumps) and not _adds_clashes(ca, joined)
     if len(jumps) == 1 and not _has_cut_residue(topology, xyz):
-        # The ends of a chain break may happen to point as those of a bond would. Then their parts have an interface.
+        # The ends of a chain break may happen to point as those of a bond would. Then their parts have an interface,
+        # or lie in a crystal.
         first, second = _pairs(ca, CONTACT_DISTANCE).T
         lost_contacts = np.count_nonzero(distances(joined[first], joined[second]) > SMALLEST_CELL)
-        if lost_contacts >= LEAST_CONTACTS or not is_possible:
+        is_crystal = cell is not None and not cell.is_box(len(ca))
+        if lost_contacts >= LEAST_CONTACTS or is_crystal or not is_possible:
             return xyz, None
     if is_possible:
         return whole, box
@@ -400,7 +402,7 @@ def _check_orientation(name: str, given: Floats, gathered: Floats, guide: Floats
         if not shift > NOISE or (shift < IN_PLACE and keeps_contacts and not _adds_clashes(guide, gathered)):
             continue
         was_bound = np.isin(group_in_guide[own], group_in_guide[~own]).all()
-        has_turned = distances(deviations[own], offset).mean() > min(shift, IN_PLACE) / 2
+        has_turned = distances(deviations[own], offset).mean() > np.minimum(shift, IN_PLACE) / 2
         off_lattice = distances(offset, lattice).min()  # under half a box, a shift is what it seems
         has_lattice_length = np.abs(lengths - length).min() < LENGTH_TOLERANCE * off_lattice
         if was_bound and not has_turned and off_lattice < length and has_lattice_length:

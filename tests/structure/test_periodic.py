@@ -205,6 +205,11 @@ def test_two_proteins_under_one_label_are_not_joined(entry):
         assert built(atoms).notes == ()
 
 
+def test_a_free_amino_acid_in_a_crystal_is_not_joined_to_the_chain_that_it_happens_to_fit():
+    atoms = edited(adk(), adk().number == 214, xyz=adk().xyz + np.array([40, 40, 0]))
+    assert len(Protein.from_atoms(atoms, "crystal", cell=Cell(80, 120, 130, space_group="P 1 21 1"))) == 213
+
+
 def test_a_real_dissociation_without_a_box_stays_a_change():
     folder = shared("cases/dimer_apart")
     assert melo_core.compare(melo_core.read(folder / "one.pdb.gz"), melo_core.read(folder / "two.pdb.gz")).changed
