@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import MeloError
 from ..options import split_chains
 from ..paths import structure_name
-from ..structure.trajectory import structure_files
+from ..structure.members import structure_files
 from .sources import Side, Sides, Source
 
 DELIMITERS = ",;\t| "

@@ -10,7 +10,7 @@ from ..errors import MeloError
 from ..lazy import lazy
 from ..structure import Protein
 from ..structure.files import StructureFile
-from ..structure.trajectory import named_files
+from ..structure.members import named_files
 
 BLOCK_BYTES = 2**20
 

@@ -43,7 +43,7 @@ def _run(arguments: Namespace) -> int:
     from ..report import as_text
     from ..report.series import series_report
     from ..results.states import compare_states
-    from ..structure.trajectory import files_of
+    from ..structure.members import files_of
     from ..writing import check_folder
 
     if arguments.out:

@@ -11,7 +11,7 @@ from ..mammoth import MammothResult, align
 from ..options import Options
 from ..pairing import pair_proteins
 from ..structure import Chain, Protein
-from ..structure.trajectory import Candidate
+from ..structure.members import Candidate
 from .notebook import InNotebook
 
 RANKING_FORMAT = 2

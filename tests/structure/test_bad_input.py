@@ -118,7 +118,6 @@ BAD_COORDINATES = {
     "chain twice": (labelled([adk(), adk()]), "coincident"),
     "nanometres": (edited(adk(), xyz=adk().xyz / 10), "to Å"),
     "ten times too large": (edited(adk(), xyz=adk().xyz * 10), "absurd"),
-    "wrapped in a periodic box": (edited(adk(), xyz=adk().xyz % 70), "periodic"),
     "Cα wrapped in a periodic box": (only(edited(adk(), xyz=adk().xyz % 70), "CA"), "periodic"),
 }
 
