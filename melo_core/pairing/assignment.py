@@ -24,7 +24,7 @@ ELSEWHERE = 15.0  # Å; stretches much farther apart are equally out of place
 REACH, LEAST_REACH = 0.75, 4.0  # a neighbour is in place within this share of its radius of gyration, or Å
 INCOMPLETE_COST = 0.5  # for leaving a stretch's residues unpaired, against 1 for a stretch out of place
 # Labels decide among tries within these shares of the lowest cost. Symmetry makes near ties in a complex, and
-# noise makes wide ones among separate copies.
+# noise makes wide ones among separate copies. The wide margin also holds for chains that the user chose.
 CLEARLY_BETTER, CLEARLY_BETTER_ALONE = 0.9, 0.5
 MOST_STEPS = 100_000  # tries times stretches; bounds memory and time for the largest assemblies
 
@@ -41,8 +41,9 @@ class Slot:
 class _Side:
     """The slots of one structure as arrays. `contacts` counts those between its chains."""
 
-    def __init__(self, slots: Sequence[Slot], contacts: Ints) -> None:
+    def __init__(self, slots: Sequence[Slot], contacts: Ints, renamed: dict[str, str]) -> None:
         self.slots, self.contacts = slots, contacts
+        self.names = [renamed.get(slot.piece.name, slot.piece.name) for slot in slots]
         numbers = {piece: number for number, piece in enumerate(dict.fromkeys(slot.piece for slot in slots))}
         self.piece = np.array([numbers[slot.piece] for slot in slots])
         self.chain = np.array([slot.piece.index for slot in slots])
@@ -59,12 +60,21 @@ class _Side:
 
 
 class Assigner:
-    """Pairs slots one to one. The first `settled` slots of both lists are paired already, in order."""
+    """Pairs slots one to one. The first `settled` slots of both lists are paired already, in order.
+
+    `intended` has, for the name of a chain of `b`, the partner that the user gave it. Otherwise that is its namesake.
+    """
 
     def __init__(
-        self, slots_a: Sequence[Slot], slots_b: Sequence[Slot], contacts: tuple[Ints, Ints], settled: int = 0
+        self,
+        slots_a: Sequence[Slot],
+        slots_b: Sequence[Slot],
+        contacts: tuple[Ints, Ints],
+        settled: int,
+        intended: dict[str, str],
     ) -> None:
-        a, b = self._a, self._b = _Side(slots_a, contacts[0]), _Side(slots_b, contacts[1])
+        a, b = self._a, self._b = _Side(slots_a, contacts[0], {}), _Side(slots_b, contacts[1], intended)
+        self._is_chosen = bool(intended)
         self._pairs = np.tile(np.arange(settled), (2, 1))
         self._settled = settled
         a.is_used[a.piece[:settled]] = b.is_used[b.piece[:settled]] = True
@@ -138,19 +148,23 @@ class Assigner:
 
     def _best(self, tries: Ints) -> Ints:
         """The (2, pairs) to which the best try spreads."""
-        a, b = self._a, self._b
-        tries = tries[
-            :, sorted(range(tries.shape[1]), key=lambda k: _by_label(a.slots[tries[0, k]], b.slots[tries[1, k]]))
-        ]
+        a = self._a
+        tries = np.array(sorted(tries.T.tolist(), key=self._by_label)).T
         if (self._neighbours[tries[0]] >= 0).any():
             tries = tries[:, : max(MOST_STEPS // len(a.is_used), 1)]
         (trial, *pairs), total, placed = self._costs(tries)
-        margin = CLEARLY_BETTER if placed > 1 else CLEARLY_BETTER_ALONE
+        margin = CLEARLY_BETTER if placed > 1 and not self._is_chosen else CLEARLY_BETTER_ALONE
         best = int(np.argmax(margin * total <= total.min() + 1e-8))
         if best and (rival := self._rival(tries[:, 0], tries[:, best], np.array(pairs)[:, trial == best])).size:
             own, rivals = self._costs(np.column_stack([tries[:, best], rival]))[1]
             best *= bool(own + 1e-8 < CLEARLY_BETTER_ALONE * rivals)
         return np.array(pairs)[:, trial == best]
+
+    def _by_label(self, pair: list[int]) -> tuple:
+        """Intended partners first, then in the order of the alphabet, which the order of a file may not be."""
+        i, j = pair
+        a, b = self._a.slots[i], self._b.slots[j]
+        return self._a.names[i] != self._b.names[j], label_order(a.piece), label_order(b.piece), a.group
 
     def _rival(self, first: Ints, best: Ints, pairs: Ints) -> Ints:
         """The try that gives the best partner to its namesake in a separate copy, if labels can pair both copies.
@@ -159,10 +173,11 @@ class Assigner:
         """
         side = int(first[0] != best[0])  # of the stretch that is tried
         own, other = (self._a, self._b)[:: 1 - 2 * side]
-        tried, like, better = own.slots[first[side]], other.slots[first[1 - side]], other.slots[best[1 - side]]
-        is_free = ~own.is_used[own.piece] & ~np.isin(own.piece, own.piece[pairs[side]]) & (own.group == better.group)
-        found = [slot for slot in np.flatnonzero(is_free).tolist() if own.slots[slot].piece.name == better.piece.name]
-        has_labels = found and tried.piece.name == like.piece.name
+        tried, like, better = first[side], first[1 - side], best[1 - side]
+        is_free = ~own.is_used[own.piece] & ~np.isin(own.piece, own.piece[pairs[side]])
+        free = np.flatnonzero(is_free & (own.group == other.group[better])).tolist()
+        found = [slot for slot in free if own.names[slot] == other.names[better]]
+        has_labels = found and own.names[tried] == other.names[like]
         return np.array([found[0], best[1 - side]] if has_labels else [], dtype=int)[:: 1 - 2 * side]
 
     def _costs(self, tries: Ints) -> tuple[Ints, Floats, int]:
@@ -231,8 +246,3 @@ def _mean(values: Floats, known: Bools) -> Floats:
 def _apart_by_group(centres: Floats, group: Ints) -> Floats:
     """A fourth coordinate, so that one tree finds the nearest slots of a group."""
     return np.column_stack([centres, 1e6 * group])
-
-
-def _by_label(a: Slot, b: Slot) -> tuple:
-    """Like-named chains first, then in the order of the alphabet, which the order of a file may not be."""
-    return a.piece.name != b.piece.name, label_order(a.piece), label_order(b.piece), a.group

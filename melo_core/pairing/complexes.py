@@ -18,6 +18,7 @@ from .copies import (
     is_large,
     kind_numbers,
     label_order,
+    merged_chains,
     sort_into_kinds,
 )
 from .evidence import LONGEST_LOOP
@@ -81,26 +82,51 @@ def _matches(a: Protein, b: Protein, options: Options, series: bool) -> tuple[li
     chains_a, chains_b = a.selected_chains, b.selected_chains
     if options.chain_map:
         matchers = [Matcher(a, b, [first], [second]) for first, second in _mapped(a, b, options.chain_map)]
-    elif options.align != "structure" and (matches := _as_conformers(chains_a, chains_b, series)):
+    elif options.align != "structure" and (matches := _as_conformers(a, b, series)):
         return matches, [[], []]
     else:
-        matchers = [Matcher(a, b, chains_a, chains_b)]
+        matchers = [Matcher(a, b, chains_a, chains_b, _chosen_partners(a, b))]
     matches = [match for matcher in matchers for match in matcher.pair(options.align)]
     return matches, [[run for matcher in matchers for run in matcher.unplaced[side]] for side in (0, 1)]
 
 
-def _as_conformers(chains_a: Sequence[Chain], chains_b: Sequence[Chain], series: bool) -> list[Match]:
-    """The matches in the commonest cases, which leave nothing to choose: one chain each, or two like frames."""
+def _chosen_partners(a: Protein, b: Protein) -> dict[str, str]:
+    """Where as many chains were chosen of each structure: for each name in `b`, that of its intended partner."""
+    names_a, names_b = _chosen_names(a), _chosen_names(b)
+    if len(names_a) != len(names_b):
+        return {}
+    return dict(zip(names_b, names_a, strict=True))
+
+
+def _chosen_names(protein: Protein) -> list[str]:
+    """The chains that the user chose; none where all are selected. A viewer's selection has no order."""
+    if len(protein.selected_chains) == len(protein.chains):
+        return []
+    return [chain.name for chain in sorted(protein.selected_chains, key=label_order)]
+
+
+def _as_conformers(a: Protein, b: Protein, series: bool) -> list[Match]:
+    """The matches in the commonest cases, which leave nothing to choose: one subunit each, or two like frames."""
+    chains_a, chains_b = a.selected_chains, b.selected_chains
     if len(chains_a) != len(chains_b):
         return []
-    if len(chains_a) > 1:
-        if not series or any(a.sequence != b.sequence for a, b in zip(chains_a, chains_b, strict=True)):
+    has_subunits = len(chains_a) > 1 or (merged_chains(a, chains_a) and merged_chains(b, chains_b))
+    if has_subunits and not (series and _are_like_frames(chains_a, chains_b)):
+        return []
+    matches = []
+    for chain_a, chain_b in zip(chains_a, chains_b, strict=True):
+        found = align_conformers(chain_a, chain_b)
+        if not found:
             return []
-        if rmsd(*(np.concatenate([chain.ca for chain in chains]) for chains in (chains_a, chains_b))) > LIKE_FRAMES:
-            return []
-    found = [(a, b, align_conformers(a, b)) for a, b in zip(chains_a, chains_b, strict=True)]
-    matches = [Match(a, b, one.rows_a, one.rows_b, one.method, one.related) for a, b, one in found if one]
-    return matches if len(matches) == len(found) else []
+        matches.append(Match(chain_a, chain_b, found.rows_a, found.rows_b, found.method, found.related))
+    return matches
+
+
+def _are_like_frames(chains_a: Sequence[Chain], chains_b: Sequence[Chain]) -> bool:
+    if [chain.sequence for chain in chains_a] != [chain.sequence for chain in chains_b]:
+        return False
+    ca_a, ca_b = (np.concatenate([chain.ca for chain in chains]) for chains in (chains_a, chains_b))
+    return rmsd(ca_a, ca_b) <= LIKE_FRAMES
 
 
 def _mapped(a: Protein, b: Protein, chain_map: ChainMap) -> Iterator[tuple[Chain, Chain]]:

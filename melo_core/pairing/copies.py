@@ -1,5 +1,6 @@
-"""What contacts tell: a complex from copies that merely pack in a crystal, and a protein from its fusion partner."""
+"""What contacts tell: a complex from copies that merely pack in a crystal."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
@@ -10,20 +11,18 @@ from scipy.spatial.distance import cdist
 from ..arrays import Bools, Floats, Ints
 from ..geometry import distances, rmsd
 from ..structure import Chain, Protein
+from ..structure.models import CONTACT_DISTANCE
 from ..structure.names import words
-from .evidence import LONGEST_LOOP
 from .matches import Match
 from .sequences import TIE, align_copies, lacks_sequence, spaced
 
-CONTACT_DISTANCE = 10.0  # Å between Cα atoms
 MIN_SHARED_CONTACTS = 10
 MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
 # Contacts. Crystal packing has 44-115 (2eck, 1ake, 4ake), the halves of haemoglobin 192-199, and dimers
 # 264-443 (1hvr, 7tim, 6byy).
 LARGE_INTERFACE = 150
 CONTACTS_PER_RESIDUE = 2  # make a large interface for a chain too short to reach that number
-PARTNER_NUMBERS = 1000  # depositors number a fusion partner from here
-OUT_OF_PLACE = 3.0  # Å of RMSD
+DISTINCT_WORDS = 0.8  # per residue; a single protein repeats next to no four-letter word
 SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
 
 
@@ -78,6 +77,26 @@ def is_large(contacts: Ints, residues: Ints) -> Bools:
     return contacts >= np.clip(CONTACTS_PER_RESIDUE * residues, LARGE_INTERFACE / 6, LARGE_INTERFACE)
 
 
+def is_shared_interface(in_a: Ints, in_b: Ints, shared: Ints) -> Bools:
+    """Whether both structures have an interface, given the contacts in each and those in both."""
+    return (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
+
+
+def merged_chains(protein: Protein, chains: Sequence[Chain]) -> list[Chain]:
+    """The chains with a break whose label holds several copies of a protein, so that a break may end a subunit."""
+    by_label = defaultdict(list)
+    for chain in chains:
+        key = protein.keys[chain.residues[0]]
+        by_label[chain.name if protein.is_assembly else (key.chain, key.segment)].append(chain)
+    merged = []
+    for members in by_label.values():
+        sequence = "".join(chain.sequence for chain in members)
+        broken = [chain for chain in members if np.ptp(chain.sequence_position) >= len(chain)]
+        if broken and len(words(sequence)) < DISTINCT_WORDS * len(sequence):
+            merged += broken
+    return merged
+
+
 def sharing_chains(matches: Sequence[Match]) -> list[list[Match]]:
     """The matches in groups that a common chain holds together."""
     in_a, in_b = (np.array([getattr(match, side).index for match in matches]) for side in "ab")
@@ -108,7 +127,7 @@ def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_t
         return [list(matches)]
     in_a, in_b, shared = contacts_between(nodes)
     sizes = np.array([sum(map(len, node)) for node in nodes])
-    is_joined = (shared >= MIN_SHARED_CONTACTS) & (shared >= MIN_SHARED_FRACTION * np.minimum(in_a, in_b))
+    is_joined = is_shared_interface(in_a, in_b, shared)
     is_joined |= is_large(np.maximum(in_a, in_b), np.minimum.outer(sizes, sizes))
     is_joined |= holds_together & (in_b >= MIN_SHARED_CONTACTS)
     groups = components(is_joined)
@@ -141,36 +160,6 @@ def _with_partners(
             own |= others
             group_of.update(dict.fromkeys(other, one))
     return list({id(group): group for group in group_of.values()}.values())
-
-
-def fusion_partners(a: Protein, b: Protein, matches: list[Match]) -> list[Match]:
-    """The domains that two constructs carry at different places, such as lysozyme at the end and in a loop.
-
-    It breaks the order along the two chains, as a part of a circular permutant does, but keeps no contact.
-    Of two parts that could be it, the host has the usual numbers or is split by the other; else both stay.
-    """
-
-    def as_host(part: list[Match]) -> tuple[bool, int]:
-        numbers = (side.keys[own.residues[0]].number for m in part for side, own in ((a, m.a), (b, m.b)))
-        return max(numbers) < PARTNER_NUMBERS, len(part)
-
-    partners = []
-    for group in sharing_chains(matches) if len(matches) > 1 else ():
-        if _are_in_order(group) or len({(match.a.index, match.b.index) for match in group}) > 1:
-            continue
-        *_, shared = contacts_between([[match] for match in group])
-        parts = [[group[k] for k in part] for part in components(shared > 0)]
-        strays = [part for part in parts if _are_in_order([match for match in group if match not in part])]
-        strays.sort(key=as_host)
-        if len(strays) > 1 and as_host(strays[0]) < as_host(strays[1]) and joint_rmsd(group) > OUT_OF_PLACE:
-            is_copy = len(sort_into_kinds([match.a for match in group])) < len(group)
-            partners += strays[0] if sum(map(len, strays[0])) > LONGEST_LOOP and not is_copy else []
-    return partners
-
-
-def _are_in_order(matches: Sequence[Match]) -> bool:
-    starts = [match.b.residues[0] for match in sorted(matches, key=lambda match: match.a.residues[0])]
-    return starts == sorted(starts)
 
 
 def joint_rmsd(matches: Sequence[Match]) -> float:

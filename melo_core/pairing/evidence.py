@@ -279,7 +279,7 @@ def _anchors(partner: Ints, a: str, b: str, scores: Floats | Ints, limits: Limit
     """The highest-scoring stretches of each diagonal. `scores` has an entry for each pair of known letters."""
     paired = _known_pairs(partner, a, b)
     for run in runs(partner[paired] - paired):
-        for first, last in _peaks(scores[run].tolist(), limits.score, limits.drop):
+        for first, last in peaks(scores[run].tolist(), limits.score, limits.drop):
             rows = paired[run][first : last + 1]
             for step in (1, -1):
                 rows = _without_stray_end(rows[::step], partner, a, b, step, limits.stray)[::step]
@@ -301,10 +301,10 @@ def _without_stray_end(rows: Ints, partner: Ints, a: str, b: str, step: int, str
     return rows
 
 
-def _peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int, int]]:
+def peaks(scores: list[float], least: float, drop: float) -> Iterator[tuple[int, int]]:
     """The first and last index of each stretch that sums to `least` or more, and holds no fall of `drop`.
 
-    >>> list(_peaks([-3, 1, 1, 1, -3, -3, 1, 1, 1, 1], least=3, drop=12))
+    >>> list(peaks([-3, 1, 1, 1, -3, -3, 1, 1, 1, 1], least=3, drop=12))
     [(1, 3), (6, 9)]
     """
     first = 0

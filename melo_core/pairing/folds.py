@@ -1,4 +1,4 @@
-"""Pairs residues by shape, where sequences say too little: along one diagonal, or by TM-align.
+"""Pairs residues by TM-align, where sequences say too little.
 
 TM-align (Zhang and Skolnick 2005) comes from tmtools, which is under the GPL and not installed everywhere.
 """
@@ -14,19 +14,15 @@ from pathlib import Path
 import numpy as np
 
 from .. import progress
-from ..arrays import Floats
 from ..errors import MeloError
-from ..geometry import distances
 from ..structure import Chain
-from .sequences import LONGEST_GAP, TIE, Alignment
+from .alignment import Alignment
 
 SAME_FOLD = 0.5  # TM-score (Xu and Zhang 2010)
 SHORTEST_FOLD = 30  # residues; any two helices reach that TM-score
 SHORTEST_CHAIN = 6  # TM-align refuses or mishandles fewer residues
 LONGEST_CHAIN = 4000  # residues, as the geometric mean of two chains; TM-align then takes a minute and 0.3 GB
 BRIEF = 200  # residues, likewise; up to here TM-align returns within a tenth of a second
-SHAPE_STEPS = (2, 3, 4, 6)  # Cα distances over these steps tell helix, strand and turn apart
-SAME_SHAPE = 0.3  # their squared difference over that of unrelated residues; conformers stay under 0.15
 POLL = 0.1  # s between chances to cancel
 
 _WORKER = """
@@ -36,49 +32,6 @@ import numpy, tmtools
 found = tmtools.tm_align(numpy.array(arguments[0]), numpy.array(arguments[1]), *arguments[2:])
 pickle.dump((found.seqxA, found.seqyA, found.tm_norm_chain1, found.tm_norm_chain2), sys.stdout.buffer)
 """
-
-
-def align_shapes(a: Chain, b: Chain) -> list[Alignment]:
-    """The diagonals on which the two backbones take one local course, as those of one protein do; or none.
-
-    Unlike TM-align, this does not shift the register where domains have moved.
-    """
-    if min(len(a), len(b)) < SHORTEST_FOLD:
-        return []
-    (places_a, shape_a), (places_b, shape_b) = _shape(a), _shape(b)
-    size = 1 << (shape_a.shape[1] + shape_b.shape[1]).bit_length()
-
-    def summed(first: Floats, second: Floats) -> Floats:
-        return np.fft.irfft(np.fft.rfft(first, size).conj() * np.fft.rfft(second, size), size)
-
-    known_a, known_b = np.isfinite(shape_a) * 1.0, np.isfinite(shape_b) * 1.0
-    shape_a, shape_b = np.nan_to_num(shape_a), np.nan_to_num(shape_b)
-    count = summed(known_a, known_b)
-    squares = summed(shape_a**2, known_b) + summed(known_a, shape_b**2)
-    difference = (squares - 2 * summed(shape_a, shape_b)).sum(axis=0)
-    by_chance = (squares - 2 * summed(shape_a, known_b) * summed(known_a, shape_b) / np.maximum(count, 1)).sum(axis=0)
-    overlap = count.sum(axis=0) / max(min(known_a.sum(), known_b.sum()), 1)
-    # A single helix has no course of its own, so a variance of 1 Å² is asked for.
-    usable = (overlap >= 0.7) & (by_chance > count.sum(axis=0) + 1)
-    likeness = np.where(usable, 1 - difference / np.maximum(by_chance, 1), 0)
-    found = []
-    for offset in np.flatnonzero(likeness >= max(1 - SAME_SHAPE, TIE * likeness.max())).tolist():
-        shift = offset if offset < shape_b.shape[1] else offset - size
-        _, rows_a, rows_b = np.intersect1d(places_a + shift, places_b, return_indices=True)
-        found.append(
-            Alignment(rows_a, rows_b, 1.0, likeness[offset] * len(rows_a), is_trusted=True, method="structure")
-        )
-    return sorted(found, key=lambda alignment: -alignment.score)
-
-
-def _shape(chain: Chain) -> tuple[np.ndarray, Floats]:
-    """Each residue's place, and the (steps, places) distances to later residues; NaN where one is unresolved."""
-    places = np.concatenate([[0], np.cumsum(np.minimum(np.diff(chain.sequence_position), LONGEST_GAP + 1))])
-    length = places[-1] + 1
-    ca = np.full((length + max(SHAPE_STEPS), 3), np.nan)
-    ca[places] = chain.ca
-    spans = np.array([distances(ca[:length], ca[step : length + step]) for step in SHAPE_STEPS])
-    return places, np.where(spans <= 4.0 * np.array(SHAPE_STEPS)[:, None], spans, np.nan)
 
 
 def can_align_structures(a: Chain, b: Chain) -> bool:

@@ -4,6 +4,7 @@ A place fits if the fragment lies there as it does among the paired residues aro
 so nothing is superposed, and a motion elsewhere does not matter.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,7 +15,8 @@ from ..geometry import distances
 from ..lazy import lazy
 from ..structure import Chain, Protein
 from .evidence import EXACT, LOOSE_END, POCKET_FRAGMENT, SHORTEST_OVERLAP, UNKNOWN, codes, is_tag
-from .sequences import known_letters
+from .matches import MIN_PAIRS
+from .sequences import SHORTEST_PEPTIDE, known_letters
 
 SURROUNDINGS = 24  # paired residues nearest to a fragment
 SAMPLE = 12  # residues that stand for a longer fragment
@@ -22,6 +24,7 @@ IN_PLACE = 1.5  # Å, root mean square change of the distances; a helix slipped 
 LONGEST_BOND = 4.05  # Å between Cα atoms; a longer step in a cut-out may cross a hairpin
 CLEARLY_BETTER = 0.7  # of the next misfit
 MOST_STARTS, TRIAL_FRAGMENTS = 24, 20  # places tried for a cut-out's longest fragment, and fragments that judge them
+NUMBERED_IDENTITY = 0.75  # of the residues of equal number; a pocket may have mutations
 LEAST_PLACED = 0.6  # of a cut-out that only geometry places; less may be chance
 
 
@@ -146,6 +149,65 @@ def _misfits(run: Ints, places: Ints, own: Side, other: Side, partner: Ints) -> 
     return np.concatenate(misfits)
 
 
+def is_pocket(side: Side) -> bool:
+    """Whether the structure is cut into short fragments."""
+    fragments = side.fragment[side.residues[-1]] + 1
+    return bool(fragments > len(side.chains) and len(side.residues) < POCKET_FRAGMENT * fragments)
+
+
+def _pair_by_number(own: Side, other: Side) -> bool:
+    """Pair a pocket by its numbers if, at some offset, they name the same amino acids in the other structure."""
+    is_break = (np.diff(own.fragment[own.residues]) > 0) & (np.diff(own.protein.chain[own.residues]) == 0)
+    if np.any(is_break & (np.diff(own.numbers[own.residues]) == 1)):
+        return False  # numbers that run on over a break say nothing
+    partner = np.full(len(own.partner), -1)
+    for chain in own.chains:
+        # In a tie, the chain that the letters chose comes first, and then the namesake.
+        proposed = own.partner[chain.residues]
+        chosen = set(other.protein.chain[proposed[proposed >= 0]].tolist())
+        candidates = sorted(other.chains, key=lambda one: (one.index not in chosen, one.name != chain.name))
+        free = [one.residues[~np.isin(one.residues, partner)] for one in candidates]
+        found = [_by_best_offset(chain.residues, residues, own, other) for residues in free]
+        partner[chain.residues] = max(found, key=lambda one: _is_identical(chain.residues, one, own, other).sum())
+    is_same = _is_identical(own.residues, partner[own.residues], own, other)
+    is_paired = partner[own.residues] >= 0
+    if is_same.sum() < max(MIN_PAIRS, NUMBERED_IDENTITY * is_paired.sum(), len(own.residues) / 2):
+        return False
+    for run in runs(own.fragment[own.residues]):  # beyond an insertion, the offset is another
+        if np.sum(is_paired[run] & ~is_same[run]) > max(1, len(run) / 2):
+            partner[own.residues[run]] = -1
+    paired = np.flatnonzero(partner >= 0)
+    own.partner[:], other.partner[:] = partner, -1
+    other.partner[partner[paired]] = paired
+    return True
+
+
+def _by_best_offset(residues: Ints, others: Ints, own: Side, other: Side) -> Ints:
+    """Each residue's partner among `others`, or -1, at the offset in numbering that pairs most identical letters."""
+    in_own, in_other = np.nonzero(own.letters[residues, None] == other.letters[others])
+    votes = Counter((other.numbers[others[in_other]] - own.numbers[residues[in_own]]).tolist())
+    offset = max(votes, key=votes.__getitem__, default=0)
+    if votes[offset] < SHORTEST_PEPTIDE or votes[offset] == votes[0]:  # among all offsets, a few agree by chance
+        offset = 0
+    keys, other_keys = own.protein.keys, other.protein.keys
+    by_number = {(other_keys[index].number - offset, other_keys[index].insertion): index for index in others.tolist()}
+    return np.array([by_number.pop((keys[index].number, keys[index].insertion), -1) for index in residues.tolist()])
+
+
+def _is_identical(residues: Ints, partners: Ints, own: Side, other: Side) -> Bools:
+    letters = own.letters[residues]
+    return (partners >= 0) & (letters == other.letters[partners]) & (letters != ord(UNKNOWN))
+
+
+def _in_order(run: Ints, places: Ints, own: Side, other: Side, partner: Ints) -> Ints:
+    """The places that keep the order of the fragments that are placed already in the same two chains."""
+    placed = np.flatnonzero((partner >= 0) & (own.protein.chain == own.protein.chain[run[0]]))
+    starts = places[:, :1]
+    is_same_chain = other.protein.chain[starts] == other.protein.chain[partner[placed]]
+    is_reversed = (starts < partner[placed]) != (run[0] < placed)
+    return places[~np.any(is_same_chain & is_reversed, axis=1)]
+
+
 def _is_cut_out(side: Side) -> bool:
     """Whether the structure is all short fragments, other than whole peptides that are paired already."""
     fragments = side.fragment[side.residues[-1]] + 1
@@ -159,20 +221,19 @@ def _place_cut_out(own: Side, other: Side) -> list[Ints]:
     The longest fragment is tried at each of its places, and the others follow by geometry. One that fits nowhere
     has moved, and keeps the place that its sequence or numbering gave it.
     """
+    has_numbering = _pair_by_number(own, other)
     residues, proposed = own.residues, own.partner.copy()
     shift = np.where(proposed[residues] >= 0, proposed[residues] - residues, len(other.partner))
     ca = own.protein.ca[residues]
     stretched = np.cumsum(np.append(False, distances(ca[1:], ca[:-1]) > LONGEST_BOND))
     fragments = sorted((residues[run] for run in runs(own.fragment[residues], shift, stretched)), key=len, reverse=True)
-    is_numbered = [
-        proposed[run[0]] >= 0 and np.all(own.numbers[run] == other.numbers[proposed[run]]) for run in fragments
-    ]
+    is_numbered = [has_numbering and proposed[run[0]] >= 0 for run in fragments]
     if all(is_numbered) and len(other.chains) == 1:
         return []
     options = []
     for run, numbered in zip(fragments, is_numbered, strict=True):
         places = _places(run, own, other, other.residues, len(run) // 4)
-        places = places[other.numbers[places[:, 0]] == own.numbers[run[0]]] if numbered else places
+        places = places[other.numbers[places[:, 0]] == other.numbers[proposed[run[0]]]] if numbered else places
         options.append((run, np.vstack([proposed[run], places]) if proposed[run[0]] >= 0 else places))
     options = [(run, places) for run, places in options if len(places)]
     if not options:
@@ -192,14 +253,15 @@ def _place_cut_out(own: Side, other: Side) -> list[Ints]:
     stays = np.array_equal(start, proposed[longest])
     for run, places in options:
         if partner[run[0]] < 0 and (len(run) >= LOOSE_END or run[0] in numbered_starts):
-            places = places[~np.isin(places, partner).any(axis=1)]
+            places = _in_order(run, places[~np.isin(places, partner).any(axis=1)], own, other, partner)
             exact = places[np.all(other.letters[places] == own.letters[run], axis=1)]
             if stays and len(places) and np.array_equal(places[0], proposed[run]):
                 partner[run] = places[0]
             elif len(exact) and (proposed >= 0).any() and np.ptp(other.numbers[exact[:, 0]]) == 0:
                 partner[run] = exact[_misfits(run, exact, own, other, partner).argmin()]
     paired = np.flatnonzero(partner >= 0)
-    if (proposed >= 0).any() or len(paired) >= LEAST_PLACED * len(residues):
+    is_few = len(paired) < LEAST_PLACED * len(residues) or (len(fragments) > 1 and len(paired) < SHORTEST_PEPTIDE)
+    if (proposed >= 0).any() or not is_few:
         own.partner[:], other.partner[:] = partner, -1
         other.partner[partner[paired]] = paired
     return [run for run, _ in options]
@@ -210,9 +272,13 @@ def _grown(options: list[tuple[Ints, Ints]], own: Side, other: Side) -> tuple[In
     partner, cost = np.full(len(own.partner), -1), 0.0
     is_taken = np.zeros(len(other.partner), dtype=bool)
     for run, places in options:
-        places = places[~is_taken[places].any(axis=1)]
-        misfit = np.append(_misfits(run, places, own, other, partner), IN_PLACE)
-        if (best := misfit.argmin()) < len(places):
-            partner[run], is_taken[places[best]] = places[best], True
-        cost += len(run) * misfit[best]
+        places = _in_order(run, places[~is_taken[places].any(axis=1)], own, other, partner)
+        misfit = _misfits(run, places, own, other, partner).tolist()
+        # With nothing placed around them, a few residues fit anywhere.
+        is_checked = run is options[0][0] or len(run) >= SHORTEST_PEPTIDE or is_taken.any()
+        least = min([*misfit, IN_PLACE]) if is_checked else IN_PLACE
+        if least < IN_PLACE:
+            place = places[misfit.index(least)]
+            partner[run], is_taken[place] = place, True
+        cost += len(run) * least
     return partner, cost

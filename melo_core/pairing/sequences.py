@@ -6,7 +6,7 @@ Either way, `evidence` then decides which of the proposed pairs stand.
 
 import math
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -18,7 +18,9 @@ from ..geometry import distances, superpose
 from ..structure import Chain
 from ..structure.names import words
 from . import evidence
+from .alignment import Alignment
 from .evidence import BLAST_GAPS, SAME_PROTEIN, SHORTEST_OVERLAP, UNKNOWN, UNRESOLVED, codes, resolved
+from .fit import without_unlike_domains
 
 GAPS = (10.0, 0.5)  # to open and to extend, with BLOSUM62, as in the MELO paper
 IDENTITY_LIMIT = 0.30  # of the shorter chain; above it, the paper trusts the sequence alignment
@@ -42,26 +44,6 @@ GOOD_FIT = 4.0  # Å; the median deviation of equivalent residues, even in dista
 # Model builders write alanine, glycine or UNK where they cannot tell the amino acid.
 _NO_SEQUENCE = re.compile(f"[AG{UNKNOWN}]{{10,}}")
 _TINY_FRAGMENT = re.compile(f"(?<![^{UNRESOLVED}])[^{UNRESOLVED}]{{1,3}}(?![^{UNRESOLVED}])")
-
-
-@dataclass(frozen=True, eq=False)
-class Alignment:
-    """Ascending residue pairs of two chains."""
-
-    rows_a: Ints
-    rows_b: Ints
-    identity: float = 0.0  # among the pairs that have a sequence
-    score: float = 0.0  # ranks the alignments that one method gives
-    related: bool = False  # whether the sequences are alike beyond chance
-    is_trusted: bool = False  # whether it is to be preferred to an alignment by structure
-    method: str = "sequence"
-    doubtful: tuple[slice, ...] = ()  # pairs that stand only if they also fit
-
-    def __len__(self) -> int:
-        return len(self.rows_a)
-
-    def swapped(self) -> "Alignment":
-        return replace(self, rows_a=self.rows_b, rows_b=self.rows_a)
 
 
 def align_sequences(a: Chain, b: Chain) -> list[Alignment]:
@@ -305,7 +287,9 @@ def _fitting(found: Alignment, a: Chain, b: Chain) -> Alignment:
             )
             for block in runs(*steps):
                 kept[part[block]] = fits(part[block], flanks)
-    return replace(found, rows_a=found.rows_a[kept], rows_b=found.rows_b[kept], doubtful=())
+    found = found.only(kept)
+    # Two different fusion partners may hold a match by chance.
+    return without_unlike_domains(a, b, found) if found.identity < SAME_PROTEIN else found
 
 
 def _identical(partner: Ints, a: str, b: str) -> int:

@@ -17,13 +17,16 @@ from ..arrays import Ints, runs
 from ..geometry import rmsd
 from ..structure import Chain, Protein
 from ..structure.names import words
-from . import folds
-from .assignment import ELSEWHERE, Assigner, Slot, landmark_rows
-from .copies import chain_contacts, fusion_partners, sort_into_kinds
+from . import folds, shapes
+from .alignment import Alignment
+from .assignment import CLEARLY_BETTER_ALONE, Assigner, Slot, landmark_rows
+from .copies import chain_contacts, merged_chains, sort_into_kinds
 from .evidence import CHANCE_IDENTITY, SAME_PROTEIN, SHORTEST_OVERLAP, is_tag
-from .fragments import Side, place_fragments
+from .fit import fitting_pairs, without_unlike_domains
+from .fragments import Side, is_pocket, place_fragments
+from .fusions import misplaced_partners
 from .matches import MIN_PAIRS, Match
-from .sequences import SHORTEST_PEPTIDE, TIE, Alignment, align_copies, align_regardless, align_sequences, lacks_sequence
+from .sequences import SHORTEST_PEPTIDE, TIE, align_copies, align_regardless, align_sequences, lacks_sequence
 
 SHORTEST_STRETCH = 20  # residues; a shorter part of a chain is placed by geometry, since motifs recur
 LIKE_LENGTH = 0.6  # of the longest chain, for another to be assigned along with it
@@ -47,7 +50,15 @@ class _Candidate:
 class Matcher:
     """The residue pairs between some chains of two proteins, as they are found."""
 
-    def __init__(self, a: Protein, b: Protein, chains_a: Sequence[Chain], chains_b: Sequence[Chain]) -> None:
+    def __init__(
+        self,
+        a: Protein,
+        b: Protein,
+        chains_a: Sequence[Chain],
+        chains_b: Sequence[Chain],
+        intended: dict[str, str] | None = None,
+    ) -> None:
+        self._intended = intended or {}
         self.a, self.b = Side(a, chains_a, np.full(len(a), -1)), Side(b, chains_b, np.full(len(b), -1))
         self.unplaced: tuple[list[Ints], list[Ints]] = ([], [])  # fragments; some of their residues may have paired
         self._whole = [{chain.index: chain for chain in chains} for chains in (chains_a, chains_b)]
@@ -64,18 +75,20 @@ class Matcher:
         else:
             self._by_sequence(_trusted if align == "auto" else align_sequences)
             if align == "auto" and any(map(lacks_sequence, self._pieces(self.a) + self._pieces(self.b))):
-                self._rounds(_by_shape)
-                self._rounds(_unknown_by_fold)
+                self._rounds(self._by_shape)
             self.unplaced = place_fragments(self.a, self.b)
         paired = np.count_nonzero(self.a.partner >= 0)
         # Beside chains that pair by sequence, those of like fold are different subunits. A peptide does not count.
         may_use_folds = align == "structure" or (align == "auto" and paired < SHORTEST_OVERLAP)
         if may_use_folds and len(self.a.chains) + len(self.b.chains) > 2:
-            self._rounds(_by_fold if not paired or align == "structure" else _by_fold_if_possible, whole_only=True)
+            if align == "structure":
+                self._rounds(_by_fold, whole_only=True)
+            elif not paired or folds.can_align_structures(*(max(side.chains, key=len) for side in (self.a, self.b))):
+                self._rounds(_like_domains_by_fold, whole_only=True)
         if not np.any(self.a.partner >= 0):
             self._pair_least_unlike(align)
         matches = self.matches()
-        partners = fusion_partners(self.a.protein, self.b.protein, matches)
+        partners = misplaced_partners(self.a.protein, self.b.protein, matches)
         for match in partners:
             self.a.partner[match.a.residues] = self.b.partner[match.b.residues] = -1
         return self.matches() if partners else matches
@@ -110,22 +123,26 @@ class Matcher:
         return matches
 
     def _by_sequence(self, aligner: Aligner) -> None:
-        """Several copies may share a label, and in another order in each file: then try the chains cut at breaks."""
+        """Copies under one label may come in another order in each file: then try those chains cut at their breaks.
+
+        No other chain is cut, since a part that lies in the place of another chain's has swapped, which is a change.
+        """
         self._rounds(aligner)
-        cuts = [[start for chain in side.chains for start in _starts_after_breaks(chain)] for side in (self.a, self.b)]
-        if not (any(cuts) and self._settled and any(_has_copies(side.chains) for side in (self.a, self.b))):
+        merged = [merged_chains(side.protein, side.chains) for side in (self.a, self.b)]
+        if not (all(merged) and self._settled) or (misfit := self._rmsd()) <= EXACT:
             return
-        is_merged = any(_has_copies([chain]) for chain in (*self.a.chains, *self.b.chains))
-        if (misfit := self._rmsd()) > (EXACT if is_merged else ELSEWHERE / 2):
-            trial = Matcher(self.a.protein, self.b.protein, self.a.chains, self.b.chains)
-            trial._cuts[0][cuts[0]] = trial._cuts[1][cuts[1]] = True
-            trial._rounds(aligner)
-            if (
-                trial._settled
-                and len(trial.a.free) <= len(self.a.free) + SHORTEST_STRETCH
-                and trial._rmsd() < misfit / 4
-            ):
-                vars(self).update(vars(trial))
+        trial = Matcher(self.a.protein, self.b.protein, self.a.chains, self.b.chains, self._intended)
+        for is_cut, chains in zip(trial._cuts, merged, strict=True):
+            is_cut[[start for chain in chains for start in _starts_after_breaks(chain)]] = True
+        trial._rounds(aligner)
+        is_complete = trial._settled and len(trial.a.free) <= len(self.a.free) + SHORTEST_STRETCH
+        if is_complete and trial._rmsd() < CLEARLY_BETTER_ALONE * misfit:
+            vars(self).update(vars(trial))
+
+    def _by_shape(self, a: Chain, b: Chain) -> list[Alignment]:
+        if not (lacks_sequence(a) or lacks_sequence(b)):
+            return []
+        return shapes.align_shapes(a, b, self.a.numbers[a.residues], self.b.numbers[b.residues])
 
     def _rmsd(self) -> float:
         paired = np.flatnonzero(self.a.partner >= 0)
@@ -219,7 +236,7 @@ class Matcher:
                 own += [Slot(piece, group, _same_rows(kind[0], piece, marks[rows])) for piece in kind]
         contacts = chain_contacts(self.a.protein), chain_contacts(self.b.protein)
         usable = ([slot for slot in own if np.count_nonzero(slot.rows >= 0) >= MIN_PAIRS] for own in slots)
-        pairs = Assigner(next(usable), next(usable), contacts, len(self._settled)).assign(
+        pairs = Assigner(next(usable), next(usable), contacts, len(self._settled), self._intended).assign(
             lambda a, b: self._may_start(candidates[a.group], a.piece, b.piece)
         )
         return [(candidates[a.group], a.piece, b.piece, np.array([a.rows, b.rows])) for a, b in pairs]
@@ -248,18 +265,27 @@ class Matcher:
         found = []
         for a, *_ in sort_into_kinds(self.a.chains):
             for b, *_ in sort_into_kinds(self.b.chains):
-                is_tiny = min(len(a), len(b)) < folds.SHORTEST_CHAIN
-                by_letters = align == "sequence" or (align == "auto" and is_tiny)
-                found.append((a, b, align_regardless(a, b) if by_letters else _by_structure(a, b)[0]))
+                found.append((a, b, self._align_regardless(a, b, align)))
         self._add(*max(found, key=lambda one: (one[2].method == "structure", one[2].score * len(one[2]))))
+
+    def _align_regardless(self, a: Chain, b: Chain, align: str) -> Alignment:
+        if align == "structure":
+            return _by_structure(a, b)[0]
+        has_pocket = is_pocket(self.a) or is_pocket(self.b)
+        if align == "sequence" or (min(len(a), len(b)) < folds.SHORTEST_CHAIN and not has_pocket):
+            return align_regardless(a, b)
+        if lacks_sequence(a) or lacks_sequence(b):
+            by_number = shapes.align_numbers(self.a.numbers[a.residues], self.b.numbers[b.residues])
+            if by_number:
+                return by_number
+        found = _by_structure(a, b)[0]
+        if has_pocket:  # TM-align finds a place for any few fragments
+            return found.only(fitting_pairs(a, b, found))
+        return without_unlike_domains(a, b, found)
 
 
 def _trusted(a: Chain, b: Chain) -> list[Alignment]:
     return [alignment for alignment in align_sequences(a, b) if alignment.is_trusted]
-
-
-def _by_shape(a: Chain, b: Chain) -> list[Alignment]:
-    return folds.align_shapes(a, b) if lacks_sequence(a) or lacks_sequence(b) else []
 
 
 def _by_structure(a: Chain, b: Chain) -> list[Alignment]:
@@ -272,12 +298,8 @@ def _by_fold(a: Chain, b: Chain) -> list[Alignment]:
     return [found for found in _by_structure(a, b) if found.related or found.score >= folds.SAME_FOLD]
 
 
-def _by_fold_if_possible(a: Chain, b: Chain) -> list[Alignment]:
-    return _by_fold(a, b) if folds.can_align_structures(a, b) else []
-
-
-def _unknown_by_fold(a: Chain, b: Chain) -> list[Alignment]:
-    return _by_fold_if_possible(a, b) if lacks_sequence(a) or lacks_sequence(b) else []
+def _like_domains_by_fold(a: Chain, b: Chain) -> list[Alignment]:
+    return [without_unlike_domains(a, b, found) for found in _by_fold(a, b)]
 
 
 def _without_needless(pairs: list[tuple[list[Chain], list[Chain]]]) -> list[tuple[list[Chain], list[Chain]]]:
@@ -333,10 +355,6 @@ def _starts_after_breaks(chain: Chain) -> Iterator[int]:
         if last + SHORTEST_OVERLAP <= row <= len(chain) - SHORTEST_OVERLAP:
             last = row
             yield int(chain.residues[row])
-
-
-def _has_copies(chains: Sequence[Chain]) -> bool:
-    return len(words("".join(chain.sequence for chain in chains))) < 0.8 * sum(map(len, chains))
 
 
 def _says_nothing(stretch: Chain) -> bool:

@@ -5,8 +5,22 @@ from functools import cache
 import numpy as np
 from Bio.SeqUtils import seq3
 
-from tests.models import built, compared, edited, joined, moved, only, part, renumbered, with_sequence
+from tests.models import (
+    adk,
+    built,
+    compared,
+    edited,
+    joined,
+    moved,
+    only,
+    part,
+    renumbered,
+    residue_names,
+    with_sequence,
+)
 from tests.reference import protein
+
+OPEN, CLOSED = only(adk(), "CA"), only(adk("closed"), "CA")
 
 
 @cache
@@ -43,6 +57,11 @@ def fused(host, guest, last_before, first_after, random):
     shift = host.xyz.mean(axis=0) - placed.xyz.mean(axis=0) + 40 * direction / np.linalg.norm(direction)
     insert = edited(moved(placed, shift=shift), number=guest.number + 1000)
     return joined(part(host, 1, last_before), insert, part(host, first_after, 9999))
+
+
+def homologue(atoms, identity, random):
+    names = residue_names(atoms)
+    return edited(atoms, residue_name=np.where(random.random(len(names)) < identity, names, random.permutation(names)))
 
 
 def pocket(atoms, centre, radius):

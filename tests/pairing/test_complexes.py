@@ -143,6 +143,18 @@ def test_6byy_and_6bz1_are_two_dimers():
     assert [[a for a, _ in copy.chain_map] for copy in result.copies] == [["C", "D"]]
 
 
+def test_named_chains_pair_in_their_order():
+    """Crosswise, 6byy's C and D fit a little better. The score is that of the MELO authors' package."""
+    result = compared(protein("6byy", "C,D"), protein("6bz1", "C,D"))
+    assert pairs(result) == "C:C D:D"
+    assert result.sps == pytest.approx(0.412, abs=0.001)
+
+
+def test_named_chains_yield_to_a_clearly_better_choice():
+    a, b = (built(atoms).select_chains("ABC") for atoms in (protein("4hhb").atoms, relabelled("4hhb", "CBAD", "ABCD")))
+    assert pairs(compared(a, b)) == "A:C B:B C:A"
+
+
 @pytest.mark.parametrize(("a", "b", "count"), [("1tim", "7tim", 2), ("6vxx", "6vyb", 3), ("2vgl", "2xa7", 4)])
 @pytest.mark.slow
 def test_real_complexes_stay_whole(a, b, count):

@@ -17,7 +17,6 @@ from tests.models import (
     joined,
     labelled,
     moved,
-    only,
     part,
     renumbered,
     residue_names,
@@ -25,11 +24,21 @@ from tests.models import (
     within,
     without,
 )
-from tests.pairing.constructs import assert_still, fused, in_one_chain, pocket, tagged, trace, traces
+from tests.pairing.constructs import (
+    CLOSED,
+    OPEN,
+    assert_still,
+    fused,
+    homologue,
+    in_one_chain,
+    pocket,
+    tagged,
+    trace,
+    traces,
+)
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
-OPEN, CLOSED = only(adk(), "CA"), only(adk("closed"), "CA")
 UNRELATED = ["1omp", "1cll", "1aki", "1ubq", "1mbn", "2lao", "1ks9", "3o5r", "1tim", "1hhp"]
 TAGS = ["MGSSHHHHHHSSGLVPRGSHM", "MHHHHHHSSGVDLGTENLYFQS", "LEHHHHHH", "DYKDDDDK", "WSHPQFEK"]
 
@@ -51,11 +60,6 @@ def numbered_anyhow(random, atoms):
     return renumbered(atoms) if random.random() < 0.5 else atoms
 
 
-def homologue(atoms, identity, random):
-    names = residue_names(atoms)
-    return edited(atoms, residue_name=np.where(random.random(len(names)) < identity, names, random.permutation(names)))
-
-
 def test_proteins_merged_in_any_order(random):
     parts = [moved(centred(atoms), shift=(70 * k, 0, 0)) for k, atoms in enumerate(picked(random, 3))]
     merged = in_one_chain(*shuffled(random, parts), linker=random.choice([0, 15]))
@@ -68,6 +72,14 @@ def test_subunits_merged_in_any_order(entry, random):
     whole = traces(entry)
     parts = [chains_of(whole, label) for label in np.unique(whole.chain)]
     assert_still(in_one_chain(*shuffled(random, parts), linker=random.choice([0, 25])), whole)
+
+
+@pytest.mark.parametrize(("entry", "order"), [("1hvr", "BA"), ("7tim", "BA"), ("4hhb", "ADCB")])
+@pytest.mark.parametrize("linker", [0, 25])
+def test_subunits_merged_in_both_structures_pair_copy_for_copy(entry, order, linker):
+    whole = traces(entry)
+    a, b = (in_one_chain(*(chains_of(whole, label) for label in own), linker=linker) for own in (sorted(order), order))
+    assert_still(a, b)
 
 
 def test_a_chain_split_or_permuted(random):
@@ -226,23 +238,6 @@ def test_a_cleaved_chain_stays_on_one_of_two_copies():
 def test_an_identical_domain_does_not_cost_a_homologous_one_its_pairs(random):
     chimera = joined(homologue(part(OPEN, 1, 100), 0.5, random), part(OPEN, 101, 214))
     assert compared(chimera, CLOSED).pairs >= 200
-
-
-@pytest.mark.parametrize("numbering", [lambda atoms: atoms, renumbered])
-def test_one_fusion_partner_at_two_sites_is_no_motion(numbering, random):
-    guest = trace("1aki")
-    in_loop = fused(OPEN, guest, 100, 104, random)
-    at_end = in_one_chain(OPEN, moved(centred(guest), shift=(0, 0, 70)), linker=5)
-    found = assert_still(numbering(in_loop), numbering(at_end), 211)
-    assert [len(left.residues) for left in found.unpaired] == [len(guest)] * 2
-
-
-def test_domains_in_another_order_keep_their_motion():
-    apart = edited(OPEN, within(OPEN, 121, 214), xyz=OPEN.xyz + np.array([60, 0, 0]))
-    found = compared(in_one_chain(part(apart, 121, 214), part(apart, 1, 100)), without(apart, (101, 120)))
-    swung = edited(apart, within(OPEN, 121, 214), xyz=OPEN.xyz + np.array([0, 70, 0]))
-    moving = compared(in_one_chain(part(swung, 121, 214), part(swung, 1, 100)), without(apart, (101, 120)))
-    assert (found.pairs, found.changed, moving.pairs, moving.changed) == (194, False, 194, True)
 
 
 def test_a_short_permuted_end_keeps_its_motion():
