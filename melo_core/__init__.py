@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .structure import Protein
     from .structure.files import read
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Comparison",
     "MeloError",
