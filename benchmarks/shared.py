@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from melo_core import Comparison, Protein, compare, read
-from melo_core.arrays import Floats
-from melo_core.paths import structure_name
+from melo_core.base.arrays import Floats
+from melo_core.base.paths import structure_name
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"

@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from melo_core.lazy import lazy
-from melo_core.options import COLORINGS
+from melo_core.base.lazy import lazy
+from melo_core.base.options import COLORINGS
 from melo_core.session.commands import COMMANDS, REQUIRED, Argument, Command
 from melo_core.terms import TERMS
 

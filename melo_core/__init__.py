@@ -10,7 +10,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .errors import MeloError
+from .base.errors import MeloError
 
 if TYPE_CHECKING:
     from . import mammoth

@@ -13,9 +13,9 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from . import progress
-from .arrays import Bools, Floats, Ints
-from .geometry import best_rotation, dot
+from .base import progress
+from .base.arrays import Bools, Floats, Ints
+from .base.geometry import best_rotation, dot
 
 SAMPLE = 400  # members that are clustered; the others join the nearest cluster, so that time stays linear
 BLOCK = 2000  # members that are worked on at once

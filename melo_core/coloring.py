@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import palette
-from .arrays import Floats, Ints
-from .errors import MeloError
-from .options import COLORINGS, ColoringKind, choice
+from .base.arrays import Floats, Ints
+from .base.errors import MeloError
+from .base.options import COLORINGS, ColoringKind, choice
 from .results import Comparison
 from .results.ranges import find_pairs
 from .scores import shift_from, shifts

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .arrays import Floats, Ints
+from .base.arrays import Floats, Ints
 from .segments import Segment
 
 MAP_MAXIMUM = 0.5  # the heatmap's scale where nothing changed

@@ -23,7 +23,7 @@ _CLASS_OF_SEQUENCE = {list: list, set: set, frozenset: frozenset}
 def to_record(value: Any) -> Any:
     """Builtins for a dataclass, array, container or scalar. Fields with `metadata={"stored": False}` are left out.
 
-    >>> from melo_core.options import Options
+    >>> from melo_core.base.options import Options
     >>> from_record(Options, to_record(Options(chain_map=(("A", "B"),)))).chain_map
     (('A', 'B'),)
     """

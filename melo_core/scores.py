@@ -11,11 +11,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from . import progress
-from .arrays import Floats, Ints
+from .base import progress
+from .base.arrays import Floats, Ints
+from .base.geometry import best_fits, distances, pair_terms, squared_deviations
 from .dssp import DsspTable
 from .dssp.backbone import UNDEFINED
-from .geometry import best_fits, distances, pair_terms, squared_deviations
 
 THRESHOLD = 0.5  # the paper calls a MELO-score from here on a structural change
 EXPONENT = 9  # the paper's

@@ -7,8 +7,8 @@ import numpy as np
 from pymol import cgo
 
 from melo_core import palette
-from melo_core.arrays import Floats
-from melo_core.geometry import normalized
+from melo_core.base.arrays import Floats
+from melo_core.base.geometry import normalized
 from melo_core.session.viewer import Shape
 
 DASH_PERIOD = 0.36  # Å

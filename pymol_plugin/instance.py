@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from melo_core import MeloError
-from melo_core.paths import is_structure_file
+from melo_core.base.paths import is_structure_file
 from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, Action
 from melo_core.session.viewer import UNTOUCHED

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from melo_core.arrays import Bools, Floats, Ints, repeats
-from melo_core.geometry import Transform
+from melo_core.base.arrays import Bools, Floats, Ints, repeats
+from melo_core.base.geometry import Transform
 from melo_core.session.viewer import UNTOUCHED, Style
 from melo_core.structure import AtomTable, Cell
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 from melo_core.coloring import Legend
 from melo_core.session.overlay import MARGIN, Label, Rgb, key_image, placed_labels, text_height
 

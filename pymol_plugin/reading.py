@@ -10,8 +10,8 @@ from pymol import CmdException
 from pymol.importing import filename_to_format
 
 from melo_core import MeloError
-from melo_core.arrays import Floats, Ints, runs
-from melo_core.paths import structure_name
+from melo_core.base.arrays import Floats, Ints, runs
+from melo_core.base.paths import structure_name
 from melo_core.structure import MAX_RESIDUES, AtomTable, check_size
 
 from .selections import exactly, new_object_name

@@ -12,7 +12,7 @@ import numpy as np
 from chempy import Atom, Bond
 from chempy.models import Indexed
 
-from melo_core.arrays import Floats, Ints, Strings
+from melo_core.base.arrays import Floats, Ints, Strings
 from melo_core.coloring import Legend
 from melo_core.session.overlay import Label, labels_of
 from melo_core.session.viewer import Shape

@@ -12,7 +12,7 @@ import numpy as np
 from pymol import CmdException
 
 from melo_core import MeloError
-from melo_core.arrays import Ints
+from melo_core.base.arrays import Ints
 
 PROTEIN = "name CA+BB and (polymer.protein or not (inorganic or solvent))"
 SPANS_PER_WORD = 40  # PyMOL limits the length of a word in a selection

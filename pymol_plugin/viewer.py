@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from melo_core.arrays import Floats, Ints
+from melo_core.base.arrays import Floats, Ints
 from melo_core.coloring import Legend
 from melo_core.report import Report, as_text
 from melo_core.session.commands import Action

@@ -6,8 +6,8 @@ from scipy.spatial.distance import cdist, pdist
 from scipy.spatial.transform import Rotation
 
 from melo_core import clusters
+from melo_core.base.geometry import superpose
 from melo_core.clusters import Clustering, Ensemble
-from melo_core.geometry import superpose
 from tests.models import adk, only
 
 OPEN, CLOSED = (only(adk(state), "CA").xyz for state in ("open", "closed"))

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from melo_core import geometry, read
+from melo_core import read
+from melo_core.base import geometry
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 
 seeds = st.integers(0, 2**32 - 1)

@@ -10,7 +10,7 @@ from tests.reference import ROOT
 
 # A part of melo_core imports only from its own line and those above it.
 LAYERS = (
-    "errors arrays lazy records options terms paths writing progress geometry examples",
+    "base records terms examples",
     "structure",
     "pairing",
     "dssp scores mammoth segments chemistry morph clusters",

@@ -6,7 +6,7 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 import melo_core
-from melo_core.geometry import distances, rmsd
+from melo_core.base.geometry import distances, rmsd
 from melo_core.morph import FEWEST_KEY_FRAMES
 from tests.chemistry.support import entry, position, turned
 from tests.models import adk, clean, compared, edited, joined, moved, only, refusal, within, without

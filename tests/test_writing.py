@@ -9,8 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from melo_core import MeloError, progress
-from melo_core.writing import MANIFEST, new_file, new_files
+from melo_core import MeloError
+from melo_core.base import progress
+from melo_core.base.writing import MANIFEST, new_file, new_files
 from tests.models import refusal
 
 OLD = {"a.csv": "old a", "b.csv": "old b", "only_old.csv": "old"}

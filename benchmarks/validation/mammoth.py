@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.optimize import minimize
 
-from melo_core.arrays import Bools, Floats, Ints
+from melo_core.base.arrays import Bools, Floats, Ints
 from melo_core.mammoth import align
 from melo_core.mammoth.significance import (
     GUMBEL_MEAN,

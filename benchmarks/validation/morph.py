@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from melo_core import compare
-from melo_core.arrays import Floats, Ints
+from melo_core.base.arrays import Floats, Ints
+from melo_core.base.geometry import distances
 from melo_core.export.structures import write_morph
-from melo_core.geometry import distances
 from melo_core.morph import Morph
 
 from .. import markdown

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from scipy.stats import mannwhitneyu
 
 from melo_core import Comparison, compare
-from melo_core.arrays import Bools, Floats
-from melo_core.geometry import distances, superpose
+from melo_core.base.arrays import Bools, Floats
+from melo_core.base.geometry import distances, superpose
 from melo_core.scores import shift_from
 
 from .. import markdown

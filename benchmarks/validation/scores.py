@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from melo_core import Comparison, Protein
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 from melo_core.dssp import describe
 from melo_core.scores import THRESHOLD
 

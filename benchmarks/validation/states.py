@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import comb
 
 from melo_core import Protein, compare
-from melo_core.arrays import Ints
+from melo_core.base.arrays import Ints
 from melo_core.clusters import MOST_STATES, silhouette
 from melo_core.results.states import compare_states
 from melo_core.structure.files import StructureFile

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from scipy.stats import spearmanr
 
 from melo_core import Comparison, Protein, compare
-from melo_core.arrays import Floats, Ints
-from melo_core.geometry import distances
+from melo_core.base.arrays import Floats, Ints
+from melo_core.base.geometry import distances
 from melo_core.scores import THRESHOLD
 from melo_core.structure import AtomTable
 

@@ -13,7 +13,7 @@ from chimerax.geometry import Place
 from chimerax.std_commands.set import set as set_scene
 
 from melo_core import MeloError
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 
 from .overlay import on_screen, shown_atoms
 from .scenery import Scenery

@@ -7,7 +7,7 @@ from chimerax.core.models import REMOVE_MODELS
 from chimerax.surface import spheres_surface_area
 
 from melo_core import MeloError
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 from melo_core.dssp import use_area_function
 
 from .storage import Storage

@@ -12,8 +12,8 @@ from chimerax.pdb_matrices import unit_cell_parameters
 from chimerax.std_commands.coordset import coordset_stop
 
 from melo_core import MeloError, palette
-from melo_core.arrays import Bools, Floats, Ints, run_starts
-from melo_core.geometry import Transform
+from melo_core.base.arrays import Bools, Floats, Ints, run_starts
+from melo_core.base.geometry import Transform
 from melo_core.morph import Morph
 from melo_core.session.viewer import UNTOUCHED, Style
 from melo_core.structure import AtomTable, Cell

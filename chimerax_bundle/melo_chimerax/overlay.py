@@ -15,7 +15,7 @@ from chimerax.graphics import Drawing
 from chimerax.graphics.drawing import position_rgba_drawing, rgba_drawing
 from PIL import Image
 
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 from melo_core.coloring import Legend
 from melo_core.session.overlay import MARGIN, Label, Rgb, key_image, placed_labels, text_height
 

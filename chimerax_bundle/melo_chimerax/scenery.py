@@ -10,7 +10,7 @@ from chimerax.geometry import translation, vector_rotation
 from chimerax.surface import combine_geometry_vntc, cone_geometry, cylinder_geometry, sphere_geometry2
 
 from melo_core import palette
-from melo_core.arrays import Floats
+from melo_core.base.arrays import Floats
 from melo_core.coloring import Legend
 from melo_core.session.overlay import Label, labels_of
 from melo_core.session.viewer import Shape

@@ -10,7 +10,7 @@ from chimerax.core.commands import AtomSpecArg, deregister_selector, get_selecto
 from chimerax.core.errors import UserError
 
 from melo_core import MeloError
-from melo_core.arrays import runs
+from melo_core.base.arrays import runs
 from melo_core.session.viewer import Entry
 from melo_core.structure.names import parent_letter
 

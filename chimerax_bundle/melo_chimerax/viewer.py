@@ -16,7 +16,7 @@ from chimerax.std_commands.coordset import coordset, coordset_slider
 from chimerax.std_commands.sym import pdb_assemblies
 
 from melo_core import MeloError
-from melo_core.arrays import Floats, Ints
+from melo_core.base.arrays import Floats, Ints
 from melo_core.coloring import Legend
 from melo_core.morph import Morph
 from melo_core.report import Link, Report, as_html, as_text

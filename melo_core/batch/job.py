@@ -13,8 +13,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from ..errors import MeloError
-from ..writing import check_file
+from ..base.errors import MeloError
+from ..base.writing import check_file
 from .scoring import Scratch, Task
 from .sources import Pair, Side
 from .table import Row, Settings, TableChanged, Tally, appending, has_header, resume, sole_writer

@@ -11,9 +11,9 @@ from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
-from ..errors import MeloError
-from ..options import split_chains
-from ..paths import structure_name
+from ..base.errors import MeloError
+from ..base.options import split_chains
+from ..base.paths import structure_name
 from ..structure.members import structure_files
 from .sources import Side, Sides, Source
 

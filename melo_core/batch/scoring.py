@@ -18,7 +18,7 @@ import diskcache
 from filelock import FileLock
 
 from .. import __version__
-from ..errors import MeloError
+from ..base.errors import MeloError
 from ..results import compare
 from ..structure import Protein
 from ..structure.repair import repaired

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from ..errors import MeloError
-from ..lazy import lazy
+from ..base.errors import MeloError
+from ..base.lazy import lazy
 from ..structure import Protein
 from ..structure.files import StructureFile
 from ..structure.members import named_files

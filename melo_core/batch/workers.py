@@ -21,7 +21,7 @@ from typing import Any, Protocol
 
 import loky
 
-from ..errors import MeloError
+from ..base.errors import MeloError
 from .scoring import Task, one_task_at_a_time, release_structures, score_task
 from .table import Row
 

@@ -13,8 +13,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Bools, Floats, Ints, run_starts
-from ..geometry import distances
+from ..base.arrays import Bools, Floats, Ints, run_starts
+from ..base.geometry import distances
 from . import sentences
 from .contacts import COORDINATED, COVALENT, FAR, HYDROPHOBIC, KINDS, NEAR, WEIGHT, Atoms, Found
 from .paired import PairedAtoms

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, run_starts
-from ..geometry import cosines, distances
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, run_starts
+from ..base.geometry import cosines, distances
+from ..base.lazy import lazy
 from .molecules import residue_label
 from .paired import PairedAtoms, Side
 from .residues import (

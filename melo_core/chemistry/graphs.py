@@ -16,9 +16,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints, Strings
-from ..geometry import distances, normalized
-from ..lazy import lazy
+from ..base.arrays import Floats, Ints, Strings
+from ..base.geometry import distances, normalized
+from ..base.lazy import lazy
 
 # Å beyond the sum of two covalent radii. Between these limits (1.7 and 2.15 Å for two carbons), a poor model may
 # have stretched a bond or squeezed an angle, so two atoms may count as bonded or not.

@@ -12,8 +12,8 @@ from collections import Counter
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints
-from ..geometry import distances
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import distances
 from .graphs import Graph, Match, broken_bonds, closest_match, differ_in_shape, keeps_bonds
 from .molecules import POLYMERS, Molecule
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, Strings, runs
+from ..base.arrays import Bools, Floats, Ints, Strings, runs
 from ..dssp.surface import CONTACT_DISTANCE, accessible_areas
 from . import sentences
 from .paired import PairedAtoms

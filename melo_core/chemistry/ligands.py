@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Ints, run_starts
-from ..geometry import distances, superpose
+from ..base.arrays import Floats, Ints, run_starts
+from ..base.geometry import distances, superpose
 from . import sentences
 from .graphs import closest_match
 from .identity import has_code

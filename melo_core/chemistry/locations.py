@@ -7,8 +7,8 @@ from collections import defaultdict
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints
-from ..geometry import Transform, distances
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import Transform, distances
 from ..structure import AtomTable, Protein
 from ..structure.atoms import location_ranks
 from .residues import FLIPPED, SLOTS, side_chain_shifts, slot_of

@@ -12,9 +12,9 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
-from ..geometry import distances
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from ..base.geometry import distances
+from ..base.lazy import lazy
 from ..structure import Protein
 from ..structure.names import STANDARD_NAMES, WATER_NAMES, has_standard_side_chain, nucleotide_letter, parent_letter
 from .graphs import Graph, components, covalent_radius

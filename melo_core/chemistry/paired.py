@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import Transform
+from ..base.lazy import lazy
 from ..dssp import accessible_areas
-from ..geometry import Transform
-from ..lazy import lazy
 from ..segments import Segment
 from ..structure import Protein
 from ..structure.names import STANDARD_NAMES

@@ -9,8 +9,8 @@ from itertools import repeat
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings
-from ..geometry import best_rotation, distances
+from ..base.arrays import Bools, Floats, Ints, Strings
+from ..base.geometry import best_rotation, distances
 from ..structure import Protein
 from ..structure.names import NEUTRAL_NAMES
 

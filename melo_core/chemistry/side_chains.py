@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Floats, Ints
-from ..geometry import dihedrals, distances, superpose
+from ..base.arrays import Floats, Ints
+from ..base.geometry import dihedrals, distances, superpose
 from . import sentences
 from .contacts import FAR, HYDROPHOBIC, KINDS, NEAR, Atoms
 from .paired import PairedAtoms

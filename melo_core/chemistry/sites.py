@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, Strings, runs
-from ..geometry import Transform, distances, superpose
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, Strings, runs
+from ..base.geometry import Transform, distances, superpose
+from ..base.lazy import lazy
 from ..structure import Protein
 from .graphs import Match, has_sugar_ring
 from .identity import same_atoms, same_names, same_places

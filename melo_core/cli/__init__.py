@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 
 from .. import __version__
-from ..errors import MeloError
+from ..base.errors import MeloError
 from .common import path, tell
 
 # Each has `register(commands)`. Help lists their commands in this order.

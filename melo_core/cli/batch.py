@@ -34,8 +34,8 @@ def register(commands: Commands) -> None:
 
 
 def _batch(arguments: Namespace) -> int:
+    from ..base.writing import check_file
     from ..batch.pair_list import StructureFolder, read_pair_list
-    from ..writing import check_file
 
     check_file(arguments.out, [arguments.pairs])
     pairs = StructureFolder(arguments.structures, tell).sides(read_pair_list(arguments.pairs))

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from .. import progress
-from ..options import SCORING_OPTIONS, Options
+from ..base import progress
+from ..base.options import SCORING_OPTIONS, Options
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
 

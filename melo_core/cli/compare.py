@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..options import B_FACTORS
-from ..writing import check_file, check_folder
+from ..base.options import B_FACTORS
+from ..base.writing import check_file, check_folder
 from .common import (
     Commands,
     add_command,

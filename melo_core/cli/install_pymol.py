@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import MeloError
+from ..base.errors import MeloError
 from .common import Commands, add_command, tell
 
 # PyMOL takes the first folder with a match for one of these, and there only the first pattern that matches.

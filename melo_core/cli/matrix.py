@@ -12,8 +12,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import MeloError
-from ..writing import check_file, new_file
+from ..base.errors import MeloError
+from ..base.writing import check_file, new_file
 from .batch import add_batch_options, score, settings_from, summarise
 from .common import Commands, add_command, count, options_from, path, progress_bar
 

@@ -40,11 +40,11 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: Namespace) -> int:
     """Saves first, so that a reader who leaves early, such as `head`, costs no file."""
+    from ..base.writing import check_folder
     from ..report import as_text
     from ..report.series import series_report
     from ..results.states import compare_states
     from ..structure.members import files_of
-    from ..writing import check_folder
 
     if arguments.out:
         check_folder(arguments.out, list(files_of(arguments.files, arguments.topology, arguments.reference)))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, run_starts
-from ..geometry import cosines, dihedrals, distances
+from ..base.arrays import Bools, Floats, Ints, run_starts
+from ..base.geometry import cosines, dihedrals, distances
 
 UNDEFINED = 360.0  # DSSP's value for an angle that would span a break
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Ints, Strings
+from ..base.arrays import Bools, Ints, Strings
 from .backbone import UNDEFINED, Angles, Bonds
 
 LOOP = "-"

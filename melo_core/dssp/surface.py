@@ -9,11 +9,11 @@ from importlib.util import find_spec
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .. import progress
-from ..arrays import Bools, Floats, Ints, Strings
-from ..errors import MeloError
-from ..geometry import cross, distances, dot
-from ..options import choice
+from ..base import progress
+from ..base.arrays import Bools, Floats, Ints, Strings
+from ..base.errors import MeloError
+from ..base.geometry import cross, distances, dot
+from ..base.options import choice
 
 AreaFunction = Callable[[Floats, Floats], Floats]
 

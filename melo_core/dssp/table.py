@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings
-from ..geometry import distances
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, Strings
+from ..base.geometry import distances
+from ..base.lazy import lazy
 from ..structure import Protein
 from ..structure.chains import PEPTIDE_BOND_LIMIT
 from .backbone import Angles, Bonds, backbone_angles, hydrogen_bonds

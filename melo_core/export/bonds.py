@@ -8,9 +8,9 @@ from itertools import product
 import gemmi
 import numpy as np
 
-from ..arrays import Bools, Ints, Strings, run_starts
+from ..base.arrays import Bools, Ints, Strings, run_starts
+from ..base.geometry import distances
 from ..chemistry.molecules import covalent_bonds, element_of
-from ..geometry import distances
 from ..structure import Protein
 from ..structure.header import AtomAddress
 from ..structure.names import WATER_NAMES, has_standard_side_chain

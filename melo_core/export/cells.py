@@ -6,7 +6,7 @@ import gemmi
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry import Transform
+from ..base.geometry import Transform
 from ..structure import Cell, Protein
 
 CLASH = 2.5  # Å between Cα atoms; even those of a cis peptide are farther apart

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from .. import progress
-from ..errors import MeloError
-from ..options import B_FACTORS, choice
+from ..base import progress
+from ..base.errors import MeloError
+from ..base.options import B_FACTORS, choice
+from ..base.paths import PathLike
+from ..base.writing import new_files
 from ..palette import MapStyle
-from ..paths import PathLike
 from ..plots.figures import comparison_figures
 from ..plots.series import series_figures
 from ..plots.style import save_figure
@@ -19,7 +20,6 @@ from ..report.columns import as_fasta
 from ..results import Comparison
 from ..results.loading import RESULT_FILE, Result
 from ..results.series import Series
-from ..writing import new_files
 from .page import PAGE_FILE, page_html, read_library
 from .structures import write_structures
 from .tables import write_matrix, write_tables

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 import gemmi
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 
 _ATOM_RECORDS = ("ATOM", "HETATM")
 # Stand for an mmCIF column until the text is a template. No name of an atom or a chain holds such a character.

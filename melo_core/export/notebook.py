@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from ..errors import MeloError
-from ..options import choice
+from ..base.errors import MeloError
+from ..base.options import choice
 from ..plots.drawing import PIXELS_PER_INCH
 from ..plots.figures import comparison_figure
 from ..plots.series import series_figure

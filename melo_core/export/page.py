@@ -13,11 +13,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from .. import __version__, palette, progress
+from .. import __version__, palette
+from ..base import progress
+from ..base.errors import MeloError
+from ..base.paths import PathLike
 from ..chemistry import Row
-from ..errors import MeloError
 from ..palette import MapStyle
-from ..paths import PathLike
 from ..plots.figures import comparison_figure
 from ..plots.series import series_figures
 from ..report import comparison_report, ranking_report, series_report, words

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from .. import palette
-from ..arrays import Floats, Ints, Strings, nullable, run_starts
+from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
+from ..base.errors import MeloError
+from ..base.options import COLORINGS
 from ..chemistry import Row
 from ..chemistry.molecules import element_of
 from ..coloring import Coloring, Legend, pair_colors, value_colors
-from ..errors import MeloError
-from ..options import COLORINGS
 from ..report import words
 from ..results import Comparison
 from ..results.ranking import Ranked

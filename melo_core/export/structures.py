@@ -18,15 +18,15 @@ from typing import TYPE_CHECKING
 import gemmi
 import numpy as np
 
-from .. import progress
-from ..arrays import Bools, Floats, Ints, run_starts, runs
-from ..errors import MeloError
-from ..geometry import distances
-from ..paths import PathLike
+from ..base import progress
+from ..base.arrays import Bools, Floats, Ints, run_starts, runs
+from ..base.errors import MeloError
+from ..base.geometry import distances
+from ..base.paths import PathLike
+from ..base.writing import new_file
 from ..structure import AtomTable, Cell, Protein
 from ..structure.header import SCORED_COPY, Header
 from ..structure.names import parent_letter
-from ..writing import new_file
 from .bonds import residue_numbers, saved_bonds, saved_elements
 from .cells import gemmi_cell, saved_cells
 from .model_text import mmcif_text, pdb_text

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import chemistry, progress
-from ..arrays import Floats
+from .. import chemistry
+from ..base import progress
+from ..base.arrays import Floats
 from ..report.series import ranking_tables, series_tables
 from ..report.spreadsheet import cell, write_rows
 from ..results import Comparison

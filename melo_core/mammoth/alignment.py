@@ -14,8 +14,8 @@ from itertools import combinations
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..geometry import best_overlap
+from ..base.arrays import Floats, Ints
+from ..base.geometry import best_overlap
 
 WINDOW = 7  # unit vectors (Ortiz et al. 2002)
 RANDOM_URMS = (2 - 2.84 / WINDOW**0.5) ** 0.5  # expected of two random windows (Chew et al. 1999)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..geometry import best_fits, dot, pair_terms, squared_deviations
+from ..base.arrays import Floats, Ints
+from ..base.geometry import best_fits, dot, pair_terms, squared_deviations
 
 SEED_PAIRS = 7  # consecutive aligned pairs (the MAMMOTH program)
 SEED_SIMILARITY = 3.0  # S that a seed's first pair must exceed (the MAMMOTH program)

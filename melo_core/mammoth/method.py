@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints
-from ..errors import MeloError
-from ..geometry import Transform, superpose
-from ..lazy import lazy
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import Transform, superpose
+from ..base.lazy import lazy
 from .alignment import WINDOW, best_path, residue_pairs, similarity_matrix
 from .maxsub import SEED_SIMILARITY, largest_core
 from .significance import BORDERLINE, CALIBRATED_LENGTHS, PUBLISHED, REFITTED, SIGNIFICANT, percent_matched

@@ -10,11 +10,11 @@ from numbers import Integral
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import distances
+from ..base.lazy import lazy
 from ..chemistry import PairedAtoms
-from ..errors import MeloError
-from ..geometry import distances
-from ..lazy import lazy
 from ..structure import AtomTable
 from .atoms import SharedAtoms, shared_atoms
 from .path import morph_path

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, Strings, run_starts
+from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
+from ..base.geometry import distances
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
 from ..chemistry.paired import PairedAtoms, Side
 from ..chemistry.residues import ALIASES
-from ..geometry import distances
 
 FALSE_BONDS = 0.04  # of a ligand's bonds; in old models, some atoms are too close without being bonded
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")

@@ -15,10 +15,10 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from .. import progress
-from ..arrays import Floats, Ints, runs
+from ..base import progress
+from ..base.arrays import Floats, Ints, runs
+from ..base.geometry import Transform, distances, superpose
 from ..chemistry import PairedAtoms
-from ..geometry import Transform, distances, superpose
 from .atoms import SharedAtoms
 from .relaxation import ATOM_WAVES, between, relaxed_atoms, relaxed_backbone, relaxed_trace, smoothing
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from .. import progress
-from ..arrays import Floats, Ints
-from ..geometry import best_rotation
+from ..base import progress
+from ..base.arrays import Floats, Ints
+from ..base.geometry import best_rotation
 from .atoms import SharedAtoms
 
 NETWORK_REACH = 9.0  # Å; Cα atoms this close at both ends keep near their interpolated distance

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from ..arrays import Bools, Ints
+from ..base.arrays import Bools, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from .. import progress
-from ..arrays import Bools, Floats, Ints
-from ..geometry import best_rotation, dot
+from ..base import progress
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import best_rotation, dot
 from ..structure import Chain
 from .copies import LARGE_INTERFACE, label_order
 from .matches import MIN_PAIRS

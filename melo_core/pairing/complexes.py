@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Ints, runs
-from ..errors import MeloError
-from ..geometry import rmsd
-from ..options import ChainMap, Options
+from ..base.arrays import Ints, runs
+from ..base.errors import MeloError
+from ..base.geometry import rmsd
+from ..base.options import ChainMap, Options
 from ..structure import Assembly, Chain, Protein
 from . import folds
 from .copies import (

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Ints
+from ..base.arrays import Ints
 from ..structure import Chain, Protein
 from .copies import chain_contacts, label_order, sharing_chains
 from .evidence import LONGEST_LOOP, UNKNOWN, codes

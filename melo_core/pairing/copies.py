@@ -8,8 +8,8 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Bools, Floats, Ints
-from ..geometry import distances, rmsd
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import distances, rmsd
 from ..structure import Chain, Protein
 from ..structure.models import CONTACT_DISTANCE
 from ..structure.names import words

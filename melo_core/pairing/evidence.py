@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..base.arrays import Bools, Floats, Ints, runs
 
 UNRESOLVED, UNKNOWN = "*", "X"
 SAME_PROTEIN = 0.9  # identity

@@ -7,8 +7,8 @@ superposed, so a hinge elsewhere does not matter. A stretch in the wrong registe
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Ints, runs
-from ..geometry import distances
+from ..base.arrays import Bools, Ints, runs
+from ..base.geometry import distances
 from ..structure import Chain
 from ..structure.models import CONTACT_DISTANCE
 from .alignment import Alignment

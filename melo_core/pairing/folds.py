@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import progress
-from ..errors import MeloError
+from ..base import progress
+from ..base.errors import MeloError
 from ..structure import Chain
 from .alignment import Alignment
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
-from ..geometry import distances
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, runs
+from ..base.geometry import distances
+from ..base.lazy import lazy
 from ..structure import Chain, Protein
 from .evidence import EXACT, LOOSE_END, POCKET_FRAGMENT, SHORTEST_OVERLAP, UNKNOWN, codes, is_tag
 from .matches import MIN_PAIRS

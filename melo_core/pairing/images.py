@@ -8,8 +8,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..arrays import Floats, Ints
-from ..geometry import Transform, distances, rmsd, superpose
+from ..base.arrays import Floats, Ints
+from ..base.geometry import Transform, distances, rmsd, superpose
 from ..structure import Cell, Chain, Protein
 from ..structure.periodic import LIGAND_REACH
 from .copies import contacts_between, joint_rmsd, label_order

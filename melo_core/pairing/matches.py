@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..lazy import lazy
+from ..base.arrays import Floats, Ints
+from ..base.lazy import lazy
 from ..structure import Chain, Protein
 
 MIN_PAIRS = 3  # fewer define no superposition

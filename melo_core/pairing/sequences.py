@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints, runs
-from ..errors import MeloError
-from ..geometry import distances, superpose
+from ..base.arrays import Floats, Ints, runs
+from ..base.errors import MeloError
+from ..base.geometry import distances, superpose
 from ..structure import Chain
 from ..structure.names import words
 from . import evidence

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, runs
-from ..geometry import distances
+from ..base.arrays import Floats, Ints, runs
+from ..base.geometry import distances
 from ..structure import Chain
 from . import folds
 from .alignment import Alignment

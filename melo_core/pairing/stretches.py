@@ -12,9 +12,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from .. import progress
-from ..arrays import Ints, runs
-from ..geometry import rmsd
+from ..base import progress
+from ..base.arrays import Ints, runs
+from ..base.geometry import rmsd
 from ..structure import Chain, Protein
 from ..structure.names import words
 from . import folds, shapes

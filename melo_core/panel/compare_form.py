@@ -15,7 +15,7 @@ from qtpy.QtWidgets import (
     QWidget,
 )
 
-from ..errors import MeloError
+from ..base.errors import MeloError
 from ..session.commands import COMMANDS, Action, Argument
 from ..session.viewer import Entry, Viewer
 from ..session.workspace import Workspace

@@ -7,8 +7,8 @@ from pathlib import Path
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QFileDialog, QMenu, QSizePolicy, QWidget
 
+from ..base.options import COLORINGS
 from ..coloring import Coloring, Legend
-from ..options import COLORINGS
 from ..results.ranges import ranges_text
 from ..session.commands import COMMANDS, GHOSTS, Action
 from ..session.state import NamedResult, Session

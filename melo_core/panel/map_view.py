@@ -9,7 +9,7 @@ from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
 from qtpy.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
 from .. import palette
-from ..arrays import Ints, runs
+from ..base.arrays import Ints, runs
 from ..coloring import map_maximum
 from ..palette import MapStyle
 from ..plots.axes import Span

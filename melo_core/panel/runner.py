@@ -10,7 +10,7 @@ from typing import Any
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QHBoxLayout, QProgressBar, QPushButton, QWidget
 
-from .. import progress
+from ..base import progress
 from ..session.job import relay
 
 POLL_MS = 5

@@ -9,7 +9,7 @@ from qtpy.QtGui import QImage, QMouseEvent, QPainter, QWheelEvent
 from qtpy.QtWidgets import QApplication, QScrollBar, QWidget
 
 from .. import palette
-from ..arrays import Ints
+from ..base.arrays import Ints
 from ..plots import sequence
 from ..plots.displacement import DisplacementPlot
 from ..plots.drawing import Theme

@@ -7,7 +7,7 @@ from qtpy.QtGui import QImage, QMouseEvent, QPainter
 from qtpy.QtWidgets import QSplitter
 
 from .. import palette
-from ..arrays import Ints
+from ..base.arrays import Ints
 from ..plots.drawing import PIXELS_PER_INCH, Theme
 from ..plots.series import SeriesPlot
 from ..plots.style import OwnFigure

@@ -10,8 +10,8 @@ from qtpy.QtGui import QColor, QKeyEvent
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from .. import palette, report
-from ..arrays import Ints
-from ..errors import MeloError
+from ..base.arrays import Ints
+from ..base.errors import MeloError
 from ..report.words import counted, motion
 from ..results import Comparison
 from ..results.ranges import Link, ranges_text

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QTabWidget, QWidget
 
-from ..arrays import Ints
+from ..base.arrays import Ints
 from ..session.state import NamedResult, Session
 from ..terms import TERMS
 from .canvas import NO_PAIRS

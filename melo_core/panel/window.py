@@ -9,7 +9,7 @@ from typing import Any
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from qtpy.QtWidgets import QWidget
 
-from ..errors import MeloError
+from ..base.errors import MeloError
 from ..session.commands import Action
 from ..session.controller import Controller
 from ..session.job import Job

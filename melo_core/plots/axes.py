@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import palette
-from ..arrays import Floats, Ints, runs
+from ..base.arrays import Floats, Ints, runs
 from ..results import Comparison
 from .drawing import SMALL_TEXT_SIZE, Box, Drawing, Text, ink_on, text_width
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import palette
-from ..arrays import runs
+from ..base.arrays import runs
 from ..coloring import Coloring, maximum_for
 from ..results import Comparison
 from .axes import TICK, ResidueAxis, draw_structure_key

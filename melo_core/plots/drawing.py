@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import palette
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 
 PIXELS_PER_INCH = 100
 TEXT_SIZE, SMALL_TEXT_SIZE = 11, 10  # pixels; 8 and 7 points in print

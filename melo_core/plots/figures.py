@@ -14,8 +14,8 @@ from matplotlib.path import Path as Outline
 from matplotlib.textpath import TextPath
 from matplotlib.transforms import Affine2D
 
+from ..base.options import choice
 from ..coloring import map_maximum
-from ..options import choice
 from ..palette import MapStyle
 from ..results import Comparison
 from .displacement import DisplacementPlot

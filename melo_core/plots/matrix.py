@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
 from .. import palette
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
 from ..results.headline import counted
 from ..results.matrix import Grouping
 from ..scores import THRESHOLD

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import palette
-from ..arrays import Floats, Ints, Strings, runs
+from ..base.arrays import Floats, Ints, Strings, runs
 from ..results import Comparison
 from ..results.ranges import ranges_text
 from ..segments import Segment

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import palette
-from ..arrays import Ints, Strings, runs
+from ..base.arrays import Ints, Strings, runs
 from ..coloring import Coloring, maximum_for
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..results import Comparison

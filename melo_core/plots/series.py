@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .. import palette
-from ..arrays import Floats, runs
+from ..base.arrays import Floats, runs
 from ..results.series import Series
 from ..scores import THRESHOLD
 from .drawing import LIGHT, Theme, shortened

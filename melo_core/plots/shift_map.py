@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import palette
-from ..arrays import Ints, run_starts
+from ..base.arrays import Ints, run_starts
 from ..palette import MapStyle
 from ..results import Comparison
 from ..scores import shifts

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Ints
+from ..base.arrays import Ints
 from ..pairing import Match
 from ..results import Comparison
 from ..structure import Chain, Protein

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import nullable
+from ..base.arrays import nullable
 from ..results.headline import counted
 from ..results.ranking import RANKING_FORMAT, Ranking
 from ..results.series import SERIES_FORMAT, Frame, Series

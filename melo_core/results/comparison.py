@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 import numpy as np
 
-from .. import __version__, chemistry, progress, records
-from ..arrays import Floats, Ints
-from ..errors import MeloError
-from ..lazy import lazy
+from .. import __version__, chemistry, records
+from ..base import progress
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.lazy import lazy
+from ..base.options import ChainMapLike, Options
 from ..mammoth import MammothResult
-from ..options import ChainMapLike, Options
 from ..pairing import MIN_PAIRS, LikeFold, Unpaired, pair_proteins
 from ..structure import Protein
 from ..structure.repair import repaired

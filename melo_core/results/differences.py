@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Ints, runs
+from ..base.arrays import Ints, runs
 from ..pairing import LikeFold, Unpaired
 from ..structure import Protein
 from .findings import Finding, sentence

@@ -8,10 +8,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
+from ..base.arrays import Bools, Floats, Ints, runs
+from ..base.errors import MeloError
+from ..base.options import Options
 from ..clusters import Clustering, Ensemble
-from ..errors import MeloError
-from ..options import Options
 from ..structure import Protein
 from .comparison import Comparison, compare
 from .findings import CHANGE_KINDS, END_RESIDUES, GAP_RESIDUES

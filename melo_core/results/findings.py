@@ -10,9 +10,9 @@ from typing import SupportsFloat
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, Strings, runs
-from ..geometry import distances, rmsd
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, Strings, runs
+from ..base.geometry import distances, rmsd
+from ..base.lazy import lazy
 from ..segments import Segment
 from .measurements import Measurements, typical, window_rmsds
 from .ranges import chain_names, enumerated, place_name

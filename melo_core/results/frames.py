@@ -11,13 +11,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import progress, scores
-from ..arrays import Floats, Ints
+from .. import scores
+from ..base import progress
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import dot
+from ..base.options import Options
 from ..clusters import fit_all, moved
 from ..dssp import DsspLayout, DsspTable, area_method, describe
-from ..errors import MeloError
-from ..geometry import dot
-from ..options import Options
 from ..pairing import choose_context
 from ..structure import Protein
 from ..structure.members import Member, candidates_of, first_readable

@@ -7,8 +7,8 @@ from typing import SupportsInt
 
 import numpy as np
 
-from ..arrays import Ints
-from ..geometry import rmsd
+from ..base.arrays import Ints
+from ..base.geometry import rmsd
 from ..mammoth import MIN_RESIDUES
 from ..pairing import Unpaired
 from ..pairing.sequences import lacks_sequence

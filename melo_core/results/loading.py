@@ -6,8 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from ..errors import MeloError
-from ..paths import PathLike
+from ..base.errors import MeloError
+from ..base.paths import PathLike
 from .comparison import Comparison
 from .ranking import Ranking
 from .record import RESULT_FORMAT

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from .. import progress
-from ..arrays import Floats, Ints
-from ..errors import MeloError
-from ..options import Options
+from ..base import progress
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.options import Options
 from ..scores import THRESHOLD
 from ..structure import Protein
 from .families import Families

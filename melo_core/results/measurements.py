@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import geometry, progress, scores
-from ..arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from .. import scores
+from ..base import geometry, progress
+from ..base.arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from ..base.lazy import lazy
+from ..base.options import Options
 from ..dssp import DsspTable, describe
-from ..lazy import lazy
 from ..mammoth import MIN_RESIDUES, MammothResult, align
-from ..options import Options
 from ..pairing import Context, Match, Pairing, choose_context
 from ..segments import Segment, find_segments
 from ..structure import Protein

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Ints, Strings, runs
-from ..errors import MeloError
+from ..base.arrays import Bools, Ints, Strings, runs
+from ..base.errors import MeloError
 from ..structure import Protein
 from .measurements import LONG_GAP, Measurements
 

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .. import progress, records
-from ..errors import MeloError
+from .. import records
+from ..base import progress
+from ..base.errors import MeloError
+from ..base.options import Options
 from ..mammoth import MammothResult, align
-from ..options import Options
 from ..pairing import pair_proteins
 from ..structure import Chain, Protein
 from ..structure.members import Candidate

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import nullable, run_starts
-from ..geometry import Transform
+from ..base.arrays import nullable, run_starts
+from ..base.geometry import Transform
 from ..mammoth import MammothResult
 from ..segments import Axis, Segment
 from .measurements import ChainScores, Measurements

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import __version__, records
-from ..arrays import Floats, Ints, nullable
-from ..geometry import Transform
+from ..base.arrays import Floats, Ints, nullable
+from ..base.geometry import Transform
 from ..scores import is_wrap_artefact
 from .comparison import Comparison
 from .notebook import InNotebook

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from .. import clusters as ensembles
-from .. import progress
-from ..arrays import Floats, Ints, nullable, runs
-from ..errors import MeloError
-from ..options import ChainMapLike, Options
-from ..paths import PathLike
+from ..base import progress
+from ..base.arrays import Floats, Ints, nullable, runs
+from ..base.errors import MeloError
+from ..base.options import ChainMapLike, Options
+from ..base.paths import PathLike
 from ..structure import Protein
 from ..structure.members import as_list, candidates_of, files_of, find_members, first_readable
 from ..structure.trajectory import Trajectory

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from .findings import Finding
 from .measurements import Measurements
 

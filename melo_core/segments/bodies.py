@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, run_starts
-from ..geometry import best_fits, deviations, pair_terms, squared_deviations
+from ..base.arrays import Bools, Floats, Ints, run_starts
+from ..base.geometry import best_fits, deviations, pair_terms, squared_deviations
 
 FLEXIBLE = -1  # the label of a residue that belongs to no body
 

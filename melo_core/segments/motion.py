@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, runs
-from ..geometry import Transform, distances, superpose
+from ..base.arrays import Bools, Floats, Ints, runs
+from ..base.geometry import Transform, distances, superpose
 from .bodies import FLEXIBLE, Pairs
 from .partition import partition
 

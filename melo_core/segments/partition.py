@@ -11,8 +11,8 @@ from itertools import pairwise
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..arrays import Bools, Floats, Ints, runs
-from ..geometry import best_fits, fitted_rmsds, mean_squares, squared_deviations
+from ..base.arrays import Bools, Floats, Ints, runs
+from ..base.geometry import best_fits, fitted_rmsds, mean_squares, squared_deviations
 from .bodies import BODY_PRICE, FLEXIBLE, MIN_BODY_RESIDUES, MIN_ISLAND_RESIDUES, Pairs, Tolerance, assign
 
 # About the residues within 8 Å of a buried one: enough to fix a rotation, too few to span two domains.

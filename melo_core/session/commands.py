@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..errors import MeloError
-from ..options import B_FACTORS, COLORINGS, FIRST_COLORINGS, SCORING_OPTIONS, SERIES_COLORINGS, choice
+from ..base.errors import MeloError
+from ..base.options import B_FACTORS, COLORINGS, FIRST_COLORINGS, SCORING_OPTIONS, SERIES_COLORINGS, choice
 
 REQUIRED: Any = ...
 GHOSTS = ("second", "first", "none")

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import results
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.options import SCORING_OPTIONS, Options
 from ..coloring import Coloring
-from ..errors import MeloError
-from ..options import SCORING_OPTIONS, Options
 from ..report import console_report, ranking_report, series_report
 from ..results import Comparison
 from ..results.ranges import ranges_text, residues_text, split_places

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints
+from ..base.arrays import Ints
+from ..base.errors import MeloError
 from ..coloring import Coloring, Legend, scale_maximum
-from ..errors import MeloError
 from ..palette import MapStyle
 from ..report import Report
 from ..report.document import Table

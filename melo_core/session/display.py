@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
+from ..base.geometry import Transform
 from ..coloring import Legend
-from ..geometry import Transform
 from ..results.series import Series
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import palette
-from ..arrays import Ints
-from ..errors import MeloError
+from ..base.arrays import Ints
+from ..base.errors import MeloError
 from ..results import Comparison
 from ..results.ranges import split_places
 from .reading import named_pairs

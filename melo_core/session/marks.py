@@ -8,8 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from .. import palette
-from ..arrays import Floats
-from ..geometry import distances, normalized
+from ..base.arrays import Floats
+from ..base.geometry import distances, normalized
 from ..results import Comparison
 from ..segments import Segment
 from .reading import ca_rows, placement, positions

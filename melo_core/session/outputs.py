@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .. import progress
+from ..base import progress
+from ..base.errors import MeloError
+from ..base.paths import is_structure_file
+from ..base.writing import check_file, new_file
 from ..coloring import Coloring, maximum_for
-from ..errors import MeloError
-from ..paths import is_structure_file
-from ..writing import check_file, new_file
 from .job import Job, on_viewer_thread
 from .workspace import Workspace
 

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from .. import palette
-from ..arrays import Floats
+from ..base.arrays import Floats
 from ..coloring import Legend
 from .viewer import Shape
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..errors import MeloError
-from ..geometry import Transform, superpose
+from ..base.arrays import Bools, Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import Transform, superpose
 from ..results import Comparison
 from ..results.ranges import find_pairs
 from ..structure import AtomTable, Protein, join_models

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import palette
-from ..arrays import Bools, Ints
+from ..base.arrays import Bools, Ints
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..results import Comparison
 from ..results.ranges import ranges_text

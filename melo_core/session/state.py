@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..base.arrays import Floats, Ints
+from ..base.geometry import Transform
+from ..base.options import Options
 from ..coloring import Coloring
-from ..geometry import Transform
-from ..options import Options
 from ..palette import MapStyle
 from ..results import Comparison
 from ..results.ranking import Ranking

@@ -14,10 +14,10 @@ from typing import Any
 import numpy as np
 
 from .. import palette, records, results
-from ..arrays import Ints
+from ..base.arrays import Ints
+from ..base.errors import MeloError
+from ..base.options import Options
 from ..coloring import Coloring
-from ..errors import MeloError
-from ..options import Options
 from ..results import Comparison
 from ..results.ranking import Ranking
 from ..results.series import Series

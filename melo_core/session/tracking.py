@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
+from ..base.arrays import Bools, Floats, Ints
 from ..structure import AtomTable
 from ..structure.names import BACKBONE_BEAD
 from .viewer import UNTOUCHED, HostObject, Selection, Style, Viewer

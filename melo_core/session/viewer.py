@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from ..arrays import Bools, Floats, Ints
-from ..geometry import Transform
+from ..base.arrays import Bools, Floats, Ints
+from ..base.geometry import Transform
 from .commands import Action
 
 if TYPE_CHECKING:

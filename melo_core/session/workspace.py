@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from ..errors import MeloError
+from ..base.errors import MeloError
 from ..report import Report
 from .commands import Action, check_name
 from .display import Display

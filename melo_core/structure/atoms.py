@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, run_starts
+from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
 
 _NUMERIC_COLUMNS = {
     "number": np.int64,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats
-from ..geometry import distances
+from ..base.arrays import Floats
+from ..base.geometry import distances
 from .symmetry import Cell
 
 SMALLEST_BOX, LARGEST_BOX = 30.0, 1000.0  # the edge of a box around a protein

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, runs
-from ..geometry import distances
+from ..base.arrays import Bools, Floats, Ints, Strings, runs
+from ..base.geometry import distances
 from .names import parent_letter, words
 from .residues import ResidueKey
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import MeloError
-from ..geometry import distances
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import distances
 from .chains import CA_STEP_LIMIT, ROUGH_BOND_LIMIT
 from .names import parent_letter
 from .residues import Grouping, HeavyAtoms, ResidueKey

@@ -7,7 +7,7 @@ still has every residue and every atom, and no water.
 
 import numpy as np
 
-from ..arrays import Floats
+from ..base.arrays import Floats
 from .atoms import AtomTable
 from .names import WATER_NAMES
 from .residues import HeavyAtoms

@@ -12,9 +12,9 @@ from itertools import chain, count, takewhile
 from pathlib import Path
 from types import ModuleType
 
-from ..errors import MeloError
-from ..options import split_chains
-from ..paths import PathLike, structure_name
+from ..base.errors import MeloError
+from ..base.options import split_chains
+from ..base.paths import PathLike, structure_name
 from . import gro, mmcif, pdb
 from .atoms import AtomTable
 from .checks import MAX_MODELS

@@ -11,8 +11,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from ..errors import MeloError
-from ..paths import PathLike, is_structure_file, structure_name
+from ..base.errors import MeloError
+from ..base.paths import PathLike, is_structure_file, structure_name
 from .files import StructureFile
 from .protein import Protein
 from .trajectory import Trajectory, from_universe, open_universe, printable, suffix_of

@@ -15,8 +15,8 @@ from math import prod
 import numpy as np
 from gemmi import cif
 
-from ..arrays import Strings, run_starts
-from ..geometry import Transform
+from ..base.arrays import Strings, run_starts
+from ..base.geometry import Transform
 from .atoms import AtomTable
 from .header import SCORED_COPY, AtomAddress, Bond, Header
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator

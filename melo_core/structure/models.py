@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, run_starts
-from ..geometry import rmsd
+from ..base.arrays import Floats, run_starts
+from ..base.geometry import rmsd
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words

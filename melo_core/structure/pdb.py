@@ -8,8 +8,8 @@ import gemmi
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ..arrays import Floats, Strings, run_starts
-from ..geometry import distances
+from ..base.arrays import Floats, Strings, run_starts
+from ..base.geometry import distances
 from . import pdb_header
 from .atoms import AtomTable
 from .chains import CA_STEP_LIMIT

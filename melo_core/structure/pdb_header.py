@@ -7,7 +7,7 @@ from itertools import starmap
 import gemmi
 import numpy as np
 
-from ..geometry import Transform
+from ..base.geometry import Transform
 from .atoms import AtomTable
 from .header import AtomAddress, Bond
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator

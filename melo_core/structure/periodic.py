@@ -12,10 +12,10 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, run_starts
-from ..errors import MeloError
-from ..geometry import distances, superpose
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, run_starts
+from ..base.errors import MeloError
+from ..base.geometry import distances, superpose
+from ..base.lazy import lazy
 from .atoms import AtomTable
 from .box_estimate import SMALLEST_BOX, estimate_box, explains, measure_jumps
 from .chains import CA_STEP_LIMIT, ROUGH_BOND_LIMIT, ROUGH_STEP_LIMIT, STRICT_BOND_LIMIT, are_bonded

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, repeats, runs
-from ..errors import MeloError
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, Ints, Strings, repeats, runs
+from ..base.errors import MeloError
+from ..base.lazy import lazy
 from .atoms import AtomTable
 from .chains import BLANK_CHAIN, Residues, are_bonded, build_chains, chain_names, sequence_positions
 from .checks import (

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import progress
-from ..arrays import Bools, Floats, runs
-from ..errors import MeloError
-from ..geometry import normalized
+from ..base import progress
+from ..base.arrays import Bools, Floats, runs
+from ..base.errors import MeloError
+from ..base.geometry import normalized
 from .atoms import AtomTable
 from .names import STANDARD_NAMES, has_standard_side_chain
 from .protein import Protein

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
-from ..geometry import distances
+from ..base.arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
+from ..base.geometry import distances
 from .atoms import AtomTable, location_ranks
 from .names import BACKBONE, BACKBONE_BEAD, TERMINAL_OXYGENS, is_heavy
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, run_starts
-from ..geometry import Transform, best_rotation, cosines
-from ..lazy import lazy
+from ..base.arrays import Bools, Floats, run_starts
+from ..base.geometry import Transform, best_rotation, cosines
+from ..base.lazy import lazy
 from .atoms import AtomTable
 
 SMALLEST_EDGE = 4.0  # Å; amyloid crystals have 4.7, and entries that are no crystals write 1

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import run_starts
+from ..base.arrays import run_starts
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, MAX_RESIDUES
 from .header import Header

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Ints, Strings
+from ..base.arrays import Ints, Strings
 
 FIRST_VERSION_WITH_NUMBERS = 63  # of the format, from GROMACS 4.5
 

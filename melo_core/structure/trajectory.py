@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from ..errors import MeloError
-from ..geometry import distances
-from ..lazy import lazy
+from ..base.arrays import Floats, Ints
+from ..base.errors import MeloError
+from ..base.geometry import distances
+from ..base.lazy import lazy
 from .atoms import AtomTable
 from .chains import ROUGH_STEP_LIMIT
 from .checks import check_atom_order, peptide_sample

@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 import melo_core
+from melo_core.base.options import Options
 from melo_core.batch import job, scoring, sources, workers
 from melo_core.batch.scoring import Scratch, StructureCache
 from melo_core.batch.sources import Side, Sides
@@ -18,7 +19,6 @@ from melo_core.batch.table import EXTRAS, Settings
 from melo_core.cli.batch import EXTRA_COLUMNS
 from melo_core.dssp.table import DsspLayout
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.options import Options
 from melo_core.report.spreadsheet import cell
 from tests import reference
 from tests.cli.support import atoms, batch_arguments, melo, rows_of, structures

@@ -13,7 +13,8 @@ import pytest
 from hypothesis import given
 from scipy.spatial.transform import Rotation
 
-from melo_core import MeloError, geometry, mammoth
+from melo_core import MeloError, mammoth
+from melo_core.base import geometry
 from tests.reference import ROOT, shared, table
 
 from .test_mammoth_steps import coil, seeds, walk

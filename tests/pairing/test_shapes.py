@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from melo_core.options import Options
+from melo_core.base.options import Options
 from melo_core.pairing import pair_proteins
 from tests.models import built, edited, part, refusal, renumbered, without
 from tests.pairing.constructs import CLOSED, OPEN, pocket, trace

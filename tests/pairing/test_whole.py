@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core import progress
-from melo_core.options import Options
+from melo_core.base import progress
+from melo_core.base.options import Options
 from melo_core.pairing import choose_context, folds, pair_proteins
 from melo_core.structure import Cell, Protein
 from tests.models import (

@@ -9,9 +9,9 @@ import pytest
 
 import melo_core
 from melo_core import MeloError
+from melo_core.base.writing import new_files
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.export.structures import write_structures
-from melo_core.writing import new_files
 from tests.models import moved
 from tests.pymol_plugin.support import IN_PYMOL, apart, cmd
 from tests.reference import protein, structure

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from melo_core.geometry import best_fits, distances, pair_terms, rmsd, squared_deviations, superpose
+from melo_core.base.geometry import best_fits, distances, pair_terms, rmsd, squared_deviations, superpose
 from melo_core.segments import find_segments
 from melo_core.segments import motion as find
 from melo_core.segments.bodies import WINDOW_RESIDUES, cheapest_labels

@@ -126,7 +126,7 @@ def test_work_in_the_background_superposes_from_where_the_objects_are_by_then(vi
     job = viewer.controller.start(Action("compare", ("twin", "closed")))
     outcome = job.work()
     for name, shift in (("twin", 30.0), ("closed", -7.0)):
-        viewer.objects[name].move(melo_core.geometry.Transform(np.eye(3), np.full(3, shift)), None)
+        viewer.objects[name].move(melo_core.base.geometry.Transform(np.eye(3), np.full(3, shift)), None)
     job.present(outcome)
     first, second = (viewer.objects[name].tables[0] for name in ("twin", "closed"))
     offsets = first.xyz[first.name == "CA"] - second.xyz[second.name == "CA"]

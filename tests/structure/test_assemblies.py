@@ -6,7 +6,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import melo_core
-from melo_core.geometry import Transform, rmsd
+from melo_core.base.geometry import Transform, rmsd
 from melo_core.structure import Cell, join_models
 from tests.models import (
     adk,

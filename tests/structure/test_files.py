@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core.paths import structure_name
+from melo_core.base.paths import structure_name
 from melo_core.structure.files import StructureFile
 from tests.models import (
     ZERO,

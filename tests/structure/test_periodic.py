@@ -8,7 +8,7 @@ import pytest
 
 import melo_core
 from melo_core import Protein
-from melo_core.geometry import rmsd
+from melo_core.base.geometry import rmsd
 from melo_core.results.states import compare_states
 from melo_core.structure import Cell
 from melo_core.structure.trajectory import Trajectory

@@ -11,8 +11,8 @@ import pytest
 from scipy.spatial import cKDTree
 
 import melo_core
+from melo_core.base.geometry import Transform
 from melo_core.export.structures import is_morph_file, write_morph, write_structures
-from melo_core.geometry import Transform
 from melo_core.structure.files import StructureFile
 from melo_core.structure.header import Header
 from tests.models import adk, built, compared, edited, joined, labelled, molecule, moved, part, refusal, without
