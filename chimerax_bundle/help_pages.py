@@ -5,8 +5,8 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 
+from melo_core.model.terms import TERMS
 from melo_core.session.commands import COMMANDS, REQUIRED, Action, Argument, Command
-from melo_core.terms import TERMS
 
 _SOURCE = Path(__file__).with_name("melo_chimerax")
 _TEXT = runpy.run_path(str(_SOURCE / "command_text.py"))  # its package imports ChimeraX

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from melo_core.base.lazy import lazy
-from melo_core.base.options import COLORINGS
+from melo_core.model.terms import TERMS
+from melo_core.model.tracks import COLORINGS
 from melo_core.session.commands import COMMANDS, REQUIRED, Argument, Command
-from melo_core.terms import TERMS
 
 DOCS = Path(__file__).resolve().parent
 # By path, since the hosts' packages import their viewers.
@@ -29,26 +29,27 @@ PUBLIC = {
     },
     "Structures and results": {"melo_core": "Protein Comparison Series Ranking"},
     "Parts of a comparison": {
-        "melo_core.results.findings": "Finding Stretch",
-        "melo_core.results.differences": "Mutation",
-        "melo_core.results.measurements": "ChainScores",
+        "melo_core.model.findings": "Finding Stretch Mutation",
+        "melo_core.model.comparison": "ChainScores",
         "melo_core.segments": "Segment Axis",
         "melo_core.chemistry": "Ligand Contact SideChain Interface MutationSite",
         "melo_core.mammoth": "MammothResult",
         "melo_core.morph": "Morph",
     },
     "Parts of a series or ranking": {
-        "melo_core.results.series": "Frame Cluster MainSegment",
-        "melo_core.results.ranking": "Ranked",
+        "melo_core.model.series": "Frame Cluster MainSegment",
+        "melo_core.model.ranking": "Ranked",
     },
 }
 # Attributes that are public for the sake of the viewers and the reports, and no part of the promise to users.
 INTERNAL = {
     "Protein": "atoms backbone cell chain chains find_chains heavy is_assembly keys memo residue_of_atom "
+    "gathered header may_be_wrapped topology "
     "selected_chains sequence_position side_chain_atoms was_rebuilt with_coordinates",
-    "Comparison": "assembly_cure bound_ligands dssp_tables finish follows has_related_sequences is_cut_out like_folds "
-    "pairing pairing_notes secondary sequence_position starts_range still window_rmsds",
-    "any": "cells dashes_a dashes_b is_finding remark rows_a rows_b weight",
+    "Comparison": "bound_ligands files finish follows pairing secondary sequence_position starts_range still "
+    "structures",
+    "any": "cells dashes_a dashes_b groups has_moved has_namesake has_side_chains in_its_place is_finding nearest "
+    "own_contacts place remark rows_a rows_b turned_chi turned_names weight",
 }
 _HEADING = re.compile(r"^(\w+)\n-{3,}\n", re.MULTILINE)
 

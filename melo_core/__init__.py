@@ -14,10 +14,7 @@ from .base.errors import MeloError
 
 if TYPE_CHECKING:
     from . import mammoth
-    from .results import Comparison, compare
-    from .results.loading import load
-    from .results.ranking import Ranking
-    from .results.series import Series
+    from .api import Comparison, Ranking, Series, compare, load
     from .results.states import compare_states
     from .structure import Protein
     from .structure.files import read
@@ -37,13 +34,9 @@ __all__ = [
 ]
 
 _HOME_OF = {
-    "Comparison": "results",
+    **dict.fromkeys(["Comparison", "Ranking", "Series", "compare", "load"], "api"),
     "Protein": "structure",
-    "Ranking": "results.ranking",
-    "Series": "results.series",
-    "compare": "results",
     "compare_states": "results.states",
-    "load": "results.loading",
     "read": "structure.files",
 }
 

@@ -8,9 +8,10 @@ import numpy as np
 from . import palette
 from .base.arrays import Floats, Ints
 from .base.errors import MeloError
-from .base.options import COLORINGS, ColoringKind, choice
-from .results import Comparison
-from .results.ranges import find_pairs
+from .base.options import choice
+from .model.comparison import Comparison
+from .model.ranges import find_pairs
+from .model.tracks import COLORINGS, PAIR_TRACKS, ColoringKind
 from .scores import shift_from, shifts
 
 FITTED_PERCENTILE = 97  # a few loose residues do not set the scale
@@ -71,11 +72,11 @@ def pair_values(result: Comparison, coloring: Coloring) -> Floats:
         raise MeloError("c_i is unavailable, because it needs N, CA, C and O in both structures; colour by sps.")
     if coloring.by == "shift":
         return shift_from(result.ca_a, result.ca_b, find_pairs(result, coloring.segment))
-    if coloring.by == "lddt":
-        return 1 - result.lddt_by_residue
-    if coloring.by not in ("sps", "c", "displacement"):
-        raise MeloError(f"{coloring.by} is no value of a comparison's residues; use sps, c, displacement or lddt.")
-    return getattr(result, "residue_sps" if coloring.by == "sps" else coloring.by)
+    if coloring.by not in result.tracks:
+        graded = ", ".join(track.name for track in PAIR_TRACKS if track.scale)
+        raise MeloError(f"{coloring.by} is no value of a comparison's residues; use one of {graded}.")
+    values = result.tracks[coloring.by]
+    return 1 - values if coloring.kind.falls else values
 
 
 def maximum_for(result: Comparison, coloring: Coloring) -> float:
@@ -89,11 +90,11 @@ def maximum_for(result: Comparison, coloring: Coloring) -> float:
 def fitted_maximum(values: Floats, kind: ColoringKind, changed: bool, where_changed: Floats | None = None) -> float:
     """A round number near the high end of `values`. `where_changed` keeps a small loop of a large protein in range."""
     if not changed or np.isnan(values).all():
-        return kind.wide_maximum or 1.0
+        return kind.scale.wide if kind.scale else 1.0
     high = np.nanpercentile(values, FITTED_PERCENTILE)
     if where_changed is not None and not np.isnan(where_changed).all():
         high = max(high, np.nanmedian(where_changed))
-    top = _round_number(max(float(high), kind.lowest_maximum or 0))
+    top = _round_number(max(float(high), kind.scale.lowest if kind.scale else 0))
     return top if kind.unit else min(top, 1.0)
 
 
@@ -125,7 +126,7 @@ def gradient(coloring: Coloring, maximum: float) -> Legend:
     """The key of a graded colouring."""
     kind, levels = coloring.kind, np.linspace(0, maximum, len(palette.CHANGE))
     title = f"Shift relative to {coloring.segment}" if coloring.by == "shift" else kind.title
-    labels = tuple(f"{1 - level if coloring.by == 'lddt' else level:.3g}" for level in levels)
+    labels = tuple(f"{1 - level if kind.falls else level:.3g}" for level in levels)
     return Legend(f"{title} ({kind.unit})" if kind.unit else title, palette.CHANGE, labels, maximum)
 
 

@@ -1,7 +1,6 @@
 """The colours that the plots, the 3D views and the web page share, as 0xRRGGBB."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,14 +25,6 @@ MARK = 0xFF2BD6
 CORE, FLEXIBLE = CHANGE[0], 0xF0C81E
 RIGID = (0xFF5A14, 0xC850D2, 0x1EB48C, 0xF596B4, 0x46C8F0, 0xA5693C, 0x9AB428, 0xC81E50)  # orange, purple, green, ...
 CLUSTERS = (0x3C8CD2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0xF0E442)  # after Okabe and Ito
-
-
-@dataclass(frozen=True)
-class MapStyle:
-    """How the heatmap is drawn."""
-
-    signed: bool = False  # blue for closer and red for farther, in place of the size of the change alone
-    maximum: float | None = None  # None fits the scale to the change
 
 
 def segment_colors(segments: Sequence[Segment]) -> list[int]:

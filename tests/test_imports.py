@@ -10,15 +10,19 @@ from tests.reference import ROOT
 
 # A part of melo_core imports only from its own line and those above it.
 LAYERS = (
-    "base records terms examples",
+    "base records examples",
     "structure",
     "pairing",
     "dssp scores mammoth segments chemistry morph clusters",
-    "results",
+    "model",
+    "analysis",
+    "store",
     "palette coloring",
     "report",
     "plots",
     "export",
+    "api",
+    "results",
     "session",
     "panel",
     "batch",
@@ -35,7 +39,7 @@ def modules(package, folder):
 
 
 def imports(name, path, known=()):
-    """Every module that a file imports, also within functions and for type checking."""
+    """Every module that a file imports, also within functions, for type checking and through import_module."""
     package = name if path.name == "__init__.py" else name.rpartition(".")[0]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
@@ -43,6 +47,13 @@ def imports(name, path, known=()):
         elif isinstance(node, ast.ImportFrom):
             source = resolve_name("." * node.level + (node.module or ""), package)
             yield from (f"{source}.{each.name}" if f"{source}.{each.name}" in known else source for each in node.names)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
+            # A name that is put together may be any module that starts so.
+            target = node.args[0].values[0] if isinstance(node.args[0], ast.JoinedStr) else node.args[0]
+            start = target.value if isinstance(target, ast.Constant) else "melo_core"
+            start = resolve_name(start, package) if start != "." else f"{package}."
+            is_whole = target is node.args[0]
+            yield from (each for each in known if each == start or (not is_whole and each.startswith(start)))
 
 
 MODULES = {name: path for package, folder in PACKAGES.items() for name, path in modules(package, folder).items()}
@@ -76,3 +87,11 @@ def test_the_core_imports_no_host_and_qt_only_in_the_panel():
 def test_tests_and_benchmarks_do_not_import_each_other(folder, other):
     found = modules(folder, folder).items()
     assert [name for name, path in found if any(each.split(".")[0] == other for each in imports(name, path))] == []
+
+
+def test_an_import_by_name_is_seen(tmp_path):
+    file = tmp_path / "notebook.py"
+    file.write_text('import_module("melo_core.export.notebook"), importlib.import_module(f"..panel.{name}", here)')
+    found = set(imports("melo_core.model.notebook", file, MODULES))
+    assert {"melo_core.export.notebook", "melo_core.panel.window"} <= found
+    assert "melo_core.export.page" not in found

@@ -23,24 +23,8 @@ class Option:
     choices: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class ColoringKind:
-    """One way to colour residues."""
-
-    name: str
-    title: str
-    help: str
-    unit: str = ""
-    # The top of the scale where nothing changed, and the lowest that a fitted scale may have. None for no scale.
-    wide_maximum: float | None = None
-    lowest_maximum: float | None = None
-    needs: str = "comparison"  # or "series", "segment" (a comparison, and residues to measure from) or "nothing"
-
-
 ALIGN_MODES = ("auto", "sequence", "structure")
 CONTEXTS = ("auto", "object", "selection")
-B_FACTORS = ("sps", "c", "displacement", "lddt", "segments")
-
 SCORING_OPTIONS = {
     option.name: option
     for option in (
@@ -59,29 +43,6 @@ SCORING_OPTIONS = {
         Option("fit", "", "Residues of the first structure to hold still, as in A:1-29. By default the core"),
     )
 }
-
-# The wide scales are over ten times the 97th percentile of two crystals of one protein, or for c_i and lDDT
-# three times it, so that noise stays quiet.
-COLORINGS = {
-    kind.name: kind
-    for kind in (
-        ColoringKind("sps", "Residue-wise SPS", "How much a residue's distances to all others changed", "", 0.3, 0.04),
-        ColoringKind("c", "Local change, c_i", "How much a residue's own conformation changed", "", 0.3, 0.15),
-        ColoringKind("displacement", "Displacement", "How far a residue moved, with the cores superposed", "Å", 10, 2),
-        ColoringKind("lddt", "lDDT", "The share of a residue's distances to its neighbours that is kept", "", 0.5, 0.2),
-        ColoringKind("segments", "Segments", "The parts that move as one, and the stretches that change shape"),
-        ColoringKind(
-            "shift", "Shift relative to a segment", "SPS, counting only distances to one part", "", 0.3, 0.04, "segment"
-        ),
-        ColoringKind("mean", "Mean SPS", "Residue-wise SPS, averaged over the states", "", 0.3, 0.04, "series"),
-        ColoringKind("mean_c", "Mean c_i", "Local change, averaged over the states", "", 0.3, 0.15, "series"),
-        ColoringKind("rmsf", "Fluctuation", "How far a residue strays from its mean position", "Å", 5, 1, "series"),
-        ColoringKind("cluster", "Clusters", "The state that each structure belongs to", needs="series"),
-        ColoringKind("none", "Own colours", "The colours from before", needs="nothing"),
-    )
-}
-FIRST_COLORINGS = tuple(name for name, kind in COLORINGS.items() if kind.needs in ("comparison", "nothing"))
-SERIES_COLORINGS = tuple(name for name, kind in COLORINGS.items() if kind.needs in ("series", "nothing"))
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ import diskcache
 from filelock import FileLock
 
 from .. import __version__
+from ..api import compare
 from ..base.errors import MeloError
-from ..results import compare
 from ..structure import Protein
 from ..structure.repair import repaired
 from .sources import Pair, Reader, Side, Source, digest, file_digest

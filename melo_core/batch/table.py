@@ -14,12 +14,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from .. import __version__
+from ..api import Comparison
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..base.writing import new_file
 from ..report.spreadsheet import cell
 from ..report.words import chain_map
-from ..results import Comparison
 from .sources import Pair, Side
 
 TABLE_FORMAT = 1

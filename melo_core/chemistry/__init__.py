@@ -6,7 +6,7 @@
 from .contact_changes import find_contacts
 from .interfaces import find_interfaces
 from .ligands import find_ligands, measure_pockets
-from .paired import PairedAtoms, chemistry_notes
+from .paired import PairedAtoms
 from .rows import Contact, Interface, Ligand, MutationSite, Row, SideChain
 from .side_chains import find_mutation_sites, find_side_chains
 
@@ -18,7 +18,6 @@ __all__ = [
     "PairedAtoms",
     "Row",
     "SideChain",
-    "chemistry_notes",
     "find_contacts",
     "find_interfaces",
     "find_ligands",

@@ -15,7 +15,6 @@ from scipy.spatial.distance import cdist
 
 from ..base.arrays import Bools, Floats, Ints, run_starts
 from ..base.geometry import distances
-from . import sentences
 from .contacts import COORDINATED, COVALENT, FAR, HYDROPHOBIC, KINDS, NEAR, WEIGHT, Atoms, Found
 from .paired import PairedAtoms
 from .residues import ANION, APOLAR, CA, CARBONYL, CATION, CB, GROUP, GROUPS, METAL, OXT, POLAR_SIDE, SLOTS
@@ -147,7 +146,7 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
     )
     dashes_a, dashes_b = ((each.dash(*end),) if end else () for each, end in zip(atoms, ends, strict=True))
     before, after = (round(end[2], 2) if end else None for end in ends)
-    row = Contact(
+    return Contact(
         kind=KINDS[change.kind].name,
         change=("lost", "gained")[change.number],
         residues=(residues[0], residues[1]),
@@ -157,14 +156,12 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
         distance_b=after,
         between=_between(paired, pairs),
         groups=(_group(own, first), _group(own, second)),
-        text="",
         indices=tuple(pairs),
         rows_a=rows_a,
         rows_b=rows_b,
         dashes_a=dashes_a,
         dashes_b=dashes_b,
     )
-    return replace(row, text=sentences.contact(row, paired.names))
 
 
 def _group(atoms: Atoms, atom: int) -> str:

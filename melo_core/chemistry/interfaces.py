@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base.arrays import Bools, Floats, Ints, Strings, runs
 from ..dssp.surface import CONTACT_DISTANCE, accessible_areas
-from . import sentences
 from .paired import PairedAtoms
 from .residues import CA, NAMES
 from .rows import Contact, Interface
@@ -65,7 +63,6 @@ def _interfaces(
                 gained=gained,
                 lost=len(changed) - gained,
                 contacts=tuple(across.get(two, [])),
-                text="",
                 indices=tuple(indices),
                 rows_a=paired.sides[0].atoms_of(sticks),
                 rows_b=paired.sides[1].atoms_of(sticks),
@@ -73,7 +70,6 @@ def _interfaces(
                 dashes_b=tuple(dash for contact in shown for dash in contact.dashes_b),
             )
         )
-    rows = [replace(row, text=sentences.interface(row, paired.names)) for row in rows]
     return sorted(rows, key=lambda row: (-len(row.contacts), -abs(row.residues_a - row.residues_b)))
 
 

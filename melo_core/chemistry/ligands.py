@@ -12,14 +12,13 @@ from scipy.spatial import cKDTree
 
 from ..base.arrays import Floats, Ints, run_starts
 from ..base.geometry import distances, superpose
-from . import sentences
 from .graphs import closest_match
 from .identity import has_code
 from .molecules import POLYMERS, Molecule
 from .paired import PairedAtoms
 from .residues import CA
 from .rows import Ligand
-from .sites import KINDS, Bound, Site
+from .sites import KINDS, Site
 
 LINING_RESIDUES = 2  # a segment with fewer only brushes the ligand, unless the pocket is as small as an ion's
 SMALL_POCKET = 8  # residues
@@ -58,8 +57,7 @@ def _with_areas(paired: PairedAtoms, ligand: Ligand) -> Ligand:
     change = "unchanged"
     if abs(after - before) >= max(POCKET_CHANGE_AREA, POCKET_CHANGE_SHARE * max(before, after)):
         change = "opens" if after > before else "closes"
-    row = replace(ligand, area_a=round(before, 1), area_b=round(after, 1), pocket_change=change)
-    return replace(row, text=sentences.ligand(row, paired.names))
+    return replace(ligand, area_a=round(before, 1), area_b=round(after, 1), pocket_change=change)
 
 
 def _row(paired: PairedAtoms, site: Site) -> Ligand:
@@ -67,13 +65,13 @@ def _row(paired: PairedAtoms, site: Site) -> Ligand:
     counts = Counter(paired.segment[pocket].tolist()).most_common()
     least = LINING_RESIDUES if len(pocket) > SMALL_POCKET else 1
     rows_a, rows_b = (
-        side.atoms_of(pocket) + tuple(row for each in ([own] if own else site.replacements) for row in _rows(each))
+        side.atoms_of(pocket) + _rows([own] if own else site.replacements)
         for side, own in zip(paired.sides, (site.a, site.b), strict=True)
     )
     pocket_a, pocket_b = (
         tuple(paired.labels[pair] for pair in sorted(own.pocket)) if own else () for own in (site.a, site.b)
     )
-    row = Ligand(
+    return Ligand(
         name=first.molecule.name,
         label=first.molecule.label,
         kind=site.kind,
@@ -87,17 +85,14 @@ def _row(paired: PairedAtoms, site: Site) -> Ligand:
         nearest=tuple(paired.residue(pair) for pair in _nearest(paired, site)),
         **_attachment(paired, site),
         **(_in_both(paired, site) if site.a and site.b else _in_one(paired, site)),
-        text="",
         indices=tuple(pocket),
         rows_a=rows_a,
         rows_b=rows_b,
     )
-    clause = sentences.ligand_clause(row, ("{a}", "{b}")) if row.is_finding else ""
-    return replace(row, text=sentences.ligand(row, paired.names), clause=clause)
 
 
-def _rows(bound: Bound) -> list[int]:
-    return bound.molecule.rows.tolist()
+def _rows(bound: Sequence[Bound]) -> tuple[int, ...]:
+    return tuple(row for each in bound for row in each.molecule.rows.tolist())
 
 
 def _attachment(paired: PairedAtoms, site: Site) -> dict[str, Any]:
@@ -126,7 +121,7 @@ def _in_one(paired: PairedAtoms, site: Site) -> dict[str, Any]:
     if not others:
         return fields
     other = max(others, key=lambda each: len(each.rows))
-    fields["replaces"] = sentences.listed(list(dict.fromkeys(each.name for each in others)))
+    fields["in_its_place"] = tuple(dict.fromkeys(each.name for each in others))
     fields["other_name"] = other.name
     fields["other_composition"] = other.composition
     first, second = (molecule, other) if site.a else (other, molecule)

@@ -21,7 +21,6 @@ from .residues import CB, FLIPPED, LETTERS, NAMES, C, O, codes_of, observed_rows
 from .sites import Bound, Site, bind, match_sites
 
 LONGEST_PEPTIDE = 30  # residues; a longer chain without a partner is a subunit, not a ligand
-INCOMPLETE_SHARE = 0.1  # of side chains; more than crystal structures usually leave out
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,25 +218,3 @@ class PairedAtoms:
     def residue(self, pair: int) -> str:
         """One pair as sentences name it: "Tyr A:42"."""
         return f"{self.sides[0].name(pair)} {self.labels[pair]}"
-
-
-def chemistry_notes(paired: PairedAtoms) -> tuple[str, ...]:
-    """What the models lack, and what therefore cannot be said about their chemistry."""
-    for detail, lacks, limit in (
-        ("Cα", "only Cα atoms", "contacts, areas and side chains are not compared"),
-        ("backbone", "no side chains", "only the backbone's contacts are compared, and no areas or rotamers"),
-    ):
-        names = [name for name, side in zip(paired.names, paired.sides, strict=True) if side.detail == detail]
-        if names:
-            rough = any(side.bound and side.detail != "side chains" for side in paired.sides)
-            note = f"{' and '.join(names)} {'has' if len(names) == 1 else 'have'} {lacks}, so {limit}"
-            return (note + ("; pockets are estimates." if rough else "."),)
-    notes = []
-    for name, side, other in zip(paired.names, paired.sides, paired.sides[::-1], strict=True):
-        if side.is_bare and any(bound.kind in ("ligand", "ion") and bound.is_own for bound in other.bound):
-            notes.append(f"{name} has neither water nor ligands, so any that were bound may have been left out.")
-    expected = NAMES[paired.sides[0].codes, CB:] != ""
-    incomplete = int(np.sum((expected & ~paired.shared[:, CB:]).any(axis=1) & ~paired.is_mutated))
-    if incomplete > INCOMPLETE_SHARE * len(paired):
-        notes.append(f"{incomplete} side chains lack atoms in a structure; only what both have is compared.")
-    return tuple(notes)

@@ -13,7 +13,7 @@ SMALLEST_POCKET = 6  # residues; a molecule that touches fewer, such as a lipid 
 _FOR_VIEWERS = ("indices", "rows_a", "rows_b", "dashes_a", "dashes_b")
 _FOR_SENTENCES = (
     "nearest",
-    "clause",
+    "in_its_place",
     "has_namesake",
     "groups",
     "turned_chi",
@@ -46,7 +46,7 @@ class Row:
 
     COLUMNS: ClassVar[dict[str, str]] = {}  # a table's headings, and the attribute under each
 
-    text: str
+    text: str = ""
     indices: tuple[int, ...]
     rows_a: tuple[int, ...]
     rows_b: tuple[int, ...]
@@ -158,7 +158,7 @@ class Ligand(Row):
     trades_places: bool = False
     nearest: tuple[str, ...] = ()  # the residues closest to it, such as "Asp A:25"
     has_namesake: bool = False  # the other structure has another compound of this name
-    clause: str = ""  # for `summary`, with {a} and {b} for the names of the structures
+    in_its_place: tuple[str, ...] = ()  # the names that `replaces` lists
 
     @property
     def has_moved(self) -> bool:
@@ -176,12 +176,7 @@ class Ligand(Row):
             return False
         if self.found_in == "both":
             return self.has_moved or self.is_doubtful or self.attached_in in ("a", "b") or self.substitutions > 0
-        return self.kind != "peptide" or self.replaces is not None
-
-    def summary(self, name_a: str, name_b: str) -> str:
-        """The clause for a headline, with these names for the structures."""
-        clause = self.clause or self.text.removesuffix(".")  # rows stored by earlier versions have none
-        return clause.replace("{a}", name_a).replace("{b}", name_b)
+        return self.kind != "peptide" or bool(self.in_its_place or self.replaces)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

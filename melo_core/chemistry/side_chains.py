@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..base.arrays import Floats, Ints
 from ..base.geometry import dihedrals, distances, superpose
-from . import sentences
 from .contacts import FAR, HYDROPHOBIC, KINDS, NEAR, Atoms
 from .paired import PairedAtoms
 from .residues import CA, CB, FLIPPED, GROUPS, LETTERS, NAMES, POLAR_SIDE, SLOTS, C, N, side_chain_shifts
@@ -72,13 +70,11 @@ def find_side_chains(paired: PairedAtoms) -> tuple[SideChain, ...]:
                 buried=buried,
                 pocket=ligand,
                 turned_chi=tuple(k + 1 for k in range(known) if turns[at, k] >= NEW_ROTAMER),
-                text="",
                 indices=(pair,),
                 rows_a=first.atoms_of([pair]) + ligand_a,
                 rows_b=second.atoms_of([pair]) + ligand_b,
             )
         )
-    rows = [replace(row, text=sentences.side_chain(row)) for row in rows]
     return tuple(sorted(rows, key=lambda row: (0 if row.pocket else 1 if row.buried else 2, -row.shift)))
 
 
@@ -127,7 +123,6 @@ def find_mutation_sites(
                 own_contacts=(*(("lost", *each) for each in lost), *(("gained", *each) for each in gained)),
                 turned_names=tuple(first.name(other) for other in new_rotamers),
                 has_side_chains=paired.has_side_chains,
-                text="",
                 indices=tuple(site),
                 rows_a=tuple(dict.fromkeys(first.atoms_of(site) + sum((shown for _, shown in lost.values()), ()))),
                 rows_b=tuple(dict.fromkeys(second.atoms_of(site) + sum((shown for _, shown in gained.values()), ()))),
@@ -135,7 +130,6 @@ def find_mutation_sites(
                 dashes_b=tuple(dash for dash, _ in gained.values()),
             )
         )
-    rows = [replace(row, text=sentences.mutation_site(row)) for row in rows]
     return tuple(sorted(rows, key=lambda row: -(len(row.lost) + len(row.gained) + len(row.turned) + row.shift)))
 
 

@@ -8,8 +8,8 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ..base.options import B_FACTORS
 from ..base.writing import check_file, check_folder
+from ..model.tracks import B_FACTORS
 from .common import (
     Commands,
     add_command,
@@ -26,7 +26,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..results import Comparison
+    from ..api import Comparison
 
 
 def register(commands: Commands) -> None:
@@ -142,9 +142,9 @@ def _use_one_thread() -> None:
 
 def _mammoth(arguments: Namespace) -> int:
     from .. import read
+    from ..api import rank
     from ..batch.sources import Reader, find_sources
     from ..report import as_text, ranking_report
-    from ..results.ranking import rank
 
     target, reader = read(arguments.target), Reader()
     models = [(name, partial(reader.read, source)) for name, source in find_sources(arguments.models, reader).items()]

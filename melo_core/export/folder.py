@@ -8,18 +8,19 @@ from matplotlib.figure import Figure
 
 from ..base import progress
 from ..base.errors import MeloError
-from ..base.options import B_FACTORS, choice
+from ..base.options import choice
 from ..base.paths import PathLike
 from ..base.writing import new_files
-from ..palette import MapStyle
+from ..model.comparison import Comparison
+from ..model.result import MapStyle, Result
+from ..model.series import Series
+from ..model.tracks import B_FACTORS
 from ..plots.figures import comparison_figures
 from ..plots.series import series_figures
 from ..plots.style import save_figure
 from ..report import as_text, comparison_report, ranking_report, series_report
 from ..report.columns import as_fasta
-from ..results import Comparison
-from ..results.loading import RESULT_FILE, Result
-from ..results.series import Series
+from ..store.loading import RESULT_FILE
 from .page import PAGE_FILE, page_html, read_library
 from .structures import write_structures
 from .tables import write_matrix, write_tables
@@ -58,7 +59,7 @@ def save_results(
     """
     b_factor = choice("b_factor", b_factor, B_FACTORS)
     main = series if result is None else result
-    if not isinstance(main, Result):
+    if not hasattr(main, "to_dict"):
         raise MeloError("save_results takes a result of compare, compare_states or load, and then the folder.")
     beside = series if isinstance(main, Comparison) else None
     library = read_library(embed_3dmol) if embed_3dmol else None

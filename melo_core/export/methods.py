@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import __version__
+from ..model.comparison import Comparison
+from ..model.ranking import Ranking
+from ..model.result import Result
+from ..model.series import Series
 from ..report import words
-from ..results import Comparison
-from ..results.loading import Result
-from ..results.ranking import Ranking
-from ..results.series import Series
 
 REFERENCES = {
     "melo": "Measuring and locating the changes in protein structure using MELO. Nature Communications. "

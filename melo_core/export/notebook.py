@@ -7,13 +7,13 @@ from matplotlib.figure import Figure
 
 from ..base.errors import MeloError
 from ..base.options import choice
+from ..model.comparison import Comparison
+from ..model.result import Result
+from ..model.series import Series
 from ..plots.drawing import PIXELS_PER_INCH
 from ..plots.figures import comparison_figure
 from ..plots.series import series_figure
 from ..report import ranking_report, score_lines, series_report
-from ..results import Comparison
-from ..results.loading import Result
-from ..results.series import Series
 from .folder import result_figures
 from .page import render
 from .pictures import figure_address, figure_png

@@ -18,19 +18,18 @@ from ..base import progress
 from ..base.errors import MeloError
 from ..base.paths import PathLike
 from ..chemistry import Row
-from ..palette import MapStyle
+from ..model.comparison import Comparison
+from ..model.findings import Finding
+from ..model.ranges import ranges_text
+from ..model.ranking import Ranking
+from ..model.result import MapStyle, Result
+from ..model.series import Series
+from ..model.terms import TERMS
 from ..plots.figures import comparison_figure
 from ..plots.series import series_figures
 from ..report import comparison_report, ranking_report, series_report, words
 from ..report.document import plain
-from ..results import Comparison
-from ..results.findings import Finding
-from ..results.loading import Result
-from ..results.ranges import ranges_text
-from ..results.ranking import Ranking
-from ..results.series import Series
 from ..scores import THRESHOLD
-from ..terms import TERMS
 from . import pictures
 from .methods import methods
 from .scene import Scene, ranked_scene

@@ -12,13 +12,13 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from ..coloring import map_maximum
-from ..palette import MapStyle
+from ..model.comparison import Comparison
+from ..model.result import MapStyle
 from ..plots.displacement import DisplacementPlot
 from ..plots.drawing import Box, Drawing, Image, Letters, Path, Text
 from ..plots.sequence import SequencePlot, c_scale, columns_that_fit, printed_sequence_plot, wrap
 from ..plots.shift_map import ShiftMap
 from ..report.columns import alignment_columns
-from ..results import Comparison
 
 SCREEN_DPI = 200
 # Pixels. A plot is laid out for each width, since one that is only scaled down has text too small for a phone.

@@ -12,14 +12,14 @@ import numpy as np
 from .. import palette
 from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
-from ..base.options import COLORINGS
 from ..chemistry import Row
 from ..chemistry.molecules import element_of
 from ..coloring import Coloring, Legend, pair_colors, value_colors
+from ..model.comparison import Comparison
+from ..model.ranking import Ranked
+from ..model.series import Series
+from ..model.tracks import COLORINGS
 from ..report import words
-from ..results import Comparison
-from ..results.ranking import Ranked
-from ..results.series import Series
 from ..segments import Segment
 from ..structure import Protein
 

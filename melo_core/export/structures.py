@@ -32,8 +32,8 @@ from .cells import gemmi_cell, saved_cells
 from .model_text import mmcif_text, pdb_text
 
 if TYPE_CHECKING:
+    from ..model.comparison import Comparison
     from ..morph import Morph
-    from ..results import Comparison
 
 NO_VALUE = -1.0  # the B-factor of atoms that have no value
 LONGEST_GAP = 100  # unresolved residues that a written sequence shows; numbers jump by 1000 at a fusion

@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .. import chemistry
 from ..base import progress
 from ..base.arrays import Floats
+from ..model.comparison import Comparison
+from ..model.ranges import ranges_text
+from ..model.result import DataTable, Result
+from ..model.series import Series
 from ..report.series import ranking_tables, series_tables
 from ..report.spreadsheet import cell, write_rows
-from ..results import Comparison
-from ..results.loading import Result
-from ..results.ranges import ranges_text
-from ..results.record import RESULT_FORMAT, residue_records
-from ..results.series import Series
 from ..scores import shifts
+from ..store import FORMAT
+from ..store.measurements import residue_rows
 
 LARGEST_CSV_MATRIX = 1000  # residues; 7 MB
 ROWS_AT_ONCE = 64
@@ -28,14 +29,7 @@ ROWS_AT_ONCE = 64
 _SENTENCE_COLUMNS = {"text", "difference"}
 
 
-class Table(NamedTuple):
-    """Rows of text, numbers and None, by the names of `columns`."""
-
-    columns: Sequence[str]
-    rows: Sequence[dict[str, Any]]
-
-
-def result_tables(result: Result) -> dict[str, Callable[[], Table]]:
+def result_tables(result: Result) -> dict[str, Callable[[], DataTable]]:
     """What makes each table, by the stem of its file; the main one first."""
     if not isinstance(result, Comparison):
         made = series_tables(result) if isinstance(result, Series) else ranking_tables(result)
@@ -60,19 +54,19 @@ def write_tables(result: Result, folder: Path) -> None:
         write_rows(folder / f"{stem}.csv", [columns, *cells], marked=bool(_SENTENCE_COLUMNS.intersection(columns)))
 
 
-def _table(rows: Sequence[dict[str, Any]]) -> Table:
-    return Table(list(dict.fromkeys(name for row in rows for name in row)), rows)
+def _table(rows: Sequence[dict[str, Any]]) -> DataTable:
+    return DataTable(list(dict.fromkeys(name for row in rows for name in row)), rows)
 
 
-def _residues(result: Comparison) -> Table:
+def _residues(result: Comparison) -> DataTable:
     """Columns that are new since release 0.1 come after its last, `format`."""
-    rows = residue_records(result)
+    rows = residue_rows(result)
     for row in rows:
-        row.update(format=RESULT_FORMAT, lddt=row.pop("lddt"))
+        row.update(format=FORMAT, lddt=row.pop("lddt"))
     return _table(rows)
 
 
-def _segments(result: Comparison) -> Table:
+def _segments(result: Comparison) -> DataTable:
     rows = [
         {
             "name": segment.name,
@@ -85,7 +79,7 @@ def _segments(result: Comparison) -> Table:
             "hinges": " ".join(segment.hinges),
             "anchor": segment.anchor,
             "anchor_rotation_deg": segment.anchor_rotation_deg,
-            "format": RESULT_FORMAT,
+            "format": FORMAT,
             "slide": segment.slide,
         }
         for segment in result.segments
@@ -93,16 +87,16 @@ def _segments(result: Comparison) -> Table:
     return _table(rows)
 
 
-def _findings(result: Comparison) -> Table:
+def _findings(result: Comparison) -> DataTable:
     return _numbered(["kind", "text", "segment", "confident", "residues"], list(map(vars, result.findings)))
 
 
-def _mutations(result: Comparison) -> Table:
+def _mutations(result: Comparison) -> DataTable:
     """In the order of their sites, which is how the panel and the highlight command number them."""
     return _chemistry(chemistry.MutationSite, result.mutation_sites)
 
 
-def _chemistry(kind: type[chemistry.Row], rows: Sequence[chemistry.Row]) -> Table:
+def _chemistry(kind: type[chemistry.Row], rows: Sequence[chemistry.Row]) -> DataTable:
     return _numbered(_columns(kind), [row.to_dict() for row in rows])
 
 
@@ -111,13 +105,13 @@ def _columns(kind: type[chemistry.Row]) -> list[str]:
     return list(kind(**dict.fromkeys([field.name for field in fields(kind)], None)).to_dict())  # type: ignore[arg-type]
 
 
-def _numbered(columns: Sequence[str], records: Sequence[dict[str, Any]]) -> Table:
+def _numbered(columns: Sequence[str], records: Sequence[dict[str, Any]]) -> DataTable:
     """Rows are numbered from 1, as the highlight command takes them, and so are the contacts that they refer to."""
     rows = []
     for number, record in enumerate(records, start=1):
         values = record | {"contacts": [position + 1 for position in record.get("contacts", ())]}
-        rows.append({"number": number, **{name: _flat(values.get(name)) for name in columns}, "format": RESULT_FORMAT})
-    return Table(["number", *columns, "format"], rows)
+        rows.append({"number": number, **{name: _flat(values.get(name)) for name in columns}, "format": FORMAT})
+    return DataTable(["number", *columns, "format"], rows)
 
 
 def _flat(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """MAMMOTH from two Cα traces to their common core and its significance."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -99,15 +99,6 @@ class MammothResult:
     def to_dict(self) -> dict[str, Any]:
         """The numbers and verdicts, as plain Python values."""
         return {name: getattr(self, name) for name in _REPORTED}
-
-    @classmethod
-    def from_dict(cls, record: dict[str, Any], like: "MammothResult | None" = None) -> "MammothResult":
-        """The numbers of `to_dict`, as they were saved. `like` supplies the core, which they do not hold."""
-        none = np.zeros(0, int)
-        like = like or cls(none, none, 0, Transform(np.eye(3), np.zeros(3)), 0.0)
-        result = replace(like, shorter=record["shorter"], rmsd=record["rmsd"])
-        vars(result).update({name: record[name] for name in _REPORTED})
-        return result
 
 
 _REPORTED = (

@@ -7,12 +7,12 @@ from pathlib import Path
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QFileDialog, QMenu, QSizePolicy, QWidget
 
-from ..base.options import COLORINGS
 from ..coloring import Coloring, Legend
-from ..results.ranges import ranges_text
+from ..model.ranges import ranges_text
+from ..model.terms import TERMS
+from ..model.tracks import COLORINGS
 from ..session.commands import COMMANDS, GHOSTS, Action
 from ..session.state import NamedResult, Session
-from ..terms import TERMS
 from .summary import subject_of
 from .widgets import ScaleBox, add_entry, button, column, narrow_combo, row, tooltip
 
@@ -112,7 +112,7 @@ class SceneControls(_Controls):
                 self.by.setItemData(index, tooltip(choice.kind.help), Qt.ItemDataRole.ToolTipRole)
         self.by.setCurrentIndex(choices.index(current))
         self.by.setToolTip(tooltip(current.kind.help))
-        maximum = legend.maximum if legend and current.kind.wide_maximum else None
+        maximum = legend.maximum if legend and current.kind.scale else None
         self.scale.setVisible(maximum is not None)
         if maximum is not None:
             self.scale.show_value(maximum, named.coloring.maximum is None, current.kind.unit)

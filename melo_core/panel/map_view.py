@@ -9,15 +9,15 @@ from qtpy.QtGui import QColor, QImage, QMouseEvent, QPainter, QWheelEvent
 from qtpy.QtWidgets import QCheckBox, QSplitter, QTabWidget, QWidget
 
 from .. import palette
+from ..api import Comparison
 from ..base.arrays import Ints, runs
 from ..coloring import map_maximum
-from ..palette import MapStyle
+from ..model.ranges import ranges_text
+from ..model.result import MapStyle
 from ..plots.axes import Span
 from ..plots.drawing import Theme
 from ..plots.shift_map import ShiftMap
 from ..report.words import residue_pair
-from ..results import Comparison
-from ..results.ranges import ranges_text
 from ..session.commands import Action
 from ..session.state import Highlight, Session
 from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint

@@ -9,14 +9,14 @@ from qtpy.QtGui import QImage, QMouseEvent, QPainter, QWheelEvent
 from qtpy.QtWidgets import QApplication, QScrollBar, QWidget
 
 from .. import palette
+from ..api import Comparison
 from ..base.arrays import Ints
+from ..model.ranges import ranges_text
 from ..plots import sequence
 from ..plots.displacement import DisplacementPlot
 from ..plots.drawing import Theme
 from ..report import words
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
-from ..results import Comparison
-from ..results.ranges import ranges_text
 from ..session.commands import Action
 from ..session.state import Highlight, Session
 from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint

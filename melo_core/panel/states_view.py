@@ -7,15 +7,16 @@ from qtpy.QtGui import QImage, QMouseEvent, QPainter
 from qtpy.QtWidgets import QSplitter
 
 from .. import palette
+from ..api import Series
 from ..base.arrays import Ints
+from ..model.series import Frame
+from ..model.terms import TERMS
 from ..plots.drawing import PIXELS_PER_INCH, Theme
 from ..plots.series import SeriesPlot
 from ..plots.style import OwnFigure
 from ..report.words import score
-from ..results.series import Frame, Series
 from ..session.commands import Action
 from ..session.state import Session
-from ..terms import TERMS
 from .canvas import Canvas, as_image, pen
 from .widgets import Row, Table
 

@@ -5,15 +5,12 @@ import html
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from ..api import Comparison
+from ..model.terms import TERMS
 from ..report import words
-from ..results import Comparison
-from ..results.ranges import place_span
 from ..session.commands import Action
 from ..session.state import NamedResult
-from ..terms import TERMS
 from .widgets import column, link_color, plain_label, row, theme_of, tooltip
-
-# Ranges or chains, as a finding's summary names them.
 
 
 class Scores(QWidget):
@@ -99,8 +96,9 @@ def _linked_headline(result: Comparison, color: str) -> str:
     text, links = result.headline, []
     for number, finding in enumerate(result.findings, start=1):
         if finding.summary and len(finding.indices) and (at := text.find(finding.summary[1:]) - 1) >= 0:
-            start, stop = place_span(finding.summary) or (0, len(finding.summary))
-            links.append((at + start, at + stop, number))
+            place = finding.place if finding.place and finding.place in finding.summary else finding.summary
+            start = at + finding.summary.index(place)
+            links.append((start, start + len(place), number))
     parts, done = [], 0
     for start, stop, number in sorted(links):
         if start >= done:

@@ -10,15 +10,15 @@ from qtpy.QtGui import QColor, QKeyEvent
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QTextBrowser, QWidget
 
 from .. import palette, report
+from ..api import Comparison
 from ..base.arrays import Ints
 from ..base.errors import MeloError
+from ..model.ranges import Link, ranges_text
+from ..model.terms import TERMS
 from ..report.words import counted, motion
-from ..results import Comparison
-from ..results.ranges import Link, ranges_text
 from ..segments import Segment
 from ..session.commands import Action
 from ..session.state import Highlight, NamedResult, Session
-from ..terms import TERMS
 from .runner import Runner
 from .widgets import Row, Table, column, link_color, narrow_combo, plain_label, swatch, theme_of, tooltip
 

@@ -7,8 +7,8 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QTabWidget, QWidget
 
 from ..base.arrays import Ints
+from ..model.terms import TERMS
 from ..session.state import NamedResult, Session
-from ..terms import TERMS
 from .canvas import NO_PAIRS
 from .runner import Runner
 from .widgets import column, tooltip

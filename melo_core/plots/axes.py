@@ -8,7 +8,7 @@ import numpy as np
 
 from .. import palette
 from ..base.arrays import Floats, Ints, runs
-from ..results import Comparison
+from ..model.comparison import Comparison
 from .drawing import SMALL_TEXT_SIZE, Box, Drawing, Text, ink_on, text_width
 
 TICK, TICK_SPACING = 3, 46  # pixels: a tick's length, and the least room for its number

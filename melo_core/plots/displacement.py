@@ -5,7 +5,7 @@ import numpy as np
 from .. import palette
 from ..base.arrays import runs
 from ..coloring import Coloring, maximum_for
-from ..results import Comparison
+from ..model.comparison import Comparison
 from .axes import TICK, ResidueAxis, draw_structure_key
 from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Path, Text, Theme, fitted
 

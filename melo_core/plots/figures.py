@@ -16,8 +16,8 @@ from matplotlib.transforms import Affine2D
 
 from ..base.options import choice
 from ..coloring import map_maximum
-from ..palette import MapStyle
-from ..results import Comparison
+from ..model.comparison import Comparison
+from ..model.result import MapStyle
 from .displacement import DisplacementPlot
 from .drawing import PIXELS_PER_INCH, Drawing, Image, Letters, Path, Text
 from .motion import MotionPlot

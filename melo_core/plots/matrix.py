@@ -12,7 +12,7 @@ from matplotlib.patches import Rectangle
 
 from .. import palette
 from ..base.arrays import Floats, Ints
-from ..results.headline import counted
+from ..report.words import counted
 from ..results.matrix import Grouping
 from ..scores import THRESHOLD
 from .drawing import LIGHT, shortened

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import palette
 from ..base.arrays import Floats, Ints, Strings, runs
-from ..results import Comparison
-from ..results.ranges import ranges_text
+from ..model.comparison import Comparison
+from ..model.ranges import ranges_text
 from ..segments import Segment
 from .drawing import LIGHT, Box, Drawing, Path, Text, fitted, text_width
 

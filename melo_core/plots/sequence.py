@@ -9,8 +9,8 @@ import numpy as np
 from .. import palette
 from ..base.arrays import Ints, Strings, runs
 from ..coloring import Coloring, maximum_for
+from ..model.comparison import Comparison
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
-from ..results import Comparison
 from ..structure import Protein
 from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Letters, Path, Text, Theme, shortened, text_width
 

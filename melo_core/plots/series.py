@@ -12,7 +12,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .. import palette
 from ..base.arrays import Floats, runs
-from ..results.series import Series
+from ..model.series import Series
 from ..scores import THRESHOLD
 from .drawing import LIGHT, Theme, shortened
 from .style import FONT_SIZE, OwnFigure, literal, own_style, styled

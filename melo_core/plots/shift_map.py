@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import palette
 from ..base.arrays import Ints, run_starts
-from ..palette import MapStyle
-from ..results import Comparison
+from ..model.comparison import Comparison
+from ..model.result import MapStyle
 from ..scores import shifts
 from .axes import ResidueAxis, Span, draw_scale, draw_structure_key
 from .drawing import LIGHT, Box, Drawing, Image, Text, Theme, fitted

@@ -1,9 +1,10 @@
 """Results in words. Every front end says the same because it comes from here."""
 
-from ..results.ranges import Link
-from ..terms import TERMS
+from ..model.document import Report
+from ..model.ranges import Link
+from ..model.terms import TERMS
 from .content import comparison_report, console_report
-from .document import Report, as_html, as_text
+from .document import as_html, as_text
 from .series import ranking_report, series_report
 from .words import score_lines
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..base.arrays import Ints
+from ..model.comparison import Comparison
 from ..pairing import Match
-from ..results import Comparison
 from ..structure import Chain, Protein
 
 GAP, UNRESOLVED = -1, -2

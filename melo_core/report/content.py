@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..chemistry import Row
-from ..results import Comparison
-from ..results.ranges import Link, place_span, ranges
+from ..model.comparison import Comparison
+from ..model.document import Cell, Report, Table
+from ..model.ranges import Link, ranges
 from ..scores import THRESHOLD
 from ..segments import Segment
 from . import words
-from .document import Cell, Report, Table
 from .words import counted, score
 
 MOST_RANGES, MOST_MUTATIONS = 8, 12
@@ -57,8 +57,11 @@ def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
 def _findings(result: Comparison, most: int) -> Table:
     rows: list[list[Cell]] = []
     for number, finding in enumerate(result.findings, start=1):
-        text, span = finding.text, place_span(finding.text) if len(finding.indices) else None
-        cell: Cell = [text[: span[0]], Link(text[slice(*span)], finding.indices), text[span[1] :]] if span else text
+        cell: Cell = finding.text
+        start = finding.text.lower().find(finding.place.lower())  # a sentence may give it a capital
+        if finding.place and start >= 0 and len(finding.indices):
+            stop = start + len(finding.place)
+            cell = [finding.text[:start], Link(finding.text[start:stop], finding.indices), finding.text[stop:]]
         rows.append([_linked(f"{number}.", finding.indices), cell])
     return Table("Findings", _limited(rows, most))
 

@@ -1,37 +1,15 @@
-"""A report as titled tables, and its layout as plain text and as HTML."""
+"""The layout of a report as plain text and as HTML."""
 
 import html
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
-from ..results.ranges import Link
+from ..model.document import Cell, Report, Table
+from ..model.ranges import Link
 
 TEXT_WIDTH, NARROWEST_TEXT = 100, 30  # characters
 _UNBREAKABLE = re.compile(r"-ln P|[\d.]+ Å")
-
-
-Cell = str | Sequence[str | Link]
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """Rows of cells. A table without rows is not shown."""
-
-    title: str
-    rows: Sequence[Sequence[Cell]]
-    header: Sequence[str] = ()
-
-
-@dataclass(frozen=True, eq=False)
-class Report:
-    """A headline with the lines of scores that always stand beside it, and the details."""
-
-    title: str
-    headline: str
-    tables: Sequence[Table]
-    scores: Sequence[str] = ()
 
 
 def plain(cell: Cell) -> str:

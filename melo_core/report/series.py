@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 
 from ..base.arrays import nullable
-from ..results.headline import counted
-from ..results.ranking import RANKING_FORMAT, Ranking
-from ..results.series import SERIES_FORMAT, Frame, Series
+from ..model.document import Report, Table
+from ..model.ranking import Ranking
+from ..model.series import Frame, Series
+from ..store import FORMAT
+from ..store.ranking import model_rows
 from . import words
-from .document import Report, Table
-from .words import score
+from .words import counted, score
 
 MOST_FRAMES = 50  # that a report lists; of more, it shows the representatives alone
 MOST_STATES = 12
@@ -118,22 +119,22 @@ def series_tables(series: Series) -> dict[str, Rows]:
             for k, row in enumerate(zip(series.labels, *values, strict=False))
         ],
     }
-    return {stem: [row | {"format": SERIES_FORMAT} for row in rows] for stem, rows in tables.items() if rows}
+    return {stem: [row | {"format": FORMAT} for row in rows] for stem, rows in tables.items() if rows}
 
 
 def _frame_row(series: Series, frame: Frame) -> dict[str, Any]:
     """The released columns come first, in their order."""
     row: dict[str, Any] = {"a": frame.name, "b": series.reference}
     row |= {name: getattr(frame, name) for name in ("melo", "vss", "sps", "vss_unwrapped", "rmsd", "quadrant", "error")}
-    row |= {"format": SERIES_FORMAT, "cluster": frame.cluster, "time_ps": frame.time}
+    row |= {"format": FORMAT, "cluster": frame.cluster, "time_ps": frame.time}
     row |= {f"turn_{each.name}": frame.turns[k] if frame.turns else None for k, each in enumerate(series.segments)}
     return row | {f"pc{k + 1}": frame.components[k] if frame.components else None for k in range(len(series.explained))}
 
 
 def ranking_tables(ranking: Ranking) -> dict[str, Rows]:
     """One row for each model, the most similar first."""
-    rows = ranking.to_dict()["models"]
-    return {"ranking": [dict.fromkeys(rows[0]) | row | {"format": RANKING_FORMAT} for row in rows]}
+    rows = model_rows(ranking)
+    return {"ranking": [dict.fromkeys(rows[0]) | row | {"format": FORMAT} for row in rows]}
 
 
 def ranking_report(ranking: Ranking) -> Report:

@@ -2,14 +2,50 @@
 
 import math
 import sys
+from collections.abc import Sequence
+from typing import SupportsInt
 
 from ..mammoth import MammothResult
-from ..results import Comparison
-from ..results.findings import length
-from ..results.headline import counted as counted
+from ..model.comparison import Comparison
 from ..scores import THRESHOLD
 from ..segments import Segment
 from ..structure import Protein
+
+
+def length(angstroms: float) -> str:
+    """A distance with two significant digits."""
+    return f"{angstroms:.0f} Å" if angstroms >= 9.95 else f"{angstroms:.1f} Å"
+
+
+def plural(number: SupportsInt, noun: str) -> str:
+    return noun if int(number) == 1 else f"{noun}s"
+
+
+def counted(number: SupportsInt, noun: str) -> str:
+    """As in "1 residue" and "1,200 residues"."""
+    return f"{int(number):,} {plural(number, noun)}"
+
+
+def enumerated(items: Sequence[str], most: int | None = None) -> str:
+    """Items as part of a sentence, of which only `most` are named where at least two more follow.
+
+    >>> enumerated(["S1", "S2", "the core"]), enumerated("abcdef", most=3)
+    ('S1, S2 and the core', 'a, b, c and 3 more')
+    """
+    if most and len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most} more"]
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def chain_names(names: Sequence[str]) -> str:
+    """As in "chain A", "chains A, B and C" or "chains A, B, C and 9 more"."""
+    return f"{plural(len(names), 'chain')} {enumerated(names, most=3 if len(names) > 6 else None)}"
+
+
+def sentence(clause: str) -> str:
+    """Only our own opening words get a capital, since a name or a chain's label keeps its case."""
+    is_ours = clause.startswith(("chain ", "chains ", "the ", "residues "))
+    return f"{clause[0].upper() if is_ours else clause[0]}{clause[1:]}."
 
 
 def score(value: float | None) -> str:
@@ -28,7 +64,7 @@ def score_lines(result: Comparison) -> list[str]:
     """The published scores, which stand beside every headline: MELO's, then MAMMOTH's. Each fits 70 characters."""
     quadrant = result.quadrant or "SPS only"
     melo = f"MELO-score {score(result.melo)} ({quadrant}): VSS {score(result.vss)}, SPS {score(result.sps)}"
-    lines = [melo + f"; RMSD {result.rmsd:.2f} Å" * (result.vss is not None), "MAMMOTH unavailable"]
+    lines = [melo if result.vss is None else f"{melo}; RMSD {result.rmsd:.2f} Å", "MAMMOTH unavailable"]
     if found := result.mammoth:
         lines[1] = (
             f"MAMMOTH -ln P {found.minus_ln_p:.1f} (P {p_value(found.minus_ln_p)}): similarity {similarity(found)}"

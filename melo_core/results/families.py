@@ -8,13 +8,14 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from ..analysis.detectors.judge import END_RESIDUES, GAP_RESIDUES
+from ..api import Comparison, compare
 from ..base.arrays import Bools, Floats, Ints, runs
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..clusters import Clustering, Ensemble
+from ..model.findings import CHANGE_KINDS
 from ..structure import Protein
-from .comparison import Comparison, compare
-from .findings import CHANGE_KINDS, END_RESIDUES, GAP_RESIDUES
 
 POSITIONS_PER_CHAIN = 2**32  # a place is a chain and a position in its sequence, as one number
 MOST_TRIES = 12  # families that a structure is paired with before it founds its own

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from .. import scores
+from ..api import Comparison, Series, compare
 from ..base import progress
 from ..base.arrays import Floats, Ints
 from ..base.errors import MeloError
@@ -19,14 +20,14 @@ from ..base.geometry import dot
 from ..base.options import Options
 from ..clusters import fit_all, moved
 from ..dssp import DsspLayout, DsspTable, area_method, describe
+from ..model.series import Frame
 from ..pairing import choose_context
+from ..report.headline import MUCH_UNPAIRED
+from ..report.words import counted
 from ..structure import Protein
 from ..structure.members import Member, candidates_of, first_readable
 from ..structure.trajectory import Trajectory
-from .comparison import Comparison, compare
 from .families import Families
-from .headline import MUCH_UNPAIRED, counted
-from .series import Frame, Series
 
 Tag = TypeVar("Tag")
 OnPaired = Callable[[int, Protein, Ints, Ints], None]
@@ -134,7 +135,9 @@ class Scorer:
         if all(frame.error for frame in ordered):
             raise MeloError(ordered[0].error)
         mean_sps, mean_c = totals[0] / np.where(totals[1] > 0, totals[1], np.nan)
-        return Series(self._reference.name, ordered, mean_sps, mean_c, notes=tuple(self._notes(members)))
+        return Series(
+            self._reference.name, ordered, {"mean_sps": mean_sps, "mean_c": mean_c}, notes=tuple(self._notes(members))
+        )
 
     def _notes(self, members: Sequence[Member]) -> Iterator[str]:
         yield from dict.fromkeys(note for each in members if isinstance(each, Trajectory) for note in each.notes)

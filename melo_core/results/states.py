@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -12,21 +11,23 @@ from typing import Any
 import numpy as np
 
 from .. import clusters as ensembles
+from ..api import Comparison, Series, compare
 from ..base import progress
 from ..base.arrays import Floats, Ints, nullable, runs
 from ..base.errors import MeloError
 from ..base.options import ChainMapLike, Options
 from ..base.paths import PathLike
+from ..model.findings import CHANGE_KINDS, Finding
+from ..model.ranges import find_pairs, residues_text
+from ..model.series import Cluster, MainSegment
+from ..report.findings import Voice, worded
+from ..report.places import place_name
+from ..report.words import counted, length
 from ..structure import Protein
 from ..structure.members import as_list, candidates_of, files_of, find_members, first_readable
 from ..structure.trajectory import Trajectory
-from .comparison import Comparison, compare
 from .families import Families, Family, Group
-from .findings import CHANGE_KINDS, Finding, length
 from .frames import SCORING_SHARE, OnPaired, Scorer
-from .headline import counted
-from .ranges import find_pairs, place_name, residues_text
-from .series import Cluster, MainSegment, Series
 
 MOST_DESCRIBED = 8  # states whose representatives are compared
 MOST_SEGMENTS = 4
@@ -35,14 +36,6 @@ LONGEST_CLAUSES = 100  # characters; with the scores, the headline must fit the 
 HOMOLOGUE_IDENTITY = 0.9  # below it, a difference may be one of sequence and not of state
 MANY_BETWEEN = 0.08  # of the members; an even transition has a sixth, and separate states none
 UNSURE = " (the models are unsure there)"
-_PASSIVE = {
-    r"\bturns (?=\d)": "is turned by ",
-    r"\bturn (?=\d)": "are turned by ",
-    r"\bshifts (?=\d)": "is shifted by ",
-    r"\bshift (?=\d)": "are shifted by ",
-    r"\bmoves (?=up to \d)": "is moved by ",
-    r"\brefolds\b": "is refolded",
-}
 
 
 def compare_states(
@@ -190,11 +183,13 @@ class _Summary:
                 "explained": tuple(explained.tolist()),
                 "segments": segments,
             }
+        tracks = {name: fields.pop(name) for name in ("rmsf", "resolved")}
         return replace(
             self._scored,
             **fields,
+            tracks={**self._scored.tracks, **tracks},
             frames=tuple(replace(frame, **own) for frame, own in zip(self._scored.frames, more, strict=True)),
-            headline=self._headline(fields["rmsf"]),
+            headline=self._headline(tracks["rmsf"]),
             clusters=tuple(
                 Cluster(index + 1, len(group.members), group.representative, self._text(index))
                 for index, group in enumerate(self._groups)
@@ -257,7 +252,7 @@ class _Summary:
                 if len(residues) >= 3 and taken[residues].mean() < 0.5 and len(found) < MOST_SEGMENTS:
                     taken[residues] = True
                     text = (
-                        place_name(result, pairs)
+                        place_name(result, pairs).text
                         if self._is_named_alike(contrast)
                         else residues_text(self._reference, residues, ",")
                     )
@@ -390,12 +385,10 @@ def _difference(result: Comparison, most: int, passive: bool = True) -> str:
     if result.unrelated:
         return "the fold is another"
     findings = _changes(result) or [each for each in result.findings if each.kind == "order"]
-    clauses = [each.summary for each in findings[:most]]
+    clauses = [worded(each, result, Voice(is_passive=passive)).summary for each in findings[:most]]
     if not clauses:
         return f"the backbone differs only within noise (RMSD {length(result.rmsd)})"
     text = " and ".join(clauses if sum(map(len, clauses)) <= LONGEST_CLAUSES else clauses[:1])
-    for active, words in _PASSIVE.items() if passive else ():
-        text = re.sub(active, words, text)
     return text + UNSURE * (not findings[0].confident)
 
 

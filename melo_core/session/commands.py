@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..base.errors import MeloError
-from ..base.options import B_FACTORS, COLORINGS, FIRST_COLORINGS, SCORING_OPTIONS, SERIES_COLORINGS, choice
+from ..base.options import SCORING_OPTIONS, choice
+from ..model.tracks import B_FACTORS, COLORINGS, FIRST_COLORINGS, SERIES_COLORINGS
 
 REQUIRED: Any = ...
 GHOSTS = ("second", "first", "none")

@@ -10,16 +10,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .. import results
+from .. import api
+from ..api import Comparison, Ranking, Series, rank
 from ..base.arrays import Floats, Ints
 from ..base.errors import MeloError
 from ..base.options import SCORING_OPTIONS, Options
 from ..coloring import Coloring
+from ..model.ranges import ranges_text, residues_text, split_places
 from ..report import console_report, ranking_report, series_report
-from ..results import Comparison
-from ..results.ranges import ranges_text, residues_text, split_places
-from ..results.ranking import Ranking, rank
-from ..results.series import Series
 from ..structure import Cell, Protein
 from .commands import check_name
 from .job import Job, on_viewer_thread
@@ -63,7 +61,7 @@ def compare(
     def work() -> Comparison:
         chosen = options
         if held:  # only the pairing ties a selection in the second structure to the first
-            paired = results.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
+            paired = api.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
             pairs = pairs_of_atoms(_tied(NamedResult(""), paired, a, b), held)
             if not len(pairs):
                 raise MeloError(f"The selection {options.fit!r} holds no paired residue; select some to hold still.")
@@ -156,8 +154,8 @@ def _show_comparison(space: Workspace, command: str, new: Session, transform: bo
 
 
 def _cures(space: Workspace, a: LoadedStructure, b: LoadedStructure) -> dict[str, str]:
-    """For the structure that has subunits to spare, the host's command that builds those of the other."""
-    others = {side: space.objects.get(loaded.handle) for side, loaded in (("a", b), ("b", a))}
+    """For each structure, the host's command that builds its assembly."""
+    others = {side: space.objects.get(loaded.handle) for side, loaded in (("a", a), ("b", b))}
     return {
         side: space.viewer.assembly_command(tracked.host.name() or "", tracked.handle)
         for side, tracked in others.items()
@@ -166,11 +164,7 @@ def _cures(space: Workspace, a: LoadedStructure, b: LoadedStructure) -> dict[str
 
 
 def _finished(a: Protein, b: Protein, options: Options, cures: Mapping[str, str], series: bool = False) -> Comparison:
-    result = results.compare(a, b, **options.to_dict(), series=series)
-    if command := next((cures.get(each.side) for each in result.unpaired if each.kind == "copy"), None):
-        text = command.replace("{", "{{").replace("}", "}}")
-        result = replace(result, assembly_cure=f"build the assembly of {{name}} ({text})")
-    return result.finish()
+    return api.compare(a, b, **options.to_dict(), series=series, assembly_commands=cures).finish()
 
 
 def refit(space: Workspace, named: NamedResult, fit: str, then: Callable[[NamedResult], Any]) -> Job[Comparison]:
@@ -240,7 +234,7 @@ def _series(
         if spans_objects(sources):  # superposing them drops their other chains anywhere
             aside[part.handle] = part.serials[in_other_chains(protein)[part.residue]]
         if len(protein.selected_chains) > 1:  # the copy that stands for this member is the one that is superposed
-            paired = results.compare(protein, target.protein, **replace(options, repair=False).to_dict(), series=True)
+            paired = api.compare(protein, target.protein, **replace(options, repair=False).to_dict(), series=True)
             for own, its_protein, side in ((part, protein, 0), (target.loaded.parts[0], target.protein, 1)):
                 if len(copies := atoms_of_copies(own, its_protein, paired, side)) and not len(
                     aside.get(own.handle, ())

@@ -12,10 +12,10 @@ import numpy as np
 from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..coloring import Coloring, Legend, scale_maximum
-from ..palette import MapStyle
+from ..model.document import Table
+from ..model.ranges import find_pairs, ranges_text
+from ..model.result import MapStyle
 from ..report import Report
-from ..report.document import Table
-from ..results.ranges import find_pairs, ranges_text
 from . import computing, highlight, outputs
 from .commands import COMMANDS, Action
 from .job import Job

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..api import Series
 from ..base.arrays import Floats
 from ..base.geometry import Transform
 from ..coloring import Legend
-from ..results.series import Series
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
 from .state import Move, NamedResult, Part, Session

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from .. import palette
+from ..api import Comparison
 from ..base.arrays import Ints
 from ..base.errors import MeloError
-from ..results import Comparison
-from ..results.ranges import split_places
+from ..model.ranges import split_places
 from .reading import named_pairs
 from .state import Highlight, NamedResult
 from .tracking import Objects

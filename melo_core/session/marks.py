@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from .. import palette
+from ..api import Comparison
 from ..base.arrays import Floats
 from ..base.geometry import distances, normalized
-from ..results import Comparison
 from ..segments import Segment
 from .reading import ca_rows, placement, positions
 from .state import Highlight, NamedResult, Session

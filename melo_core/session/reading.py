@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..api import Comparison
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import MeloError
 from ..base.geometry import Transform, superpose
-from ..results import Comparison
-from ..results.ranges import find_pairs
+from ..model.ranges import find_pairs
 from ..structure import AtomTable, Protein, join_models
 from .commands import Action
 from .state import LoadedStructure, Member, NamedResult, Part

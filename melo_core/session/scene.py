@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from .. import palette
+from ..api import Comparison, Series
 from ..base.arrays import Bools, Ints
 from ..coloring import Coloring, Legend, pair_colors, value_colors
-from ..results import Comparison
-from ..results.ranges import ranges_text
-from ..results.series import Series
+from ..model.ranges import ranges_text
 from ..structure import Protein
 from .reading import atoms_of_pairs
 from .state import Highlight, Member, NamedResult, Part, Session

@@ -11,14 +11,12 @@ from typing import Any
 
 import numpy as np
 
+from ..api import Comparison, Ranking, Series
 from ..base.arrays import Floats, Ints
 from ..base.geometry import Transform
 from ..base.options import Options
 from ..coloring import Coloring
-from ..palette import MapStyle
-from ..results import Comparison
-from ..results.ranking import Ranking
-from ..results.series import Series
+from ..model.result import MapStyle
 from ..structure import Protein
 
 _STORED_APART = {"stored": False}  # results have formats of their own

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import palette, records, results
+from .. import api, palette, records
+from ..api import Comparison, Ranking, Series
 from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
-from ..results import Comparison
-from ..results.ranking import Ranking
-from ..results.series import Series
+from ..model.result import MapStyle
+from ..store.packing import Unpacker
 from ..structure import AtomTable, Protein
 from .reading import Reading, Source, every_state, nth_state, read_state
 from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session
@@ -61,7 +61,7 @@ def restore(space: Workspace, record: Mapping[str, Any]) -> None:
     check_format(record, SESSION_FORMAT)
     stored: _Stored = records.from_record(_Stored, records.unpack(record["session"]))
     named = tuple(
-        replace(each, **{kind: _KINDS[kind].from_dict(result) for kind, result in held.items()})
+        replace(each, **{kind: api.from_record(result, Unpacker()) for kind, result in held.items()})
         for each, held in zip(stored.session.results, records.unpack(record["results"]), strict=True)
     )
     objects = space.objects
@@ -126,7 +126,7 @@ def restore_format1(space: Workspace, record: Mapping[str, Any] | None, layers: 
             opened.append(replace(named, coloring=coloring if is_series else Coloring("none")))
             named = NamedResult("", coloring=Coloring("none") if is_series else coloring, ghost="none")
         named, highlight = _comparison_of_format1(objects, named, stored)
-    style = palette.MapStyle(**record["map_style"])
+    style = MapStyle(**record["map_style"])
     _merge(space, Session((*opened, named), named.name, highlight, style))
     if stored:
         space.say(
@@ -140,8 +140,8 @@ def _comparison_of_format1(
 ) -> tuple[NamedResult, Highlight | None]:
     a, b = (_protein_of_format1(record[side]) for side in "ab")
     # Stored atoms are already repaired, so opening needs no PDBFixer.
-    result = results.compare(a, b, **record["options"] | {"repair": False})
-    result = replace(result, options=Options.parse(**record["options"])).finish()
+    result = api.compare(a, b, **record["options"] | {"repair": False})
+    vars(result.finish())["options"] = Options.parse(**record["options"])
     loaded = (_found_again(objects, record[side], getattr(result, side)) for side in "ab")
     name = named.name or f"{a.name}_vs_{b.name}".replace(" ", "_").replace("#", "")
     named = replace(named, name=name, comparison=result, a=next(loaded), b=next(loaded))
@@ -200,7 +200,7 @@ def _series_of_format1(objects: Objects, named: NamedResult, record: Mapping[str
     return replace(
         named,
         name="states",
-        series=Series.from_dict(record["scores"]),
+        series=api.from_record(record["scores"], Unpacker()),
         members=tuple(members[each] for each in dict(frames)),
         frames=frames,
         reference=(members[handle], state),

@@ -9,8 +9,8 @@ import pytest
 from packaging.requirements import Requirement
 
 import melo_core
+from melo_core.model.terms import TERMS
 from melo_core.session.commands import COMMANDS
-from melo_core.terms import TERMS
 from tests.chimerax_bundle.support import build_wheel
 from tests.reference import ROOT
 

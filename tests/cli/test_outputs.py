@@ -7,10 +7,10 @@ import sys
 import pytest
 
 import melo_core
+from melo_core.api import rank
 from melo_core.base.writing import new_files
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.export import save_results
-from melo_core.results.ranking import rank
 from melo_core.structure.files import StructureFile
 from tests.cli.support import melo
 from tests.models import refusal

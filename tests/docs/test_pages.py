@@ -10,7 +10,7 @@ import melo_core
 from melo_core.cli import build_parser
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.export.page import LIBRARY_ADDRESS
-from melo_core.terms import TERMS
+from melo_core.model.terms import TERMS
 from tests.docs.pages import BLOCK, PAGES, blocks, having, name, text
 from tests.reference import ROOT
 

@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 import melo_core
+from melo_core.api import rank
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.results.ranking import rank
 from melo_core.structure import Protein
 
 OPEN, CLOSED = melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED)

@@ -12,9 +12,9 @@ from Bio import SeqIO
 from scipy.spatial.distance import cdist
 
 import melo_core
-from melo_core.base.options import B_FACTORS
 from melo_core.export import save_results, tables
 from melo_core.export.structures import write_structures
+from melo_core.model.tracks import B_FACTORS
 from melo_core.report.columns import UNRESOLVED, alignment_columns
 from melo_core.report.spreadsheet import cell
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series, without

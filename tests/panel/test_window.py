@@ -9,7 +9,7 @@ import pytest
 
 import melo_core
 from melo_core.base import progress
-from melo_core.base.options import COLORINGS
+from melo_core.model.tracks import COLORINGS
 from melo_core.session.commands import Action
 from tests import models
 from tests.panel.support import QtCore, QTest, QtGui, QtWidgets, choose, choose_entry, click, hover, until

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 import melo_core
 from melo_core import palette
-from melo_core.palette import MapStyle
+from melo_core.model.result import MapStyle
 from melo_core.plots import sequence
 from melo_core.plots.drawing import Image, Letters, Path, Text
 from melo_core.plots.figures import FIGURES, as_figure, comparison_drawing, comparison_figure, comparison_figures

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import melo_core
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.model.ranges import find_pairs, ranges_text
 from melo_core.report import as_html, as_text, comparison_report, console_report, score_lines
 from melo_core.report.words import p_value
-from melo_core.results.ranges import find_pairs, ranges_text
 from melo_core.structure import Protein
 from tests.reference import protein
 

@@ -11,9 +11,9 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 import melo_core
+from melo_core.api import rank
+from melo_core.model.ranges import find_pairs, ranges_text
 from melo_core.report import as_text, ranking_report
-from melo_core.results.ranges import find_pairs, ranges_text
-from melo_core.results.ranking import rank
 from tests.models import adk, built, clean, compared, edited, labelled, moved, only, part, refusal, within, without
 from tests.reference import protein, report, shared, table
 

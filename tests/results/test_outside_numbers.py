@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core.results.ranges import find_pairs
+from melo_core.model.ranges import find_pairs
 from melo_core.scores import rescale_score, residue_sps
 from tests.models import clean, compared
 

@@ -9,9 +9,10 @@ import pytest
 
 import melo_core
 from melo_core import coloring, scores
+from melo_core.analysis import measurements
+from melo_core.api import from_record
 from melo_core.report import as_text, comparison_report
-from melo_core.results import measurements
-from melo_core.results.loading import from_dict
+from melo_core.store.packing import Unpacker
 from tests.models import adk, clean, compared, labelled, moved, refusal
 
 STORED = Path(__file__).parents[1] / "stored"
@@ -34,7 +35,7 @@ def test_a_comparison_reads_back_whole_and_nothing_is_computed(make, tmp_path, m
     for module, names in ((measurements, ("describe", "find_segments", "align")), (scores, ("residue_sps", "lddt"))):
         for name in names:
             monkeypatch.delattr(module, name)
-    monkeypatch.setattr("melo_core.results.comparison.chemistry.PairedAtoms", None)
+    monkeypatch.setattr("melo_core.analysis.comparison.chemistry.PairedAtoms", None)
     loaded = melo_core.load(saved(record, tmp_path))
     assert loaded.to_dict() == record
     assert as_text(comparison_report(loaded)) == report
@@ -73,7 +74,7 @@ def test_a_comparison_of_format_1_opens_as_it_is():
 
 
 def stored(name):
-    return from_dict(json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes())))
+    return from_record(json.loads(gzip.decompress((STORED / f"{name}.json.gz").read_bytes())), Unpacker())
 
 
 def test_a_comparison_of_format_2_opens_whole():
@@ -118,3 +119,60 @@ def test_what_is_no_result_is_refused_with_its_cause(tmp_path, text, cause):
     if text is not None:
         (tmp_path / "result.json").write_text(text)
     assert cause in refusal(melo_core.load, tmp_path)
+
+
+def stored_record(name):
+    return json.loads(gzip.decompress((STORED / f"format2_{name}.json.gz").read_bytes()))
+
+
+def in_format(number, name):
+    record = stored_record(name)
+    return record if number == 2 else from_record(record, Unpacker()).to_dict()
+
+
+@pytest.mark.parametrize("number", [2, 3])
+@pytest.mark.parametrize("name", ["comparison_ligands", "comparison_chains", "ranking", "series_files"])
+def test_lists_that_were_sorted_by_hand_open_as_they_were_saved(name, number, tmp_path):
+    record = in_format(number, name)
+    lists = ["residues", "segments", "chains", "findings", "ligands", "contacts", "side_chains", "interfaces"]
+    lists += ["mutation_sites", "models", "clusters"] + (["frames"] if number == 3 else [])
+    turned = record | {key: record[key][::-1] for key in lists if key in record}
+    assert turned != record
+    assert melo_core.load(saved(turned, tmp_path)).to_dict() == in_format(3, name)
+
+
+def test_members_of_format_2_that_were_sorted_by_hand_are_refused(tmp_path):
+    record = stored_record("series_files")
+    assert "another order" in refusal(melo_core.load, saved(record | {"frames": record["frames"][::-1]}, tmp_path))
+
+
+@pytest.mark.parametrize("number", [2, 3])
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda record: record.update(melo="0.7"), "melo is not a number"),
+        (lambda record: record["segments"][0].update(shift=[]), "segments/1/shift is not a number"),
+        (lambda record: record["residues"][4].update(sps="high"), "residues/5/sps is not a number"),
+        (lambda record: record["residues"].pop(), "other residues"),
+        (lambda record: record["contacts"].pop(), "other contacts"),
+        (lambda record: record.pop("headline"), "lacks headline"),
+        (lambda record: record.update(stored=record["stored"][:-1]), "cannot be unpacked"),
+        (lambda record: record.update(stored=record["stored"][:4000]), "cut short"),
+    ],
+)
+def test_a_damaged_record_is_refused_with_the_place(damage, cause, number, tmp_path):
+    record = in_format(number, "comparison")
+    damage(record)
+    assert cause in refusal(melo_core.load, saved(record, tmp_path))
+
+
+@pytest.mark.parametrize("limit", ["MOST_TEXT_BYTES", "MOST_ARRAY_BYTES"])
+def test_a_record_that_unpacks_past_the_limit_is_refused(limit, tmp_path, monkeypatch):
+    monkeypatch.setattr(f"melo_core.store.packing.{limit}", 100_000)
+    assert "more than the limit" in refusal(melo_core.load, saved(stored_record("comparison"), tmp_path))
+
+
+def test_each_row_gives_the_fields_that_are_stored():
+    result = from_record(stored_record("comparison_ligands"), Unpacker())
+    for name in ("ligands", "contacts", "side_chains", "mutation_sites"):
+        assert [row.to_dict() for row in getattr(result, name)] == result.to_dict()[name] != []

@@ -9,13 +9,12 @@ import numpy as np
 import pytest
 
 from melo_core import MeloError, compare, load
+from melo_core.api import Series, rank
 from melo_core.base.geometry import distances, superpose
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.plots.series import series_figures
 from melo_core.report import as_text
 from melo_core.report.series import series_report, series_tables
-from melo_core.results.ranking import rank
-from melo_core.results.series import Series
 from melo_core.results.states import compare_states
 from melo_core.structure.trajectory import Trajectory
 from tests import reference

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .. import __version__, records
-from ..base.arrays import Floats, Ints, nullable
+from .. import __version__
+from ..base.arrays import Floats, Ints
 from ..base.geometry import Transform
 from ..scores import is_wrap_artefact
 from .comparison import Comparison
-from .notebook import InNotebook
-
-SERIES_FORMAT = 2
-
-_PLAIN = ("version", "reference", "options", "headline", "is_trajectory")
-_LISTS = ("explained", "notes", "labels")
-_PER_RESIDUE = ("mean_sps", "mean_c", "rmsf", "resolved")
 
 
 @dataclass(frozen=True)
@@ -86,24 +80,20 @@ def _empty() -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Series(InNotebook):
-    """Which states there are among many structures. A series of release 0.1 has only the first four fields.
+class Series:
+    """Which states there are among many structures. A series of release 0.1 has only its scores.
 
     Attributes
     ----------
     reference : str
     frames : tuple of Frame
-    mean_sps, mean_c : (residues,) arrays
-        For each residue of the reference, the mean over the other members; NaN where none paired it.
+    tracks : mapping
+        Each value that the reference's residues have, by its name in the table of residues.
     headline : str
     clusters : tuple of Cluster
     segments : tuple of MainSegment
     labels : tuple of str
         The names of the reference's residues.
-    rmsf : (residues,) array
-        Each Cα's RMS distance in Å from its mean position, with the common cores superposed.
-    resolved : (residues,) array
-        The share of the members that have each residue.
     core : array
         The residues on which the members are superposed.
     explained : tuple of float
@@ -119,15 +109,12 @@ class Series(InNotebook):
 
     reference: str
     frames: tuple[Frame, ...]
-    mean_sps: Floats
-    mean_c: Floats
-    headline: str = "Saved by MELO 0.1, which found no states; compare the structures again for them."
+    tracks: Mapping[str, Floats]
+    headline: str = ""
     clusters: tuple[Cluster, ...] = ()
     segments: tuple[MainSegment, ...] = ()
     notes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
-    rmsf: Floats = field(default_factory=_empty)
-    resolved: Floats = field(default_factory=_empty)
     core: Ints = field(default_factory=_empty)
     explained: tuple[float, ...] = ()
     superpositions: Floats = field(default_factory=_empty)
@@ -135,61 +122,33 @@ class Series(InNotebook):
     comparisons: tuple[Comparison, ...] = ()
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
-    files: tuple[Path, ...] = field(default=(), metadata={"stored": False})  # that it was read from
+    files: tuple[Path, ...] = ()  # that it was read from
 
     def __repr__(self) -> str:
         return f"<Series of {len(self.frames)} against {self.reference}: {self.headline}>"
+
+    @property
+    def mean_sps(self) -> Floats:
+        """For each residue of the reference, the mean SPS over the other members; NaN where none paired it."""
+        return self.tracks["mean_sps"]
+
+    @property
+    def mean_c(self) -> Floats:
+        """The same for c_i."""
+        return self.tracks["mean_c"]
+
+    @property
+    def rmsf(self) -> Floats:
+        """Each Cα's RMS distance in Å from its mean position, with the common cores superposed."""
+        return self.tracks["rmsf"]
+
+    @property
+    def resolved(self) -> Floats:
+        """The share of the members that have each residue."""
+        return self.tracks["resolved"]
 
     def superposition(self, index: int) -> Transform | None:
         """The motion that puts a frame's common core on the reference's; None for one that has none."""
         if not len(self.superpositions) or np.isnan(matrix := self.superpositions[index]).any():
             return None
         return Transform(matrix[:3, :3], matrix[:3, 3])
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
-        return {
-            "format": SERIES_FORMAT,
-            "kind": "series",
-            **{name: getattr(self, name) for name in _PLAIN},
-            **{name: list(map(_plain, getattr(self, name))) for name in ("clusters", "segments", "frames")},
-            **{name: list(getattr(self, name)) for name in _LISTS},
-            **{name: nullable(getattr(self, name)) for name in _PER_RESIDUE},
-            "core": self.core.tolist(),
-            "comparisons": [comparison.to_dict() for comparison in self.comparisons],
-            "superpositions": records.to_record(self.superpositions),
-        }
-
-    @classmethod
-    def from_dict(cls, record: dict[str, Any]) -> Series:
-        """The series that `to_dict` gave, of this or an earlier release."""
-        arrays: dict[str, Any] = {name: np.array(record[name], dtype=float) for name in _PER_RESIDUE if name in record}
-        frames = _rows(Frame, record["frames"])
-        if record["format"] == 1 or not record["clusters"]:
-            return cls(record["reference"], frames, **arrays, version="0.1.0")
-        plain: dict[str, Any] = {name: record[name] for name in _PLAIN} | {name: tuple(record[name]) for name in _LISTS}
-        return cls(
-            **plain,
-            **arrays,
-            frames=frames,
-            clusters=_rows(Cluster, record["clusters"]),
-            segments=_rows(MainSegment, record["segments"]),
-            core=np.array(record["core"], dtype=int),
-            comparisons=tuple(map(Comparison.from_dict, record["comparisons"])),
-            superpositions=records.from_record(np.ndarray, record["superpositions"]),
-        )
-
-
-def _plain(row: Any) -> dict[str, Any]:
-    return {name: list(value) if isinstance(value, tuple) else value for name, value in vars(row).items()}
-
-
-def _rows(kind: Any, rows: list[dict[str, Any]]) -> tuple[Any, ...]:
-    """Fields that a later release has added are passed over."""
-    known = kind.__dataclass_fields__
-    return tuple(
-        kind(
-            **{name: tuple(value) if isinstance(value, list) else value for name, value in row.items() if name in known}
-        )
-        for row in rows
-    )

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..base.arrays import Floats
-from .findings import Finding
-from .measurements import Measurements
+from ..model.comparison import Comparison
+from ..model.findings import Finding
 
 TURN_OVER_SLIDE = 0.5  # a part that slides more than this share of its shift is seen from the side
 DEPTH_PENALTY = 0.3  # how much a side view minds the thickness of the protein along the line of sight
 
 
-def best_view(result: Measurements, findings: Sequence[Finding]) -> Floats:
+def best_view(result: Comparison, findings: Sequence[Finding]) -> Floats:
     """(3, 3) rows for right, up and towards the viewer, in the second structure's frame.
 
     A turn is seen along its axis, and any other change side-on, so that the motion lies in the screen's plane.

@@ -9,12 +9,8 @@ import numpy as np
 from ..base.arrays import Bools, Ints, Strings, runs
 from ..base.errors import MeloError
 from ..structure import Protein
-from .measurements import LONG_GAP, Measurements
+from .comparison import Comparison
 
-WHOLE_CHAIN = 0.9  # of its pairs, for a part to go by the chain's name
-MOST_NAMED, SHORTEST_PIECE = 3, 3  # ranges in a sentence, and residues in each
-
-_PLACE = re.compile(r"\w+:-?\d[-\w]*(?:, (?:\w+:)?-?\d[-\w]*)*|chains? \w+(?:(?:,| and) \w{1,4}\b)*", re.IGNORECASE)
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
 _RANGE = re.compile(rf"(?:(?P<chain>.+):)?(?P<first>{_RESIDUE})(?:-(?P<last>{_RESIDUE}))?")
 
@@ -27,14 +23,14 @@ class Link:
     pairs: Ints
 
 
-def ranges(result: Measurements, pairs: Ints) -> list[Link]:
+def ranges(result: Comparison, pairs: Ints) -> list[Link]:
     """The runs of consecutive pairs. A run names its chain unless the one before is in the same chain."""
     pairs = np.asarray(pairs, dtype=int)
     parts = [pairs[run] for run in runs(pairs - np.arange(len(pairs)), np.cumsum(result.starts_range)[pairs])]
-    return [Link(text, part) for text, part in zip(_spans(result.labels_a, parts), parts, strict=True)]
+    return [Link(text, part) for text, part in zip(spans(result.labels_a, parts), parts, strict=True)]
 
 
-def ranges_text(result: Measurements, pairs: Ints, separator: str = ",") -> str:
+def ranges_text(result: Comparison, pairs: Ints, separator: str = ",") -> str:
     """The pairs, exactly, as `find_pairs` reads them."""
     return separator.join(link.text for link in ranges(result, pairs))
 
@@ -42,45 +38,7 @@ def ranges_text(result: Measurements, pairs: Ints, separator: str = ",") -> str:
 def residues_text(protein: Protein, residues: Ints, separator: str = "+") -> str:
     """The same for ascending residue indices of a structure, paired or not."""
     parts = runs(residues - np.arange(len(residues)), protein.chain[residues])
-    return separator.join(_spans(protein.labels, [residues[run] for run in parts]))
-
-
-def place_name(result: Measurements, pairs: Ints) -> str:
-    """A short name for a sentence: "chains C and D", or "A:1-90, 250-330" with the loops between left in."""
-    chain = result.a.chain[result.pairing.index_a]
-    share = np.bincount(chain[pairs], minlength=chain.max() + 1) / np.maximum(np.bincount(chain), 1)
-    is_whole = (share >= WHOLE_CHAIN) & (chain[0] != chain[-1])
-    names = [chain_names([result.a.chain_names[k] for k in np.flatnonzero(is_whole)])] if is_whole.any() else []
-    rest = pairs[~is_whole[chain[pairs]]]
-    if len(rest):
-        is_rigid = np.array([segment.kind != "flexible" for segment in result.segments])[result.segment_of]
-        # What lies between two pieces parts them only if it is long and has a motion of its own.
-        others_before = np.cumsum(is_rigid & ~np.isin(np.arange(result.pairs), rest))[rest]
-        apart = (np.diff(others_before, prepend=0) >= LONG_GAP) | (np.diff(rest, prepend=0) > 4 * LONG_GAP)
-        parts = [rest[run] for run in runs(chain[rest], np.cumsum(apart))]
-        parts = [part for part in parts if len(part) >= SHORTEST_PIECE] or parts
-        named = sorted(sorted(parts, key=len, reverse=True)[:MOST_NAMED], key=lambda part: part[0])
-        remarks = [f"and {len(parts) - len(named)} more pieces"] * (len(parts) > MOST_NAMED + 1)
-        remarks += ["and one more piece"] * (len(parts) == MOST_NAMED + 1)
-        remarks += ["with gaps"] * any(result.starts_range[part[0] + 1 : part[-1] + 1].any() for part in named)
-        names.append(", ".join(_spans(result.labels_a, named)) + (f" ({', '.join(remarks)})" if remarks else ""))
-    return " with ".join(names)
-
-
-def place_span(text: str) -> tuple[int, int] | None:
-    """Where a sentence first names a place in the manner of `place_name`."""
-    return found.span() if (found := _PLACE.search(text)) else None
-
-
-def chain_names(names: Sequence[str], most: int = 6) -> str:
-    """As in "chain A", "chains A, B and C" or "chains A, B, C and 9 more"."""
-    listed = names if len(names) <= most else [*names[: most // 2], f"{len(names) - most // 2} more"]
-    return f"chain{'s' * (len(names) > 1)} {enumerated(listed)}"
-
-
-def enumerated(words: Sequence[str]) -> str:
-    """As in "A, B and C"."""
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+    return separator.join(spans(protein.labels, [residues[run] for run in parts]))
 
 
 def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:
@@ -92,7 +50,7 @@ def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:
     )
 
 
-def find_pairs(result: Measurements, text: str) -> Ints:
+def find_pairs(result: Comparison, text: str) -> Ints:
     """The pairs that `text` names: segments, chains and ranges of the first structure, joined by + , or space."""
     chains = np.char.rpartition(result.labels_a, ":")[:, 0]
     names = list(dict.fromkeys(chains.tolist()))
@@ -119,14 +77,15 @@ def find_pairs(result: Measurements, text: str) -> Ints:
     return np.flatnonzero(chosen)
 
 
-def _spans(labels: Strings, parts: Iterable[Ints]) -> list[str]:
-    spans, previous = [], None
+def spans(labels: Strings, parts: Iterable[Ints]) -> list[str]:
+    """Each part as its first and last residue. It names its chain unless the one before is in the same chain."""
+    texts, previous = [], None
     for part in parts:
         chain, _, first = labels[part[0]].rpartition(":")
         span = first if len(part) == 1 else f"{first}-{labels[part[-1]].rpartition(':')[2]}"
-        spans.append(span if chain == previous else f"{chain}:{span}")
+        texts.append(span if chain == previous else f"{chain}:{span}")
         previous = chain
-    return spans
+    return texts
 
 
 def _as_named(chain: str | None, names: Sequence[str]) -> str | None:

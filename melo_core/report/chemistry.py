@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypeVar
 
-from .rows import Contact, Interface, Ligand, MutationSite, SideChain
+import numpy as np
+
+from ..chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
+from ..chemistry.residues import CB, NAMES
+from .words import counted, enumerated
 
 LIGAND_MOVES = 1.0  # Å; beyond the coordinate error of a ligand
 STRAND_TURNS = 10.0  # degrees; beyond what two crystals of one complex differ by
 BACKBONE_MOVES = 0.8  # Å; more than two crystals of one protein differ by
 LONGEST_SEQUENCE = 20  # letters that a sentence spells out
+MOST_NAMED = 4  # in a list of residues, parts or molecules
+INCOMPLETE_SHARE = 0.1  # of side chains; more than crystal structures usually leave out
 
 Names = tuple[str, str]
+AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-def listed(items: Sequence[str], most: int = 4) -> str:
-    """Items as part of a sentence.
-
-    >>> listed(["S1", "S2", "the core"]), listed("abcdef", most=3)
-    ('S1, S2 and the core', 'a, b, c and 3 more')
-    """
-    words = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+def worded(row: AnyRow, names: Names) -> AnyRow:
+    """The row with its sentence."""
+    if isinstance(row, Ligand):
+        row = replace(row, replaces=enumerated(row.in_its_place, MOST_NAMED) or None)
+    return replace(row, text=_SENTENCES[type(row)](row, names))
 
 
 def _part(segment: str) -> str:
@@ -31,10 +37,6 @@ def _part(segment: str) -> str:
 
 def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _own_and_other(letter: str | None, names: Names) -> Names:
@@ -83,7 +85,7 @@ def _change_of_ligand(row: Ligand, names: Names) -> str:
         return f"{name} {_strand_motion(row)}"
     if row.has_moved:
         return f"{name} shifts {row.shift_in_pocket:.1f} Å in its pocket"
-    return f"{name} differs in {_counted(row.substitutions, 'base')}"
+    return f"{name} differs in {counted(row.substitutions, 'base')}"
 
 
 def _described(name: str, composition: str | None) -> str:
@@ -92,7 +94,7 @@ def _described(name: str, composition: str | None) -> str:
 
 def _fewer_atoms(row: Ligand, names: Names) -> str:
     smaller = names[0] if row.extra_atoms > 0 else names[1]
-    return f"{smaller} has {_counted(abs(row.extra_atoms), 'atom')} fewer, as another compound or a partly resolved one"
+    return f"{smaller} has {counted(abs(row.extra_atoms), 'atom')} fewer, as another compound or a partly resolved one"
 
 
 def _strand_motion(row: Ligand) -> str:
@@ -116,8 +118,8 @@ def _ligand_place(row: Ligand) -> str:
         return f"{name} is attached to {row.attached}"
     if len(row.segments) > 1:
         parts = sorted(row.segments, key=lambda segment: (segment == "core", segment[0] != "S", len(segment), segment))
-        return f"{name} binds between {listed([_part(part) for part in parts])}"
-    return f"{name} binds at {listed(row.nearest)}"
+        return f"{name} binds between {enumerated([_part(part) for part in parts], MOST_NAMED)}"
+    return f"{name} binds at {enumerated(row.nearest, MOST_NAMED)}"
 
 
 def _ligand_in_one(row: Ligand, names: Names) -> str:
@@ -141,7 +143,7 @@ def _ligand_in_both(row: Ligand, names: Names) -> str:
     if row.is_reversed:
         text += f"; {names[1]} has the duplex the other way round"
     if row.substitutions:
-        text += f"; it differs in {_counted(row.substitutions, 'base')}"
+        text += f"; it differs in {counted(row.substitutions, 'base')}"
     return text
 
 
@@ -178,7 +180,7 @@ def _partner(group: str, name: str, residue: str, atom: str) -> str:
     return f"the {group} of {name} {residue}" if group else f"{name} {residue}"
 
 
-def side_chain(row: SideChain) -> str:
+def side_chain(row: SideChain, names: Names) -> str:
     """How far a side chain swings, and about which bonds."""
     place = ""
     if row.pocket:
@@ -199,15 +201,15 @@ def interface(row: Interface, names: Names) -> str:
     else:
         text = f"{subject} bury {row.area_a:.0f} Å² in {names[0]} and {row.area_b:.0f} Å² in {names[1]}"
     if row.lost and row.gained:
-        return f"{text}; they lose {_counted(row.lost, 'contact')} and gain {row.gained}."
+        return f"{text}; they lose {counted(row.lost, 'contact')} and gain {row.gained}."
     if row.lost:
-        return f"{text}; they lose {_counted(row.lost, 'contact')}."
+        return f"{text}; they lose {counted(row.lost, 'contact')}."
     if row.gained:
-        return f"{text}; they gain {_counted(row.gained, 'contact')}."
+        return f"{text}; they gain {counted(row.gained, 'contact')}."
     return f"{text}."
 
 
-def mutation_site(row: MutationSite) -> str:
+def mutation_site(row: MutationSite, names: Names) -> str:
     """What a mutated side chain loses and gains, and what changes around it."""
     events = []
     own = []
@@ -218,7 +220,8 @@ def mutation_site(row: MutationSite) -> str:
         events.append(f"the side chain {', and '.join(own)}")
     if row.turned:
         residues = [f"{name} {label}" for name, label in zip(row.turned_names, row.turned, strict=True)]
-        events.append(f"{listed(residues)} {'changes its rotamer' if len(residues) == 1 else 'change their rotamers'}")
+        verb = "changes its rotamer" if len(residues) == 1 else "change their rotamers"
+        events.append(f"{enumerated(residues, MOST_NAMED)} {verb}")
     if count := len(row.contacts):
         events.append("1 other contact changes nearby" if count == 1 else f"{count} other contacts change nearby")
     if row.shift >= BACKBONE_MOVES:
@@ -238,5 +241,36 @@ def _grouped(contacts: list[tuple[str, str]]) -> str:
         noun = kind
         if kind not in ("packing", "metal coordination"):
             noun = f"a {kind}" if len(others) == 1 else f"{kind}s"
-        phrases.append(f"{noun} with {listed(others, 3)}")
+        phrases.append(f"{noun} with {enumerated(others, 3)}")
     return ", ".join(phrases)
+
+
+_SENTENCES: dict[type, Callable[[Any, Names], str]] = {
+    Ligand: ligand,
+    Contact: contact,
+    SideChain: side_chain,
+    Interface: interface,
+    MutationSite: mutation_site,
+}
+
+
+def notes(paired: PairedAtoms) -> tuple[str, ...]:
+    """What the models lack, and what therefore cannot be said about their chemistry."""
+    for detail, lacks, limit in (
+        ("Cα", "only Cα atoms", "contacts, areas and side chains are not compared"),
+        ("backbone", "no side chains", "only the backbone's contacts are compared, and no areas or rotamers"),
+    ):
+        names = [name for name, side in zip(paired.names, paired.sides, strict=True) if side.detail == detail]
+        if names:
+            rough = any(side.bound and side.detail != "side chains" for side in paired.sides)
+            note = f"{' and '.join(names)} {'has' if len(names) == 1 else 'have'} {lacks}, so {limit}"
+            return (note + ("; pockets are estimates." if rough else "."),)
+    found = []
+    for name, side, other in zip(paired.names, paired.sides, paired.sides[::-1], strict=True):
+        if side.is_bare and any(bound.kind in ("ligand", "ion") and bound.is_own for bound in other.bound):
+            found.append(f"{name} has neither water nor ligands, so any that were bound may have been left out.")
+    expected = NAMES[paired.sides[0].codes, CB:] != ""
+    incomplete = int(np.sum((expected & ~paired.shared[:, CB:]).any(axis=1) & ~paired.is_mutated))
+    if incomplete > INCOMPLETE_SHARE * len(paired):
+        found.append(f"{incomplete} side chains lack atoms in a structure; only what both have is compared.")
+    return tuple(found)

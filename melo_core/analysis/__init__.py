@@ -1,0 +1,1 @@
+"""From structures to the data of results. Nothing here makes a sentence."""

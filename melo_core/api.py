@@ -1,0 +1,315 @@
+"""The results as the manual shows them: the data of `model`, with its words, figures, tables and stored form."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from .analysis.comparison import Analysis, analyse, paired_atoms
+from .analysis.ranking import rank_models
+from .base import progress
+from .base.errors import MeloError
+from .base.lazy import lazy
+from .base.options import ChainMapLike, Options
+from .base.paths import PathLike
+from .chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
+from .model import comparison as comparison_model
+from .model import ranking as ranking_model
+from .model import series as series_model
+from .model.document import Report
+from .model.findings import Finding, Stretch
+from .model.result import DataTable
+from .report import chemistry as chemistry_words
+from .report import comparison_report, console_report, ranking_report, series_report
+from .report.findings import Voice, worded, worded_stretch
+from .report.headline import headline
+from .report.notes import notes
+from .store import comparison as comparison_store
+from .store import loading
+from .store import ranking as ranking_store
+from .store import series as series_store
+from .store.packing import Unpacker
+from .structure import Protein
+from .structure.members import Candidate
+
+if TYPE_CHECKING:
+    from .morph import Morph
+
+AnyRow = TypeVar("AnyRow", bound=Row)
+
+
+class _InNotebook:
+    """matplotlib is slow to load, so what draws is imported at first use."""
+
+    def plot(self, name: str | None = None) -> Any:
+        """The matplotlib figures of a saved folder, as {name: figure}; or the one that is named."""
+        from .export import notebook
+
+        return notebook.figures(self, name)
+
+    def table(self, name: str | None = None) -> Any:
+        """A table, such as "residues" or "contacts", as a pandas DataFrame; by default the main one."""
+        from .export import notebook
+
+        return notebook.data_frame(self, name)
+
+    def _repr_html_(self) -> str:
+        from .export import notebook
+
+        return notebook.as_html(self)
+
+
+class Comparison(comparison_model.Comparison, _InNotebook):
+    __doc__ = comparison_model.Comparison.__doc__
+    kind = "comparison"
+
+    def __init__(self, data: comparison_model.Comparison, record: dict[str, Any] | None = None) -> None:
+        """`record` is that of a result without structures, which can only be given back as it was saved."""
+        vars(self).update(_data=data, _record=record)
+
+    if not TYPE_CHECKING:  # which would then let any name pass
+
+        def __getattr__(self, name: str) -> Any:
+            if name.startswith("_"):
+                raise AttributeError(name)
+            return getattr(self._data, name)
+
+    _data: comparison_model.Comparison
+    _record: dict[str, Any] | None
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self.__dataclass_fields__})
+
+    @lazy
+    def copies(self) -> tuple[Comparison, ...]:
+        return tuple(map(_with_words, self._data.copies))
+
+    @lazy
+    def local_changes(self) -> tuple[Stretch, ...]:
+        return tuple(map(worded_stretch, self._data.local_changes))
+
+    @lazy
+    def _atoms(self) -> PairedAtoms:
+        return self._data.atoms if isinstance(self._data, Analysis) else paired_atoms(self)
+
+    def morph(self, frames: int = 30) -> Morph:
+        """All-atom frames from `a` to `b`, both included. They illustrate the change, and are no pathway."""
+        from .morph import make_morph
+
+        return make_morph(self._atoms, frames)
+
+    def finish(self) -> Comparison:
+        """Compute now all that the report and the first picture show, so that showing them never waits."""
+        stages: dict[str, Callable[[Comparison], object]] = {
+            "Describing the residues": lambda each: each.c,
+            "Comparing distances": lambda each: each.residue_sps,
+            "Finding the segments": lambda each: each.segments,
+            "Running MAMMOTH": lambda each: each.chains,
+            "Scoring": lambda each: (each.rmsd, each.tm_score, each.lddt),
+        }
+        for number, (text, compute) in enumerate(stages.items(), start=1):
+            progress.step(text, number / (len(stages) + 2))
+            for comparison in (self, *self.copies):
+                compute(comparison)
+        progress.step("Finding what changed", 1 - 1 / (len(stages) + 2))
+        _ = self.headline, self.local_changes, self.contacts, self.notes, self.view
+        return self
+
+    def report(self, full: bool = True) -> Report:
+        return comparison_report(self) if full else console_report(self)
+
+    def tables(self) -> dict[str, Callable[[], DataTable]]:
+        from .export.tables import result_tables
+
+        return result_tables(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        return self._record or comparison_store.write(self)
+
+
+class _NewComparison(Comparison):
+    """One that is being computed, and so gets its sentences now."""
+
+    _data: Analysis
+    _voice: Voice
+
+    def __init__(self, data: Analysis, voice: Voice) -> None:
+        vars(self).update(_data=data, _record=None, _voice=voice)
+
+    @lazy
+    def headline(self) -> str:
+        return headline(self._data, self.findings)
+
+    @lazy
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(worded(finding, self, self._voice) for finding in self._data.findings)
+
+    @lazy
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*notes(self._data), *self.chemistry_notes]))
+
+    @lazy
+    def chemistry_notes(self) -> tuple[str, ...]:
+        return chemistry_words.notes(self._data.atoms)
+
+    @lazy
+    def bound_ligands(self) -> tuple[Ligand, ...]:
+        return self._worded(self._data.bound_ligands)
+
+    @lazy
+    def ligands(self) -> tuple[Ligand, ...]:
+        return self._worded(self._data.ligands)
+
+    @lazy
+    def contacts(self) -> tuple[Contact, ...]:
+        return self._worded(self._data.contacts)
+
+    @lazy
+    def side_chains(self) -> tuple[SideChain, ...]:
+        return self._worded(self._data.side_chains)
+
+    @lazy
+    def interfaces(self) -> tuple[Interface, ...]:
+        return self._worded(self._data.interfaces)
+
+    @lazy
+    def mutation_sites(self) -> tuple[MutationSite, ...]:
+        return self._worded(self._data.mutation_sites)
+
+    def _worded(self, rows: Sequence[AnyRow]) -> tuple[AnyRow, ...]:
+        return tuple(chemistry_words.worded(row, (self.name_a, self.name_b)) for row in rows)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Series(series_model.Series, _InNotebook):
+    __doc__ = series_model.Series.__doc__
+    kind = "series"
+    findings = ()
+
+    def report(self, full: bool = True) -> Report:
+        return series_report(self)
+
+    def tables(self) -> dict[str, Callable[[], DataTable]]:
+        from .export.tables import result_tables
+
+        return result_tables(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        return series_store.write(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking(ranking_model.Ranking, _InNotebook):
+    __doc__ = ranking_model.Ranking.__doc__
+    kind = "ranking"
+    findings = notes = ()
+
+    @property
+    def headline(self) -> str:
+        return self.report().headline
+
+    @property
+    def tracks(self) -> Mapping[str, Any]:
+        return {}
+
+    def report(self, full: bool = True) -> Report:
+        return ranking_report(self)
+
+    def tables(self) -> dict[str, Callable[[], DataTable]]:
+        from .export.tables import result_tables
+
+        return result_tables(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        return ranking_store.write(self)
+
+
+def _with_words(data: comparison_model.Comparison, voice: Voice | None = None) -> Comparison:
+    return _NewComparison(data, voice or Voice()) if isinstance(data, Analysis) else Comparison(data)
+
+
+def compare(
+    a: Protein,
+    b: Protein,
+    *,
+    align: str = "auto",
+    context: str = "auto",
+    chain_map: ChainMapLike = None,
+    repair: bool = False,
+    fit: str | list[str] | None = None,
+    series: bool = False,
+    assembly_commands: Mapping[str, str] | None = None,
+) -> Comparison:
+    """Pair the residues of two proteins. Each score and finding is computed when it is first asked for.
+
+    Parameters
+    ----------
+    a, b
+        Proteins from `read`. Changes are told from `a` to `b`, and `a` is superposed on `b`.
+    align
+        "sequence" (Smith-Waterman), "structure" (TM-align) or "auto": by sequence wherever sequences match.
+    context
+        Whether chains outside the comparison count for surface and hydrogen bonds: "object" (yes),
+        "selection" (no) or "auto": both are described from what they share.
+    chain_map
+        Chain pairs to score as one complex, such as "A:C B:D" or {"A": "C"}. By default they are found.
+    repair
+        Rebuild incomplete side chains first, on a copy. Needs PDBFixer.
+    fit
+        The part of `a` to hold still, such as "A:1-29,80-112", "B" or "S1". Everything is still scored.
+    series
+        For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex.
+    assembly_commands
+        For viewers: for "a" and "b", the command that builds that structure's assembly.
+
+    Examples
+    --------
+    >>> from melo_core import read
+    >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
+    >>> result = compare(read(ADK_OPEN), read(ADK_CLOSED))
+    >>> result.changed, result.pairs, round(result.melo, 1)
+    (True, 214, 0.7)
+    """
+    if not (isinstance(a, Protein) and isinstance(b, Protein)):
+        raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
+    options = Options.parse(align, context, chain_map, repair, fit)
+    return _with_words(analyse(a, b, options, series=series), Voice(assembly_commands=assembly_commands or {}))
+
+
+def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
+    """Align each model to `target`; of a complex, the longest chain pair. A bad model does not stop the rest."""
+    return Ranking(**vars(rank_models(target, models)))
+
+
+def load(path: PathLike) -> Comparison | Series | Ranking:
+    """The result that was saved in a folder or a JSON file. Its numbers and words are read, not computed again.
+
+    Examples
+    --------
+    >>> import json, tempfile, melo_core
+    >>> from pathlib import Path
+    >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
+    >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "result.json").write_text(json.dumps(result.to_dict()))
+    ...     melo_core.load(folder).headline == result.headline
+    True
+    """
+    file, record = loading.record_in(Path(path).expanduser())
+    with loading.explaining_damage(str(file), "save it again"):
+        return from_record(record, Unpacker())
+
+
+def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Ranking:
+    """The result whose `to_dict` gave `record`, in this or an earlier release."""
+    data = loading.read(record, unpacker)
+    if isinstance(data, series_model.Series):
+        return Series(**vars(replace(data, comparisons=tuple(map(Comparison, data.comparisons)))))
+    if isinstance(data, ranking_model.Ranking):
+        return Ranking(**vars(data))
+    return Comparison(data, None if data.structures else record)

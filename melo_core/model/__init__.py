@@ -1,0 +1,1 @@
+"""What results hold: frozen data. The analysis fills it, the report words it, and the store keeps it."""

@@ -1,0 +1,27 @@
+"""A report as titled tables of words."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .ranges import Link
+
+Cell = str | Sequence[str | Link]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Rows of cells. A table without rows is not shown."""
+
+    title: str
+    rows: Sequence[Sequence[Cell]]
+    header: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """A headline with the lines of scores that always stand beside it, and the details."""
+
+    title: str
+    headline: str
+    tables: Sequence[Table]
+    scores: Sequence[str] = ()

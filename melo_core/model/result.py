@@ -1,0 +1,75 @@
+"""What every kind of result offers, so that what saves or shows one need not ask for its kind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from ..base.arrays import Floats
+from .document import Report
+from .findings import Finding
+
+
+class DataTable(NamedTuple):
+    """Rows of text, numbers and None, by the names of `columns`."""
+
+    columns: Sequence[str]
+    rows: Sequence[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class MapStyle:
+    """How the heatmap is drawn."""
+
+    signed: bool = False  # blue for closer and red for farther, in place of the size of the change alone
+    maximum: float | None = None  # None fits the scale to the change
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The user's choices for a result's plots."""
+
+    map_style: MapStyle = MapStyle()
+    c_maximum: float | None = None
+
+
+class Result(Protocol):
+    """`melo_core.api` has a class for each kind."""
+
+    @property
+    def kind(self) -> str:
+        """As in its JSON: "comparison", "series" or "ranking"."""
+
+    @property
+    def headline(self) -> str:
+        """The answer, in a sentence or two."""
+
+    @property
+    def findings(self) -> Sequence[Finding]:
+        """What it found, the most important first."""
+
+    @property
+    def notes(self) -> Sequence[str]:
+        """What a reader must know to take the numbers rightly."""
+
+    @property
+    def tracks(self) -> Mapping[str, Floats]:
+        """Its values for each residue, by their columns in `model.tracks`."""
+
+    @property
+    def files(self) -> Sequence[Path]:
+        """Those that it was read from, which no output may replace."""
+
+    def report(self, full: bool = True) -> Report:
+        """Everything in words or, for a console, the top of it."""
+
+    def tables(self) -> dict[str, Callable[[], DataTable]]:
+        """What makes each table, by the stem of its file; the main one first."""
+
+    def figures(self, scales: Scales = ...) -> dict[str, Callable[[], Any]]:
+        """What draws each matplotlib figure, by the stem of its files."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything as plain data, ready for JSON."""
