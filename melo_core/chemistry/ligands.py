@@ -18,7 +18,7 @@ from .molecules import POLYMERS, Molecule
 from .paired import PairedAtoms
 from .residues import CA
 from .rows import Ligand
-from .sites import KINDS, Site
+from .sites import KINDS, Bound, Site
 
 LINING_RESIDUES = 2  # a segment with fewer only brushes the ligand, unless the pocket is as small as an ion's
 SMALL_POCKET = 8  # residues

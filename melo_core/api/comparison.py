@@ -1,67 +1,36 @@
-"""The results as the manual shows them: the data of `model`, with its words, figures, tables and stored form."""
+"""compare(), and the Comparison that it returns."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .analysis.comparison import Analysis, analyse, paired_atoms
-from .analysis.ranking import rank_models
-from .base import progress
-from .base.errors import MeloError
-from .base.lazy import lazy
-from .base.options import ChainMapLike, Options
-from .base.paths import PathLike
-from .chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
-from .model import comparison as comparison_model
-from .model import ranking as ranking_model
-from .model import series as series_model
-from .model.document import Report
-from .model.findings import Finding, Stretch
-from .model.result import DataTable
-from .report import chemistry as chemistry_words
-from .report import comparison_report, console_report, ranking_report, series_report
-from .report.findings import Voice, worded, worded_stretch
-from .report.headline import headline
-from .report.notes import notes
-from .store import comparison as comparison_store
-from .store import loading
-from .store import ranking as ranking_store
-from .store import series as series_store
-from .store.packing import Unpacker
-from .structure import Protein
-from .structure.members import Candidate
+from ..analysis.comparison import Analysis, analyse, paired_atoms
+from ..base import progress
+from ..base.errors import MeloError
+from ..base.lazy import lazy
+from ..base.options import ChainMapLike, Options
+from ..chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
+from ..model import comparison as comparison_model
+from ..model.document import Report
+from ..model.findings import Finding, Stretch
+from ..model.result import DataTable
+from ..report import chemistry as chemistry_words
+from ..report import comparison_report, console_report
+from ..report.findings import Voice, worded, worded_stretch
+from ..report.headline import headline
+from ..report.notes import notes
+from ..store import comparison as comparison_store
+from ..structure import Protein
+from .notebook import InNotebook
 
 if TYPE_CHECKING:
-    from .morph import Morph
+    from ..morph import Morph
 
 AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-class _InNotebook:
-    """matplotlib is slow to load, so what draws is imported at first use."""
-
-    def plot(self, name: str | None = None) -> Any:
-        """The matplotlib figures of a saved folder, as {name: figure}; or the one that is named."""
-        from .export import notebook
-
-        return notebook.figures(self, name)
-
-    def table(self, name: str | None = None) -> Any:
-        """A table, such as "residues" or "contacts", as a pandas DataFrame; by default the main one."""
-        from .export import notebook
-
-        return notebook.data_frame(self, name)
-
-    def _repr_html_(self) -> str:
-        from .export import notebook
-
-        return notebook.as_html(self)
-
-
-class Comparison(comparison_model.Comparison, _InNotebook):
+class Comparison(comparison_model.Comparison, InNotebook):
     __doc__ = comparison_model.Comparison.__doc__
     kind = "comparison"
 
@@ -96,7 +65,7 @@ class Comparison(comparison_model.Comparison, _InNotebook):
 
     def morph(self, frames: int = 30) -> Morph:
         """All-atom frames from `a` to `b`, both included. They illustrate the change, and are no pathway."""
-        from .morph import make_morph
+        from ..morph import make_morph
 
         return make_morph(self._atoms, frames)
 
@@ -121,7 +90,7 @@ class Comparison(comparison_model.Comparison, _InNotebook):
         return comparison_report(self) if full else console_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from .export.tables import result_tables
+        from ..export.tables import result_tables
 
         return result_tables(self)
 
@@ -183,52 +152,6 @@ class _NewComparison(Comparison):
         return tuple(chemistry_words.worded(row, (self.name_a, self.name_b)) for row in rows)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Series(series_model.Series, _InNotebook):
-    __doc__ = series_model.Series.__doc__
-    kind = "series"
-    findings = ()
-
-    def report(self, full: bool = True) -> Report:
-        return series_report(self)
-
-    def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from .export.tables import result_tables
-
-        return result_tables(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
-        return series_store.write(self)
-
-
-@dataclass(frozen=True, eq=False)
-class Ranking(ranking_model.Ranking, _InNotebook):
-    __doc__ = ranking_model.Ranking.__doc__
-    kind = "ranking"
-    findings = notes = ()
-
-    @property
-    def headline(self) -> str:
-        return self.report().headline
-
-    @property
-    def tracks(self) -> Mapping[str, Any]:
-        return {}
-
-    def report(self, full: bool = True) -> Report:
-        return ranking_report(self)
-
-    def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from .export.tables import result_tables
-
-        return result_tables(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
-        return ranking_store.write(self)
-
-
 def _with_words(data: comparison_model.Comparison, voice: Voice | None = None) -> Comparison:
     return _NewComparison(data, voice or Voice()) if isinstance(data, Analysis) else Comparison(data)
 
@@ -279,37 +202,3 @@ def compare(
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
     return _with_words(analyse(a, b, options, series=series), Voice(assembly_commands=assembly_commands or {}))
-
-
-def rank(target: Protein, models: Sequence[Candidate]) -> Ranking:
-    """Align each model to `target`; of a complex, the longest chain pair. A bad model does not stop the rest."""
-    return Ranking(**vars(rank_models(target, models)))
-
-
-def load(path: PathLike) -> Comparison | Series | Ranking:
-    """The result that was saved in a folder or a JSON file. Its numbers and words are read, not computed again.
-
-    Examples
-    --------
-    >>> import json, tempfile, melo_core
-    >>> from pathlib import Path
-    >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
-    >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "result.json").write_text(json.dumps(result.to_dict()))
-    ...     melo_core.load(folder).headline == result.headline
-    True
-    """
-    file, record = loading.record_in(Path(path).expanduser())
-    with loading.explaining_damage(str(file), "save it again"):
-        return from_record(record, Unpacker())
-
-
-def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Ranking:
-    """The result whose `to_dict` gave `record`, in this or an earlier release."""
-    data = loading.read(record, unpacker)
-    if isinstance(data, series_model.Series):
-        return Series(**vars(replace(data, comparisons=tuple(map(Comparison, data.comparisons)))))
-    if isinstance(data, ranking_model.Ranking):
-        return Ranking(**vars(data))
-    return Comparison(data, None if data.structures else record)

@@ -1,0 +1,48 @@
+"""load(): a saved result of any kind."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..base.paths import PathLike
+from ..model import ranking as ranking_model
+from ..model import series as series_model
+from ..store import loading
+from ..store.packing import Unpacker
+from .comparison import Comparison
+from .ranking import Ranking
+from .series import Series
+
+if TYPE_CHECKING:
+    pass
+
+
+def load(path: PathLike) -> Comparison | Series | Ranking:
+    """The result that was saved in a folder or a JSON file. Its numbers and words are read, not computed again.
+
+    Examples
+    --------
+    >>> import json, tempfile, melo_core
+    >>> from pathlib import Path
+    >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
+    >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "result.json").write_text(json.dumps(result.to_dict()))
+    ...     melo_core.load(folder).headline == result.headline
+    True
+    """
+    file, record = loading.record_in(Path(path).expanduser())
+    with loading.explaining_damage(str(file), "save it again"):
+        return from_record(record, Unpacker())
+
+
+def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Ranking:
+    """The result whose `to_dict` gave `record`, in this or an earlier release."""
+    data = loading.read(record, unpacker)
+    if isinstance(data, series_model.Series):
+        return Series(**vars(replace(data, comparisons=tuple(map(Comparison, data.comparisons)))))
+    if isinstance(data, ranking_model.Ranking):
+        return Ranking(**vars(data))
+    return Comparison(data, None if data.structures else record)
