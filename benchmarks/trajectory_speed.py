@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
+from melo_core import compare_states
 from melo_core.dssp import areas_by
 from melo_core.dssp.surface import SPHERE_POINTS
 from melo_core.examples import ADK_OPEN
-from melo_core.results.states import compare_states
 
 from .timing import Row, duration, faster, in_fresh_process, peak_megabytes
 

@@ -15,7 +15,7 @@ from .base.errors import MeloError
 if TYPE_CHECKING:
     from . import mammoth
     from .api import Comparison, Ranking, Series, compare, load
-    from .results.states import compare_states
+    from .api.states import compare_states
     from .structure import Protein
     from .structure.files import read
 
@@ -36,7 +36,7 @@ __all__ = [
 _HOME_OF = {
     **dict.fromkeys(["Comparison", "Ranking", "Series", "compare", "load"], "api"),
     "Protein": "structure",
-    "compare_states": "results.states",
+    "compare_states": "api.states",
     "read": "structure.files",
 }
 

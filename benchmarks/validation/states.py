@@ -9,10 +9,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from scipy.special import comb
 
-from melo_core import Protein, compare
+from melo_core import Protein, compare, compare_states
 from melo_core.base.arrays import Ints
-from melo_core.clusters import MOST_STATES, silhouette
-from melo_core.results.states import compare_states
+from melo_core.ensembles.clustering import MOST_STATES, silhouette
 from melo_core.structure.files import StructureFile
 
 from .. import markdown

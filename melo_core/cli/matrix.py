@@ -19,7 +19,7 @@ from .common import Commands, add_command, count, options_from, path, progress_b
 
 if TYPE_CHECKING:
     from ..batch.sources import Reader, Source
-    from ..results.matrix import Grouping
+    from ..model.matrix import Grouping
 
 PAIRS, CLUSTERS = "pairs.csv", "clusters.csv"
 COLUMNS = ("structure", "cluster", "representative", "mean_melo_within", "file", "model")
@@ -37,10 +37,11 @@ def register(commands: Commands) -> None:
 
 
 def _run(arguments: Namespace) -> int:
+    from ..analysis.matrix import arrange, find_clusters
     from ..batch.sources import Reader, Sides
     from ..batch.table import sole_writer
     from ..plots.matrix import FIGURES
-    from ..results.matrix import all_pairs, arrange, find_clusters, read_scores
+    from ..store.matrix import all_pairs, read_scores
 
     folder, table, reader, sides = arguments.out, arguments.out / PAIRS, Reader(), Sides()
     sources = _sources(arguments.files, arguments.clusters, reader)

@@ -53,7 +53,8 @@ class Frame:
     @property
     def remark(self) -> str:
         """The quadrant as it is shown."""
-        return (self.quadrant or "-") + " (VSS high by ±180°)" * self.is_wrap_artefact
+        quadrant = self.quadrant or "-"
+        return f"{quadrant} (VSS high by ±180°)" if self.is_wrap_artefact else quadrant
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ from matplotlib.patches import Rectangle
 
 from .. import palette
 from ..base.arrays import Floats, Ints
+from ..model.matrix import Grouping
 from ..report.words import counted
-from ..results.matrix import Grouping
 from ..scores import THRESHOLD
 from .drawing import LIGHT, shortened
 from .series import draw_quadrants

@@ -79,7 +79,7 @@ class SeriesPlot:
         self._x, x_label = _course(series)
         has_turns = bool(series.segments)
         has_scores = in_full or not has_turns or bool(figure.get_figheight() >= TALL_INCHES)
-        courses = ["scores"] * has_scores + ["turns"] * has_turns
+        courses = [name for name, is_shown in (("scores", has_scores), ("turns", has_turns)) if is_shown]
         top = ["components", "quadrants"] if in_full and series.explained else ["components"]
         layout = [top, *([name] * len(top) for name in courses)]
         axes = figure.subplot_mosaic(layout, height_ratios=[1.7 if in_full else 1.3, *[1] * len(courses)])  # type: ignore[arg-type]
@@ -119,9 +119,8 @@ class SeriesPlot:
             )
             for each in series.clusters[:MOST_KEYS]
         ]
-        names = [
-            f"{'Cluster ' * (each.number == 1)}{each.number} ({each.size:,})" for each in series.clusters[:MOST_KEYS]
-        ]
+        names = [f"{each.number} ({each.size:,})" for each in series.clusters[:MOST_KEYS]]
+        names[0] = f"Cluster {names[0]}"
         _key(axes, theme, keys, names)
 
     def _draw_quadrants(self, axes: Axes) -> None:
@@ -183,7 +182,7 @@ class SeriesPlot:
         if not series.is_trajectory and len(self._x) <= min(MOST_NAMES, (width - 0.6) / INCHES_PER_NAME):
             names = [literal(shortened(name, LONGEST_NAME)) for name in _short_names(series)]
             is_tight = len(names) * (max(map(len, names)) + 1) * CHARACTER_INCHES > width - 0.6
-            axes.set_xticks(self._x, names, rotation=90 * is_tight)
+            axes.set_xticks(self._x, names, rotation=90 if is_tight else 0)
         axes.tick_params(labelbottom=is_lowest)
         if is_lowest:
             room = int((width - 0.6) / CHARACTER_INCHES) - len(label) - len(", against ")
@@ -218,7 +217,7 @@ def _key(axes: Axes, theme: Theme, keys: list[Any], names: list[str], columns: i
 @own_style()
 def series_figure(series: Series) -> Figure:
     """The principal components, the quadrants and the time course."""
-    figure = OwnFigure(figsize=(6.6, 4.8 + 1.4 * bool(series.segments)))
+    figure = OwnFigure(figsize=(6.6, 6.2 if series.segments else 4.8))
     SeriesPlot(figure, series, in_full=True)
     return figure
 
@@ -228,10 +227,9 @@ def variability_figure(series: Series) -> Figure:
     """Along the reference's sequence: RMSF, the mean scores and, where that varies, the share that is resolved."""
     compared = np.flatnonzero(np.isfinite(series.resolved))
     has_gaps = bool(np.any(series.resolved[compared] < 1))
-    figure = OwnFigure(figsize=(6.6, 3.4 + 0.8 * has_gaps), layout="constrained")
-    rows = [
-        styled(axes) for axes in figure.subplots(2 + has_gaps, sharex=True, height_ratios=[3, 2, 1.2][: 2 + has_gaps])
-    ]
+    figure = OwnFigure(figsize=(6.6, 4.2 if has_gaps else 3.4), layout="constrained")
+    heights = [3, 2, 1.2] if has_gaps else [3, 2]
+    rows = [styled(axes) for axes in figure.subplots(len(heights), sharex=True, height_ratios=heights)]
     x = np.arange(len(compared))
     chains = np.array([series.labels[residue].rpartition(":")[0] for residue in compared.tolist()])
     for run in runs(chains):

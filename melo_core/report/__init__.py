@@ -5,7 +5,8 @@ from ..model.ranges import Link
 from ..model.terms import TERMS
 from .content import comparison_report, console_report
 from .document import as_html, as_text
-from .series import ranking_report, series_report
+from .ranking import ranking_report
+from .series import series_report
 from .words import score_lines
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""The reports and tables of a series and of a ranking."""
+"""The report and the tables of a series."""
 
 from typing import Any
 
@@ -6,11 +6,9 @@ import numpy as np
 
 from ..base.arrays import nullable
 from ..model.document import Report, Table
-from ..model.ranking import Ranking
 from ..model.series import Frame, Series
+from ..model.tracks import SERIES_TRACKS
 from ..store import FORMAT
-from ..store.ranking import model_rows
-from . import words
 from .words import counted, score
 
 MOST_FRAMES = 50  # that a report lists; of more, it shows the representatives alone
@@ -72,11 +70,13 @@ def _motion_rows(series: Series) -> list[list[str]]:
 
 def _most_variable(series: Series) -> str:
     """The highest peaks, each standing for the residues on its slopes."""
-    rmsf, peaks = np.nan_to_num(series.rmsf), list[str]()
-    while len(peaks) < MOST_VARIABLE and rmsf[top := int(rmsf.argmax())] > np.nanmedian(series.rmsf):
+    rmsf, median, peaks = np.nan_to_num(series.rmsf), np.nanmedian(series.rmsf), list[str]()
+    while len(peaks) < MOST_VARIABLE and rmsf.max() > median:
+        top = int(rmsf.argmax())
         peaks.append(f"{series.labels[top]} ({rmsf[top]:.1f} Å)")
-        low = np.flatnonzero(rmsf <= max(rmsf[top] / 3, np.nanmedian(series.rmsf)))
-        rmsf[low[low < top].max(initial=0) : low[low > top].min(initial=len(rmsf))] = 0
+        low = np.flatnonzero(rmsf <= max(rmsf[top] / 3, median))
+        start, stop = low[low < top].max(initial=0), low[low > top].min(initial=len(rmsf))
+        rmsf[start:stop] = 0
     return ", ".join(peaks) or "none stands out"
 
 
@@ -101,8 +101,6 @@ def _frame_table(series: Series, noun: str) -> Table:
 
 def series_tables(series: Series) -> dict[str, Rows]:
     """By the stem of its file, each table that has rows: one for each member, state, segment and residue."""
-    values = (nullable(getattr(series, name)) for name in ("rmsf", "resolved", "mean_sps", "mean_c"))
-    core = set(series.core.tolist())
     tables = {
         "states": [_frame_row(series, frame) for frame in series.frames],
         "states_clusters": [
@@ -113,13 +111,18 @@ def series_tables(series: Series) -> dict[str, Rows]:
         "states_segments": [
             {"name": each.name, "residues": each.residues, "size": len(each.indices)} for each in series.segments
         ],
-        "states_residues": [
-            dict(zip(("residue", "rmsf", "resolved", "mean_sps", "mean_c"), row, strict=True))
-            | {"core": int(k in core)}
-            for k, row in enumerate(zip(series.labels, *values, strict=False))
-        ],
+        "states_residues": _residue_rows(series),
     }
     return {stem: [row | {"format": FORMAT} for row in rows] for stem, rows in tables.items() if rows}
+
+
+def _residue_rows(series: Series) -> Rows:
+    columns = {track.column: nullable(series.tracks[track.column]) for track in SERIES_TRACKS}
+    core = set(series.core.tolist())
+    return [
+        {"residue": label, **{name: values[index] for name, values in columns.items()}, "core": int(index in core)}
+        for index, label in enumerate(series.labels)
+    ]
 
 
 def _frame_row(series: Series, frame: Frame) -> dict[str, Any]:
@@ -129,36 +132,3 @@ def _frame_row(series: Series, frame: Frame) -> dict[str, Any]:
     row |= {"format": FORMAT, "cluster": frame.cluster, "time_ps": frame.time}
     row |= {f"turn_{each.name}": frame.turns[k] if frame.turns else None for k, each in enumerate(series.segments)}
     return row | {f"pc{k + 1}": frame.components[k] if frame.components else None for k in range(len(series.explained))}
-
-
-def ranking_tables(ranking: Ranking) -> dict[str, Rows]:
-    """One row for each model, the most similar first."""
-    rows = model_rows(ranking)
-    return {"ranking": [dict.fromkeys(rows[0]) | row | {"format": FORMAT} for row in rows]}
-
-
-def ranking_report(ranking: Ranking) -> Report:
-    """The models from the most similar down, and those that could not be ranked."""
-    found = [(entry, entry.mammoth) for entry in ranking.entries if entry.mammoth]
-    rows = [
-        [
-            str(rank),
-            entry.name,
-            f"{result.matched}/{result.shorter}",
-            *(f"{value:.1f}" for value in (result.psi, result.z, result.minus_ln_p, result.minus_ln_p_published)),
-            words.p_value(result.minus_ln_p),
-            words.similarity(result)
-            + " (extrapolated)" * (not result.calibrated)
-            + "; a mirror image" * entry.is_mirror_image,
-        ]
-        for rank, (entry, result) in enumerate(found, start=1)
-    ]
-    significant = sum(result.significant for _, result in found)
-    return Report(
-        f"MAMMOTH: similarity to {ranking.target}",
-        f"{significant} of {len(found)} significantly similar (-ln P above 4.5).",
-        [
-            Table("", rows, ["rank", "model", "matched", "PSI", "Z", "-ln P", "published", "P", "similarity"]),
-            Table("Not ranked", [[entry.name, entry.error] for entry in ranking.entries if entry.error]),
-        ],
-    )

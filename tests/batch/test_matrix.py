@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
+from melo_core import compare_states
+from melo_core.analysis.matrix import arrange
 from melo_core.batch.sources import Reader, find_sources
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from melo_core.model.matrix import Scores
 from melo_core.plots.matrix import FIGURES
-from melo_core.results.matrix import Scores, all_pairs, arrange, read_scores
-from melo_core.results.states import compare_states
+from melo_core.store.matrix import all_pairs, read_scores
 from tests import reference
 from tests.cli.support import atoms, ensemble, melo, rows_of, structures
 

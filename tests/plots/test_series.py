@@ -8,7 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from melo_core.plots.series import SeriesPlot, series_figures
 from melo_core.plots.style import OwnFigure
-from tests.results.test_states import mixed
+from tests.analysis.test_states import mixed
 
 pytestmark = pytest.mark.slow
 

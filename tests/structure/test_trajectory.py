@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from melo_core import compare
+from melo_core import compare, compare_states
 from melo_core.base import progress
 from melo_core.examples import ADK_OPEN
-from melo_core.results.states import compare_states
 from melo_core.structure.trajectory import from_universe
 from tests.cli.support import melo
 from tests.models import refusal

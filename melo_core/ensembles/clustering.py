@@ -1,7 +1,4 @@
-"""The states of an ensemble: clusters from Cα distances, the common core, and principal components.
-
-An ensemble is a (members, residues, 3) stack of Cα positions in Å, with NaN where a member lacks a residue.
-"""
+"""Clusters of like members, from their Cα distances."""
 
 from __future__ import annotations
 
@@ -13,16 +10,14 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
-from .base import progress
-from .base.arrays import Bools, Floats, Ints
-from .base.geometry import best_rotation, dot
+from ..base import progress
+from ..base.arrays import Floats, Ints
+from ..base.geometry import dot
+from .traces import BLOCK, COMMON_SHARE, SAMPLE, Traces, mean_of_known, sample
 
-SAMPLE = 400  # members that are clustered; the others join the nearest cluster, so that time stays linear
-BLOCK = 2000  # members that are worked on at once
 # All distances are measured where they are few enough; otherwise those to some evenly spaced residues.
 MOST_DISTANCES, LEAST_LANDMARKS = 2_000_000, 64
 RESIDUES_AT_ONCE = 16
-COMMON_SHARE = 0.8  # of the members, for a residue to count as resolved, or unresolved, in all of them
 DISORDER_A = 2.0  # an unresolved residue differs from a resolved one as if it had just moved
 WIDEST_SPREAD_A = 3.0  # a distance that varies more is scaled down to this, so that a waving tail hides no domain
 
@@ -38,45 +33,12 @@ OUTLIER_SHARE = 0.1  # a cut that parts no more than this from the rest says not
 RECURRING_MEMBERS = 3  # in each of two groups, for weaker evidence than a change to part them
 DISORDERED_RESIDUES = 5  # as in a comparison's finding of order
 
-CORE_MEMBERS, CORE_ROUNDS = 100, 6
-CORE_SPREAD, LEAST_SPREAD_A = 1.5, 0.1  # the core varies by at most this many times the median, plus rounding
-COMPONENTS = 3
-
 # Whether two members differ, given whether each stands for a group that recurs.
 Differ = Callable[[int, int, bool], bool]
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble:
-    """Structures of one family, on common residues.
-
-    Attributes
-    ----------
-    ca : (members, residues, 3) array
-    judged : (members, residues) bool array
-        Resolved residues whose place means something, unlike the last few of a chain.
-    disordered : (members, residues) bool array
-        Residues inside a chain that the member has, but does not resolve.
-    """
-
-    ca: Floats
-    judged: Bools
-    disordered: Bools
-
-    def __len__(self) -> int:
-        return len(self.ca)
-
-    def take(self, members: Ints | slice) -> Ensemble:
-        return Ensemble(self.ca[members], self.judged[members], self.disordered[members])
-
-    def common(self) -> Ints:
-        """The residues that nearly all members resolve."""
-        attendance = self.judged.sum(axis=0)
-        return np.flatnonzero(attendance >= COMMON_SHARE * attendance.max())
-
-
-@dataclass(frozen=True, eq=False)
-class States:
+class Clusters:
     """The clusters of one ensemble.
 
     Attributes
@@ -100,10 +62,10 @@ class Clustering:
     Two members are compared on all that both resolve, so a loop counts even if only some members have it.
     """
 
-    def __init__(self, ensemble: Ensemble, least_sample: int = 0) -> None:
-        self._ensemble = ensemble
-        self._rows = sample(len(ensemble), max(SAMPLE, least_sample))
-        self._sample, common = ensemble.take(self._rows), ensemble.common()
+    def __init__(self, traces: Traces, least_sample: int = 0) -> None:
+        self._traces = traces
+        self._rows = sample(len(traces), max(SAMPLE, least_sample))
+        self._sample, common = traces.take(self._rows), traces.common()
         count = min(len(common), max(MOST_DISTANCES // self._sample.judged.size, LEAST_LANDMARKS))
         self._landmarks = common[np.linspace(0, len(common) - 1, count).astype(int)]
         squares = self._mean_squares(None, None)
@@ -113,7 +75,7 @@ class Clustering:
         """What each further cluster would gain, in Å and in descending order."""
         return _tree(self._apart)[::-1, 2]
 
-    def states(self, differ: Differ, count: int | None = None) -> States:
+    def states(self, differ: Differ, count: int | None = None) -> Clusters:
         """`count` clusters, or as many as the silhouette favours.
 
         Groups can be distinct and yet one state, as crystal forms are. So without `count`, two stay apart only
@@ -123,20 +85,20 @@ class Clustering:
             groups = _cuts(self._apart, [min(count, len(self._rows))])[0]
         else:
             groups = self._merged(_proposed(self._apart, np.arange(len(self._rows))), differ)
-        label = np.zeros(len(self._ensemble), dtype=int)
+        label = np.zeros(len(self._traces), dtype=int)
         if len(groups) > 1:
             share = np.array([np.isin(np.arange(len(self._rows)), group) for group in groups], np.float32)
             rest = np.setdiff1d(np.arange(len(label)), self._rows)
             for start in range(0, len(rest), BLOCK):
                 members = rest[start : start + BLOCK]
-                label[members] = self._mean_squares(self._ensemble.take(members), share).argmin(axis=1)
+                label[members] = self._mean_squares(self._traces.take(members), share).argmin(axis=1)
         for number, group in enumerate(groups):
             label[self._rows[group]] = number
         order = sorted(range(len(groups)), key=lambda number: (-np.sum(label == number), groups[number].min()))
         representatives = [int(self._rows[self._medoid(groups[number])]) for number in order]
-        return States(np.argsort(order)[label], representatives, _share_between(self._apart, groups))
+        return Clusters(np.argsort(order)[label], representatives, _share_between(self._apart, groups))
 
-    def _mean_squares(self, others: Ensemble | None, groups: Floats | None) -> Floats:
+    def _mean_squares(self, others: Traces | None, groups: Floats | None) -> Floats:
         """In Å²: among the sample, or from `others` to the centres of (groups, sample) sets of it."""
         ours, theirs = others or self._sample, self._sample
         judged, disordered = (flags.astype(np.float32) for flags in (theirs.judged, theirs.disordered))
@@ -147,25 +109,27 @@ class Clustering:
         own = self._distances(others) if others else None
         for y in self._distances(theirs):
             # Centring keeps the squares small, so that their differences stay exact.
-            y -= (centre := _mean(y))
-            y *= (scale := WIDEST_SPREAD_A / np.maximum(np.sqrt(_mean(y * y)), WIDEST_SPREAD_A))
+            centre = mean_of_known(y)
+            y -= centre
+            scale = WIDEST_SPREAD_A / np.maximum(np.sqrt(mean_of_known(y * y)), WIDEST_SPREAD_A)
+            y *= scale
             x = (next(own) - centre) * scale if own else y
             if groups is not None:
-                y = np.array([_mean(y[group > 0], np.nan) for group in groups])
+                y = np.array([mean_of_known(y[group > 0], np.nan) for group in groups])
             squares, count = _squared_differences(x, y)
             sums += squares
             counts += count
         found = np.maximum(sums, 0) / np.maximum(counts, 1e-6)
         return np.where(counts > 0, found, found.max()).astype(float)
 
-    def _distances(self, ensemble: Ensemble) -> Iterator[Floats]:
+    def _distances(self, traces: Traces) -> Iterator[Floats]:
         """(members, k) distances from a few residues at a time to the landmarks; NaN where one is not judged."""
-        ca = np.where(ensemble.judged, ensemble.ca.transpose(2, 0, 1), np.nan).astype(np.float32, order="C")
+        ca = np.where(traces.judged, traces.ca.transpose(2, 0, 1), np.nan).astype(np.float32, order="C")
         marks = np.ascontiguousarray(ca[:, :, None, self._landmarks])
         for start in range(0, ca.shape[2], RESIDUES_AT_ONCE):
             progress.step("Finding the states")
             offsets = ca[:, :, start : start + RESIDUES_AT_ONCE, None] - marks
-            yield np.sqrt(np.einsum("xmrl,xmrl->mrl", offsets, offsets)).reshape(len(ensemble), -1)
+            yield np.sqrt(np.einsum("xmrl,xmrl->mrl", offsets, offsets)).reshape(len(traces), -1)
 
     def _merged(self, groups: list[Ints], differ: Differ) -> list[Ints]:
         """Join the groups that are one state, the closest first."""
@@ -202,12 +166,6 @@ class Clustering:
         return int(group[self._apart[np.ix_(group, group)].sum(axis=1).round(6).argmin()])
 
 
-def sample(count: int, most: int) -> Ints:
-    """At most `most` of `count` indices, one from each equal part. Even steps could fall in step with a period."""
-    edges = np.linspace(0, count, min(count, most) + 1).round().astype(int)
-    return np.random.default_rng(0).integers(edges[:-1], edges[1:])
-
-
 def silhouette(apart: Floats, groups: list[Ints]) -> float:
     """Rousseeuw's mean silhouette width, from a square matrix. A member that is alone in its group counts 0."""
     means, total = np.stack([apart[:, group].mean(axis=1) for group in groups], axis=1), 0.0
@@ -217,16 +175,6 @@ def silhouette(apart: Floats, groups: list[Ints]) -> float:
             nearest = np.delete(means[group], number, axis=1).min(axis=1)
             total += np.sum((nearest - within) / np.maximum(np.maximum(nearest, within), 1e-9))
     return float(total / len(apart))
-
-
-def _mean(values: Floats, otherwise: float = 0.0) -> Floats:
-    """Over the first axis and without NaN; `otherwise` where there is nothing else."""
-    mean = values.mean(axis=0)
-    if (gaps := np.isnan(mean)).any():
-        part = values[:, gaps]
-        count = np.isfinite(part).sum(axis=0)
-        mean[gaps] = np.where(count, np.nansum(part, axis=0) / np.maximum(count, 1), otherwise)
-    return mean
 
 
 def _squared_differences(x: Floats, y: Floats) -> tuple[Floats, Floats | int]:
@@ -256,7 +204,7 @@ def _cuts(apart: Floats, counts: list[int]) -> list[list[Ints]]:
 
 
 def _proposed(apart: Floats, members: Ints, outliers: int = 0) -> list[Ints]:
-    """The groups of `members` that stand apart. `outliers` counts the groups that have been set aside."""
+    """The groups of `members` that stand apart. `outliers` counts the groups that have been split off."""
     if len(members) <= FEW:
         return list(members[:, None])
     *smaller, largest = groups = _best_cut(apart, members, LEAST_SILHOUETTE)
@@ -273,12 +221,13 @@ def _substates(apart: Floats, members: Ints, gap: float) -> list[Ints]:
     among = apart[np.ix_(members, members)]
     # The silhouette gains too little from one member to give it a cluster, however far off it lies.
     is_far = np.median(among, axis=1) > max(gap, np.median(among) / (1 - CLEAR_SILHOUETTE))
-    is_far &= is_far.sum() < RECURRING_MEMBERS
+    if is_far.sum() >= RECURRING_MEMBERS:
+        is_far[:] = False
     groups = _best_cut(apart, members[~is_far], CLEAR_SILHOUETTE)
-    is_clear = len(groups[0]) >= RECURRING_MEMBERS and _least_gap(apart, groups) >= max(
-        SUBSTATE_A, SUBSTATE_SHARE * gap
-    )
-    return [*(groups if is_clear and not _share_between(apart, groups) else [members[~is_far]]), *members[is_far, None]]
+    are_distinct = _least_gap(apart, groups) >= max(SUBSTATE_A, SUBSTATE_SHARE * gap)
+    if len(groups[0]) < RECURRING_MEMBERS or not are_distinct or _share_between(apart, groups):
+        groups = [members[~is_far]]
+    return [*groups, *members[is_far, None]]
 
 
 def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:
@@ -287,9 +236,10 @@ def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:
     among, best_width = apart[np.ix_(members, members)], -np.inf
     for groups in _cuts(among, list(range(2, min(MOST_STATES, len(members) - 1) + 1))):
         width = silhouette(among, groups)
-        is_clear = width > max(least_width, CLEAR_SILHOUETTE * _parts_only_outliers(groups))
-        if is_clear and (width := width - SILHOUETTE_PER_STATE * len(groups)) > best_width:
-            best, best_width = groups, width
+        needed = max(least_width, CLEAR_SILHOUETTE) if _parts_only_outliers(groups) else least_width
+        net_width = width - SILHOUETTE_PER_STATE * len(groups)
+        if width > needed and net_width > best_width:
+            best, best_width = groups, net_width
     return sorted((members[group] for group in best), key=len)
 
 
@@ -303,77 +253,14 @@ def _least_gap(apart: Floats, groups: list[Ints]) -> float:
 
 
 def _share_between(apart: Floats, groups: list[Ints]) -> float:
+    """The share of members in the middle third between two centres. Distances to centres are squared here."""
     if len(groups) == 1:
         return 0.0
     squares = apart**2
     to_centre = np.stack([squares[:, g].mean(axis=1) - squares[np.ix_(g, g)].mean() / 2 for g in groups], axis=1)
     centres = np.stack([to_centre[g].mean(axis=0) - to_centre[g, k].mean() for k, g in enumerate(groups)])
     to_centre = to_centre[np.concatenate(groups)]
-    first, second = np.argsort(to_centre, axis=1)[:, :2].T
-    return float(np.mean(np.diff(np.sort(to_centre, axis=1)[:, :2])[:, 0] < centres[first, second] / 3))
-
-
-def fit_all(ca: Floats, target: Floats, residues: Ints) -> Floats:
-    """(members, 4, 4) least-squares motions of each member's `residues` onto (residues, 3) `target`.
-
-    They are NaN for a member that resolves fewer than three of them.
-    """
-    motions = np.tile(np.eye(4), (len(ca), 1, 1))
-    for start in range(0, len(ca), BLOCK):
-        mobile, fixed = ca[start : start + BLOCK, residues].astype(float), target[residues]
-        weight = np.isfinite(mobile[..., :1] + fixed[:, :1])
-        count = weight.sum(axis=1)
-        mobile, fixed = np.where(weight, mobile, 0), np.where(weight, fixed, 0)
-        mobile_centre, fixed_centre = (points.sum(axis=1) / np.maximum(count, 1) for points in (mobile, fixed))
-        rotation = best_rotation(((mobile - mobile_centre[:, None]) * weight).swapaxes(1, 2) @ fixed)
-        block = motions[start : start + BLOCK]
-        block[:, :3, :3], block[:, :3, 3] = rotation, fixed_centre - np.einsum("mij,mj->mi", rotation, mobile_centre)
-        block[count[:, 0] < 3] = np.nan
-    return motions
-
-
-def moved(ca: Floats, motions: Floats) -> Floats:
-    """The stack with each member's (4, 4) motion applied."""
-    motions = motions.astype(ca.dtype)
-    result = ca @ motions[:, :3, :3].swapaxes(1, 2)
-    result += motions[:, None, :3, 3]
-    return result
-
-
-def fluctuation(ca: Floats) -> Floats:
-    """Each residue's RMS distance in Å from its mean position in a superposed stack; NaN where none has it."""
-    offsets = ca - _mean(ca)
-    return np.sqrt(_mean(dot(offsets, offsets), np.nan)).astype(float)
-
-
-def common_core(ensemble: Ensemble, target: Floats, candidates: Ints) -> Ints:
-    """Those of the `candidates` that vary least, among the members and `target`, once they are superposed."""
-    ca, core = np.concatenate([ensemble.ca[sample(len(ensemble), CORE_MEMBERS)], target[None]]), candidates
-    for _ in range(CORE_ROUNDS):
-        spread = fluctuation(moved(ca, fit_all(ca, target, core)))[candidates]
-        kept = candidates[spread <= CORE_SPREAD * np.median(spread) + LEAST_SPREAD_A]
-        core = kept if len(kept) >= 3 else core
-    return core
-
-
-def principal_components(ensemble: Ensemble) -> tuple[Floats, Floats]:
-    """Of a superposed ensemble: (members, k) projections, and each component's share of the variance.
-
-    Projections are in Å of RMSD, and rise from the first member. A missing residue is taken at its mean position.
-    """
-    used = ensemble.judged.any(axis=0)
-
-    def positions(members: Ints | slice) -> Floats:
-        part = ensemble.take(members)
-        return np.where(part.judged[..., None], part.ca, np.nan)[:, used].reshape(len(part), -1).astype(float)
-
-    offsets = positions(sample(len(ensemble), SAMPLE))
-    centre = _mean(offsets, np.nan)
-    offsets = np.nan_to_num(offsets - centre)
-    variances, vectors = np.linalg.eigh(offsets @ offsets.T)
-    # Below a thousandth of an ångström there is only the rounding of coordinates.
-    kept = np.flatnonzero(variances > 1e-6 * offsets.size)[::-1][:COMPONENTS]
-    axes = offsets.T @ vectors[:, kept] / np.sqrt(variances[kept] * used.sum())
-    blocks = (positions(slice(start, start + BLOCK)) for start in range(0, len(ensemble), BLOCK))
-    projections = np.concatenate([np.nan_to_num(block - centre) @ axes for block in blocks])
-    return projections * np.where(projections[0] > 0, -1, 1), variances[kept] / max(variances.sum(), 1e-12)
+    nearest, next_nearest = np.argsort(to_centre, axis=1)[:, :2].T
+    rows = np.arange(len(to_centre))
+    lead = to_centre[rows, next_nearest] - to_centre[rows, nearest]
+    return float(np.mean(lead < centres[nearest, next_nearest] / 3))

@@ -5,9 +5,12 @@ import pytest
 from scipy.spatial.distance import cdist, pdist
 from scipy.spatial.transform import Rotation
 
-from melo_core import clusters
 from melo_core.base.geometry import superpose
-from melo_core.clusters import Clustering, Ensemble
+from melo_core.ensembles import clustering
+from melo_core.ensembles.clustering import Clustering, silhouette
+from melo_core.ensembles.components import principal_components
+from melo_core.ensembles.fitting import common_core, fit_all
+from melo_core.ensembles.traces import Traces
 from tests.models import adk, only
 
 OPEN, CLOSED = (only(adk(state), "CA").xyz for state in ("open", "closed"))
@@ -20,7 +23,7 @@ def ensemble(*groups, noise=0.3, seed=0):
     ca = np.concatenate([trace + random.normal(0, noise, (count, *trace.shape)) for trace, count in groups])
     ca = ca @ Rotation.random(len(ca), random_state=seed).as_matrix() + random.normal(0, 30, (len(ca), 1, 3))
     resolved = np.isfinite(ca[..., 0])
-    return Ensemble(ca, resolved, ~resolved)
+    return Traces(ca, resolved, ~resolved)
 
 
 def with_loop(trace, shift):
@@ -74,8 +77,8 @@ def test_a_given_number_is_met_even_by_identical_members(count):
 
 
 def test_members_beyond_the_sample_join_their_own_state_even_if_states_alternate(monkeypatch):
-    monkeypatch.setattr(clusters, "SAMPLE", 20)
-    monkeypatch.setattr(clusters, "BLOCK", 30)
+    monkeypatch.setattr(clustering, "SAMPLE", 20)
+    monkeypatch.setattr(clustering, "BLOCK", 30)
     members = ensemble((OPEN, 60), (with_loop(CLOSED, np.nan), 60)).take(np.arange(120).reshape(2, 60).T.ravel())
     found = labels(members)
     assert found in ([0, 1] * 60, [1, 0] * 60)
@@ -91,27 +94,25 @@ def test_two_members_are_as_far_apart_as_their_distances():
 def test_the_silhouette_of_four_points_on_a_line():
     places = np.array([[0.0], [1], [4], [6]])
     expected = np.mean([1 - 1 / 5, 1 - 1 / 4, 1 - 2 / 3.5, 1 - 2 / 5.5])
-    assert clusters.silhouette(cdist(places, places), [np.array([0, 1]), np.array([2, 3])]) == pytest.approx(expected)
+    assert silhouette(cdist(places, places), [np.array([0, 1]), np.array([2, 3])]) == pytest.approx(expected)
 
 
 def test_each_member_is_fitted_on_what_it_resolves():
     members, residues = ensemble((CLOSED, 1), (with_loop(CLOSED, np.nan), 1)), np.arange(60, 100)
-    motions = clusters.fit_all(members.ca, OPEN, residues)
+    motions = fit_all(members.ca, OPEN, residues)
     for motion, ca, rows in zip(motions, members.ca, (residues, np.r_[60:70, 80:100]), strict=True):
         np.testing.assert_allclose(motion, superpose(ca[rows], OPEN[rows]).matrix, atol=1e-9)
-    assert np.isnan(clusters.fit_all(members.ca, OPEN, np.arange(70, 80))[1]).all()
+    assert np.isnan(fit_all(members.ca, OPEN, np.arange(70, 80))[1]).all()
 
 
 def test_the_common_core_leaves_out_the_moving_domains():
-    core = clusters.common_core(ensemble((OPEN, 4), (CLOSED, 4)), OPEN, np.arange(214))
+    core = common_core(ensemble((OPEN, 4), (CLOSED, 4)), OPEN, np.arange(214))
     assert len(core) > 100
     assert not np.isin(core, np.r_[37:58, 124:156]).any()
 
 
 def test_three_members_lie_as_far_apart_in_their_components_as_their_rmsd():
     ca = np.array([OPEN, CLOSED, with_loop(OPEN, [5, 5, 0])])
-    projections, explained = clusters.principal_components(
-        Ensemble(ca, np.ones((3, 214), bool), np.zeros((3, 214), bool))
-    )
+    projections, explained = principal_components(Traces(ca, np.ones((3, 214), bool), np.zeros((3, 214), bool)))
     np.testing.assert_allclose(pdist(projections), pdist(ca.reshape(3, -1)) / np.sqrt(214))
     assert explained.sum() == pytest.approx(1)

@@ -8,14 +8,13 @@ from itertools import product
 import numpy as np
 import pytest
 
-from melo_core import MeloError, compare, load
-from melo_core.api import Series, rank
+from melo_core import MeloError, compare, compare_states, load
+from melo_core.api import rank
 from melo_core.base.geometry import distances, superpose
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.plots.series import series_figures
 from melo_core.report import as_text
 from melo_core.report.series import series_report, series_tables
-from melo_core.results.states import compare_states
 from melo_core.structure.trajectory import Trajectory
 from tests import reference
 from tests.cli.support import melo
@@ -129,7 +128,7 @@ def test_a_series_saves_and_loads_whole(tmp_path):
     assert as_text(series_report(loaded)) == as_text(series_report(mixed()))
 
 
-def test_a_series_of_format_1_loads_as_it_is():
+def test_a_series_of_format_1_loads_as_it_is(tmp_path):
     scores = {"melo": 0.7, "vss": None, "sps": 0.7, "vss_unwrapped": None, "rmsd": 7.1, "quadrant": None, "error": ""}
     record = {
         "format": 1,
@@ -138,7 +137,10 @@ def test_a_series_of_format_1_loads_as_it_is():
         "mean_sps": [0.1, None],
         "mean_c": [0, 1],
     }
-    series = Series.from_dict(Series.from_dict(record).to_dict())
+    file = tmp_path / "states.json"
+    file.write_text(json.dumps(record))
+    file.write_text(json.dumps(load(file).to_dict()))
+    series = load(file)
     assert (series.frames[0].sps, series.frames[0].cluster, series.superposition(0)) == (0.7, None, None)
     np.testing.assert_array_equal(series.mean_sps, [0.1, np.nan])
     assert "7.10" in as_text(series_report(series))

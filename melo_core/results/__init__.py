@@ -1,1 +1,0 @@
-"""Many structures: their states, and all against all."""
