@@ -12,6 +12,7 @@ from ..base.geometry import distances
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
 from ..chemistry.paired import PairedAtoms, Side
 from ..chemistry.residues import ALIASES
+from ..structure.trace import TRACE_ATOM
 
 FALSE_BONDS = 0.04  # of a ligand's bonds; in old models, some atoms are too close without being bonded
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
@@ -66,7 +67,7 @@ def shared_atoms(paired: PairedAtoms) -> SharedAtoms:
     holds = _is_short(bonds, start, end)
     coordination = _coordination(start, metals, elements)
     hetero = np.cumsum(run_starts(*(column[rows_a] for column in (table.chain, table.number, table.residue_name))))
-    ca = np.flatnonzero((names == "CA") & (pair >= 0))
+    ca = np.flatnonzero((names == TRACE_ATOM) & (pair >= 0))
     return SharedAtoms(
         rows_a=rows_a,
         names=names,

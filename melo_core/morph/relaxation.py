@@ -12,6 +12,7 @@ from scipy.spatial import cKDTree
 from ..base import progress
 from ..base.arrays import Floats, Ints
 from ..base.geometry import best_rotation
+from ..structure.trace import TRACE_ATOM
 from .atoms import SharedAtoms
 
 NETWORK_REACH = 9.0  # Å; Cα atoms this close at both ends keep near their interpolated distance
@@ -109,7 +110,9 @@ def relaxed_backbone(atoms: SharedAtoms, guide: Floats, placed: Ints, times: Flo
         return guide
     pairs = np.concatenate([bonds, two_apart(bonds, len(placed))])
     restraints = Restraints.steady(pairs, atoms.lengths(placed[pairs]), 1.0, times)
-    return _relaxed(guide, guide, [restraints], np.where(atoms.names[placed] == "CA", 0.02, 0.002), ATOM_WAVES, 60)
+    return _relaxed(
+        guide, guide, [restraints], np.where(atoms.names[placed] == TRACE_ATOM, 0.02, 0.002), ATOM_WAVES, 60
+    )
 
 
 def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[Ints], times: Floats) -> Floats:

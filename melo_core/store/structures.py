@@ -1,6 +1,7 @@
 """The stored form of a protein and of a pairing. Coordinates are stored once, with the atoms."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from ..structure import Assembly, AtomTable, Cell, Chain, Protein, ResidueKey
 from ..structure.header import AtomAddress, Bond, Header
 from ..structure.residues import HeavyAtoms
 from ..structure.symmetry import Generator
+from ..structure.trace import TRACE_ATOM
 from .forms import (
     FLAG,
     FLAGS,
@@ -75,7 +77,7 @@ _ASSEMBLY = fields(
 _ADDRESS = fixed(TEXT, INTEGER, TEXT, TEXT, TEXT, TEXT, make=AtomAddress._make)
 _CONFIDENCES = many(fixed(fixed(TEXT, INTEGER, TEXT), NUMBER))
 _HEADER = fields(
-    Header,
+    lambda bonds, **others: Header(parse_bonds=partial(tuple, bonds), **others),
     bonds=("bonds", many(fixed(_ADDRESS, _ADDRESS, make=Bond._make))),
     plddt=(
         "plddt",
@@ -117,7 +119,8 @@ def _read_protein(stored: Any) -> Protein:
         check_lengths("atoms", residue_of_atom, *atoms.columns().values())
         check_indices("atoms", rows, len(atoms))
         check_indices("residues", residue_of_atom, len(copies), lowest=-1)
-        heavy, ca = HeavyAtoms(residue_of_atom[rows], names, atoms.xyz[rows], rows), rows[names == "CA"]
+        heavy = HeavyAtoms(residue_of_atom[rows], names, atoms.xyz[rows], rows)
+        ca = rows[names == TRACE_ATOM]
         columns = (atoms.chain[ca], atoms.segment[ca], atoms.number[ca], atoms.insertion[ca], atoms.residue_name[ca])
         keys = tuple(map(ResidueKey._make, zip(*(column.tolist() for column in (*columns, copies)), strict=True)))
         backbone = heavy.backbone(len(keys))

@@ -11,6 +11,7 @@ from ..base.arrays import Floats
 from .atoms import AtomTable
 from .names import WATER_NAMES
 from .residues import HeavyAtoms
+from .trace import TRACE_ATOM
 
 FEWEST_RESIDUES = 20
 LOWEST = 5.0  # no residue gets less
@@ -26,7 +27,7 @@ def plddt(atoms: AtomTable, heavy: HeavyAtoms, is_complete: bool) -> Floats | No
 
     `is_complete` says that no residue or atom is missing from residue 1 on, and that there is no crystal's cell.
     """
-    is_ca = heavy.name == "CA"
+    is_ca = heavy.name == TRACE_ATOM
     by_atom = atoms.b_factor[heavy.row].astype(float)
     is_fraction = by_atom.max() <= 1
     by_atom = np.round(by_atom * (100 if is_fraction else 1), 2)

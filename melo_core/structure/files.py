@@ -155,12 +155,13 @@ class StructureFile:
                 self._why_empty = _why_no_atoms(start)
                 self._stream = self._format.split_models(chain([start], chunks))
             text = next(self._stream, ModelText())
-            if not (text.pieces or self._position):
+            has_atoms, is_first = bool(text.atom_chunks), self._position == 0
+            if is_first and not has_atoms:
                 raise MeloError(f"{self.path} {self._why_empty}; give a PDB or mmCIF file with coordinates.")
-            if not (text.pieces and self._position):  # what stands before the first model, or after the last
+            if is_first or not has_atoms:  # what stands before the first model, or after the last
                 self._header += b"".join(text.header)
                 self._parsed = None
-            if not text.pieces:
+            if not has_atoms:
                 self._count = self._position
                 return False
             self._position += 1

@@ -11,7 +11,7 @@ from .symmetry import Cell
 from .text import Contents, ModelText, within_limits
 
 ANGSTROMS_PER_NM = 10
-LINES_PER_PIECE = 20_000
+LINES_PER_CHUNK = 20_000
 NAME_COLUMNS = 20  # residue number, residue name, atom name and atom number, in five columns each
 
 _START = re.compile(rb"\n.*\n *\d+ *\n[ \d-]{4}\d.{15}(?: *-?\d+\.\d+){3}")
@@ -29,9 +29,9 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
         if not count.strip():  # empty lines at the end
             continue
         model, left = ModelText(), int(count)
-        while piece := list(islice(lines, min(left, LINES_PER_PIECE))):
-            model.add_atoms(b"\n".join(piece))
-            left -= len(piece)
+        while some_lines := list(islice(lines, min(left, LINES_PER_CHUNK))):
+            model.add_atoms(b"\n".join(some_lines))
+            left -= len(some_lines)
         box = next(lines, b"")
         if len(box.split()) not in (3, 9):
             raise ValueError(f"a frame of {int(count):,} atoms does not end with its box")
@@ -40,7 +40,7 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
 
 
 def read_model(model: ModelText, header: bytes) -> Contents:
-    return Contents(within_limits(map(_table, model.pieces)), _box(model.header[0]))
+    return Contents(within_limits(map(_table, model.atom_chunks)), _box(model.header[0]))
 
 
 def _table(text: bytes) -> AtomTable:

@@ -1,9 +1,11 @@
 """What a file says beside its table of atoms."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+
+from ..base.lazy import lazy
 
 SCORED_COPY = "MELO COPY WHOSE B-FACTORS HOLD"  # starts the title of a structure that we saved
 
@@ -31,7 +33,12 @@ class Header:
     """Empty for a structure that comes from a viewer."""
 
     file: Path | None = field(default=None, metadata={"stored": False})  # absolute; no output may replace it
-    bonds: tuple[Bond, ...] = ()
+    # Only a saved copy needs the bonds, and parsing them would add a sixth to the time of reading. It must pickle.
+    parse_bonds: Callable[[], tuple[Bond, ...]] = field(default=tuple, repr=False)
     # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.
     plddt: Mapping[tuple[str, int, str], float] = field(default_factory=dict)
     holds_scores: bool = False  # its B-factors are MELO's own values, which may look like pLDDT
+
+    @lazy
+    def bonds(self) -> tuple[Bond, ...]:
+        return self.parse_bonds()

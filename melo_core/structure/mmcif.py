@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain, product
 from math import prod
 
@@ -21,6 +21,7 @@ from .atoms import AtomTable
 from .header import SCORED_COPY, AtomAddress, Bond, Header
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
 from .text import CHUNK_BYTES, Contents, ModelText, OverLimit, within_limits
+from .trace import alpha_carbon_rows
 
 LONGEST_NAME = 32  # characters of a chain, residue or atom; each row of a column is as wide as its longest
 LONGEST_ROW = 2048  # characters; CIF's limit for a line
@@ -32,6 +33,7 @@ _TAGS = re.compile(rb"(?:\s*(?:loop_|#.*|_atom_site\.\S+))+")
 _TABLE_END = re.compile(rb"\n[ \t]*(?:_|loop_|data_)")
 _TOKEN = re.compile(rb"""#.*|'.*?'(?=\s|$)|".*?"(?=\s|$)|\S+""")
 _TRANSFORM_TAGS = [f"matrix[{row}][{column}]" for row in "123" for column in "123"] + [f"vector[{n}]" for n in "123"]
+# The tables that we use; no others are parsed.
 _HEADER_CATEGORY = re.compile(
     rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list"
     rb"|struct_conn|ma_qa_metric(?:_local)?)"
@@ -62,12 +64,12 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
     current = None
     for chunk in chain([text[tags_end:]], chunks):
         end = _TABLE_END.search(chunk)
-        for number, piece in rows.by_model(chunk[: end.start()] if end else chunk):
-            if model.pieces and number != current:
+        for number, own_rows in rows.by_model(chunk[: end.start()] if end else chunk):
+            if model.atom_chunks and number != current:
                 yield model
                 model = ModelText(columns=model.columns)
             current = number
-            model.add_atoms(piece)
+            model.add_atoms(own_rows)
         if end:  # the text before the table ends with its loop_, which must not run into the text after it
             for after in chain([b"\ndata_rest", chunk[end.start() :]], chunks):
                 rest.add_header(after)
@@ -76,7 +78,7 @@ def split_models(chunks: Iterator[bytes]) -> Iterator[ModelText]:
         model.ends_file = not chunk.rstrip().endswith(b"#")
     if rows.unfinished:
         raise ValueError("its last row of atoms is incomplete")
-    if model.pieces:
+    if model.atom_chunks:
         yield model
     yield rest
 
@@ -125,14 +127,18 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     if model.ends_file and b"\n_pdbx_database_status.status_code" in header and re.search(rb"\n# ?\nloop_$", header):
         raise ValueError("it ends within the table of atoms")
     atoms = within_limits(map(_table, _blocks(model)))
-    block = _parsed_header(header)
+    tables = list(_HEADER_CATEGORY.finditer(header))
+    bond_table = b"".join(found[0] for found in tables if found[1] == b"struct_conn")
+    block = _parsed_header(b"".join(found[0] for found in tables if found[1] != b"struct_conn"))
     segment = np.where(np.isin(atoms.chain, _shared_labels(atoms)), atoms.segment, "")
-    facts = Header(bonds=tuple(_bonds(block)), plddt=_plddt(block, model), holds_scores=SCORED_COPY.encode() in header)
+    facts = Header(
+        parse_bonds=partial(_bonds, bond_table), plddt=_plddt(block, model), holds_scores=SCORED_COPY.encode() in header
+    )
     return Contents(replace(atoms, segment=segment), _cell(block), _assemblies(block, atoms), facts)
 
 
 def _blocks(model: ModelText) -> Iterator[cif.Block]:
-    return (cif.read_string(model.columns + piece)[0] for piece in model.pieces)
+    return (cif.read_string(model.columns + chunk)[0] for chunk in model.atom_chunks)
 
 
 def _table(block: cif.Block) -> AtomTable:
@@ -147,7 +153,8 @@ def _table(block: cif.Block) -> AtomTable:
     def decoded(convert: Callable[[str], object], *tags: str) -> np.ndarray:
         """The first of these columns that has a value, with each distinct value converted once."""
         values = raw(tags[0])
-        is_constant = values.count(values[0]) == count if values[0] == values[-1] == values[count // 2] else False
+        # Three values rule out most columns, without a pass over all.
+        is_constant = values[0] == values[-1] == values[count // 2] and values.count(values[0]) == count
         index = {value: position for position, value in enumerate(values[:1] if is_constant else set(values))}
         if max(map(len, index)) > LONGEST_NAME:
             raise OverLimit(f"a {tags[0]} longer than the limit of {LONGEST_NAME} characters")
@@ -188,7 +195,7 @@ def _whole_number(text: str) -> int:
 
 def _shared_labels(atoms: AtomTable) -> Strings:
     """The author labels that do not tell chains apart, so that label_asym_id has to, as a segment ID does."""
-    rows = np.flatnonzero((atoms.name == "CA") & (atoms.residue_name != "CA"))
+    rows = alpha_carbon_rows(atoms)
     starts = run_starts(atoms.chain[rows], atoms.segment[rows])
     is_peptide = np.diff(np.flatnonzero(starts), append=len(rows)) > 2  # not a free amino acid with two locations
     first_rows = rows[starts][is_peptide]
@@ -197,11 +204,10 @@ def _shared_labels(atoms: AtomTable) -> Strings:
     return np.append(labels[counts > 1], "")
 
 
-def _parsed_header(header: bytes) -> cif.Block:
-    """Only the tables that we use are parsed, and a fault in them leaves the atoms usable."""
-    wanted = b"".join(found[0] for found in _HEADER_CATEGORY.finditer(header))
+def _parsed_header(tables: bytes) -> cif.Block:
+    """A fault in these tables leaves the atoms usable."""
     try:
-        return cif.read_string(b"data_header" + wanted[: 8 * CHUNK_BYTES])[0]
+        return cif.read_string(b"data_header" + tables[: 8 * CHUNK_BYTES])[0]
     except (RuntimeError, ValueError):
         return cif.Block("header")
 
@@ -214,11 +220,13 @@ def _rows(block: cif.Block, category: str) -> Iterator[dict[str, str]]:
         yield {tag: cif.as_string(value) for tag, value in zip(tags, row, strict=True) if not cif.is_null(value)}
 
 
-def _bonds(header: cif.Block) -> Iterator[Bond]:
-    for row in _rows(header, "struct_conn"):
+def _bonds(table: bytes) -> tuple[Bond, ...]:
+    bonds = []
+    for row in _rows(_parsed_header(table), "struct_conn"):
         is_bond = row.get("conn_type_id", "").startswith(("covale", "disulf", "metalc"))
         if is_bond and row.get("ptnr1_symmetry") == row.get("ptnr2_symmetry"):
-            yield Bond(_partner(row, "ptnr1"), _partner(row, "ptnr2"))
+            bonds.append(Bond(_partner(row, "ptnr1"), _partner(row, "ptnr2")))
+    return tuple(bonds)
 
 
 def _partner(row: dict[str, str], partner: str) -> AtomAddress:
@@ -242,10 +250,14 @@ def _plddt(header: cif.Block, model: ModelText) -> dict[tuple[str, int, str], fl
         if row.get("metric_id") in metrics and "metric_value" in row:
             values = by_model.setdefault(row.get("model_id"), {})
             values[row.get("label_asym_id"), row.get("label_seq_id")] = cif.as_number(row["metric_value"])
+    if not by_model:
+        return {}
     found = {}
-    for block in _blocks(model) if by_model else ():
+    for block in _blocks(model):
         atoms, labels = _table(block), block.find("_atom_site.", ["label_asym_id", "label_seq_id", f"?{MODEL_COLUMN}"])
-        for index in np.flatnonzero(atoms.name == "CA").tolist() if labels else ():
+        if not labels:
+            continue
+        for index in alpha_carbon_rows(atoms).tolist():
             label = labels[index]
             values = by_model.get(label.str(2) if label.has(2) else None) or next(iter(by_model.values()))
             if (value := values.get((label.str(0), label.str(1)))) is not None:

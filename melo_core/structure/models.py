@@ -11,7 +11,7 @@ from ..base.geometry import rmsd
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words
-from .residues import alpha_carbons
+from .trace import trace_rows
 
 MAX_PARTS = 1000  # of an assembly; so many proteins are beyond the limit on residues
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
@@ -61,7 +61,7 @@ class _Trace(NamedTuple):
 
 
 def _trace(atoms: AtomTable) -> _Trace | None:
-    rows = alpha_carbons(atoms)
+    rows = trace_rows(atoms)
     rows = rows[run_starts(atoms.chain[rows], atoms.number[rows], atoms.insertion[rows])]  # one location of each
     letters = [parent_letter(name) or "" for name in atoms.residue_name[rows].tolist()]
     if not (sequence := "".join(letters)):

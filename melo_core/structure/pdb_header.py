@@ -48,9 +48,14 @@ def resolved_residues(header: bytes, chain: bytes) -> int:
     return len(sequence) - len(re.findall(rb"\nREMARK 465 [ \d]{4}[ \w]{3} %b *-?\d" % label, header))
 
 
-def read_bonds(text: bytes, atoms: AtomTable, serials: np.ndarray) -> tuple[Bond, ...]:
-    """From SSBOND, LINK and CONECT records. `serials` has the five characters that number each of `atoms`."""
-    bonds = {frozenset(bond): bond for bond in [*_links(text), *_conects(text, atoms, serials)]}
+def bond_records(text: bytes) -> bytes:
+    """The SSBOND, LINK and CONECT records."""
+    return b"".join(re.findall(rb"\n(?:SSBOND|LINK[ R]|CONECT).*", text))
+
+
+def read_bonds(records: bytes, atoms: AtomTable, serials: np.ndarray) -> tuple[Bond, ...]:
+    """Each bond of `bond_records` once. `serials` has the five characters that number each of `atoms`."""
+    bonds = {frozenset(bond): bond for bond in [*_links(records), *_conects(records, atoms, serials)]}
     return tuple(bonds.values())
 
 
@@ -68,13 +73,11 @@ def _links(text: bytes) -> Iterator[Bond]:
 
 
 def _conects(text: bytes, atoms: AtomTable, serials: np.ndarray) -> Iterator[Bond]:
-    start = text.find(b"\nCONECT")
-    if start < 0:
-        return
-    fields = np.array(re.findall(rb"\nCONECT(.{10,25})", text[start:]), "S25").view("S5").reshape(-1, 5)
+    # Each record has the serial number of an atom, and those of up to four partners.
+    fields = np.array(re.findall(rb"\nCONECT(.{10,25})", text), "S25").view("S5").reshape(-1, 5)
     # A number that several atoms share, as after 99,999, names none of them.
     numbers, first_rows, counts = np.unique(serials, return_index=True, return_counts=True)
-    at = np.searchsorted(numbers, fields) % len(numbers)
+    at = np.minimum(np.searchsorted(numbers, fields), len(numbers) - 1)
     rows = np.where((numbers[at] == fields) & (counts[at] == 1), first_rows[at], -1)
     pairs = np.column_stack([np.repeat(rows[:, 0], 4), rows[:, 1:].ravel()])
     pairs = np.unique(np.sort(pairs[(pairs >= 0).all(axis=1)], axis=1), axis=0)

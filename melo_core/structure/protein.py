@@ -27,6 +27,7 @@ from .names import BACKBONE, HOMOSERINE_ATOMS, IMIDAZOLE_ATOMS, SIDE_CHAIN_ATOMS
 from .periodic import Topology, check_jumps, find_jumps, is_box, make_whole
 from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell
+from .trace import is_coarse_grained
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,7 @@ class Protein:
         number = atoms.number[grouping.ca_rows[order]]
         check_geometry(name, heavy, backbone[:, 1], chain, labels)
         check_jumps(name, backbone, chain, number, labels)
-        if atoms.name[grouping.ca_rows[0]] != "CA":
+        if is_coarse_grained(atoms.name[grouping.ca_rows]):
             notes += (
                 f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
             )

@@ -12,6 +12,7 @@ from ..base.arrays import Bools, Floats, Ints, Strings, repeats, run_starts, run
 from ..base.geometry import distances
 from .atoms import AtomTable, location_ranks
 from .names import BACKBONE, BACKBONE_BEAD, TERMINAL_OXYGENS, is_heavy
+from .trace import TRACE_ATOM, is_coarse_grained, trace_rows
 
 SAME_SITE_DISTANCE = 2.5  # Å; two Cα atoms of different residues never come this close
 SIDE_CHAIN_REACH = 9.0  # Å from Cα to the farthest hydrogen of arginine
@@ -35,7 +36,7 @@ class ResidueKey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """The residues that have an atom named CA, in file order; not all of them are protein."""
+    """The residues that have a trace atom, in file order; not all of them are protein."""
 
     keys: list[ResidueKey]
     residue_of_atom: Ints  # -1 for the atoms of any other residue
@@ -76,17 +77,9 @@ class HeavyAtoms:
         return HeavyAtoms(residue, self.name, self.xyz, self.row).take(kept[np.argsort(residue[kept], kind="stable")])
 
 
-def alpha_carbons(atoms: AtomTable) -> Ints:
-    """The rows named CA, calcium among them; in a coarse-grained model, those of the backbone beads."""
-    rows = np.flatnonzero(atoms.name == "CA")
-    if np.any(atoms.residue_name[rows] != "CA"):
-        return rows
-    return np.flatnonzero(atoms.name == BACKBONE_BEAD)
-
-
 def group_atoms(atoms: AtomTable) -> Grouping:
     """Assign atoms to residues, also where a residue's rows are scattered or its number is used twice."""
-    ca_rows = alpha_carbons(atoms)
+    ca_rows = trace_rows(atoms)
     starts = run_starts(atoms.model, atoms.chain, atoms.number, atoms.insertion, atoms.residue_name)
     segment = _segment_of_residue(atoms.segment, starts, ca_rows)
     starts |= run_starts(segment)
@@ -191,13 +184,13 @@ def heavy_atoms(atoms: AtomTable, grouping: Grouping) -> HeavyAtoms:
     """The most occupied location of every heavy atom that belongs to a residue."""
     rows = np.flatnonzero(grouping.residue_of_atom >= 0)
     spellings, spelling = _distinct(atoms.name[rows])
-    is_coarse = "CA" not in spellings
+    is_coarse = is_coarse_grained(spellings)
     heavy = np.array([name == BACKBONE_BEAD if is_coarse else is_heavy(name) for name in spellings], dtype=bool)
     rows, spelling = rows[heavy[spelling]], spelling[heavy[spelling]]
     atom = grouping.residue_of_atom[rows] * len(spellings) + spelling
     order = np.argsort(atom * (len(atoms) + 1) + location_ranks(atoms)[rows], kind="stable")
     first = order[run_starts(atom[order])]
-    rows, names = rows[first], np.array(["CA" if is_coarse else name for name in spellings], dtype="U8")
+    rows, names = rows[first], np.array([TRACE_ATOM if is_coarse else name for name in spellings], dtype="U8")
     residue, name = grouping.residue_of_atom[rows], names[spelling[first]]
 
     for alias, standard in TERMINAL_OXYGENS.items():

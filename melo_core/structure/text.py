@@ -19,6 +19,7 @@ from .atoms import AtomTable
 from .checks import MAX_ATOMS, MAX_RESIDUES
 from .header import Header
 from .symmetry import Assembly, Cell
+from .trace import alpha_carbon_rows
 
 CHUNK_BYTES = 2**20
 MAX_MODEL_BYTES = 250_000_000  # MAX_ATOMS rows of mmCIF
@@ -52,12 +53,12 @@ def read_chunks(path: Path) -> Iterator[bytes]:
 
 @dataclass
 class ModelText:
-    """The lines of one model's atoms, in pieces of at most a chunk, and the other lines that came before them.
+    """The lines of one model's atoms, a chunk at a time, and the other lines that came before them.
 
-    The lines after the last model come as a ModelText without pieces.
+    The lines after the last model come as a ModelText without atoms.
     """
 
-    pieces: list[bytes] = field(default_factory=list)
+    atom_chunks: list[bytes] = field(default_factory=list)
     header: list[bytes] = field(default_factory=list)
     columns: bytes = b""  # in mmCIF, the tags of the table of atoms
     first_line: int = 1  # of the atoms, in the file
@@ -70,7 +71,7 @@ class ModelText:
         self._count(text)
 
     def add_atoms(self, text: bytes) -> None:
-        self.pieces.append(text)
+        self.atom_chunks.append(text)
         self._count(text)
 
     def _count(self, text: bytes) -> None:
@@ -91,12 +92,12 @@ class Contents(NamedTuple):
 
 
 def within_limits(tables: Iterable[AtomTable]) -> AtomTable:
-    """The tables of one model's pieces as one. Parsing stops as soon as they hold too much."""
+    """The tables of one model's chunks as one. Parsing stops as soon as they hold too much."""
     parts, residues = [], 0
     for table in tables:
         parts.append(table)
-        if len(parts) > 1:  # one piece is far below the limits
-            rows = np.flatnonzero((table.name == "CA") & (table.residue_name != "CA"))
+        if len(parts) > 1:  # one chunk is far below the limits
+            rows = alpha_carbon_rows(table)
             residues += int(np.sum((table.altloc[rows] == "") | run_starts(table.number[rows])))
         if residues > MAX_RESIDUES:
             raise OverLimit(f"more residues in one model than the limit of {MAX_RESIDUES:,}")

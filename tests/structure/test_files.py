@@ -215,7 +215,7 @@ def gro_text(atoms, box="8.0 9.0 10.0", decimals=3):
 
 @pytest.mark.parametrize("change", [str, lambda text: text.replace("\n", "\r\n"), str.rstrip, "{}\n\n\n".format])
 def test_every_frame_of_a_gro_file_with_its_box(change, tmp_path, monkeypatch):
-    monkeypatch.setattr("melo_core.structure.gro.LINES_PER_PIECE", 500)
+    monkeypatch.setattr("melo_core.structure.gro.LINES_PER_CHUNK", 500)
     dodecahedron = "8.0 8.0 5.65685 0 0 0 0 4.0 4.0"
     text = change(gro_text(adk(), decimals=4) + gro_text(adk("closed"), dodecahedron, decimals=5))
     assert_holds(read_text(tmp_path, text, "run.gro"), adk())
