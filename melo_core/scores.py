@@ -8,12 +8,12 @@ drop no outliers.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from .base import progress
 from .base.arrays import Floats, Ints
 from .base.geometry import best_fits, distances, pair_terms, squared_deviations
+from .base.neighbours import close_pairs
 from .dssp import DsspTable
 from .dssp.backbone import UNDEFINED
 
@@ -168,7 +168,7 @@ def _fragment_seeds(count: int) -> Floats:
 
 def lddt(ca_a: Floats, ca_b: Floats) -> tuple[float | None, Floats]:
     """Cα lDDT (Mariani et al. 2013), overall and per residue; None and NaN where there are no neighbours."""
-    i, j = cKDTree(ca_b).query_pairs(LDDT_RADIUS, output_type="ndarray").T
+    i, j = close_pairs(ca_b, LDDT_RADIUS).T
     change = np.abs(distances(ca_a[i], ca_a[j]) - distances(ca_b[i], ca_b[j]))
     kept = 1 - np.searchsorted(LDDT_TOLERANCES, change, side="right") / len(LDDT_TOLERANCES)
     ends = np.concatenate([i, j])

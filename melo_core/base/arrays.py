@@ -45,6 +45,11 @@ def repeats(items: Iterable[Hashable]) -> list[int]:
     return counts
 
 
+def both_ways(pairs: Ints) -> Ints:
+    """(k, 2) pairs, followed by each the other way round."""
+    return np.concatenate([pairs, pairs[:, ::-1]])
+
+
 def nullable(values: Floats) -> list[float | None]:
     """Plain values for JSON, which has no NaN."""
     return [None if math.isnan(value) else value for value in values.tolist()]

@@ -53,6 +53,11 @@ def distances(a: Floats, b: Floats) -> Floats:
     return np.sqrt(dot(offset, offset))
 
 
+def rms_distance(a: Floats, b: Floats) -> float:
+    """Root mean square distance between two (n, 3) arrays, as they lie."""
+    return float(np.sqrt(np.mean(distances(a, b) ** 2)))
+
+
 def cosines(a: Floats, b: Floats) -> Floats:
     """Row-wise cosines of the angle between two (n, k) arrays; NaN for a vector of no length."""
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -102,6 +107,14 @@ class Transform:
         """How far it turns, from 0 to 180."""
         return float(np.degrees(np.arccos(np.clip((np.trace(self.rotation) - 1) / 2, -1, 1))))
 
+    @property
+    def axis(self) -> Floats:
+        """The unit vector about which it turns in the right-handed sense; arbitrary if it does not turn."""
+        direction = np.linalg.eigh(self.rotation + self.rotation.T)[1][:, -1]
+        # The antisymmetric part vanishes at 180°, so it gives only the sign.
+        spin = (self.rotation - self.rotation.T)[[2, 0, 1], [1, 2, 0]]
+        return direction if direction @ spin >= 0 else -direction
+
 
 def superpose(mobile: Floats, target: Floats) -> Transform:
     """The least-squares motion of (n, 3) `mobile` onto `target`."""
@@ -112,7 +125,7 @@ def superpose(mobile: Floats, target: Floats) -> Transform:
 
 def rmsd(mobile: Floats, target: Floats) -> float:
     """Root mean square distance after least-squares superposition."""
-    return float(np.sqrt(np.mean(distances(superpose(mobile, target).apply(mobile), target) ** 2)))
+    return rms_distance(superpose(mobile, target).apply(mobile), target)
 
 
 # Best rotations

@@ -11,14 +11,12 @@ from functools import cache
 
 import gemmi
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..base.arrays import Floats, Ints, Strings
 from ..base.geometry import distances, normalized
 from ..base.lazy import lazy
+from ..base.neighbours import close_pairs, components
 
 # Å beyond the sum of two covalent radii. Between these limits (1.7 and 2.15 Å for two carbons), a poor model may
 # have stretched a bond or squeezed an angle, so two atoms may count as bonded or not.
@@ -70,7 +68,7 @@ class Graph:
     @lazy
     def possible_bonds(self) -> Ints:
         """(k, 2) atoms that may be bonded."""
-        pairs = cKDTree(self.xyz).query_pairs(2 * self._radii.max() + POSSIBLY_BONDED, output_type="ndarray")
+        pairs = close_pairs(self.xyz, 2 * self._radii.max() + POSSIBLY_BONDED)
         return pairs[self.stretch(pairs) < POSSIBLY_BONDED]
 
     @lazy
@@ -97,11 +95,6 @@ class Graph:
         """Whether its atoms hang together, and none lie on each other. Otherwise its bonds cannot be read."""
         parts = components(self.possible_bonds, len(self))
         return not parts.any() and not np.any(self.stretch(self.bonds) < SHORTEST_BOND)
-
-
-def components(links: Ints, size: int) -> Ints:
-    """For each of `size` items, the number from 0 of the group that the (k, 2) `links` join it to."""
-    return connected_components(coo_array((np.ones(len(links)), links.T), (size, size)), directed=False)[1]
 
 
 def broken_bonds(first: Graph, second: Graph, own: Ints, other: Ints) -> int:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..base.arrays import Bools, Floats, Ints, Strings, runs
+from ..base.neighbours import close_pairs, nearest_distances
 from ..dssp.surface import CONTACT_DISTANCE, accessible_areas
 from .paired import PairedAtoms
 from .residues import CA, NAMES
@@ -21,7 +21,7 @@ SHOWN_CONTACTS = 10  # more dashes and labels cannot be read
 
 def find_interfaces(paired: PairedAtoms, contacts: Sequence[Contact]) -> tuple[Interface, ...]:
     """The pairs of chains, then the pairs of segments, that touch in either structure; the most changed first."""
-    near = [cKDTree(side.xyz[:, CA]).query_pairs(CA_CONTACT, output_type="ndarray") for side in paired.sides]
+    near = [close_pairs(side.xyz[:, CA], CA_CONTACT) for side in paired.sides]
     position = paired.a.sequence_position[paired.index_a]
     # Two segments of a chain always touch where one runs into the other.
     near = [
@@ -97,6 +97,6 @@ def buried_area(xyz: Floats, names: Strings, is_first: Bools) -> float:
     total = 0.0
     for own in (is_first, ~is_first):
         facing = own.copy()
-        facing[own] = np.isfinite(cKDTree(xyz[~own]).query(xyz[own], distance_upper_bound=CONTACT_DISTANCE)[0])
+        facing[own] = np.isfinite(nearest_distances(xyz[own], xyz[~own], CONTACT_DISTANCE))
         total += accessible_areas(xyz[own], names[own], facing[own]).sum() - accessible_areas(xyz, names, facing).sum()
     return float(total)

@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ..base.arrays import Floats, Ints, run_starts
-from ..base.geometry import distances, superpose
+from ..base.geometry import rms_distance, superpose
+from ..base.neighbours import nearest_distances
 from .graphs import closest_match
 from .identity import has_code
 from .molecules import POLYMERS, Molecule
@@ -105,7 +105,7 @@ def _attachment(paired: PairedAtoms, site: Site) -> dict[str, Any]:
         if bound is None:
             continue
         xyz = side.xyz[pair, side.rows[pair] >= 0]
-        is_free = paired.has_side_chains and cKDTree(xyz).query(bound.molecule.xyz)[0].min() > UNBONDED
+        is_free = paired.has_side_chains and nearest_distances(bound.molecule.xyz, xyz).min() > UNBONDED
         if not is_free or side.protein.lacks_side_chain_atoms[side.index[pair]]:
             found_in.append(letter)
     return {"attached": paired.residue(pair), "attached_in": found_in[0] if len(found_in) == 1 else "both"}
@@ -155,8 +155,8 @@ def _in_both(paired: PairedAtoms, site: Site) -> dict[str, Any]:
     if site.trades_places or not len(own):
         return fields
     start, end = first.xyz[own], second.xyz[other]
-    fields["shift"] = round(_rms(paired.superposition.apply(start), end), 2)
-    fields["shift_in_pocket"] = round(_rms(site.fit.apply(start), end), 2)
+    fields["shift"] = round(rms_distance(paired.superposition.apply(start), end), 2)
+    fields["shift_in_pocket"] = round(rms_distance(site.fit.apply(start), end), 2)
     if first.kind == second.kind == "nucleic acid":
         fields["is_reversed"] = site.is_reversed
         if not site.is_reversed:
@@ -172,29 +172,27 @@ def _strand_motion(start: Floats, end: Floats, nucleotides: Ints) -> dict[str, A
     shifts = np.linalg.norm(np.add.reduceat(end - start, nucleotides), axis=1) / sizes
     whole = superpose(start, end)
     fields = {"largest_shift": round(float(shifts.max()), 2), "turn": round(whole.angle_deg, 1)}
-    if len(nucleotides) < 2 * SHORTEST_ARM or _rms(whole.apply(start), end) < LEAST_DEFORMATION:
+    if len(nucleotides) < 2 * SHORTEST_ARM or rms_distance(whole.apply(start), end) < LEAST_DEFORMATION:
         return fields
     bends = []
     for at in range(SHORTEST_ARM, len(nucleotides) - SHORTEST_ARM + 1, 1 + len(nucleotides) // HINGES_TRIED):
         hinge = nucleotides[at]
         before, after = superpose(start[:hinge], end[:hinge]), superpose(start[hinge:], end[hinge:])
         fitted = np.concatenate([before.apply(start[:hinge]), after.apply(start[hinge:])])
-        bends.append((_rms(fitted, end), before.inverse().then(after).angle_deg))
+        bends.append((rms_distance(fitted, end), before.inverse().then(after).angle_deg))
     left, angle = min(bends)
     # A base that flips out also deforms a strand, but two rigid arms do not explain that.
-    if angle >= LEAST_BEND and left <= _rms(whole.apply(start), end) * 2 / 3:
+    if angle >= LEAST_BEND and left <= rms_distance(whole.apply(start), end) * 2 / 3:
         fields["bend"] = round(angle, 1)
     return fields
-
-
-def _rms(start: Floats, end: Floats) -> float:
-    return float(np.sqrt(np.mean(distances(start, end) ** 2)))
 
 
 def _nearest(paired: PairedAtoms, site: Site, count: int = 3) -> list[int]:
     """The residues of the pocket that come closest to the molecule, in the order of the chain."""
     bound = max(site.present, key=lambda bound: len(bound.pocket))
     pocket = np.array(sorted(bound.pocket))
-    xyz = paired.sides[bound is site.b].xyz[pocket]
-    gaps = cKDTree(bound.molecule.xyz).query(np.where(np.isnan(xyz), xyz[:, CA, None], xyz))[0].min(axis=1)
+    side = paired.sides[1 if bound is site.b else 0]
+    xyz = side.xyz[pocket]
+    xyz = np.where(np.isnan(xyz), xyz[:, CA, None], xyz)  # Cα stands in for absent atoms
+    gaps = nearest_distances(xyz, bound.molecule.xyz).min(axis=1)
     return sorted(pocket[np.argsort(gaps, kind="stable")[:count]].tolist())

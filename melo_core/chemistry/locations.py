@@ -1,63 +1,17 @@
-"""Alternate locations: which place of a ligand counts, and what only trades occupancies between the same places."""
+"""Ligands and side chains that have the same alternate locations in both structures, and only trade occupancies."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from ..base.arrays import Bools, Floats, Ints
-from ..base.geometry import Transform, distances
-from ..structure import AtomTable, Protein
-from ..structure.atoms import location_ranks
+from ..base.arrays import Floats, Ints
+from ..base.geometry import Transform
+from ..base.neighbours import nearest_distances
+from ..structure import Protein
+from ..structure.locations import SAME_PLACE
 from .residues import FLIPPED, SLOTS, side_chain_shifts, slot_of
-
-SAME_PLACE = 1.0  # Å; less than any bond between heavy atoms, and more than the error of a minor location
-TOO_CLOSE = 2.5  # Å; atoms of two molecules that are there at the same time keep farther apart
-FULL_OCCUPANCY = 1.01  # two occupancies add up to this at most if they exclude each other, with rounding
-
-
-def is_main_location(atoms: AtomTable, rows: Ints, residue: Ints) -> Bools:
-    """For some rows and a number for the residue of each, False for all but the residue's most occupied location."""
-    is_labelled = atoms.altloc[rows] != ""
-    if not is_labelled.any():
-        return ~is_labelled
-    rank = location_ranks(atoms)[rows]
-    best = np.full(residue.max() + 1, rank.max())
-    np.minimum.at(best, residue[is_labelled], rank[is_labelled])
-    return rank <= best[residue]
-
-
-def is_lesser_alternative(atoms: AtomTable, rows: Ints, residue: Ints) -> Bools:
-    """True for the rows of a residue that cannot be there together with a more occupied one, or an earlier one.
-
-    Alternate locations may have numbers of their own, and a molecule on a symmetry axis lies on its own copy.
-    """
-    pairs = cKDTree(atoms.xyz[rows], balanced_tree=False).query_pairs(TOO_CLOSE, output_type="ndarray")
-    pairs = pairs[residue[pairs[:, 0]] != residue[pairs[:, 1]]]
-    if not len(pairs):
-        return np.zeros(len(rows), dtype=bool)
-    one, other = rows[pairs.T]
-    coincide = distances(atoms.xyz[one], atoms.xyz[other]) < SAME_PLACE
-    labels = atoms.altloc[one], atoms.altloc[other]
-    labels_differ = (labels[0] != labels[1]) & (labels[0] != "") & (labels[1] != "")
-    take_turns = atoms.occupancy[one] + atoms.occupancy[other] <= FULL_OCCUPANCY
-    # Without partial occupancies, a copy lies on most atoms of a residue of its name; a clash only on a few.
-    covered = np.bincount(residue[np.unique(pairs[coincide])], minlength=residue.max() + 1)
-    is_covered = 2 * covered > np.bincount(residue)
-    is_copy = (atoms.residue_name[one] == atoms.residue_name[other]) & is_covered[residue[pairs]].all(axis=1)
-    pairs = pairs[take_turns & (labels_differ | coincide) | is_copy & coincide]
-    excludes = defaultdict(set)
-    for first, second in residue[pairs].tolist():
-        excludes[first].add(second)
-        excludes[second].add(first)
-    occupancy = {each: round(float(atoms.occupancy[rows[residue == each]].mean()), 3) for each in excludes}
-    lesser: set[int] = set()
-    for each in sorted(excludes, key=lambda each: (-occupancy[each], each)):
-        if each not in lesser:
-            lesser |= excludes[each]
-    return np.isin(residue, list(lesser))
 
 
 def ligand_trades_places(a: Protein, b: Protein, rows_a: Ints, rows_b: Ints, fit: Transform) -> bool:
@@ -76,7 +30,7 @@ def _labelled_ligand_atoms(protein: Protein) -> Floats:
 
 
 def _lies_on(xyz: Floats, others: Floats) -> bool:
-    return bool(cKDTree(others).query(xyz)[0].max() < SAME_PLACE)
+    return bool(nearest_distances(xyz, others).max() < SAME_PLACE)
 
 
 def side_chain_locations(protein: Protein, residues: Ints, main: Floats) -> dict[int, Floats]:

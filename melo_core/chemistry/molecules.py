@@ -12,13 +12,14 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..base.arrays import Bools, Floats, Ints, Strings, run_starts, runs
+from ..base.arrays import Bools, Floats, Ints, Strings, both_ways, run_starts, runs
 from ..base.geometry import distances
 from ..base.lazy import lazy
+from ..base.neighbours import close_pairs, components
 from ..structure import Protein
+from ..structure.locations import is_lesser_alternative, is_main_location
 from ..structure.names import STANDARD_NAMES, WATER_NAMES, has_standard_side_chain, nucleotide_letter, parent_letter
-from .graphs import Graph, components, covalent_radius
-from .locations import is_lesser_alternative, is_main_location
+from .graphs import Graph, covalent_radius
 from .residues import ACCEPTOR, ANION, APOLAR, DONOR, METAL, is_occupied
 
 BOND_TOLERANCE = 0.4  # Å beyond the sum of two covalent radii
@@ -89,7 +90,7 @@ class Molecule:
     def roles(self) -> Ints:
         """What each atom can bind, as bits. Without hydrogens, an atom that may be a donor counts as one."""
         elements, count = self.elements, len(self.rows)
-        atom, other = np.concatenate([self.bonds, self.bonds[:, ::-1]]).T
+        atom, other = both_ways(self.bonds).T
         is_n, is_o, is_c = (elements == element for element in "NOC")
         degree = np.bincount(atom, minlength=count)
         end = is_o & (degree == 1)
@@ -261,7 +262,7 @@ def _split_copies(protein: Protein, rows: Ints, residue: Ints) -> tuple[Ints, In
     repeating = np.flatnonzero(np.isin(residue, [number for (number, _), count in counts.items() if count > 1]))
     if not len(repeating):
         return rows, residue
-    links = cKDTree(protein.atoms.xyz[rows[repeating]]).query_pairs(SAME_COPY, output_type="ndarray")
+    links = close_pairs(protein.atoms.xyz[rows[repeating]], SAME_COPY)
     one, other = residue[repeating[links.T]]
     copy = np.zeros(len(rows), dtype=int)
     copy[repeating] = components(links[one == other], len(repeating))
@@ -342,7 +343,7 @@ def _kind(names: list[str], residue: Ints, elements: Strings, bonds: Ints) -> st
 
 def _phosphodiester_links(residue: Ints, elements: Strings, bonds: Ints) -> int:
     """How many P–O–C bridges join two residues, as those of a nucleic acid do."""
-    atom, other = np.concatenate([bonds, bonds[:, ::-1]]).T
+    atom, other = both_ways(bonds).T
     on_carbon = np.bincount(atom, elements[other] == "C", len(elements)) > 0
     is_bridge = (elements[atom] == "O") & on_carbon[atom] & (elements[other] == "P")
     return int(np.sum(is_bridge & (residue[atom] != residue[other])))

@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 from ..base.arrays import Bools, Floats, Ints, Strings, runs
 from ..base.geometry import Transform, distances, superpose
 from ..base.lazy import lazy
+from ..base.neighbours import nearest_distances
 from ..structure import Protein
 from .graphs import Match, has_sugar_ring
 from .identity import same_atoms, same_names, same_places
@@ -191,7 +192,7 @@ def _with_cofactor_ions(found: list[Bound]) -> list[Bound]:
     loose = [bound for bound in found if bound.kind == "buffer" and is_metal(bound.molecule.elements[0])]
     if not holders or not loose:
         return found
-    gaps, _ = cKDTree(np.concatenate(holders)).query([bound.molecule.xyz[0] for bound in loose])
+    gaps = nearest_distances(np.array([bound.molecule.xyz[0] for bound in loose]), np.concatenate(holders))
     held = {bound for bound, gap in zip(loose, gaps, strict=True) if gap <= COORDINATION}
     return [replace(bound, kind="ion") if bound in held else bound for bound in found]
 
@@ -216,7 +217,7 @@ def match_sites(
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, trades_places=trades)
         elif (match := _other_strand(first, second, placed, candidates)) is not None:
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, is_reversed=True)
-        elif cKDTree(second.molecule.xyz).query(placed)[0].min() < OVERLAP:
+        elif nearest_distances(placed, second.molecule.xyz).min() < OVERLAP:
             overlapping.append((first, second))
     replacements = defaultdict(list)
     for first, second in overlapping:

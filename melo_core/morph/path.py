@@ -16,7 +16,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ..base import progress
-from ..base.arrays import Floats, Ints, runs
+from ..base.arrays import Floats, Ints, both_ways, runs
 from ..base.geometry import Transform, distances, superpose
 from ..chemistry import PairedAtoms
 from .atoms import SharedAtoms
@@ -141,7 +141,7 @@ def _swung(start: Floats, end: Floats, axes: Floats, times: Floats) -> Floats:
 
 def _hang_peptides(atoms: SharedAtoms, path: Floats, rotations: Floats, segment: Ints, times: Floats) -> Ints:
     """Place C and N of each peptide bond by turning its plane about the line between two Cα. Returns what is placed."""
-    bonds = np.concatenate([atoms.bonds, atoms.bonds[:, ::-1]])
+    bonds = both_ways(atoms.bonds)
     is_peptide = (atoms.names[bonds] == ["C", "N"]).all(axis=1) & (atoms.pair[bonds] >= 0).all(axis=1)
     c, n = bonds[is_peptide & (atoms.pair[bonds[:, 0]] != atoms.pair[bonds[:, 1]])].T
     before, after = atoms.ca[atoms.pair[c]], atoms.ca[atoms.pair[n]]

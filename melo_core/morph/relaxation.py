@@ -10,8 +10,9 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..base import progress
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats, Ints, both_ways
 from ..base.geometry import best_rotation
+from ..base.neighbours import close_pairs
 from ..structure.trace import TRACE_ATOM
 from .atoms import SharedAtoms
 
@@ -77,7 +78,7 @@ def relaxed_trace(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[I
     braces = braces[braces[:, 0] != braces[:, 1]]
     bonds = atoms.pair[links]
     angles = two_apart(bonds, len(guide))
-    near = cKDTree(atoms.start[atoms.ca]).query_pairs(NETWORK_REACH, output_type="ndarray")
+    near = close_pairs(atoms.start[atoms.ca], NETWORK_REACH)
     lengths = atoms.lengths(atoms.ca[near])
     # Distances cannot see a turn that changes its hand, but the guide cuts across it. Such pairs count for little.
     cut = np.linalg.norm(guide[near[:, 0]] - guide[near[:, 1]], axis=1) - between(lengths[0], lengths[1], times)
@@ -165,7 +166,7 @@ def with_bonds_restored(xyz: Floats, bonds: Ints, lengths: Floats) -> Floats:
 
 def _tetrahedra(atoms: SharedAtoms) -> Ints:
     """(3, k, 2) bonds to each tetrahedral atom that has one hand at both ends, in right-handed order."""
-    atom, other = np.concatenate([atoms.bonds, atoms.bonds[:, ::-1]]).T
+    atom, other = both_ways(atoms.bonds).T
     order = np.argsort(atom, kind="stable")
     centres = np.flatnonzero(np.bincount(atom) == 3)
     ends = other[order][np.searchsorted(atom[order], centres) + np.arange(3)[:, None]]

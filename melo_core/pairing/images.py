@@ -3,19 +3,21 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from ..base.arrays import Floats, Ints
-from ..base.geometry import Transform, distances, rmsd, superpose
+from ..base.geometry import Transform, rms_distance, rmsd, superpose
 from ..structure import Cell, Chain, Protein
 from ..structure.periodic import LIGAND_REACH
 from .copies import contacts_between, joint_rmsd, label_order
 from .matches import MIN_PAIRS, Match
 
 IN_PLACE = 3.0  # Å that an image may lie from its place, beyond the chain's own change and that of its neighbour
+ALL_IN_PLACE = 1.0  # Å RMSD of the whole complex, below which no chain can lie in another image
 NEARER = 1 / 3  # of the present distance; an image that gains less is not told from a motion
 SAME_ANGLE, SAME_SLIDE = 1.0, 0.5  # degrees and Å; no real motion meets both by chance
 MOST_COPIES = 24  # that are tried for one place
@@ -54,12 +56,13 @@ def _matching_images(a: Protein, b: Protein, matches: Sequence[Match]) -> tuple[
     matches = sorted((m for m in matches if len(m) >= MIN_PAIRS), key=lambda m: (-len(m), label_order(m.a)))
     if len(matches) < 2 or not (a.cell or b.cell):
         return a, b, []
-    if joint_rmsd(matches) < 1:
+    if joint_rmsd(matches) < ALL_IN_PLACE:
         return a, b, []
     in_a, in_b, _ = contacts_between([[match] for match in matches])
     ca_a, ca_b = [match.ca_a for match in matches], [match.ca_b for match in matches]
     # The structure whose chains touch less is the one that was taken apart.
-    for is_first in (True, False) if in_a.sum() <= in_b.sum() else (False, True):
+    a_touches_less = bool(in_a.sum() <= in_b.sum())
+    for is_first in (a_touches_less, not a_touches_less):
         protein, other = (a, b) if is_first else (b, a)
         if not protein.cell:
             continue
@@ -89,7 +92,8 @@ def _motions(own: list[Floats], places: list[Floats], kinds: list[str], contacts
         place = int(closeness.argmax())
         beside = int(guide[place])
         free = [number for number, kind in enumerate(kinds) if kind == kinds[place] and number not in motions]
-        free = sorted(free, key=place.__ne__)[: MOST_COPIES if contacts[place, beside] else 1]
+        free.sort(key=lambda number: number != place)  # the copy that was paired with this place is tried first
+        free = free[:MOST_COPIES] if contacts[place, beside] else free[:1]
         images = ((number, _image(own[number], places[place], filled[beside], places[beside], cell)) for number in free)
         number, motion = next(((number, image) for number, image in images if image), (free[0], _STAY))
         motions[number], filled[place] = motion, motion.apply(own[number])
@@ -110,7 +114,7 @@ def _image(own: Floats, place: Floats, guide: Floats, guide_place: Floats, cell:
     expected = superpose(guide_place, guide).apply(place)
 
     def away(motion: Transform) -> float:
-        return float(np.sqrt(np.mean(distances(motion.apply(own), expected) ** 2)))
+        return rms_distance(motion.apply(own), expected)
 
     now, tolerance = away(_STAY), IN_PLACE + rmsd(own, place) + rmsd(guide, guide_place)
     if now < tolerance:
@@ -131,17 +135,13 @@ def _is_screw_of(cell: Cell, motion: Transform) -> bool:
 
     These hold in any frame, so they also serve a file that was superposed, or deposited in a frame of its own.
     """
-    lattice = (np.indices((5, 5, 5)).reshape(3, -1).T - 2) @ cell.vectors
-    slide = abs(float(_axis(motion) @ motion.translation))
+    lattice = np.array(list(product(range(-2, 3), repeat=3))) @ cell.vectors
+    slide = abs(float(motion.axis @ motion.translation))
     return slide > IN_PLACE and any(
-        np.abs(np.abs((turn.translation + lattice) @ _axis(turn)) - slide).min() < SAME_SLIDE
+        np.abs(np.abs((turn.translation + lattice) @ turn.axis) - slide).min() < SAME_SLIDE
         for turn in cell.operators
-        if turn.angle_deg > SAME_ANGLE > abs(turn.angle_deg - motion.angle_deg)
+        if turn.angle_deg > SAME_ANGLE and abs(turn.angle_deg - motion.angle_deg) < SAME_ANGLE
     )
-
-
-def _axis(motion: Transform) -> Floats:
-    return np.linalg.svd(motion.rotation - np.eye(3))[2][-1]
 
 
 def _stays(motion: Transform) -> bool:

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints, runs
-from ..base.geometry import Transform, distances, superpose
+from ..base.geometry import Transform, distances, rms_distance, superpose
 from .bodies import FLEXIBLE, Pairs
 from .partition import partition
 
@@ -136,19 +136,12 @@ def screw_axis(motion: Transform, centre: Floats) -> Axis | None:
     """The line that `motion` turns about and slides along, or None if it hardly turns."""
     if motion.angle_deg < MIN_AXIS_ROTATION_DEG:
         return None
-    direction = _direction(motion.rotation)
+    direction = motion.axis
     step = motion.apply(centre) - centre
     chord = step - (step @ direction) * direction
     # The centre moves on a circle about the axis, which lies on the bisector of that chord.
     towards_axis = np.cross(direction, chord) / np.tan(np.radians(motion.angle_deg) / 2)
     return Axis(centre + (chord + towards_axis) / 2, direction)
-
-
-def _direction(rotation: Floats) -> Floats:
-    # The antisymmetric part vanishes at 180°, so it gives only the sign.
-    direction = np.linalg.eigh(rotation + rotation.T)[1][:, -1]
-    spin = (rotation - rotation.T)[[2, 0, 1], [1, 2, 0]]
-    return direction if direction @ spin >= 0 else -direction
 
 
 def _describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | None = None) -> tuple[Segment, ...]:
@@ -174,7 +167,7 @@ def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints, still: Ints | N
         residues=_named(labels, indices),
         rotation_deg=0.0,
         shift=0.0,
-        rmsd=float(np.sqrt(np.mean(distances(fit.apply(a), b) ** 2))),
+        rmsd=rms_distance(fit.apply(a), b),
         hinges=(),
         hinge_indices=indices[:0],
         fit=fit,

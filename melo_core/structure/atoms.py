@@ -1,4 +1,4 @@
-"""The table of atoms that files and viewers hand to the core, and the choice among alternate locations."""
+"""The table of atoms that files and viewers hand to the core."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
+from ..base.arrays import Bools, Floats, Ints, Strings
 
 _NUMERIC_COLUMNS = {
     "number": np.int64,
@@ -76,26 +76,3 @@ class AtomTable:
 
     def __len__(self) -> int:
         return len(self.name)
-
-
-def location_ranks(atoms: AtomTable) -> Ints:
-    """For each row, a number that is lowest for the most occupied location of its residue, the first at a tie.
-
-    A location is judged by its mean occupancy, so that the atoms of one conformer stay together.
-    """
-    ranks = np.zeros(len(atoms), dtype=int)
-    rows = np.flatnonzero(atoms.altloc != "")
-    if len(rows):
-        location = _locations(atoms, rows)
-        occupancy = np.bincount(location, np.nan_to_num(atoms.occupancy[rows])) / np.bincount(location)
-        order = np.lexsort((atoms.altloc[rows], -occupancy.round(3)[location]))
-        ranks[rows[order]] = np.cumsum(run_starts(atoms.altloc[rows[order]], occupancy.round(3)[location[order]]))
-    return ranks
-
-
-def _locations(atoms: AtomTable, rows: Ints) -> Ints:
-    """Numbers from 0 that are equal for the rows of one location of one residue, whichever its amino acid."""
-    columns = (atoms.model, atoms.chain, atoms.segment, atoms.number, atoms.insertion, atoms.altloc)
-    number_of: dict[tuple, int] = {}
-    keys = zip(*(column[rows].tolist() for column in columns), strict=True)
-    return np.array([number_of.setdefault(key, len(number_of)) for key in keys], dtype=int)

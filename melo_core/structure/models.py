@@ -8,6 +8,7 @@ import numpy as np
 
 from ..base.arrays import Floats, run_starts
 from ..base.geometry import rmsd
+from ..base.neighbours import close_pairs, components
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words
@@ -94,11 +95,6 @@ def _overlaps(trace: _Trace, others: list[_Trace]) -> bool:
 
 
 def _all_touch(traces: list[Floats]) -> bool:
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-    from scipy.spatial import cKDTree
-
     part = np.repeat(np.arange(len(traces)), list(map(len, traces)))
-    first, second = part[cKDTree(np.concatenate(traces)).query_pairs(CONTACT_DISTANCE, output_type="ndarray").T]
-    contacts = coo_matrix((np.ones(len(first)), (first, second)), shape=(len(traces),) * 2)
-    return connected_components(contacts, directed=False)[0] == 1
+    contacts = part[close_pairs(np.concatenate(traces), CONTACT_DISTANCE)]
+    return not components(contacts, len(traces)).any()

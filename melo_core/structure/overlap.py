@@ -7,6 +7,7 @@ from collections import Counter
 
 import numpy as np
 
+from ..base.neighbours import close_pairs
 from .models import CLASH_DISTANCE
 from .protein import Protein
 
@@ -20,9 +21,7 @@ def overlapping_chains(protein: Protein) -> list[tuple[int, int]]:
     if len(protein.chains) == 1:
         return []
     if "overlaps" not in protein.memo:
-        from scipy.spatial import cKDTree
-
-        clashes = protein.chain[cKDTree(protein.ca).query_pairs(CLASH_DISTANCE, output_type="ndarray")]
+        clashes = protein.chain[close_pairs(protein.ca, CLASH_DISTANCE)]
         counts = Counter(map(tuple, clashes[clashes[:, 0] != clashes[:, 1]].tolist()))
         protein.memo["overlaps"] = [
             chains

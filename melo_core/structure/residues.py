@@ -10,7 +10,8 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
 from ..base.geometry import distances
-from .atoms import AtomTable, location_ranks
+from .atoms import AtomTable
+from .locations import location_ranks
 from .names import BACKBONE, BACKBONE_BEAD, TERMINAL_OXYGENS, is_heavy
 from .trace import TRACE_ATOM, is_coarse_grained, trace_rows
 

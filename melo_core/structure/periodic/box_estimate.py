@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..base.arrays import Floats
-from ..base.geometry import distances
-from .symmetry import Cell
+from ...base.arrays import Floats
+from ...base.geometry import distances
+from ..symmetry import Cell
 
 SMALLEST_BOX, LARGEST_BOX = 30.0, 1000.0  # the edge of a box around a protein
 # Cα, C, O, and the next N and Cα of a trans peptide in its plane, from the bonds and angles of Engh and Huber (1991).
