@@ -5,6 +5,7 @@ and 2). SPS, the shift of protein segments, compares distances between Cα atoms
 drop no outliers.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +49,9 @@ def rescale_score(mean: float) -> float:
 
 def quadrant(vss: float, sps: float) -> str:
     """Q1: neither score reaches the threshold; Q2: SPS only; Q3: both; Q4: VSS only."""
-    return (("Q1", "Q2"), ("Q4", "Q3"))[vss >= THRESHOLD][sps >= THRESHOLD]
+    if vss >= THRESHOLD:
+        return "Q3" if sps >= THRESHOLD else "Q4"
+    return "Q2" if sps >= THRESHOLD else "Q1"
 
 
 def is_wrap_artefact(vss: float | None, vss_unwrapped: float | None) -> bool:
@@ -87,7 +90,7 @@ def _features(table: DsspTable) -> Floats:
     """The (16, rows) values that the vectors are made of."""
     angles = table.angles
     own = (table.area, angles.phi, angles.psi, angles.kappa, angles.alpha, angles.tco)
-    return np.concatenate([own, table.bond_energies.T, table.bond_offsets.T, own[1:3]])
+    return np.concatenate([own, table.bond_energies.T, table.bond_offsets.T, (angles.phi, angles.psi)])
 
 
 def on_circle(angles: Floats) -> Floats:
@@ -95,8 +98,8 @@ def on_circle(angles: Floats) -> Floats:
     first, second = angles = np.where((angles[0] == UNDEFINED) | (angles[1] == UNDEFINED), 0.0, angles)
     wraps = np.abs(first - second) > 180
     first_moves = wraps & (np.abs(first) >= np.abs(second))
-    first -= np.copysign(360, first) * first_moves
-    second -= np.copysign(360, second) * (wraps ^ first_moves)
+    first -= np.where(first_moves, np.copysign(360, first), 0)
+    second -= np.where(wraps & ~first_moves, np.copysign(360, second), 0)
     return angles
 
 
@@ -129,7 +132,7 @@ def residue_sps(ca_a: Floats, ca_b: Floats) -> Floats:
 
 def shift_from(ca_a: Floats, ca_b: Floats, reference: Ints) -> Floats:
     """Each residue's mean D to the `reference` residues (the MELO paper's Fig. 5)."""
-    blocks = np.array_split(reference, -(-len(reference) * len(ca_a) // (8 * BLOCK_CELLS)))
+    blocks = np.array_split(reference, math.ceil(len(reference) * len(ca_a) / (8 * BLOCK_CELLS)))
     sums = sum(np.abs(shifts(ca_a, ca_b, rows, slice(None))).sum(axis=0) for rows in blocks)
     others = len(reference) - np.isin(np.arange(len(ca_a)), reference)
     return sums / np.maximum(others, 1)
@@ -160,7 +163,7 @@ def _fragment_seeds(count: int) -> Floats:
     """(seeds, count) weights of 1 on fragments of the whole length, a half, a quarter and so on."""
     position = np.arange(count)
     seeds = []
-    for size in {max(count >> halvings, min(count, 4)) for halvings in (0, 1, 2, 3, 4, 6)}:
+    for size in {max(count // 2**halvings, min(count, 4)) for halvings in (0, 1, 2, 3, 4, 6)}:
         starts = np.unique(np.linspace(0, count - size, min(TM_SEEDS_PER_LENGTH, 2 * count // size)).astype(int))
         seeds.append((position >= starts[:, None]) & (position < starts[:, None] + size))
     return np.concatenate(seeds).astype(float)

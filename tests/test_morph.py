@@ -167,7 +167,16 @@ def test_a_bad_number_of_frames_is_refused(frames):
     assert "2 to 500 frames" in refusal(clean().morph, frames)
 
 
-@pytest.mark.parametrize("pair", ["2oug/6c6s", "1cfd/1cll", "1lfh/1lfg", "6byy/6bz1", "1mbn/1mbo", "2vgl/2xa7"])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "2oug/6c6s",
+        "1cfd/1cll",
+        "6byy/6bz1",
+        "1mbn/1mbo",
+        *(pytest.param(large, marks=pytest.mark.slow) for large in ("1lfh/1lfg", "2vgl/2xa7")),
+    ],
+)
 def test_real_motions(pair):
     result = melo_core.compare(*map(protein, pair.split("/")))
     morph = result.morph()

@@ -6,9 +6,10 @@
 from .contact_changes import find_contacts
 from .interfaces import find_interfaces
 from .ligands import find_ligands, measure_pockets
+from .mutations import find_mutation_sites
 from .paired import PairedAtoms
 from .rows import Contact, Interface, Ligand, MutationSite, Row, SideChain
-from .side_chains import find_mutation_sites, find_side_chains
+from .side_chains import find_side_chains
 
 __all__ = [
     "Contact",

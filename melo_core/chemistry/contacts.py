@@ -16,11 +16,12 @@ from ..base.arrays import Bools, Floats, Ints, run_starts
 from ..base.geometry import cosines, distances
 from ..base.lazy import lazy
 from .molecules import residue_label
-from .paired import PairedAtoms, Side
+from .paired import PairedAtoms, StructureAtoms
 from .residues import (
     ACCEPTOR,
     ANION,
     APOLAR,
+    ATOMS_PER_RESIDUE,
     CA,
     CATION,
     CB,
@@ -33,7 +34,6 @@ from .residues import (
     OXT,
     PARENT,
     ROLES,
-    SLOTS,
     THIOL,
     C,
     N,
@@ -63,7 +63,9 @@ KINDS = (
     Kind("hydrophobic", 4.0, 6.0, 0.5),
 )
 COVALENT, DISULFIDE, COORDINATED, SALT_BRIDGE, HYDROGEN_BOND, HYDROPHOBIC = range(len(KINDS))
-NEAR, FAR, WEIGHT = (np.array(column) for column in list(zip(*KINDS, strict=True))[1:])
+NEAR = np.array([kind.near for kind in KINDS])
+FAR = np.array([kind.far for kind in KINDS])
+WEIGHT = np.array([kind.weight for kind in KINDS])
 
 # The angles of a hydrogen bond: at least 90° at either end, less 5° for coordinate error; and at least 120° at the
 # hydrogen of a backbone N, which is at most 42° between N–H and the line to the acceptor.
@@ -80,6 +82,10 @@ class Found:
     second: Ints
     distance: Floats
 
+    @classmethod
+    def of(cls, items: list[tuple[int, int, int, float]]) -> Found:
+        return cls(*(np.array(values) for values in zip(*items, strict=True)))
+
     def items(self) -> list[tuple[int, int, int, float]]:
         columns = self.kind, self.first, self.second, self.distance
         return list(zip(*(column.tolist() for column in columns), strict=True))
@@ -90,19 +96,19 @@ class Found:
 
 @dataclass(frozen=True, eq=False)
 class Atoms:
-    """The atoms of one structure that can make a contact: 15 slots for each pair, then those of the ligands.
+    """The atoms of one structure that can make a contact: 15 for each pair, then those of the ligands.
 
     `group` is pair × 4 + the group within the residue, and continues with two groups, polar and apolar, for each
     of the comparison's sites. `stem` is the position of the atom that each hangs on, and NaN in ligands.
     """
 
-    side: Side
+    side: StructureAtoms
     rows: Ints
     xyz: Floats
     stem: Floats
     roles: Ints
     group: Ints
-    anchor: Ints  # for an atom of a covalently attached ligand, the pair that holds it; else -1
+    attached_to: Ints  # for an atom of a covalently attached ligand, the pair that holds it; else -1
 
     @classmethod
     def of(cls, paired: PairedAtoms, number: int) -> Atoms:
@@ -115,15 +121,18 @@ class Atoms:
         starts = starts[side.rows[starts, N] >= 0]
         roles[starts[side.protein.atoms.number[side.rows[starts, N]] == 1], N] |= DONOR | CATION
         group = np.where(GROUP[side.codes] >= 0, GROUPS * np.arange(count)[:, None] + GROUP[side.codes], -1)
-        xyz, anchor = side.xyz.reshape(-1, 3), np.full(roles.size, -1)
-        stem = xyz.take((SLOTS * np.arange(count)[:, None] + PARENT[side.codes]).ravel(), axis=0)
-        parts = [(side.rows.ravel(), xyz, stem, roles.ravel(), group.ravel(), anchor)]
+        xyz, attached_to = side.xyz.reshape(-1, 3), np.full(roles.size, -1)
+        stem = xyz.take((ATOMS_PER_RESIDUE * np.arange(count)[:, None] + PARENT[side.codes]).ravel(), axis=0)
+        parts = [(side.rows.ravel(), xyz, stem, roles.ravel(), group.ravel(), attached_to)]
         for index, site in enumerate(paired.sites):
-            if (bound := (site.a, site.b)[number]) and site.kind not in ("buffer", "glycan"):
+            bound = site.a if number == 0 else site.b
+            if bound and site.kind not in ("buffer", "glycan"):
                 molecule, own = bound.molecule, bound.molecule.roles()
                 own_group = GROUPS * count + 2 * index + (own == APOLAR)
-                anchor = np.full(len(own), -1 if bound.attached is None else bound.attached)
-                parts.append((molecule.rows, molecule.xyz, np.full_like(molecule.xyz, np.nan), own, own_group, anchor))
+                attached_to = np.full(len(own), -1 if bound.attached is None else bound.attached)
+                parts.append(
+                    (molecule.rows, molecule.xyz, np.full_like(molecule.xyz, np.nan), own, own_group, attached_to)
+                )
         return cls(side, *(np.concatenate(column) for column in zip(*parts, strict=True)))
 
     @lazy
@@ -149,10 +158,11 @@ class Atoms:
         Protein atoms that are also in touch in the structure `unless_in` are passed over, which saves most of the work.
         """
         is_apolar = self.roles == APOLAR
-        polar = self._pairs((self.roles > 0) & ~is_apolar | (self.anchor >= 0), limits[:HYDROPHOBIC].max())
+        polar = self._pairs(((self.roles > 0) & ~is_apolar) | (self.attached_to >= 0), limits[:HYDROPHOBIC].max())
         apolar = self._pairs(is_apolar, limits[HYDROPHOBIC])
         pairs = np.concatenate([polar, apolar])
         if unless_in:
+            # Its ligands are others, so their distances mean nothing, and those pairs all stay.
             there = distances(*unless_in.xyz.take(pairs.T, axis=0, mode="clip"))
             limit = np.where(self.roles[pairs[:, 0]] & THIOL, FAR[DISULFIDE], FAR[HYDROGEN_BOND])
             pairs = pairs[(there > limit) | (pairs[:, 1] >= self.ligands_start)]
@@ -190,10 +200,10 @@ class Atoms:
             return (one & role > 0) & (other & partner > 0) | (one & partner > 0) & (other & role > 0)
 
         is_bond = between(DONOR, ACCEPTOR) & (distance <= limits[HYDROGEN_BOND])
-        ends = np.stack([first[is_bond], second[is_bond]])
-        is_bond[is_bond] = self._faces(ends.ravel(), ends[::-1].ravel()).reshape(2, -1).all(axis=0)
+        one_end, other_end = first[is_bond], second[is_bond]
+        is_bond[is_bond] = self._faces(one_end, other_end) & self._faces(other_end, one_end)
         conditions = [
-            (self.anchor[second] == first // SLOTS) & (other != METAL),
+            (self.attached_to[second] == first // ATOMS_PER_RESIDUE) & (other != METAL),
             between(THIOL, THIOL),
             between(LIGATES, METAL),
             between(CATION, ANION),
@@ -207,22 +217,24 @@ class Atoms:
         """Whether each partner lies where the atom can make a hydrogen bond. What is unknown (NaN) passes."""
         line = self.xyz[partners] - self.xyz[atoms]
         faces = ~(cosines(self.stem[atoms] - self.xyz[atoms], line) > END_COSINE)
-        amides = np.flatnonzero((atoms % SLOTS == N) & (atoms < self.ligands_start))
-        faces[amides] &= ~(cosines(self._amide_directions[atoms[amides] // SLOTS], line[amides]) < AMIDE_COSINE)
+        amides = np.flatnonzero((atoms % ATOMS_PER_RESIDUE == N) & (atoms < self.ligands_start))
+        faces[amides] &= ~(
+            cosines(self._amide_directions[atoms[amides] // ATOMS_PER_RESIDUE], line[amides]) < AMIDE_COSINE
+        )
         return faces
 
     def partner(self, paired: PairedAtoms, atom: int) -> tuple[str, str, str]:
         """The residue's name and label, and the atom's name. Paired residues are named as in the first structure."""
         if atom < self.ligands_start:
-            pair, slot = divmod(atom, SLOTS)
-            return paired.sides[0].name(pair), paired.labels[pair], NAMES.item(self.side.codes.item(pair), slot)
+            pair, column = divmod(atom, ATOMS_PER_RESIDUE)
+            return paired.sides[0].name(pair), paired.labels[pair], NAMES.item(self.side.codes.item(pair), column)
         protein, row = self.side.protein, self.rows[atom]
         return str(protein.atoms.residue_name[row]), residue_label(protein, row), str(protein.atoms.name[row])
 
     def shown(self, atom: int) -> tuple[int, ...]:
         """The rows of the residue that has this atom."""
         if atom < self.ligands_start:
-            return self.side.atoms_of([atom // SLOTS])
+            return self.side.atoms_of([atom // ATOMS_PER_RESIDUE])
         start, number = self.ligands_start, self.side.protein.atoms.number
         rows = self.rows[start:][self.group[start:] // 2 == self.group[atom] // 2]
         return tuple(rows[number[rows] == number[self.rows[atom]]].tolist())

@@ -87,9 +87,9 @@ def _buried_areas(paired: PairedAtoms, one: Bools, other: Bools) -> list[float |
     if not paired.has_side_chains:
         return [None, None]
     pairs = np.flatnonzero(one | other)
-    at, slot = np.nonzero(paired.shared[pairs])
+    at, column = np.nonzero(paired.shared[pairs])
     pair = pairs[at]
-    return [round(buried_area(s.xyz[pair, slot], NAMES[s.codes[pair], slot], one[pair]), 1) for s in paired.sides]
+    return [round(buried_area(s.xyz[pair, column], NAMES[s.codes[pair], column], one[pair]), 1) for s in paired.sides]
 
 
 def buried_area(xyz: Floats, names: Strings, is_first: Bools) -> float:

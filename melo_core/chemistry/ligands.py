@@ -37,7 +37,7 @@ def find_ligands(paired: PairedAtoms) -> tuple[Ligand, ...]:
     """Every molecule bound to the paired residues: those of one structure first, the largest first, buffer last."""
 
     def rank(site: Site) -> tuple:
-        tier = max(KINDS.index(site.kind) - KINDS.index("modification"), 0)
+        tier = max(KINDS.index(site.kind), KINDS.index("modification"))  # the kinds up to that one rank alike
         return tier, len(site.present), -len(site.pocket)
 
     return tuple(_row(paired, site) for site in sorted(paired.sites, key=rank))

@@ -11,7 +11,7 @@ from ..base.geometry import Transform
 from ..base.neighbours import nearest_distances
 from ..structure import Protein
 from ..structure.locations import SAME_PLACE
-from .residues import FLIPPED, SLOTS, side_chain_shifts, slot_of
+from .residues import ATOMS_PER_RESIDUE, FLIPPED, column_of, side_chain_shifts
 
 
 def ligand_trades_places(a: Protein, b: Protein, rows_a: Ints, rows_b: Ints, fit: Transform) -> bool:
@@ -43,14 +43,14 @@ def side_chain_locations(protein: Protein, residues: Ints, main: Floats) -> dict
     found: dict[int, dict[str, Floats]] = defaultdict(dict)
     for row in np.flatnonzero((atoms.altloc != "") & np.isin(protein.residue_of_atom, residues)).tolist():
         residue = protein.residue_of_atom.item(row)
-        position, slot = position_of[residue], slot_of(protein.letters.item(residue), atoms.name.item(row))
-        if slot is not None and np.isfinite(atoms.xyz[row]).all():
-            found[position].setdefault(atoms.altloc.item(row), main[position].copy())[slot] = atoms.xyz[row]
+        position, column = position_of[residue], column_of(protein.letters.item(residue), atoms.name.item(row))
+        if column is not None and np.isfinite(atoms.xyz[row]).all():
+            found[position].setdefault(atoms.altloc.item(row), main[position].copy())[column] = atoms.xyz[row]
     return {position: np.array(list(locations.values())) for position, locations in found.items()}
 
 
 def has_location(locations: Floats, wanted: Floats, code: int) -> bool:
     """Whether one of a side chain's (locations, 15, 3) positions is the `wanted` (15, 3), each on its own backbone."""
-    flipped = np.broadcast_to(FLIPPED[code], (len(locations), SLOTS))
+    flipped = np.broadcast_to(FLIPPED[code], (len(locations), ATOMS_PER_RESIDUE))
     shifts = side_chain_shifts(locations, np.broadcast_to(wanted, locations.shape), flipped)
     return bool(shifts.min() < SAME_PLACE)

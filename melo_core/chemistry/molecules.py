@@ -95,15 +95,16 @@ class Molecule:
         degree = np.bincount(atom, minlength=count)
         end = is_o & (degree == 1)
         ends = np.bincount(atom, end[other], count)
-        is_acid = (ends >= 2) & ~is_n | (elements == "P")
+        is_acid = ((ends >= 2) & ~is_n) | (elements == "P")
         anion = end & (np.bincount(atom, is_acid[other], count) > 0)
         is_long = np.bincount(atom, distances(self.xyz[atom], self.xyz[other]), count) > HYDROXYL_BOND
         metals = np.array([is_metal(element) for element in elements.tolist()])
         holds_metal = (cdist(self.xyz, self.xyz[metals]) < LONGEST_BOND).any(axis=1)
         free_n = is_n & (degree < 3) & ~holds_metal
+        is_halide = (degree == 0) & _among(elements, {"CL", "BR", "I", "F"})
         roles = np.zeros(count, dtype=int)
-        roles[is_o | free_n | (degree == 0) & _among(elements, {"CL", "BR", "I", "F"})] |= ACCEPTOR
-        roles[end & is_long & ~anion | free_n] |= DONOR
+        roles[is_o | free_n | is_halide] |= ACCEPTOR
+        roles[(end & is_long & ~anion) | free_n] |= DONOR
         roles[anion] |= ANION
         roles[is_c & (np.bincount(atom, (is_n | is_o)[other], count) == 0)] |= APOLAR
         roles[metals] |= METAL
@@ -321,7 +322,7 @@ def _in_one_strand(protein: Protein, sugars: Ints, has_phosphate: Bools) -> Bool
     steps = np.diff(atoms.number[sugars])
     is_near = distances(atoms.xyz[sugars[:-1]], atoms.xyz[sugars[1:]]) < NEXT_NUCLEOTIDE
     is_inside = has_phosphate[1:] & (atoms.chain[sugars[1:]] != "")
-    return same_chain & ((steps > 1) | (steps == 1) & (is_near | is_inside))
+    return same_chain & ((steps > 1) | ((steps == 1) & (is_near | is_inside)))
 
 
 def _are_clashes(bonds: Ints, residue: Ints) -> Bools:

@@ -17,15 +17,15 @@ from ..structure import Protein
 from ..structure.names import STANDARD_NAMES
 from .locations import has_location, side_chain_locations
 from .molecules import Molecule, find_molecules
-from .residues import CB, FLIPPED, LETTERS, NAMES, C, O, codes_of, observed_rows, slots_of
+from .residues import CB, FLIPPED, LETTERS, NAMES, C, O, codes_of, columns_of, observed_rows
 from .sites import Bound, Site, bind, match_sites
 
 LONGEST_PEPTIDE = 30  # residues; a longer chain without a partner is a subunit, not a ligand
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """One structure's half of the residue pairs. Arrays have one row per pair and one column per slot."""
+class StructureAtoms:
+    """One structure's half of the residue pairs. Arrays have one row per pair and one column per atom."""
 
     protein: Protein
     index: Ints
@@ -33,7 +33,7 @@ class Side:
     @lazy
     def _layout(self) -> tuple[Ints, Ints]:
         codes = codes_of(self.protein.letters)
-        return codes, slots_of(self.protein, codes)
+        return codes, columns_of(self.protein, codes)
 
     @lazy
     def codes(self) -> Ints:
@@ -85,8 +85,8 @@ class Side:
 
     def _molecules(self, compared: Bools) -> list[Molecule]:
         protein, heavy = self.protein, self.protein.heavy
-        codes, slots = self._layout
-        unknown = np.flatnonzero((slots < 0) & (codes != LETTERS.index("X"))[heavy.residue] & compared[heavy.residue])
+        codes, columns = self._layout
+        unknown = np.flatnonzero((columns < 0) & (codes != LETTERS.index("X"))[heavy.residue] & compared[heavy.residue])
         standard = set(STANDARD_NAMES.values())
         extra = [heavy.row[atom] for atom in unknown if protein.keys[heavy.residue[atom]].name not in standard]
         is_peptide = (np.bincount(protein.chain) <= LONGEST_PEPTIDE)[protein.chain] & ~compared
@@ -139,8 +139,8 @@ class PairedAtoms:
         return len(self.index_a)
 
     @lazy
-    def sides(self) -> tuple[Side, Side]:
-        return Side(self.a, self.index_a), Side(self.b, self.index_b)
+    def sides(self) -> tuple[StructureAtoms, StructureAtoms]:
+        return StructureAtoms(self.a, self.index_a), StructureAtoms(self.b, self.index_b)
 
     @lazy
     def labels(self) -> list[str]:

@@ -1,6 +1,7 @@
 """The atoms of the twenty amino acids and what each can bind, and a protein's atoms laid out in that order.
 
-Each residue has 15 slots: N, CA, C, O, OXT, then the side chain. Its χ angles run along the first side-chain slots.
+A residue is a row of 15 columns, one for each atom: N, CA, C, O, OXT, then the side chain. Its χ angles run along
+the first columns of the side chain.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from ..structure import Protein
 from ..structure.names import NEUTRAL_NAMES
 
 N, CA, C, O, OXT, CB = range(6)  # noqa: E741
-SLOTS = 15
+ATOMS_PER_RESIDUE = 15
 
 DONOR, ACCEPTOR, CATION, ANION, APOLAR, THIOL, LIGATES, METAL = (1 << bit for bit in range(8))
 _ROLE_OF_CODE = {"d": DONOR, "a": ACCEPTOR, "+": CATION, "-": ANION, "c": APOLAR, "s": THIOL, "l": LIGATES}
@@ -64,11 +65,11 @@ LETTERS = "".join(_SIDE_CHAINS)
 AMINE, CARBONYL, POLAR_SIDE, APOLAR_SIDE = range(4)
 GROUPS = 4
 
-# One row for each of LETTERS, one column for each slot.
-NAMES = np.full((len(LETTERS), SLOTS), "", dtype="U4")
+# One row for each of LETTERS, one column for each atom.
+NAMES = np.full((len(LETTERS), ATOMS_PER_RESIDUE), "", dtype="U4")
 ROLES = np.zeros(NAMES.shape, dtype=int)
 PARENT = np.zeros(NAMES.shape, dtype=int)
-FLIPPED = np.tile(np.arange(SLOTS), (len(LETTERS), 1))
+FLIPPED = np.tile(np.arange(ATOMS_PER_RESIDUE), (len(LETTERS), 1))
 GROUP = np.full(NAMES.shape, -1)
 
 
@@ -76,12 +77,12 @@ def _fill_tables() -> None:
     for code, (letter, side_chain) in enumerate(_SIDE_CHAINS.items()):
         atoms = [atom.replace("<", ":").split(":") for atom in f"{_BACKBONE} {side_chain}".split()]
         names = [atom[0] for atom in atoms]
-        for slot, (name, parent, *roles) in enumerate(atoms):
-            NAMES[code, slot], PARENT[code, slot] = name, names.index(parent)
-            ROLES[code, slot] = sum(_ROLE_OF_CODE[role] for role in "".join(roles))
+        for column, (name, parent, *roles) in enumerate(atoms):
+            NAMES[code, column], PARENT[code, column] = name, names.index(parent)
+            ROLES[code, column] = sum(_ROLE_OF_CODE[role] for role in "".join(roles))
         for pair in _EXCHANGED.get(letter, "").split():
-            slots = [names.index(name) for name in pair.split("=")]
-            FLIPPED[code, slots] = slots[::-1]
+            columns = [names.index(name) for name in pair.split("=")]
+            FLIPPED[code, columns] = columns[::-1]
     ROLES[LETTERS.index("P"), N] = 0
     roles = ROLES | np.take_along_axis(ROLES, FLIPPED, axis=1)
     GROUP[roles > 0] = POLAR_SIDE
@@ -90,34 +91,34 @@ def _fill_tables() -> None:
 
 
 _fill_tables()
-_SLOT = {(LETTERS[code], str(name)): slot for (code, slot), name in np.ndenumerate(NAMES) if name}
-_SLOT |= {(letter, alias): _SLOT[letter, name] for (letter, alias), name in ALIASES.items()}
-_COLUMN = {name: column for column, name in enumerate(dict.fromkeys(name for _, name in _SLOT))}
-_SLOT_TABLE = np.array([[_SLOT.get((letter, name), -1) for name in [*_COLUMN, ""]] for letter in LETTERS])
+_COLUMN_OF = {(LETTERS[code], str(name)): column for (code, column), name in np.ndenumerate(NAMES) if name}
+_COLUMN_OF |= {(letter, alias): _COLUMN_OF[letter, name] for (letter, alias), name in ALIASES.items()}
+_NAME_INDEX = {name: index for index, name in enumerate(dict.fromkeys(name for _, name in _COLUMN_OF))}
+_COLUMN_TABLE = np.array([[_COLUMN_OF.get((letter, name), -1) for name in [*_NAME_INDEX, ""]] for letter in LETTERS])
 
 
 def codes_of(letters: Strings) -> Ints:
     """The row of the tables for each one-letter code."""
-    return np.array([LETTERS.find(letter) % len(LETTERS) for letter in letters.tolist()], dtype=int)
+    return np.array([LETTERS.index(letter if letter in LETTERS else "X") for letter in letters.tolist()], dtype=int)
 
 
-def slot_of(letter: str, atom_name: str) -> int | None:
-    """The slot of one atom of an amino acid, if it has one."""
-    return _SLOT.get((letter, atom_name))
+def column_of(letter: str, atom_name: str) -> int | None:
+    """The column of one atom of an amino acid, if it has one."""
+    return _COLUMN_OF.get((letter, atom_name))
 
 
-def slots_of(protein: Protein, codes: Ints) -> Ints:
-    """The slot of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
-    column = np.fromiter(map(_COLUMN.get, protein.heavy.name.tolist(), repeat(-1)), int)
-    return _SLOT_TABLE[codes[protein.heavy.residue], column]
+def columns_of(protein: Protein, codes: Ints) -> Ints:
+    """The column of each of the protein's heavy atoms, given each residue's code; -1 for an atom that has none."""
+    name = np.fromiter(map(_NAME_INDEX.get, protein.heavy.name.tolist(), repeat(-1)), int)
+    return _COLUMN_TABLE[codes[protein.heavy.residue], name]
 
 
-def observed_rows(protein: Protein, codes: Ints, slots: Ints) -> Ints:
+def observed_rows(protein: Protein, codes: Ints, columns: Ints) -> Ints:
     """(residues, 15) rows of `protein.atoms`; -1 for an atom that is missing, rebuilt or has no occupancy."""
     heavy = protein.heavy
-    known = (slots >= 0) & is_occupied(protein, heavy.row) | (slots == CA)
-    rows = np.full((len(protein), SLOTS), -1)
-    rows[heavy.residue[known], slots[known]] = heavy.row[known]
+    known = ((columns >= 0) & is_occupied(protein, heavy.row)) | (columns == CA)
+    rows = np.full((len(protein), ATOMS_PER_RESIDUE), -1)
+    rows[heavy.residue[known], columns[known]] = heavy.row[known]
     rows[protein.was_rebuilt, CB:] = -1
     _order_methyls(protein, rows, codes)
     return rows
@@ -159,10 +160,10 @@ def _order_methyls(protein: Protein, rows: Ints, codes: Ints) -> None:
     """Old entries and some force fields name the two methyl groups of Val and Leu the other way round."""
     is_leucine = codes == LETTERS.index("L")
     residues = np.flatnonzero(is_leucine | (codes == LETTERS.index("V")))[:, None]
-    slots = np.where(is_leucine[residues], [CB, CB + 1, CB + 2, CB + 3], [CA, CB, CB + 1, CB + 2])
-    own = rows[residues, slots]
+    columns = np.where(is_leucine[residues], [CB, CB + 1, CB + 2, CB + 3], [CA, CB, CB + 1, CB + 2])
+    own = rows[residues, columns]  # the atom before the fork, the fork, and its two methyl groups
     xyz = protein.atoms.xyz[own]
     is_whole = (own >= 0).all(axis=1)
     wrong = (np.linalg.det(xyz[:, [0, 2, 3]] - xyz[:, 1:2]) > 0) & is_whole
-    rows[residues[~is_whole], slots[~is_whole, 2:]] = -1  # there is no telling which is which
-    rows[residues[wrong], slots[wrong, 2:]] = own[wrong, :1:-1]
+    rows[residues[~is_whole], columns[~is_whole, 2:]] = -1  # there is no telling which is which
+    rows[residues[wrong], columns[wrong, 2:]] = own[wrong][:, [3, 2]]

@@ -120,20 +120,20 @@ def bind(
             bonded[bonded] = _are_bonds(protein, close["j"][bonded])
         if molecule.kind not in POLYMERS and _is_part_of_chain(molecule, elements[bonded], names[bonded]):
             continue
-        anchors = heavy.residue[close["j"][bonded]]
+        bonded_residues = heavy.residue[close["j"][bonded]]
         ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
         enclosure = _enclosure(molecule, tree) if detail == "side chains" else None
-        kind = _kind(molecule, protein.letters[anchors], ligating, enclosure)
+        kind = _kind(molecule, protein.letters[bonded_residues], ligating, enclosure)
         others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
         is_own = np.sum(touches & compared[residue]) >= NEIGHBOUR_SHARE * others
         if kind == "ligand" and enclosure is not None and enclosure < BRUSHING_ATOMS:
             is_own = False
-        attached = next((int(index) for index in pair_of_residue[anchors] if index >= 0), None)
+        attached = next((int(index) for index in pair_of_residue[bonded_residues] if index >= 0), None)
         pocket, around = (frozenset(pairs.tolist()) - {-1} for pairs in (pair[touches], pair))
         if kind == "nucleic acid":
             is_own |= len(pocket) >= STRAND_POCKET
-        elif len(anchors) and kind != "peptide":
-            is_own = attached is not None or (kind == "ligand" and compared[anchors].any())
+        elif len(bonded_residues) and kind != "peptide":
+            is_own = attached is not None or (kind == "ligand" and compared[bonded_residues].any())
         found.append(Bound(molecule, kind, pocket, around, attached, bool(is_own and pocket)))
     return _with_cofactor_ions(found)
 

@@ -8,6 +8,7 @@ from ..base.arrays import Bools, Ints, Strings
 from .backbone import UNDEFINED, Angles, Bonds
 
 LOOP = "-"
+NO_PARTNER = -1
 BOND_ENERGY_LIMIT = -0.5  # kcal/mol; weaker bonds build no structure
 BEND_ANGLE = 70.0  # degrees of kappa
 POLYPROLINE_PHI, POLYPROLINE_PSI, POLYPROLINE_TOLERANCE = -75.0, 145.0, 29.0  # degrees
@@ -42,7 +43,7 @@ class _Ladder:
 
 def secondary_structure(donated: Bonds, angles: Angles, fragment: Ints) -> Strings:
     """One of H, G, I, P, E, B, T, S or - for each residue."""
-    pattern = _Pattern(np.where(donated.energy < BOND_ENERGY_LIMIT, donated.partner, -9), fragment)
+    pattern = _Pattern(np.where(donated.energy < BOND_ENERGY_LIMIT, donated.partner, NO_PARTNER), fragment)
     letters = np.full(len(fragment), LOOP)
     for ladder in _bulges_joined(_ladders(pattern), fragment):
         for ends in ((ladder.i_first, ladder.i_last), (ladder.j_first, ladder.j_last)):

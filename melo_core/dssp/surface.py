@@ -1,5 +1,6 @@
 """Solvent-accessible area with DSSP's radii, by zsasa where it is installed and by FreeSASA otherwise."""
 
+import math
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -125,11 +126,13 @@ def sphere_areas(xyz: Floats, radii: Floats, rows: Ints, *, quick: bool = False)
     if not len(rows):
         return areas
     measure = _host_function or METHODS[area_method()]
-    measure = _zsasa_single_precision if quick and measure is zsasa_areas else measure
+    if quick and measure is zsasa_areas:
+        measure = _zsasa_single_precision
     xyz = _in_own_frame(xyz, xyz.take(rows, axis=0))
     slabs = [rows]
     if len(rows) > ATOMS_PER_CALL:
-        slabs = list(map(np.sort, np.array_split(rows[np.argsort(xyz[rows, 0])], -(-len(rows) // ATOMS_PER_CALL))))
+        along_x = rows[np.argsort(xyz[rows, 0])]
+        slabs = [np.sort(slab) for slab in np.array_split(along_x, math.ceil(len(rows) / ATOMS_PER_CALL))]
     for slab in slabs:
         progress.step("Measuring the surface")
         atoms = np.concatenate([slab, _neighbours(xyz, slab)])

@@ -43,8 +43,10 @@ def _grow(terms: Floats, seeds: Ints) -> Ints:
             distinct = np.sort(np.unique(weights @ tags, return_index=True)[1])
             members, sums = members[distinct], sums[distinct]
         fits = best_fits(sums)
-        sizes = sums[:, 0] * (dot(fits, sums) <= MAX_RMSD**2 * sums[:, 0])
-        if sizes[best := sizes.argmax()] > len(core):
+        counts = sums[:, 0]
+        sizes = np.where(dot(fits, sums) <= MAX_RMSD**2 * counts, counts, 0)
+        best = sizes.argmax()
+        if sizes[best] > len(core):
             (core,) = members[best].nonzero()
             if len(core) == len(terms):
                 break

@@ -10,11 +10,12 @@ from scipy.spatial import cKDTree
 from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
 from ..base.geometry import distances
 from ..chemistry.molecules import LONGEST_BOND, covalent_bonds, element_of, is_metal
-from ..chemistry.paired import PairedAtoms, Side
+from ..chemistry.paired import PairedAtoms, StructureAtoms
 from ..chemistry.residues import ALIASES
 from ..structure.trace import TRACE_ATOM
 
 FALSE_BONDS = 0.04  # of a ligand's bonds; in old models, some atoms are too close without being bonded
+LARGEST_STRAIN = 0.6  # Å by which a bond's length may differ between the structures
 _OF_EVERY_RESIDUE = ("N", "CA", "C", "O", "OXT", "CB")
 
 
@@ -86,7 +87,7 @@ def shared_atoms(paired: PairedAtoms) -> SharedAtoms:
 def _is_short(bonds: Ints, start: Floats, end: Floats) -> Bools:
     """Whether a bond of one structure is at most strained in the other; atoms two bonds apart are farther."""
     before, after = distances(*start[bonds.T]), distances(*end[bonds.T])
-    return np.abs(after - before) < 0.6
+    return np.abs(after - before) < LARGEST_STRAIN
 
 
 def _coordination(xyz: Floats, metals: Bools, elements: Strings) -> Ints:
@@ -111,7 +112,7 @@ def _protein_atoms(paired: PairedAtoms) -> tuple[np.ndarray, ...]:
     return rows_a, rows_b, names, elements, pair, pair
 
 
-def _rows_by_name(side: Side) -> dict[tuple[int, str], int]:
+def _rows_by_name(side: StructureAtoms) -> dict[tuple[int, str], int]:
     protein, heavy = side.protein, side.protein.heavy
     pairs, letters = side.pair_of_residue[heavy.residue].tolist(), protein.letters[heavy.residue].tolist()
     columns = zip(pairs, letters, heavy.name.tolist(), heavy.row.tolist(), strict=True)

@@ -23,6 +23,7 @@ from .atoms import SharedAtoms
 from .relaxation import ATOM_WAVES, between, relaxed_atoms, relaxed_backbone, relaxed_trace, smoothing
 
 LEAST_OWN_TURN = 5  # residues; a shorter flexible stretch has no rotation of its own
+STRAIGHT_COSINE = 0.9  # of an angle within 26° of a line
 
 
 def morph_path(paired: PairedAtoms, atoms: SharedAtoms, links: Ints, times: Floats) -> Floats:
@@ -37,9 +38,10 @@ def morph_path(paired: PairedAtoms, atoms: SharedAtoms, links: Ints, times: Floa
         path[own] = np.einsum("tij,ajt->ait", rotation, inside) + translation.T
     # Two atoms that trade places would meet in one point, and have no direction to part in.
     path[:, :, 1:-1] += np.random.default_rng(0).normal(0, 1e-3, (len(path), 3, 1))
-    bodies = [each.indices for index, each in enumerate(paired.segments) if each.kind != "flexible" or not index]
+    bodies = [each.indices for index, each in enumerate(paired.segments) if each.kind != "flexible" or index == 0]
     trace = relaxed_trace(atoms, path[atoms.ca], links, bodies, times)
-    path += (trace - path[atoms.ca])[atoms.carrier] * (atoms.pair >= 0)[:, None, None]
+    in_protein = atoms.pair >= 0
+    path[in_protein] += (trace - path[atoms.ca])[atoms.pair[in_protein]]
     carried = path.copy()
     placed = _hang_peptides(atoms, path, rotations, segment, times)
     path[placed] = relaxed_backbone(atoms, path[placed], placed, times)
@@ -157,8 +159,9 @@ def _hang_peptides(atoms: SharedAtoms, path: Floats, rotations: Floats, segment:
     twist = (_spherical(atoms.end[c] - atoms.end[before], last)[2][:, None] * times)[:, None]
     axes = _axes(line, np.cos(twist) * side + np.sin(twist) * normal)
     for atom, ca in ((c, before), (n, after)):
-        ends = (_spherical(xyz[atom] - xyz[ca], axes[..., at]) for at, xyz in ((0, atoms.start), (-1, atoms.end)))
-        path[atom] = path[ca] + _swung(next(ends), next(ends), axes, times)
+        start = _spherical(atoms.start[atom] - atoms.start[ca], axes[..., 0])
+        end = _spherical(atoms.end[atom] - atoms.end[ca], axes[..., -1])
+        path[atom] = path[ca] + _swung(start, end, axes, times)
     return np.unique([c, n, before, after])
 
 
@@ -207,9 +210,8 @@ def _spanning_tree(atoms: SharedAtoms, placed: list[int]) -> tuple[Ints, Ints]:
                 if atom in level or residue[atom] != residue[parent]:
                     continue
                 known = [other for other in neighbours[parent] if other in level]
-                known += [
-                    other for near in known[:1] for other in neighbours[near] if other in level and other != parent
-                ]
+                if known:
+                    known += [other for other in neighbours[known[0]] if other in level and other != parent]
                 level[atom] = 1 + max(level[other] for other in [parent, *known[:2]])
                 waiting.append(atom)
                 if len(known) >= 2:
@@ -232,4 +234,4 @@ def _spanning_tree(atoms: SharedAtoms, placed: list[int]) -> tuple[Ints, Ints]:
 def _is_bent(atoms: SharedAtoms, centre: int, first: int, second: int) -> bool:
     """Three atoms in a line, as in a nitrile or across a metal, have no orientation about it."""
     arms = (_unit(xyz[[first, second]] - xyz[centre]) for xyz in (atoms.start, atoms.end))
-    return all(abs(one @ other) < 0.9 for one, other in arms)
+    return all(abs(one @ other) < STRAIGHT_COSINE for one, other in arms)

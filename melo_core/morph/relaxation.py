@@ -194,9 +194,11 @@ def _clashes(path: Floats, limit: float, bonded: Ints, times: Floats) -> Restrai
     """Lower bounds for the atoms that come near `limit` in some frame, but never above their distance at an end."""
     count, sampled = len(path), range(1, len(times) - 1, max(len(times) // 14, 1))
     found = [cKDTree(path[:, :, at], balanced_tree=False).query_pairs(limit, output_type="ndarray") for at in sampled]
+    # Each pair as one number, so that the bonded ones can be taken out.
     keys = np.setdiff1d(np.concatenate(found) @ [count, 1], np.sort(bonded, axis=1) @ [count, 1])
     pairs = np.column_stack(np.divmod(keys, count))
-    ends = np.linalg.norm(np.subtract(*path[:, :, [0, -1]][pairs.T]), axis=1)
+    at_ends = path[:, :, [0, -1]]
+    ends = np.linalg.norm(at_ends[pairs[:, 0]] - at_ends[pairs[:, 1]], axis=1)
     return Restraints.of(pairs, np.minimum(ends.min(axis=1, keepdims=True), limit), np.inf, CLASH_WEIGHT, times)
 
 

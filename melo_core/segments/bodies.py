@@ -1,6 +1,6 @@
 """Gives each residue pair to one of some known rigid bodies, or calls it flexible.
 
-A body is a row of summed `geometry.pair_terms`. How far a residue may stray from it follows the noise of the two
+A body is a row of summed `geometry.pair_terms`. How far a residue may lie from it follows the noise of the two
 structures, and every change of body along a chain has a price.
 """
 
@@ -34,17 +34,17 @@ OUTLIER_SLOPE = 0.05
 REACH_PER_SCALE = 2.5
 # The misfit that a body must save to be worth its six parameters and a line in the report.
 BODY_PRICE = 20.0
-# About four turns of helix. Shorter pieces keep their shape in almost any change.
+# About four turns of helix. Shorter stretches keep their shape in almost any change.
 MIN_BODY_RESIDUES = 15
 
 # The misfit that a change of body must save: what three or four clearly misplaced residues cost.
 SWITCH_PRICE = 6.0
 # How far a flexible stretch must lie beyond the tolerance, summed over its residues.
 FLEXIBLE_EXCESS_A = 5.0
-# A shorter stretch is usually a flipped peptide or a frayed end, and must stray that much further.
+# A shorter stretch is usually a flipped peptide or a frayed end, and must lie that much further.
 TYPICAL_FLEXIBLE_RESIDUES = 3
 # Fewer residues than this, between flexible ones, match a body by chance.
-MIN_ISLAND_RESIDUES = 6
+MIN_RIGID_RUN_RESIDUES = 6
 
 # Long inputs are labelled a window at a time, so that only the labels that matter there are weighed.
 WINDOW_RESIDUES = 700
@@ -84,7 +84,7 @@ class Pairs:
 
     def switch_prices(self, price: float) -> Floats:
         """What a new label costs at each residue: `price`, half after a long gap, nothing in a new chain."""
-        return np.where(self.joined, price, price / 2) * ~run_starts(self.chain)
+        return np.select([run_starts(self.chain), self.joined], [0.0, price], price / 2)
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def assign(pairs: Pairs, sums: Floats, tolerance: Tolerance) -> tuple[Ints, Floa
     shares = BODY_PRICE / np.maximum(sums[:, :1], MIN_BODY_RESIDUES)
     body = _nearest_bodies(pairs, fits, shares, tolerance)
     deviation = deviations(fits[body], pairs.terms)
-    flexible = _with_islands(_stray_stretches(pairs, deviation - tolerance.loose), pairs.chain)
+    flexible = _with_short_runs(_loose_stretches(pairs, deviation - tolerance.loose), pairs.chain)
     return np.where(flexible, FLEXIBLE, body), deviation
 
 
@@ -149,20 +149,20 @@ def _nearest_bodies(pairs: Pairs, fits: Floats, shares: Floats, tolerance: Toler
     return _by_windows(label, len(pairs))
 
 
-def _stray_stretches(pairs: Pairs, excess: Floats) -> Bools:
+def _loose_stretches(pairs: Pairs, excess: Floats) -> Bools:
     """The stretches that lie well beyond the tolerance, given each residue's `excess` over it in Å."""
     costs = np.stack([excess, np.zeros_like(excess)])
     switch = pairs.switch_prices(FLEXIBLE_EXCESS_A / 2)
-    stray = _by_windows(lambda window: cheapest_labels(costs[:, window], switch[window]), len(pairs)) == 1
+    is_loose = _by_windows(lambda window: cheapest_labels(costs[:, window], switch[window]), len(pairs)) == 1
     # A stretch at the end of a chain has paid for only one change of label, so check them all again.
-    needed = FLEXIBLE_EXCESS_A * np.maximum(TYPICAL_FLEXIBLE_RESIDUES / _run_totals(stray, pairs.chain), 1)
-    return stray & (_run_totals(stray, pairs.chain, excess) >= needed)
+    needed = FLEXIBLE_EXCESS_A * np.maximum(TYPICAL_FLEXIBLE_RESIDUES / _run_totals(is_loose, pairs.chain), 1)
+    return is_loose & (_run_totals(is_loose, pairs.chain, excess) >= needed)
 
 
-def _with_islands(flexible: Bools, chain: Ints) -> Bools:
+def _with_short_runs(flexible: Bools, chain: Ints) -> Bools:
     """`flexible`, extended over short runs of other residues that are not a whole chain."""
     lengths = _run_totals(flexible, chain)
-    return flexible | (lengths < np.minimum(MIN_ISLAND_RESIDUES, _run_totals(chain, chain)))
+    return flexible | (lengths < np.minimum(MIN_RIGID_RUN_RESIDUES, _run_totals(chain, chain)))
 
 
 def _run_totals(key: np.ndarray, chain: Ints, values: Floats | None = None) -> np.ndarray:
@@ -172,13 +172,13 @@ def _run_totals(key: np.ndarray, chain: Ints, values: Floats | None = None) -> n
 
 
 def _by_windows(label: Callable[[slice], Ints], n: int) -> Ints:
-    """Labels for n residues, pieced together from the labels of overlapping windows."""
-    pieces = []
+    """Labels for n residues, joined from the labels of overlapping windows."""
+    parts = []
     for start in range(0, n, WINDOW_RESIDUES):
         lead = min(start, MARGIN_RESIDUES)
         labels = label(slice(start - lead, start + WINDOW_RESIDUES + MARGIN_RESIDUES))
-        pieces.append(labels[lead : lead + WINDOW_RESIDUES])
-    return np.concatenate(pieces)
+        parts.append(labels[lead : lead + WINDOW_RESIDUES])
+    return np.concatenate(parts)
 
 
 def cheapest_labels(costs: Floats, switch: Floats) -> Ints:

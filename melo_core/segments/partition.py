@@ -6,6 +6,7 @@ again, and those whose motion against each other is not worth reporting are merg
 
 from __future__ import annotations
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy.spatial import cKDTree
 
 from ..base.arrays import Bools, Floats, Ints, runs
 from ..base.geometry import best_fits, fitted_rmsds, mean_squares, squared_deviations
-from .bodies import BODY_PRICE, FLEXIBLE, MIN_BODY_RESIDUES, MIN_ISLAND_RESIDUES, Pairs, Tolerance, assign
+from .bodies import BODY_PRICE, FLEXIBLE, MIN_BODY_RESIDUES, MIN_RIGID_RUN_RESIDUES, Pairs, Tolerance, assign
 
 # About the residues within 8 Å of a buried one: enough to fix a rotation, too few to span two domains.
 SEED_RESIDUES = 16
@@ -31,7 +32,7 @@ GROWTH_ROUNDS = 4
 PROPOSAL_PRICE = 15.0
 
 # A motion must stand out from the RMSD within the two bodies. Below the lower limit it is what crystal
-# packing does to any protein; above the upper one, a common fit would leave the smaller body in shreds.
+# packing does to any protein; above the upper one, a common fit would leave the smaller body in many fragments.
 SEPARATION_PER_RMSD = 2.0
 SEPARATION_LIMITS_A = (1.25, 3.0)
 # The misfit that a division must save for each place where the chain crosses it. A hinge has few
@@ -87,7 +88,7 @@ def _crossings(pairs: Pairs, body: Ints) -> Ints:
 
 def _most_alike_stretch(pairs: Pairs) -> Ints:
     """A token core for structures that have no body in common, with all else flexible."""
-    length = min(MIN_ISLAND_RESIDUES, len(pairs))
+    length = min(MIN_RIGID_RUN_RESIDUES, len(pairs))
     sums = np.lib.stride_tricks.sliding_window_view(pairs.terms, length, axis=0).sum(axis=-1)
     start = mean_squares(best_fits(sums), sums).round(6).argmin()
     body = np.full(len(pairs), FLEXIBLE)
@@ -105,7 +106,8 @@ def _blocks(chain: Ints) -> list[slice]:
     for run in runs(chain):
         size = run.stop - edges[-1]
         if size >= shortest or run.stop == len(chain):
-            edges += np.linspace(edges[-1], run.stop, 1 - size // -longest).astype(int)[1:].tolist()
+            count = math.ceil(size / longest)
+            edges += np.linspace(edges[-1], run.stop, count + 1).astype(int)[1:].tolist()
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
@@ -161,7 +163,8 @@ def _merge(sums: Floats, crossings: Ints, tolerance: Tolerance) -> Floats:
         sums[keep] += sums[drop]
         fits[keep] = best_fits(sums[[keep]])[0]
         sums, fits = np.delete(sums, drop, axis=0), np.delete(fits, drop, axis=0)
-        crossings = np.where(crossings == drop, keep, crossings - (crossings > drop))
+        crossings = np.where(crossings == drop, keep, crossings)
+        crossings[crossings > drop] -= 1
         crossings = crossings[crossings[:, 0] != crossings[:, 1]]
     return sums
 

@@ -78,10 +78,10 @@ def build_chains(residues: Residues) -> list[ChainBuilder]:
         first = members[span.start]
         by_label[int(residues.model[first]), keys[first].chain] += members[span.start : span.stop].tolist()
 
-    pieces = [_fragments(indices, keys, backbone) for indices in by_label.values()]
-    is_pocket = _is_cut_out([fragment for fragments in pieces for fragment in fragments], residues)
+    fragments_by_label = [_fragments(indices, keys, backbone) for indices in by_label.values()]
+    is_pocket = _is_cut_out([fragment for fragments in fragments_by_label for fragment in fragments], residues)
     chains: list[ChainBuilder] = []
-    for (_, label), fragments in zip(by_label, pieces, strict=True):
+    for (_, label), fragments in zip(by_label, fragments_by_label, strict=True):
         kept = _without_ligands(fragments, residues, is_pocket or _is_cut_out(fragments, residues))
         chains += _molecules(label, kept, residues)
     return sorted(chains, key=lambda chain: min(map(min, chain.fragments)))
@@ -96,7 +96,7 @@ def _fragments(indices: list[int], keys: list[ResidueKey], backbone: Floats) -> 
 
 
 def _is_cut_out(fragments: list[list[int]], residues: Residues) -> bool:
-    """Whether these are the short pieces of a pocket. A free amino acid, which has an OXT, is none."""
+    """Whether these are the short fragments of a pocket. A free amino acid, which has an OXT, is none."""
     lengths = [len(run) for run in fragments if residues.letters[run[-1]] and not residues.has_oxt[run[0]]]
     return len(lengths) >= CUT_OUT_FRAGMENTS and sum(lengths) <= CUT_OUT_LENGTH * len(lengths)
 
@@ -107,10 +107,13 @@ def _insertions_in_order(indices: list[int], keys: list[ResidueKey], backbone: F
     if not any(keys[index].insertion for index in indices):
         return order
     for span in runs(np.array([keys[index].number for index in indices])):
-        turned = np.concatenate([order[max(span.start - 1, 0) : span.start], order[span][::-1], order[span.stop :][:1]])
-        as_listed = order[max(span.start - 1, 0) : span.stop + 1]
-        if len(span) > 1 and _bond_count(backbone[turned]) > _bond_count(backbone[as_listed]):
-            order[span] = order[span][::-1]
+        if len(span) == 1:
+            continue
+        turned = order.copy()
+        turned[span] = order[span][::-1]
+        with_neighbours = slice(max(span.start - 1, 0), span.stop + 1)
+        if _bond_count(backbone[turned[with_neighbours]]) > _bond_count(backbone[order[with_neighbours]]):
+            order = turned
     return order
 
 
@@ -158,7 +161,7 @@ def _rejoined(fragments: list[list[int]], keys: list[ResidueKey], backbone: Floa
 
 
 def _without_ligands(fragments: list[list[int]], residues: Residues, is_cut_out: bool) -> list[list[int]]:
-    """Keep a lone amino acid only where it has a place in the chain, or the chain is a cut-out of such pieces."""
+    """Keep a lone amino acid only where it has a place in the chain, or the chain is a cut-out of such fragments."""
     keys, backbone = residues.keys, residues.backbone
 
     def belongs(position: int) -> bool:
@@ -168,7 +171,7 @@ def _without_ligands(fragments: list[list[int]], residues: Residues, is_cut_out:
         if is_cut_out and not residues.has_oxt[residue]:
             return True
         before = [fragments[position - 1][-1]] if position else []
-        after = [fragment[0] for fragment in fragments[position + 1 : position + 2]]
+        after = [fragments[position + 1][0]] if position + 1 < len(fragments) else []
         stretch = backbone[[*before, residue, *after]]
         if are_bonded(stretch[:-1], stretch[1:], ROUGH_BOND_LIMIT, ROUGH_STEP_LIMIT).any():
             return True
@@ -190,7 +193,7 @@ def _molecules(label: str, fragments: list[list[int]], residues: Residues) -> li
     chains: list[ChainBuilder] = []
     for fragment in fragments:
         segments = {keys[residue].segment for residue in fragment}
-        numbers = {keys[residue][2:4] for residue in fragment}
+        numbers = {(keys[residue].number, keys[residue].insertion) for residue in fragment}
         same_segment = [chain for chain in chains if chain.segments & segments]
         chain = (same_segment or chains or [ChainBuilder(label)])[-1]
         if fragment[-1] - fragment[0] > 1.25 * len(fragment):  # copies listed residue by residue

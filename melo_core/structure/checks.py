@@ -84,7 +84,7 @@ def check_atom_order(name: str, peptides: Floats) -> None:
         return
     lengths = np.sort(distances(peptides[:, [0, 1, 2, 2]], peptides[:, 1:]), axis=0)
     low, median, high = lengths[count // 4], lengths[count // 2], lengths[3 * count // 4]
-    # Noise stretches the three bonds within a residue alike, so it is their disagreement that tells.
+    # Thermal motion stretches the three bonds within a residue alike, so it is their disagreement that tells.
     errors = median[:3] - BACKBONE_BONDS
     if np.ptp(errors) > BOND_DISAGREEMENT + np.min(high - low) / 2 or median[3] > ROUGH_BOND_LIMIT:
         raise MeloError(

@@ -38,8 +38,8 @@ BACKBONE = ("N", "CA", "C", "O")
 BACKBONE_BEAD = "BB"  # stands for the whole backbone of a residue in the Martini force field
 IMIDAZOLE_ATOMS = ("ND1", "CD2", "CE1", "NE2")
 HOMOSERINE_ATOMS = ("C1", "C3", "C4", "O3", "OD", "OD1", "OG")  # as the wwPDB and others name them
-# Force fields name both oxygens of the last residue in their own way.
 WATER_NAMES = frozenset("HOH WAT H2O DOD SOL TIP TIP3 TIP4 TIP5 T3P T4P SPC SPCE OPC W WF PW".split())  # noqa: SIM905
+# Force fields name both oxygens of the last residue in their own way.
 TERMINAL_OXYGENS = {"OT1": "O", "OC1": "O", "O1": "O", "OT2": "OXT", "OC2": "OXT", "O2": "OXT", "OT": "OXT"}
 
 

@@ -37,7 +37,13 @@ _COLUMNS = {
     "line_end": (81, 81),
 }
 # An array of lines is viewed as one of records. Copy only the lines, since the fields overlap and leave gaps.
-_RECORD = np.dtype({name: (f"S{last - first + 1}", first - 1) for name, (first, last) in _COLUMNS.items()})
+_RECORD = np.dtype(
+    {
+        "names": list(_COLUMNS),
+        "formats": [f"S{last - first + 1}" for first, last in _COLUMNS.values()],
+        "offsets": [first - 1 for first, _ in _COLUMNS.values()],
+    }
+)
 _LINE = np.dtype(f"S{_RECORD.itemsize}")
 _RESIDUE_FIELDS = ("residue_name", "column_21", "chain", "insertion", "segment")
 COORDINATE_WIDTH, DECIMAL_POINT = 8, 4  # characters of x, y or z, and those before its point

@@ -116,7 +116,8 @@ class Protein:
         new_index = np.full(len(grouping.keys) + 1, -1)  # the last entry maps -1 to -1
         new_index[order] = np.arange(len(order))
         residue_of_atom = new_index[grouping.residue_of_atom]
-        selected = np.bincount(residue_of_atom[atoms.selected] + 1, minlength=len(order) + 1)[1:] > 0
+        selected = np.zeros(len(order), dtype=bool)
+        selected[residue_of_atom[atoms.selected & (residue_of_atom >= 0)]] = True
         if not selected.any():
             raise MeloError(f"{name} contains no protein; select at least part of a protein chain.")
         keys = tuple(map(grouping.keys.__getitem__, order.tolist()))
@@ -132,6 +133,10 @@ class Protein:
             notes += (
                 f"{name} is coarse-grained; its backbone beads stand for Cα atoms, from which they lie about 1 Å.",
             )
+        # Copies in several models share a chain label.
+        is_assembly = len({(own.label, residues.model[own.last]) for own in chains}) > len(
+            {own.label for own in chains}
+        )
         return cls(
             name=name,
             atoms=atoms,
@@ -147,8 +152,7 @@ class Protein:
             selected=selected,
             was_rebuilt=np.zeros(len(order), dtype=bool),
             cell=cell,
-            is_assembly=len({(own.label, residues.model[own.last]) for own in chains})
-            > len({own.label for own in chains}),
+            is_assembly=is_assembly,
             notes=notes,
         )
 

@@ -127,12 +127,12 @@ def _without_other_locations(atoms: AtomTable, rows: Ints, group: Ints, identiti
     if len(again):
         is_same_site = distances(atoms.xyz[rows[again]], atoms.xyz[rows[again - 1]]) < SAME_SITE_DISTANCE
         rows = np.delete(rows, again[is_same_site])
-    labelled = {identities[index][:-1] for index in group[rows[atoms.altloc[rows] != ""]].tolist()}
+    labelled = {_place(identities[index]) for index in group[rows[atoms.altloc[rows] != ""]].tolist()}
     if not labelled:
         return rows
     rows_at = defaultdict(list)
     for row, index, model in zip(rows.tolist(), group[rows].tolist(), atoms.model[rows].tolist(), strict=True):
-        if (place := identities[index][:-1]) in labelled:
+        if (place := _place(identities[index])) in labelled:
             rows_at[model, place].append(row)
     rank = location_ranks(atoms)
 
@@ -143,6 +143,11 @@ def _without_other_locations(atoms: AtomTable, rows: Ints, group: Ints, identiti
 
     sites = map(np.array, rows_at.values())
     return rows[~np.isin(rows, [row for site in sites for row in site if is_outranked(row, site)])]
+
+
+def _place(identity: tuple) -> tuple:
+    chain, segment, number, insertion, _name = identity
+    return chain, segment, number, insertion
 
 
 def _share_among_copies(atoms: AtomTable, residue_of_atom: Ints, run: Ints, ca_rows: Ints) -> None:
@@ -178,7 +183,9 @@ def _owners(xyz: Floats, ca: Floats) -> Ints:
         return np.arange(len(ca))
     from scipy.spatial import cKDTree
 
-    return cKDTree(np.nan_to_num(ca, posinf=0, neginf=0)).query(np.nan_to_num(xyz, posinf=0, neginf=0))[1] % len(ca)
+    # Absurd coordinates are refused later. Until then any owner will do, also where SciPy finds none.
+    ca, xyz = (np.nan_to_num(points, posinf=0, neginf=0) for points in (ca, xyz))
+    return np.minimum(cKDTree(ca).query(xyz)[1], len(ca) - 1)
 
 
 def heavy_atoms(atoms: AtomTable, grouping: Grouping) -> HeavyAtoms:
@@ -189,6 +196,7 @@ def heavy_atoms(atoms: AtomTable, grouping: Grouping) -> HeavyAtoms:
     heavy = np.array([name == BACKBONE_BEAD if is_coarse else is_heavy(name) for name in spellings], dtype=bool)
     rows, spelling = rows[heavy[spelling]], spelling[heavy[spelling]]
     atom = grouping.residue_of_atom[rows] * len(spellings) + spelling
+    # By atom, and within each by the rank of its location; one key sorts quicker than two.
     order = np.argsort(atom * (len(atoms) + 1) + location_ranks(atoms)[rows], kind="stable")
     first = order[run_starts(atom[order])]
     rows, names = rows[first], np.array([TRACE_ATOM if is_coarse else name for name in spellings], dtype="U8")

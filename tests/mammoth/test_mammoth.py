@@ -39,14 +39,17 @@ def changed(row, value):
     return points
 
 
+def trace_of(text):
+    lines = [line for line in text.splitlines() if line[12:16] == b" CA "]
+    return np.array([[float(line[start : start + 8]) for start in (30, 38, 46)] for line in lines])
+
+
 @pytest.fixture(scope="module")
 def fold_results():
     """Each row of the fold set's pairs, with our result."""
     with tarfile.open(shared("folds/domains.tar.xz")) as archive:
         traces = {
-            Path(member.name).stem: np.genfromtxt(
-                [line[30:54] for line in archive.extractfile(member) if line[12:16] == b" CA "], delimiter=8
-            )
+            Path(member.name).stem: trace_of(archive.extractfile(member).read())
             for member in archive
             if member.isfile()
         }

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import pickle
 
 import numpy as np
 import pytest
@@ -248,6 +249,13 @@ def test_pdb_and_mmcif_of_one_entry_declare_the_same_bonds_between_residues(entr
         return {frozenset(bond) for bond in found.header.bonds if bond.first[:3] != bond.second[:3]}
 
     assert between_residues(protein(entry)) == between_residues(protein(f"{entry}.cif.gz")) != set()
+
+
+@pytest.mark.parametrize("name", ["1aki.pdb.gz", "1aki.cif.gz"])
+def test_bonds_that_are_not_yet_parsed_survive_the_way_to_a_worker(name):
+    copy = pickle.loads(pickle.dumps(melo_core.read(shared("structures") / name)))
+    disulfides = {(bond.first.number, bond.second.number) for bond in copy.header.bonds}
+    assert disulfides == {(6, 127), (30, 115), (64, 80), (76, 94)}  # those of hen lysozyme
 
 
 def test_conect_records_after_the_last_model(tmp_path):
