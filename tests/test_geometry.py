@@ -52,3 +52,10 @@ def test_every_window_of_a_moved_copy_fits_exactly(seed):
     a, rng = read(ADK_OPEN).ca, np.random.default_rng(seed)
     terms = geometry.pair_terms(a, Rotation.from_rotvec(rng.normal(size=3)).apply(a) + rng.normal(0, 100, 3))
     assert geometry.fitted_rmsds(terms[np.arange(200)[:, None] + np.arange(9)].sum(axis=1)).max() < 1e-4
+
+
+@pytest.mark.parametrize("degrees", [2, 90, 179.9])
+def test_the_axis_is_that_of_scipys_rotation_vector(degrees):
+    axis = np.array([2, -3, 6]) / 7
+    rotation = Rotation.from_rotvec(degrees * axis, degrees=True).as_matrix()
+    assert geometry.Transform(rotation, np.zeros(3)).axis == pytest.approx(axis)

@@ -166,8 +166,13 @@ def test_paths_in_place_of_proteins():
 @pytest.mark.slow
 def test_the_size_limit_comes_before_any_geometry(tmp_path):
     count = MAX_RESIDUES + 1
+    chain, number = np.divmod(np.arange(count), 9999)
     atoms = AtomTable.from_columns(
-        name=["CA"] * count, residue_name=["GLY"] * count, number=np.arange(count) % 9999, xyz=np.zeros((count, 3))
+        name=["CA"] * count,
+        residue_name=["GLY"] * count,
+        chain=np.array(list("ABCDEFGHIJK"))[chain],
+        number=number,
+        xyz=np.zeros((count, 3)),
     )
     assert "limit of 100,000" in refusal(built, atoms)
     assert "limit of 100,000" in refusal(read_text, tmp_path, pdb_text(atoms))
