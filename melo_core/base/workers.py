@@ -66,7 +66,7 @@ def run_in_order(
 class Pool:
     """Processes that leave Ctrl-C to this one, and end with it, however it ends.
 
-    Once one of them has died, `submit` and every unfinished future raise `BrokenExecutor`.
+    Once one of them has died, every unfinished and every later future raises `BrokenExecutor`.
     """
 
     def __init__(self, workers: int) -> None:
@@ -81,7 +81,12 @@ class Pool:
             self._executor.submit(os.getpid)
 
     def submit(self, job: Callable[[], Value]) -> Future[Value]:
-        future: Future[Value] = self._executor.submit(job)
+        future: Future[Value]
+        try:
+            future = self._executor.submit(job)
+        except BrokenExecutor as error:
+            future = Future()
+            future.set_exception(error)
         return future
 
     def close(self) -> None:

@@ -1,25 +1,17 @@
-"""Reads a list of pairs, as people, spreadsheets and the MELO authors' package write it, and finds its files."""
+"""Reads a list of pairs, as people, spreadsheets and the MELO authors' package write it."""
 
 import csv
-import os
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 
 from ..base.errors import MeloError
 from ..base.options import split_chains
-from ..base.paths import structure_name
-from ..structure.members import structure_files
-from .sources import Side, Sides, Source
 
 DELIMITERS = ",;\t| "
-HEADER_SEARCH_LINES = 100
-PREFERRED_SUFFIXES = (".cif", ".cif.gz", ".mmcif", ".mmcif.gz", ".pdb", ".pdb.gz", ".ent", ".ent.gz")
+HEADER_SEARCH_LINES = 100  # a title and remarks may come first
 
 # Headings are matched in lower case, without spaces and punctuation.
 _OWNER, _CHAINS = "(protein|structure|pdb)?", "(auth)?chains?(ids?)?"
@@ -31,8 +23,6 @@ _COLUMN_NAMES = {
 }
 _MAY_HOLD_CHAINS = re.compile(r"(?!.*(sidechain|length|count|number)).*(chain|asymid).*|ch[12ab]")
 _ONE_CELL_HEADER = re.compile(r'"([^"]*;[^"]*)"[,;\t"]*')  # the authors' header, once a spreadsheet has saved it
-_ARCHIVE_NAME = re.compile(r"pdb(\w{4})\.ent(\.gz)?", re.IGNORECASE)  # as in the wwPDB's own folders
-_SPREADSHEET_NUMBER = re.compile(r"\d([.,]\d+)?E\+\d+")
 _SAVE_AS_UTF8 = 'save the list as "CSV UTF-8"'
 
 Lines = Iterator[tuple[int, str]]
@@ -104,15 +94,17 @@ def _positions(found: dict[str, list[int]], cells: list[str], path: Path) -> dic
         if len(places) > 1:
             names = " and ".join(cells[place] for place in places)
             raise MeloError(f"The columns {names} of {path} mean the same; rename or remove one.")
-    known = {places[0] for places in found.values() if places}
-    for place, cell in enumerate([] if found["chains_a"] and found["chains_b"] else cells):
+    positions = {column: places[0] for column, places in found.items() if places}
+    if "chains_a" in positions and "chains_b" in positions:
+        return positions
+    for place, cell in enumerate(cells):
         # Passing over such a column would silently compare whole files.
-        if place not in known and _MAY_HOLD_CHAINS.fullmatch(_heading(cell)):
+        if place not in positions.values() and _MAY_HOLD_CHAINS.fullmatch(_heading(cell)):
             raise MeloError(
                 f"The column {cell} of {path} does not say whose chains it holds; "
                 "call it chain1 or chain2, or remove it to compare all chains."
             )
-    return {column: places[0] for column, places in found.items() if places}
+    return positions
 
 
 def _row_delimiter(line: str, header: Header) -> str:
@@ -129,7 +121,8 @@ def _row_delimiter(line: str, header: Header) -> str:
 
 def _cells(line: str, delimiter: str, following: Lines) -> list[str]:
     """One record; a quoted cell may run on into the `following` lines."""
-    text = (_without_padding(part) for part in chain([line], (part for _, part in following)))
+    later_lines = (text for _, text in following)
+    text = map(_without_padding, chain([line], later_lines))
     return _trimmed(next(csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)))
 
 
@@ -165,76 +158,3 @@ def _listed(cells: list[str], header: Header, line: int) -> Listed:
     elif not (a and b):
         error = f"Line {line} of the list does not name two structures."
     return Listed(a, b, chains_a, chains_b, error)
-
-
-class StructureFolder:
-    """Finds the file that a listed name stands for, with or without extension and in any letter case."""
-
-    def __init__(self, path: Path, warn: Callable[[str], None]) -> None:
-        if not path.is_dir():
-            raise MeloError(f"There is no folder {path}; give --structures the folder that holds the files.")
-        self._path, self._warn = path, warn
-        self._index = cache(_index)
-        self._has_warned = False
-
-    def sides(self, rows: Iterable[Listed]) -> Iterator[tuple[Side, Side]]:
-        """The two sides of each row. One whose file cannot be found carries the reason."""
-        sides = Sides()
-
-        @cache
-        def side(name: str, chains: tuple[str, ...]) -> Side:
-            try:
-                return sides.of(name, Source(self.find(name)), chains)
-            except MeloError as error:
-                return Side(name, chains, error=str(error))
-
-        for row in rows:
-            if row.error:
-                yield Side(row.a, row.chains_a, error=row.error), Side(row.b, row.chains_b)
-            else:
-                yield side(row.a, row.chains_a), side(row.b, row.chains_b)
-
-    def find(self, name: str) -> Path:
-        # A result table, which serves as a list too, has an apostrophe before a name such as =x.
-        for spelling in dict.fromkeys([name, name.removeprefix("'"), name.replace("\\", "/")]):
-            wanted = self._path / spelling
-            if matches := self._index(wanted.parent).get(_folded(wanted.name)):
-                return self._choose(wanted.name, matches)
-            if os.path.isfile(wanted):  # noqa: PTH113 - unlike Path's, it never raises for an impossible name
-                return wanted
-        hint = " A spreadsheet may have turned the name into a number." if _SPREADSHEET_NUMBER.fullmatch(name) else ""
-        raise MeloError(f"The structure folder has no PDB or mmCIF file named {name}.{hint}")
-
-    def _choose(self, name: str, matches: list[Path]) -> Path:
-        for is_closer in (lambda file: file.name == name, lambda file: name in _names_of(file)):
-            matches = list(filter(is_closer, matches)) or matches
-        listed = " and ".join(file.name for file in matches)
-        if len({structure_name(file) for file in matches}) > 1:
-            raise MeloError(f"The name {name} fits {listed}; write the whole file name in the list.")
-        chosen = min(matches, key=_preference)
-        if len(matches) > 1 and not self._has_warned:
-            self._has_warned = True
-            self._warn(f"{name} fits {listed}; using {chosen.name}. Columns file_a and file_b show each such choice.")
-        return chosen
-
-
-def _index(folder: Path) -> dict[str, list[Path]]:
-    index = defaultdict(list)
-    for file in structure_files(folder) if os.path.isdir(folder) else []:  # noqa: PTH112
-        for name in {_folded(name) for name in _names_of(file)}:
-            index[name].append(file)
-    return index
-
-
-def _names_of(file: Path) -> list[str]:
-    archived = _ARCHIVE_NAME.fullmatch(file.name)
-    return [file.name, file.name.removesuffix(".gz"), structure_name(file), *([archived[1]] if archived else [])]
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
-
-
-def _preference(file: Path) -> int:
-    ranks = (rank for rank, suffix in enumerate(PREFERRED_SUFFIXES) if file.name.lower().endswith(suffix))
-    return next(ranks, len(PREFERRED_SUFFIXES))

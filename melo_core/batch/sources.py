@@ -12,7 +12,7 @@ from ..structure import Protein
 from ..structure.files import StructureFile
 from ..structure.members import named_files
 
-BLOCK_BYTES = 2**20
+BLOCK_BYTES = 2**20  # read at a time for a digest
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Side:
+class Input:
     """One structure of a pair, or the reason why there is none."""
 
     name: str
@@ -36,17 +36,24 @@ class Side:
     @lazy
     def fingerprint(self) -> str:
         # Without the path, so that a job still resumes after its folder has moved.
-        model = (self.source.model or 1) if self.source else 0
+        model = 0
+        if self.source:
+            model = self.source.model or 1
         return digest(self.name, *self.chains, str(model), self.content, self.error)
+
+    @lazy
+    def cache_key(self) -> str:
+        """The same for every choice of chains."""
+        return digest(repr(self.source), self.content)
 
 
 @dataclass(frozen=True)
 class Pair:
-    """Two sides, and their place in the list, from 1."""
+    """Two inputs, and their place in the list, from 1."""
 
     number: int
-    a: Side
-    b: Side
+    a: Input
+    b: Input
 
     @property
     def fingerprint(self) -> str:
@@ -54,20 +61,23 @@ class Pair:
         return "h" + digest(self.a.fingerprint, self.b.fingerprint)  # the letter keeps it from reading as a number
 
 
-class Sides:
-    """Makes the sides of one job, and takes each file's digest once."""
+class Inputs:
+    """Makes the inputs of one job, and takes each file's digest once."""
 
     def __init__(self) -> None:
         self._digests: dict[Path, str] = {}
 
-    def of(self, name: str, source: Source, chains: tuple[str, ...] = ()) -> Side:
+    def of(self, name: str, source: Source, chains: tuple[str, ...] = ()) -> Input:
         path = source.path.absolute()  # workers have working directories of their own
         try:
             if path not in self._digests:
                 self._digests[path] = file_digest(path)
         except OSError as error:
-            return Side(name, chains, error=f"Cannot read {source.path}: {error.strerror}.")
-        return Side(name, chains, Source(path, source.model), self._digests[path])
+            return Input(name, chains, error=f"Cannot read {source.path}: {error.strerror}.")
+        return Input(name, chains, Source(path, source.model), self._digests[path])
+
+
+Sides = Inputs  # the name under which cli/matrix.py imports it
 
 
 class Reader:

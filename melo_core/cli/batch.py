@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from .common import Commands, add_command, add_scoring_options, count, options_from, path, tell
 
 if TYPE_CHECKING:
-    from ..batch.sources import Side
-    from ..batch.table import Settings, Tally
+    from ..batch.rows import Settings
+    from ..batch.sources import Input
+    from ..batch.table import Tally
     from ..batch.workers import Workers
 
 EXTRA_COLUMNS = {
@@ -35,10 +36,11 @@ def register(commands: Commands) -> None:
 
 def _batch(arguments: Namespace) -> int:
     from ..base.writing import check_file
-    from ..batch.pair_list import StructureFolder, read_pair_list
+    from ..batch.folder import StructureFolder
+    from ..batch.pair_list import read_pair_list
 
     check_file(arguments.out, [arguments.pairs])
-    pairs = StructureFolder(arguments.structures, tell).sides(read_pair_list(arguments.pairs))
+    pairs = StructureFolder(arguments.structures, tell).inputs(read_pair_list(arguments.pairs))
     return summarise(score(pairs, arguments.out, arguments), arguments.out)
 
 
@@ -54,22 +56,24 @@ def add_batch_options(parser: ArgumentParser) -> None:
 
 
 def settings_from(arguments: Namespace) -> Settings:
-    from ..batch.table import EXTRAS, Settings
+    from ..batch.rows import EXTRAS, Settings
 
     return Settings(options_from(arguments), tuple(name for name in EXTRAS if getattr(arguments, name)))
 
 
-def score(pairs: Iterable[tuple[Side, Side]], table: Path, arguments: Namespace) -> Tally:
+def score(pairs: Iterable[tuple[Input, Input]], table: Path, arguments: Namespace) -> Tally:
     """Give the table one row for each pair, as the options of `add_batch_options` ask."""
+    from ..base.workers import signal_handler
+    from ..batch.cluster import ClusterWorkers
     from ..batch.job import run_job
-    from ..batch.workers import ClusterWorkers, LocalWorkers, handled
+    from ..batch.workers import LocalWorkers
 
     def start_workers() -> Workers:
         return ClusterWorkers(arguments.scheduler, tell) if arguments.scheduler else LocalWorkers(arguments.jobs)
 
     try:
         # Clean up after a queueing system's SIGTERM as after Ctrl-C.
-        with handled(signal.SIGTERM, signal.default_int_handler):
+        with signal_handler(signal.SIGTERM, signal.default_int_handler):
             return run_job(pairs, settings_from(arguments), table, start_workers, tell)
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished rows are kept; the same command resumes.") from None

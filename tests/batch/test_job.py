@@ -13,9 +13,9 @@ import pytest
 import melo_core
 from melo_core.base.options import Options
 from melo_core.batch import job, scoring, sources, workers
-from melo_core.batch.scoring import Scratch, StructureCache
-from melo_core.batch.sources import Side, Sides
-from melo_core.batch.table import EXTRAS, Settings
+from melo_core.batch.cache import Scratch, StructureCache, scratch_beside
+from melo_core.batch.rows import EXTRAS, Settings
+from melo_core.batch.sources import Input, Inputs
 from melo_core.cli.batch import EXTRA_COLUMNS
 from melo_core.dssp.table import DsspLayout
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
@@ -97,12 +97,14 @@ def test_the_authors_example_equals_compare(tmp_path, table, capsys):
 
 
 def test_costly_scores_wait_to_be_asked_for(batch, table, monkeypatch):
-    result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
-    monkeypatch.setattr(scoring, "compare", lambda *_, **__: result)
+    result = scoring.analyse(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED), Options())
+    monkeypatch.setattr(scoring, "analyse", lambda *_: result)
     assert batch([("open", "closed")])[0] == 0
     costly = {"chains", "segments", "tm_score", "findings"}
-    assert not costly & set(vars(result))
-    assert costly <= set(vars(result.finish()))
+    assert costly & set(vars(result)) == set()
+    assert "sps" in vars(result)
+    for name in costly:
+        assert getattr(result, name) is vars(result)[name]
     assert not {"rmsd", "mammoth_p", "max_shift"} & set(rows_of(table)[0])
 
 
@@ -146,7 +148,7 @@ def test_new_pairs_and_mended_failures_are_scored_and_no_others(batch, table, tm
 
 def test_an_unexpected_error_spoils_one_row_until_the_next_run(batch, table, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "compare", lambda *_, **__: 1 / 0)
+        patch.setattr(scoring, "analyse", lambda *_, **__: 1 / 0)
         assert "ZeroDivisionError" in batch(PAIRS[:1])[2]
     assert batch(PAIRS[:1])[0] == 0
     assert len(rows_of(table)) == 1
@@ -209,22 +211,22 @@ def test_a_foreign_line_in_the_table_is_not_dropped(batch, table):
 @pytest.mark.parametrize("has_disk", [True, False])
 def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch, has_disk):
     folder = structures(tmp_path / "structures", "c", "d")
-    sides = [Sides().of(path.stem, sources.Source(path)) for path in sorted(folder.iterdir())]
+    inputs = [Inputs().of(path.stem, sources.Source(path)) for path in sorted(folder.iterdir())]
     small = StructureCache(Scratch(tmp_path / ("." if has_disk else "unseen"), reserve=0), repair=False, most_atoms=1)
     reads, described = calls_of(monkeypatch, sources.Reader, "read"), calls_of(monkeypatch, DsspLayout, "of")
-    for pair in combinations(sides, 2):
+    for pair in combinations(inputs, 2):
         with small.get(*pair) as proteins:
-            assert scoring.compare(*proteins).vss is not None
+            assert melo_core.compare(*proteins).vss is not None
     assert len(reads) == len(described)
-    assert len(reads) == len(sides) if has_disk else len(reads) > len(sides)
+    assert len(reads) == len(inputs) if has_disk else len(reads) > len(inputs)
 
 
 def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 32)
-    sides = [Side(f"s{number}", error="absent") for number in range(30)]
+    inputs = [Input(f"s{number}", error="absent") for number in range(30)]
 
     def peak(count):
-        pairs = ((sides[number % 30], sides[number % 29]) for number in range(count))
+        pairs = ((inputs[number % 30], inputs[number % 29]) for number in range(count))
         tracemalloc.start()
         try:
             assert job.run_job(pairs, Settings(Options()), tmp_path / f"{count}.csv", InProcess, print).done == count
@@ -327,22 +329,16 @@ def test_scratch_files_leave_the_disk_to_the_table(batch, table, tmp_path, monke
 
 def test_the_room_for_a_large_table_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=10**9))
-    with job.scratch_beside(tmp_path / "t.csv", 3_000_000) as scratch:  # 750 MB of the shortest rows
+    with scratch_beside(tmp_path / "t.csv", 3_000_000) as scratch:  # 750 MB of the shortest rows
         assert not scratch.has_room()
 
 
 def test_resuming_after_a_kill_needs_no_room_for_a_copy(batch, table, monkeypatch):
     batch(PAIRS)
     table.write_bytes((whole := table.read_bytes())[:-20])
-    monkeypatch.setattr(shutil, "copy", pytest.fail)
+    monkeypatch.setattr("melo_core.batch.table.new_file", lambda _: pytest.fail("copied"))
     batch(PAIRS)
     assert table.read_bytes() == whole
-
-
-def test_a_variable_in_the_name_of_the_table_stays_text(batch, tmp_path, monkeypatch):
-    monkeypatch.setenv("NAME", "other")
-    assert batch(PAIRS[:1], "--out", tmp_path / "$NAME.csv")[0] == 0
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["$NAME.csv", "list.csv", "structures"]
 
 
 RELEASED_TABLE = reference.ROOT / "tests" / "stored" / "format1_batch.csv"

@@ -1,7 +1,8 @@
 import pytest
 
 from melo_core import MeloError
-from melo_core.batch.pair_list import Listed, StructureFolder, read_pair_list
+from melo_core.batch.folder import StructureFolder
+from melo_core.batch.pair_list import Listed, read_pair_list
 
 HEADER = "protein1,protein2,chain1,chain2\n"
 AUTHORS = "protein1;protein2;chain1;chain2"

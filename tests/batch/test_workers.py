@@ -12,10 +12,10 @@ from itertools import combinations
 import pytest
 
 import melo_core
-from melo_core.batch import workers
+from melo_core.batch import cluster
 from melo_core.report.spreadsheet import cell
+from tests.batch.probe import Probe
 from tests.cli.support import (
-    Probe,
     batch_arguments,
     finished,
     line_count,
@@ -192,7 +192,7 @@ def test_a_deadly_pair_costs_a_cluster_two_workers_and_a_run_ends_with_the_last(
     assert melo(capsys, *arguments)[0] == 1
     assert_fails_alone(tmp_path, probe)
 
-    monkeypatch.setattr(workers, "NO_WORKER_SECONDS", 1)
+    monkeypatch.setattr(cluster, "NO_WORKER_SECONDS", 1)
     status, _, err = melo(capsys, *arguments)
     assert (status, "lost all its workers" in err, len(probe.events("died"))) == (1, True, 3), err
     assert len(rows_of(tmp_path / "results.csv")) == len(DEADLY) - 1
@@ -200,7 +200,7 @@ def test_a_deadly_pair_costs_a_cluster_two_workers_and_a_run_ends_with_the_last(
 
 def test_an_absent_scheduler_is_one_line(tmp_path, probe, capsys, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
