@@ -2,6 +2,8 @@
 
 import os
 import sys
+from concurrent.futures import BrokenExecutor
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -31,6 +33,13 @@ def test_results_come_in_order_from_one_thread_each_and_few_jobs_wait(monkeypatc
 def test_a_killed_worker_is_one_clear_error():
     with pytest.raises(MeloError, match="worker process was killed"):
         list(workers.run_in_order([("deadly", partial(os._exit, 1))], 2))
+
+
+@pytest.mark.slow
+def test_a_job_for_a_dead_pool_fails_in_its_future():
+    with closing(workers.Pool(1)) as pool:
+        assert isinstance(pool.submit(partial(os._exit, 1)).exception(), BrokenExecutor)
+        assert isinstance(pool.submit(os.getpid).exception(), BrokenExecutor)
 
 
 def test_one_worker_is_this_process():

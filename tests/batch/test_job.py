@@ -12,7 +12,7 @@ import pytest
 
 import melo_core
 from melo_core.base.options import Options
-from melo_core.batch import job, scoring, sources, workers
+from melo_core.batch import job, scoring, sources
 from melo_core.batch.cache import Scratch, StructureCache, scratch_beside
 from melo_core.batch.rows import EXTRAS, Settings
 from melo_core.batch.sources import Input, Inputs
@@ -21,34 +21,17 @@ from melo_core.dssp.table import DsspLayout
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.report.spreadsheet import cell
 from tests import reference
+from tests.batch.support import InProcess, short_structures
 from tests.cli.support import atoms, batch_arguments, melo, rows_of, structures
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.usefixtures("in_process")
 
 PAIRS = [("open", "closed"), ("=1+1", "closed"), ("open", "absent"), ("closed", "open"), ("open", "closed")]
 
 
-class InProcess:
-    def __init__(self, jobs=None):
-        self.tasks = []
-        self.submit, self.close = self.tasks.append, scoring.release_structures
-
-    def capacity(self):
-        return 1
-
-    def collect(self):
-        task = self.tasks.pop()
-        return task, scoring.score_task(task)
-
-
-@pytest.fixture(autouse=True)
-def in_process(monkeypatch):
-    monkeypatch.setattr(workers, "LocalWorkers", InProcess)
-
-
 @pytest.fixture
 def batch(tmp_path, capsys):
-    structures(tmp_path / "structures", "=1+1")
+    short_structures(tmp_path / "structures", "=1+1")
     return lambda pairs, *flags: melo(capsys, *batch_arguments(tmp_path, pairs), *flags)
 
 
@@ -78,6 +61,7 @@ def assert_same_scores(row, record):
 def test_batch_equals_compare(batch, table, tmp_path, capsys, options):
     if "--repair" in options:
         pytest.importorskip("pdbfixer")
+    structures(tmp_path / "structures")
     clipped = tmp_path / "structures" / "clipped.pdb"
     clipped.write_text("".join(line for line in atoms(ADK_OPEN).splitlines(True) if " NZ  LYS A  13" not in line))
     assert batch([("clipped", "closed")], "--findings", "--classic", "--mammoth", "--segments", *options)[0] == 0
@@ -110,7 +94,7 @@ def test_costly_scores_wait_to_be_asked_for(batch, table, monkeypatch):
 
 def test_bad_pairs_become_rows_and_set_the_status(batch, table, tmp_path):
     (tmp_path / "structures" / "empty.pdb").touch()
-    (tmp_path / "structures" / "trace.pdb").write_text(atoms(ADK_OPEN, "CA") + "END\n")
+    (tmp_path / "structures" / "trace.pdb").write_text(atoms(tmp_path / "structures" / "open.pdb", "CA") + "END\n")
     status, out, err = batch([*PAIRS, ("empty", "open"), ("open", "closed", "Z"), ("trace", "closed"), ("x\ny", "")])
     rows = rows_of(table)
     assert (status, "5 scored, 4 failed" in out, "absent" in err) == (1, True, True)
@@ -201,6 +185,13 @@ def test_an_unrelated_file_is_left_alone(batch, table, content):
     assert (status, "left alone" in err, table.read_bytes()) == (1, True, content)
 
 
+def test_a_refusal_after_renumbered_rows_leaves_the_table_untouched(batch, table):
+    batch(PAIRS)
+    before = table.read_bytes()
+    status, _, err = batch([("open", "open"), *PAIRS[:-1]])
+    assert (status, "other input" in err, table.read_bytes()) == (1, True, before)
+
+
 def test_a_foreign_line_in_the_table_is_not_dropped(batch, table):
     batch(PAIRS)
     table.write_bytes(before := table.read_bytes() + b"my remark\n")
@@ -210,7 +201,7 @@ def test_a_foreign_line_in_the_table_is_not_dropped(batch, table):
 
 @pytest.mark.parametrize("has_disk", [True, False])
 def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch, has_disk):
-    folder = structures(tmp_path / "structures", "c", "d")
+    folder = short_structures(tmp_path / "structures", "c", "d")
     inputs = [Inputs().of(path.stem, sources.Source(path)) for path in sorted(folder.iterdir())]
     small = StructureCache(Scratch(tmp_path / ("." if has_disk else "unseen"), reserve=0), repair=False, most_atoms=1)
     reads, described = calls_of(monkeypatch, sources.Reader, "read"), calls_of(monkeypatch, DsspLayout, "of")
@@ -221,6 +212,7 @@ def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch
     assert len(reads) == len(inputs) if has_disk else len(reads) > len(inputs)
 
 
+@pytest.mark.slow
 def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
     monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 32)
     inputs = [Input(f"s{number}", error="absent") for number in range(30)]
@@ -235,9 +227,9 @@ def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
             tracemalloc.stop()
 
     peak(10)
-    first_runs, resumes = ([peak(count) for count in (600, 6000)] for _ in range(2))
+    first_runs, resumes = ([peak(count) for count in (300, 3000)] for _ in range(2))
     for few, many in (first_runs, resumes):
-        assert many - few < 8 * 5400  # less than a pointer for each further pair
+        assert many - few < 8 * 2700  # less than a pointer for each further pair
 
 
 def test_every_group_of_columns_has_its_option():
@@ -309,7 +301,7 @@ def test_an_input_that_changes_during_a_run_is_not_scored_under_its_old_digest(
             before_pair(patch, 2, lambda: shutil.copy(ADK_CLOSED, late))
         assert batch(pairs)[0] == 1
     assert [(bool(row["melo"]), "changed during" in row["error"]) for row in rows_of(table)] == [(1, 0), (0, 1)]
-    shutil.copy(ADK_OPEN, late)
+    shutil.copy(late.with_name("open.pdb"), late)
     assert batch(pairs)[0] == 0
     first, second = rows_of(table)
     assert first["melo"] == second["melo"]
@@ -346,6 +338,7 @@ RELEASED_PAIRS = [("open", "closed"), ("closed", "open", "A", "A"), ("open", "ab
 
 
 def test_a_table_of_another_version_is_refused_untouched_and_serves_as_a_list(batch, table, tmp_path, capsys):
+    structures(tmp_path / "structures")
     table.write_bytes(before := RELEASED_TABLE.read_bytes().replace(b"melo=0.1.0", b"melo=0.0.9"))
     status, _, err = batch(RELEASED_PAIRS, "--classic")
     assert (status, "made by melo 0.0.9" in err, table.read_bytes()) == (1, True, before)
@@ -356,7 +349,8 @@ def test_a_table_of_another_version_is_refused_untouched_and_serves_as_a_list(ba
         assert then | {"options": ""} == now | {"options": ""}
 
 
-def test_a_table_of_format_1_resumes_under_its_own_version(batch, table):
+def test_a_table_of_format_1_resumes_under_its_own_version(batch, table, tmp_path):
+    structures(tmp_path / "structures")
     table.write_bytes(before := RELEASED_TABLE.read_bytes().replace(b"0.1.0", melo_core.__version__.encode()))
     assert "3 from an earlier run" in batch([*RELEASED_PAIRS, ("open", "open")], "--classic")[1]
     assert table.read_bytes().startswith(before)

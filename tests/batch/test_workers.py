@@ -14,7 +14,7 @@ import pytest
 import melo_core
 from melo_core.batch import cluster
 from melo_core.report.spreadsheet import cell
-from tests.batch.probe import Probe
+from tests.batch.support import Probe, short_structures
 from tests.cli.support import (
     batch_arguments,
     finished,
@@ -23,7 +23,6 @@ from tests.cli.support import (
     rows_of,
     run,
     started,
-    structures,
     wait_for,
 )
 
@@ -37,7 +36,7 @@ DEADLY = [*USUAL[:3], ("deadly", "open"), *USUAL]
 
 @pytest.fixture
 def probe(tmp_path):
-    structures(tmp_path / "structures", "gate", "deadly")
+    short_structures(tmp_path / "structures", "gate", "deadly")
     probe = Probe(tmp_path / "probe")
     yield probe
     probe.gate.unlink(missing_ok=True)
@@ -66,7 +65,7 @@ def assert_complete(tmp_path, pairs):
 
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT", "SIGTERM"])
-def test_a_stopped_run_leaves_no_process_and_resumes(tmp_path, probe, capsys, name):
+def test_a_stopped_run_leaves_no_process_and_resumes(tmp_path, probe, capsys, in_process, name):
     table = tmp_path / "results.csv"
     with held_at_the_gate(tmp_path, probe, "--jobs", 2) as (process, _):
         send = os.killpg if name == "SIGINT" else os.kill  # Ctrl-C reaches the workers too
@@ -113,7 +112,7 @@ def test_workers_that_cannot_start_end_the_run_and_blame_no_pair(tmp_path, probe
 
 def shuffled_pairs(tmp_path):
     names = [f"s{number}" for number in range(12)]
-    structures(tmp_path / "structures", *names)
+    short_structures(tmp_path / "structures", *names)
     pairs = list(combinations(names, 2))
     return names, random.Random(0).sample(pairs, len(pairs))
 
@@ -155,7 +154,7 @@ def dask(tmp_path, probe, request):
         yield address, scheduler
 
 
-def test_a_cluster_does_the_same_job_and_survives_losses(tmp_path, probe, dask, capsys, monkeypatch):
+def test_a_cluster_does_the_same_job_and_survives_losses(tmp_path, probe, dask, capsys, monkeypatch, in_process):
     address, scheduler = dask
     table = tmp_path / "results.csv"
     names, pairs = shuffled_pairs(tmp_path)

@@ -1,18 +1,25 @@
-"""Watches and disturbs real workers."""
+"""Small structures, and a probe that watches and disturbs real workers."""
 
 import os
 from pathlib import Path
+
+from melo_core.batch import scoring
+from melo_core.examples import ADK_CLOSED, ADK_OPEN
+from tests.cli.support import atoms
+
+SHORT = 30  # residues
 
 # Runs at the start of every Python process, workers included. It logs the costly steps, holds up the pairs of a
 # structure named "gate" while the file "closed" exists, and dies on a structure named "deadly". While the file
 # "no_start" exists, no local worker starts.
 PROBE = """
 import os, pathlib, sys, time
-if "resource_tracker" not in " ".join(sys.orig_argv):
+here = pathlib.Path(__file__).parent
+if (here / "no_start").exists() and "popen_loky" in " ".join(sys.orig_argv):
+    os._exit(9)
+if "resource_tracker" not in " ".join(sys.orig_argv) and "scheduler" not in sys.orig_argv:
     from melo_core.batch import scoring, sources
     from melo_core.dssp.table import DsspLayout
-
-    here = pathlib.Path(__file__).parent
 
     def log(*words):
         with (here / "log").open("a") as stream:
@@ -21,9 +28,6 @@ if "resource_tracker" not in " ".join(sys.orig_argv):
     def watch(module, name, before):
         real = getattr(module, name)
         setattr(module, name, lambda first, *rest, **named: before(first) or real(first, *rest, **named))
-
-    if (here / "no_start").exists() and "loky" in " ".join(sys.orig_argv):
-        os._exit(9)
 
     def before_pair(a):
         log("pair", os.environ.get("OPENBLAS_NUM_THREADS"))
@@ -41,6 +45,21 @@ if "resource_tracker" not in " ".join(sys.orig_argv):
 """
 
 
+class InProcess:
+    """Stands in for the local workers."""
+
+    def __init__(self, jobs=None):
+        self.tasks = []
+        self.submit, self.close = self.tasks.append, scoring.release_structures
+
+    def capacity(self):
+        return 1
+
+    def collect(self):
+        task = self.tasks.pop()
+        return task, scoring.score_task(task)
+
+
 class Probe:
     def __init__(self, folder):
         folder.mkdir()
@@ -53,3 +72,13 @@ class Probe:
         """The subject and the process of each event of this kind."""
         lines = [line.split() for line in self.log.read_text().splitlines(keepends=True) if line.endswith("\n")]
         return [(subject, int(pid)) for found, subject, pid in lines if found == kind]
+
+
+def short_structures(folder, *copies_of_open):
+    """A folder with the first residues of adenylate kinase, as open.pdb and closed.pdb."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file, names in ((ADK_OPEN, ["open", *copies_of_open]), (ADK_CLOSED, ["closed"])):
+        lines = [line for line in atoms(file).splitlines(keepends=True) if int(line[22:26]) <= SHORT]
+        for name in names:
+            (folder / f"{name}.pdb").write_text("".join(lines) + "END\n")
+    return folder
