@@ -15,7 +15,7 @@ CONTENTS = {
     "pymol_plugin": "melo/lib/melo_pymol",
 }
 SHELL_ONLY_CODE = ("melo_core/__main__.py", "melo_core/batch/", "melo_core/cli/")
-SHELL_ONLY_PACKAGES = ("diskcache", "filelock", "loky", "tqdm")
+SHELL_ONLY_PACKAGES = ("filelock", "loky", "tqdm")
 
 
 def build(folder: Path) -> Path:

@@ -10,7 +10,7 @@ from ..base import progress
 from ..base.errors import MeloError
 from ..base.lazy import lazy
 from ..base.options import ChainMapLike, Options
-from ..chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
+from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, PairedAtoms, SideChain
 from ..model import comparison as comparison_model
 from ..model.document import Report
 from ..model.findings import Finding, Stretch
@@ -27,7 +27,7 @@ from .notebook import InNotebook
 if TYPE_CHECKING:
     from ..morph import Morph
 
-AnyRow = TypeVar("AnyRow", bound=Row)
+AnyRow = TypeVar("AnyRow", bound=ChemistryRow)
 
 
 class Comparison(comparison_model.Comparison, InNotebook):

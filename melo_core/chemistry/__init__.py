@@ -8,16 +8,16 @@ from .interfaces import find_interfaces
 from .ligands import find_ligands, measure_pockets
 from .mutations import find_mutation_sites
 from .paired import PairedAtoms
-from .rows import Contact, Interface, Ligand, MutationSite, Row, SideChain
+from .rows import ChemistryRow, Contact, Interface, Ligand, MutationSite, SideChain
 from .side_chains import find_side_chains
 
 __all__ = [
+    "ChemistryRow",
     "Contact",
     "Interface",
     "Ligand",
     "MutationSite",
     "PairedAtoms",
-    "Row",
     "SideChain",
     "find_contacts",
     "find_interfaces",

@@ -29,7 +29,7 @@ _OPTIONAL = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class ChemistryRow:
     """What every row has, so that tables and viewers can show any of them in the same way.
 
     Attributes
@@ -75,7 +75,7 @@ def _cell(value: Any) -> str | float | None:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Ligand(Row):
+class Ligand(ChemistryRow):
     """A molecule that is bound to the compared residues in one structure or in both.
 
     Attributes
@@ -180,7 +180,7 @@ class Ligand(Row):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Contact(Row):
+class Contact(ChemistryRow):
     """A contact that only one structure has.
 
     Attributes
@@ -223,7 +223,7 @@ class Contact(Row):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SideChain(Row):
+class SideChain(ChemistryRow):
     """A side chain that changed its rotamer.
 
     Attributes
@@ -265,7 +265,7 @@ class SideChain(Row):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Interface(Row):
+class Interface(ChemistryRow):
     """Two chains, or two segments, that touch in at least one structure.
 
     Attributes
@@ -303,7 +303,7 @@ class Interface(Row):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class MutationSite(Row):
+class MutationSite(ChemistryRow):
     """What changed around one mutation.
 
     Attributes

@@ -17,7 +17,7 @@ from .. import __version__, palette
 from ..base import progress
 from ..base.errors import MeloError
 from ..base.paths import PathLike
-from ..chemistry import Row
+from ..chemistry import ChemistryRow
 from ..model.comparison import Comparison
 from ..model.findings import Finding
 from ..model.ranges import ranges_text
@@ -180,7 +180,7 @@ def _comparison(result: Comparison, scene: Scene, style: MapStyle, c_maximum: fl
         )
 
     def chemistry(name: str) -> Listing:
-        rows: Sequence[Row] = getattr(result, name)[:MOST_ROWS]
+        rows: Sequence[ChemistryRow] = getattr(result, name)[:MOST_ROWS]
         return listing(name, [Item(row.text, scene.add_row(row), row) for row in rows])
 
     def finding(each: Finding) -> Item:

@@ -12,7 +12,7 @@ import numpy as np
 from .. import palette
 from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
-from ..chemistry import Row
+from ..chemistry import ChemistryRow
 from ..chemistry.molecules import element_of
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..model.comparison import Comparison
@@ -50,7 +50,7 @@ class Scene:
         same = next((k for k, each in enumerate(segments) if np.array_equal(each.indices, pairs)), None)
         return self._add({"pairs": list(map(int, pairs)), "segment": same, "text": text}) if len(pairs) else None
 
-    def add_row(self, row: Row) -> int:
+    def add_row(self, row: ChemistryRow) -> int:
         """A row of chemistry, with its sticks and dashes."""
         atoms = {"sticks": [row.rows_a, row.rows_b], "dashes": [row.dashes_a, row.dashes_b]}
         return self._add({"pairs": row.indices, "segment": None, "text": row.text, **atoms})

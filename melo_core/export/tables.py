@@ -96,11 +96,11 @@ def _mutations(result: Comparison) -> DataTable:
     return _chemistry(chemistry.MutationSite, result.mutation_sites)
 
 
-def _chemistry(kind: type[chemistry.Row], rows: Sequence[chemistry.Row]) -> DataTable:
+def _chemistry(kind: type[chemistry.ChemistryRow], rows: Sequence[chemistry.ChemistryRow]) -> DataTable:
     return _numbered(_columns(kind), [row.to_dict() for row in rows])
 
 
-def _columns(kind: type[chemistry.Row]) -> list[str]:
+def _columns(kind: type[chemistry.ChemistryRow]) -> list[str]:
     """The fields that such a row has in JSON."""
     return list(kind(**dict.fromkeys([field.name for field in fields(kind)], None)).to_dict())  # type: ignore[arg-type]
 

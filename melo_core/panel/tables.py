@@ -23,7 +23,7 @@ from .runner import Runner
 from .widgets import Row, Table, column, link_color, narrow_combo, plain_label, swatch, theme_of, tooltip
 
 if TYPE_CHECKING:
-    from ..chemistry import Row as ChemistryRow
+    from ..chemistry import ChemistryRow
 
 SEGMENT_HEADINGS = {
     "Part": TERMS["Segment"],

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
+from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, PairedAtoms, SideChain
 from ..chemistry.residues import CB, NAMES
 from .words import counted, enumerated
 
@@ -21,7 +21,7 @@ MOST_NAMED = 4  # in a list of residues, parts or molecules
 INCOMPLETE_SHARE = 0.1  # of side chains; more than crystal structures usually leave out
 
 Names = tuple[str, str]
-AnyRow = TypeVar("AnyRow", bound=Row)
+AnyRow = TypeVar("AnyRow", bound=ChemistryRow)
 
 
 def worded(row: AnyRow, names: Names) -> AnyRow:

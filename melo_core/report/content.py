@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..chemistry import Row
+from ..chemistry import ChemistryRow
 from ..model.comparison import Comparison
 from ..model.document import Cell, Report, Table
 from ..model.ranges import Link, ranges
@@ -66,7 +66,7 @@ def _findings(result: Comparison, most: int) -> Table:
     return Table("Findings", _limited(rows, most))
 
 
-def _rows(title: str, rows: Sequence[Row], most: int = FULL_ROWS // 2) -> Table:
+def _rows(title: str, rows: Sequence[ChemistryRow], most: int = FULL_ROWS // 2) -> Table:
     numbered = [[_linked(f"{k}.", row.indices), row.text] for k, row in enumerate(rows, start=1)]
     return Table(title, _limited(numbered, most))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..structure import AtomTable
-from ..structure.names import BACKBONE_BEAD
+from ..structure.trace import TRACE_NAMES
 from .viewer import UNTOUCHED, HostObject, Selection, Style, Viewer
 
 PAINT, HIGHLIGHT = "paint", "highlight"
@@ -74,7 +74,7 @@ class TrackedObject:
     def note(self, table: AtomTable, atoms: Ints) -> Ints:
         """Learn what the atoms of a fresh reading are. Returns their serial numbers."""
         serials = self.serials()[atoms]
-        self.memory.is_ca[serials] = np.isin(table.name, ["CA", BACKBONE_BEAD, "P"])
+        self.memory.is_ca[serials] = np.isin(table.name, [*TRACE_NAMES, "P"])
         # By name, since files get elements wrong.
         self.memory.keeps_color[serials] = np.isin(table.name.astype("U1"), list("NOSH123"))
         self.memory.labels[serials] = _digests(table)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..chemistry import Contact, Interface, Ligand, MutationSite, Row, SideChain
+from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, SideChain
 from ..model.comparison import Structures
 from .forms import (
     FLAG,
@@ -42,11 +42,11 @@ class RowList:
     """One list of the JSON. `identity` names the keys by which the packed part finds each row again."""
 
     key: str
-    row: type[Row]
+    row: type[ChemistryRow]
     identity: tuple[str, ...]
     form: Form
 
-    def write(self, rows: Sequence[Row]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    def write(self, rows: Sequence[ChemistryRow]) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """The rows for all to read, and their packed parts."""
         shown = [self.form.write(row) for row in rows]
         stamps = (stamp(each, self.identity) for each in shown)

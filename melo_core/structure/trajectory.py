@@ -28,10 +28,10 @@ from .protein import Protein
 from .residues import group_atoms, heavy_atoms
 from .symmetry import Cell
 from .tpr import original_numbers
+from .trace import TRACE_NAMES
 
 PACKED_SUFFIXES = (".gz", ".bz2")
 AMBER_SUFFIXES = (".prmtop", ".parm7", ".top")
-CA_NAMES = ("CA", "BB")  # the second is the backbone bead of coarse-grained models
 SAMPLE = 8  # frames, spread over a run, among which a whole one is sought
 SHORTEST_INTERVAL = 0.05  # ps between saved frames; programs that know no time write one AKMA unit (0.049) or less
 
@@ -213,7 +213,7 @@ def from_universe(atoms: Any, name: str = "") -> Trajectory:
 
     with _explained(f"Cannot use {name}"):
         # Solvent and hydrogens are most of a simulation, and count for nothing here.
-        group = universe.atoms[np.isin(universe.atoms.names, CA_NAMES)].residues.atoms
+        group = universe.atoms[np.isin(universe.atoms.names, TRACE_NAMES)].residues.atoms
         table, notes = _atom_table(group, atoms.atoms)
     protein = _first_protein(table, name, partial(read, group.ix), len(reader))
     rows = np.sort(protein.heavy.row)
