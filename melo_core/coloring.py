@@ -1,6 +1,7 @@
 """From a way of colouring to the colour of each residue pair and the key, on a scale that fits the change."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from .base.errors import MeloError
 from .base.options import choice
 from .model.comparison import Comparison
 from .model.ranges import find_pairs
-from .model.tracks import COLORINGS, PAIR_TRACKS, ColoringKind
+from .model.tracks import COLORINGS, PAIR_TRACKS, ColoringKind, Track
 from .scores import shift_from, shifts
 
 FITTED_PERCENTILE = 97  # a few loose residues do not set the scale
@@ -33,7 +34,7 @@ class Legend:
 
 @dataclass(frozen=True)
 class Coloring:
-    """One of `options.COLORINGS`, with the user's scale or, for None, a fitted one."""
+    """One of `COLORINGS`, with the user's scale or, for None, a fitted one."""
 
     by: str = "sps"
     maximum: float | None = None
@@ -68,15 +69,21 @@ def scale_maximum(given: float | str | None, unit: str = "") -> float | None:
 
 def pair_values(result: Comparison, coloring: Coloring) -> Floats:
     """What a graded colouring shows for each pair: 0 for no change, NaN for no value. For lDDT it is 1 - lDDT."""
-    if coloring.by == "c" and result.vss is None:
-        raise MeloError("c_i is unavailable, because it needs N, CA, C and O in both structures; colour by sps.")
     if coloring.by == "shift":
         return shift_from(result.ca_a, result.ca_b, find_pairs(result, coloring.segment))
-    if coloring.by not in result.tracks:
+    track = coloring.kind.track
+    if track is None or track.column not in result.tracks:
         graded = ", ".join(track.name for track in PAIR_TRACKS if track.scale)
         raise MeloError(f"{coloring.by} is no value of a comparison's residues; use one of {graded}.")
-    values = result.tracks[coloring.by]
+    if track.unavailable and not has_values(result.tracks, track):
+        raise MeloError(f"{track.unavailable}; colour by sps.")
+    values = result.tracks[track.column]
     return 1 - values if coloring.kind.falls else values
+
+
+def has_values(tracks: Mapping[str, Floats], track: Track) -> bool:
+    """Whether a result with these `tracks` has anything to colour by `track`."""
+    return track.column in tracks and bool(np.isfinite(tracks[track.column]).any())
 
 
 def maximum_for(result: Comparison, coloring: Coloring) -> float:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..analysis.comparison import Analysis, analyse, paired_atoms
@@ -12,14 +14,17 @@ from ..base.lazy import lazy
 from ..base.options import ChainMapLike, Options
 from ..chemistry import Contact, Interface, Ligand, MutationSite, PairedAtoms, Row, SideChain
 from ..model import comparison as comparison_model
-from ..model.document import Report
+from ..model.document import Methods, Report
 from ..model.findings import Finding, Stretch
-from ..model.result import DataTable
+from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report import chemistry as chemistry_words
 from ..report import comparison_report, console_report
+from ..report.columns import as_fasta
 from ..report.findings import Voice, worded, worded_stretch
 from ..report.headline import headline
+from ..report.methods import comparison_methods
 from ..report.notes import notes
+from ..report.tables import comparison_tables
 from ..store import comparison as comparison_store
 from ..structure import Protein
 from .notebook import InNotebook
@@ -90,9 +95,30 @@ class Comparison(comparison_model.Comparison, InNotebook):
         return comparison_report(self) if full else console_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from ..export.tables import result_tables
+        return comparison_tables(self)
 
-        return result_tables(self)
+    def figures(self, scales: Scales = FITTED_SCALES) -> dict[str, Callable[[], Any]]:
+        from ..plots.figures import FIGURES, comparison_figure
+
+        return {name: partial(comparison_figure, self, name, scales) for name in FIGURES}
+
+    @property
+    def main_figure(self) -> str | None:
+        return "shift_map" if self.structures else None
+
+    def methods(self) -> Methods:
+        return comparison_methods(self)
+
+    def page(self) -> Page:
+        return Page("comparison.html", comparisons=[self])
+
+    def write_own_files(self, folder: Path, b_factor: str) -> None:
+        from ..export.matrix import write_matrix
+        from ..export.structures import write_structures
+
+        (folder / "alignment.fasta").write_text(as_fasta(self), encoding="utf-8", errors="replace")
+        write_matrix(self, folder)
+        write_structures(self, folder, b_factor)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
@@ -173,7 +199,7 @@ def compare(
     Parameters
     ----------
     a, b
-        Proteins from `read`. Changes are told from `a` to `b`, and `a` is superposed on `b`.
+        Proteins from `read`. Changes are described from `a` to `b`, and `a` is superposed on `b`.
     align
         "sequence" (Smith-Waterman), "structure" (TM-align) or "auto": by sequence wherever sequences match.
     context

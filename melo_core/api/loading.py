@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..base.paths import PathLike
 from ..model import ranking as ranking_model
@@ -14,9 +14,6 @@ from ..store.packing import Unpacker
 from .comparison import Comparison
 from .ranking import Ranking
 from .series import Series
-
-if TYPE_CHECKING:
-    pass
 
 
 def load(path: PathLike) -> Comparison | Series | Ranking:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from pathlib import Path
+from typing import Any
 
 from ..analysis.ranking import rank_models
+from ..base.arrays import Floats
 from ..model import ranking as ranking_model
-from ..model.document import Report
-from ..model.result import DataTable
-from ..report import ranking_report
+from ..model.document import Methods, Report
+from ..model.result import FITTED_SCALES, DataTable, Page, Scales
+from ..report.methods import ranking_methods
+from ..report.series import ranking_report, ranking_tables
 from ..store import ranking as ranking_store
 from ..structure import Protein
 from ..structure.members import Candidate
 from .notebook import InNotebook
 
-if TYPE_CHECKING:
-    pass
+MOST_SCENES = 30  # models that the web page can show in 3D
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,22 +28,36 @@ class Ranking(ranking_model.Ranking, InNotebook):
     __doc__ = ranking_model.Ranking.__doc__
     kind = "ranking"
     findings = notes = ()
+    main_figure = None
 
     @property
     def headline(self) -> str:
         return self.report().headline
 
     @property
-    def tracks(self) -> Mapping[str, Any]:
+    def tracks(self) -> Mapping[str, Floats]:
         return {}
 
     def report(self, full: bool = True) -> Report:
         return ranking_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from ..export.tables import result_tables
+        return {stem: partial(DataTable.of, rows) for stem, rows in ranking_tables(self).items()}
 
-        return result_tables(self)
+    def figures(self, scales: Scales = FITTED_SCALES) -> dict[str, Callable[[], Any]]:
+        return {}
+
+    def methods(self) -> Methods:
+        return ranking_methods(self)
+
+    def page(self) -> Page:
+        from ..export.scene import ranked_scene
+
+        scenes = [ranked_scene(entry, self.target) for entry in self.entries[:MOST_SCENES]]
+        return Page("ranking.html", scenes=[scene for scene in scenes if scene])
+
+    def write_own_files(self, folder: Path, b_factor: str) -> None:
+        pass
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""

@@ -4,26 +4,18 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from matplotlib.figure import Figure
-
 from ..base import progress
 from ..base.errors import MeloError
 from ..base.options import choice
 from ..base.paths import PathLike
 from ..base.writing import new_files
-from ..model.comparison import Comparison
-from ..model.result import MapStyle, Result
-from ..model.series import Series
+from ..model.result import MapStyle, Result, Scales
 from ..model.tracks import B_FACTORS
-from ..plots.figures import comparison_figures
-from ..plots.series import series_figures
 from ..plots.style import save_figure
-from ..report import as_text, comparison_report, ranking_report, series_report
-from ..report.columns import as_fasta
+from ..report import as_text
 from ..store.loading import RESULT_FILE
 from .page import PAGE_FILE, page_html, read_library
-from .structures import write_structures
-from .tables import write_matrix, write_tables
+from .tables import write_tables
 
 SERIES_FILE = "states.json"  # a series that is saved beside the comparison of one of its members
 
@@ -35,7 +27,7 @@ def save_results(
     *,
     map_style: MapStyle | None = None,
     c_maximum: float | None = None,
-    series: Series | None = None,
+    series: Result | None = None,
     embed_3dmol: PathLike | None = None,
     inputs: Iterable[PathLike] = (),
 ) -> list[Path]:
@@ -59,54 +51,35 @@ def save_results(
     """
     b_factor = choice("b_factor", b_factor, B_FACTORS)
     main = series if result is None else result
-    if not hasattr(main, "to_dict"):
+    if main is None or not hasattr(main, "to_dict"):
         raise MeloError("save_results takes a result of compare, compare_states or load, and then the folder.")
-    beside = series if isinstance(main, Comparison) else None
+    results = {RESULT_FILE: main}
+    if series is not None and series is not main:
+        if main.kind != "comparison":
+            raise MeloError(f"A series is saved beside a comparison, not a {main.kind}; give each a folder of its own.")
+        results[SERIES_FILE] = series
+    scales = Scales(map_style or MapStyle(), c_maximum)
     library = read_library(embed_3dmol) if embed_3dmol else None
     folder = Path(folder).expanduser()
-    kept = [*_input_files(main), *(series.files if series else ()), *(Path(each).expanduser() for each in inputs)]
+    kept = [file for each in results.values() for file in each.files] + [Path(each).expanduser() for each in inputs]
     with new_files(folder, kept) as draft:
-        _write_texts(main, beside, draft)
-        if isinstance(main, Comparison):
-            write_matrix(main, draft)
-            write_structures(main, draft, b_factor)
-        for each in filter(None, (main, beside)):
+        for name, each in results.items():
+            each.write_own_files(draft, b_factor)
+            _write_text(draft / name, json.dumps(each.to_dict(), indent=1, allow_nan=False))
             progress.step("Writing the tables")
             write_tables(each, draft)
-            for stem, figure in result_figures(each, map_style, c_maximum).items():
+            for stem, draw in each.figures(scales).items():
                 progress.step("Drawing the figures")
-                save_figure(figure, draft / stem)
-        page = page_html(main, beside, map_style, c_maximum, library)
+                save_figure(draw(), draft / stem)
+        _write_text(draft / "report.txt", "\n\n".join(as_text(each.report()) for each in results.values()))
+        if SERIES_FILE in results:
+            page = page_html(results[SERIES_FILE], scales, library, first=main.page().comparisons)
+        else:
+            page = page_html(main, scales, library)
         (draft / PAGE_FILE).write_bytes(page.encode(errors="replace"))
         names = sorted(path.name for path in draft.iterdir())
     return [folder / name for name in names]
 
 
-def _input_files(result: Result) -> Iterable[Path]:
-    if isinstance(result, Comparison):
-        return [protein.header.file for protein in (result.a, result.b) if protein.header.file]
-    return result.files
-
-
-def result_figures(
-    result: Result, map_style: MapStyle | None = None, c_maximum: float | None = None
-) -> dict[str, Figure]:
-    """A result's figures, by the stem of their files. A ranking has none."""
-    if isinstance(result, Comparison):
-        return comparison_figures(result, map_style, c_maximum)
-    return series_figures(result) if isinstance(result, Series) else {}
-
-
-def _write_texts(result: Result, series: Series | None, folder: Path) -> None:
-    texts = {RESULT_FILE: json.dumps(result.to_dict(), indent=1, allow_nan=False)}
-    if isinstance(result, Comparison):
-        reports = [comparison_report(result)]
-        texts["alignment.fasta"] = as_fasta(result).rstrip()
-    else:
-        reports = [series_report(result) if isinstance(result, Series) else ranking_report(result)]
-    if series:
-        texts[SERIES_FILE] = json.dumps(series.to_dict(), indent=1, allow_nan=False)
-        reports.append(series_report(series))
-    texts["report.txt"] = "\n\n".join(map(as_text, reports))
-    for name, text in texts.items():
-        (folder / name).write_text(f"{text}\n", encoding="utf-8", errors="replace")
+def _write_text(path: Path, text: str) -> None:
+    path.write_text(f"{text}\n", encoding="utf-8", errors="replace")

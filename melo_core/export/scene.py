@@ -4,7 +4,7 @@ Positions are centred and turned so that x runs to the right, y up and z towards
 """
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,10 +14,9 @@ from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
 from ..chemistry import Row
 from ..chemistry.molecules import element_of
-from ..coloring import Coloring, Legend, pair_colors, value_colors
+from ..coloring import Coloring, Legend, has_values, pair_colors, value_colors
 from ..model.comparison import Comparison
 from ..model.ranking import Ranked
-from ..model.series import Series
 from ..model.tracks import COLORINGS
 from ..report import words
 from ..segments import Segment
@@ -26,20 +25,19 @@ from ..structure import Protein
 MORPH_FRAMES = 21  # the script draws straight lines between them
 LARGEST_MORPH = 10_000  # residues; it takes about 2 s for each thousand, and the browser could not play more
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
-_SERIES_VALUES = {"rmsf": "rmsf", "mean": "mean_sps", "mean_c": "mean_c"}
 # The kinds of ligand that are drawn boldly and faintly. Buffer and glycans are drawn only when they are clicked.
 _SMALL_MOLECULES, _POLYMERS = ("ligand", "ion", "modification"), ("nucleic acid", "peptide")
 _LARGEST_STEP = 32_000  # of a 16-bit number
 
 Data = dict[str, Any]
-Place = Callable[[Floats], Floats]
 
 
 class Scene:
     """The data of one comparison. Each row of the page adds what a click on it shows, and gets a number for that."""
 
-    def __init__(self, result: Comparison, series: Series | None = None) -> None:
-        self._result, self._series = result, series
+    def __init__(self, result: Comparison, further_tracks: Mapping[str, Floats] | None = None) -> None:
+        """`further_tracks` have a value for each pair, and come from a result that this comparison is part of."""
+        self._result, self._further_tracks = result, further_tracks or {}
         self._targets: list[Data] = []
         both = np.vstack([result.superposition.apply(result.ca_a), result.ca_b])
         self._centre = (both.min(axis=0) + both.max(axis=0)) / 2
@@ -115,16 +113,17 @@ class Scene:
         return trace | {"secondary": _cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
 
     def _colorings(self) -> list[Data]:
-        result = self._result
-        names = [name for name, kind in COLORINGS.items() if kind.needs == "comparison"]
-        names = [name for name in names if name != "c" or result.vss is not None]
-        colored = {name: pair_colors(result, Coloring(name)) for name in names}
-        if self._series and (residues := _reference_residues(self._series, result)) is not None:
-            for name, field in _SERIES_VALUES.items():
-                values = getattr(self._series, field)[residues]
-                if np.isfinite(values).any():
-                    colored[name] = value_colors(values, Coloring(name), bool(result.changed))
-        return [_coloring(name, COLORINGS[name].title, COLORINGS[name].help, *each) for name, each in colored.items()]
+        result, colorings = self._result, []
+        for name, kind in COLORINGS.items():
+            if name == "segments" or (kind.track and has_values(result.tracks, kind.track)):
+                colors, legend = pair_colors(result, Coloring(name))
+            elif kind.track and has_values(self._further_tracks, kind.track):
+                values = self._further_tracks[kind.track.column]
+                colors, legend = value_colors(values, Coloring(name), bool(result.changed))
+            else:
+                continue
+            colorings.append(_coloring(name, kind.title, kind.help, colors, legend))
+        return colorings
 
     def _morph(self) -> Data | None:
         """The paired Cα atoms of each frame. There is none between unrelated folds, or for too many atoms."""
@@ -171,16 +170,6 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
     )
     empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets")}
     return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, **empty}
-
-
-def _reference_residues(series: Series, result: Comparison) -> Ints | None:
-    """The reference's residue for each pair; None unless one of the two structures is numbered as the reference is."""
-    is_own_frame = series.is_trajectory and any(frame.name == series.reference for frame in series.frames)
-    position = {label: k for k, label in enumerate(series.labels)}
-    for name, labels in ((result.name_a, result.labels_a), (result.name_b, result.labels_b)):
-        if (is_own_frame or name == series.reference) and position.keys() >= set(labels.tolist()):
-            return np.array([position[label] for label in labels.tolist()])
-    return None
 
 
 def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:

@@ -24,6 +24,7 @@ from ..base.errors import MeloError
 from ..base.geometry import distances
 from ..base.paths import PathLike
 from ..base.writing import new_file
+from ..model.tracks import COLORINGS
 from ..structure import AtomTable, Cell, Protein
 from ..structure.header import SCORED_COPY, Header
 from ..structure.names import parent_letter
@@ -46,8 +47,9 @@ _FORMAT_OF = {".pdb": "PDB", ".ent": "PDB", ".cif": "mmCIF", ".mmcif": "mmCIF"}
 def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
     """structure_a and structure_b in mmCIF, which keeps more decimals, and in PDB too where they fit that format."""
     parts = (result, *result.copies)
-    attribute = {"sps": "residue_sps", "lddt": "lddt_by_residue", "segments": "segment_of"}.get(b_factor, b_factor)
-    values = np.nan_to_num(np.concatenate([getattr(part, attribute) for part in parts]), nan=NO_VALUE)
+    track = COLORINGS[b_factor].track
+    of_parts = [part.tracks[track.column] if track else part.segment_of for part in parts]
+    values = np.nan_to_num(np.concatenate(of_parts), nan=NO_VALUE)
     cell_a, cell_b = saved_cells(result.a, result.b, result.superposition)
     sides = (
         ("a", result.a, result.superposition.apply(result.a.atoms.xyz), cell_a),

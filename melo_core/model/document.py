@@ -1,4 +1,4 @@
-"""A report as titled tables of words."""
+"""A result in words: a report of titled tables, and a paragraph on the methods."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,3 +25,11 @@ class Report:
     headline: str
     tables: Sequence[Table]
     scores: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Methods:
+    """A paragraph for a paper. `text` cites `references` by their numbers, from 1."""
+
+    text: str
+    references: list[str]

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ..base.arrays import Floats
-from .document import Report
+from .comparison import Comparison
+from .document import Methods, Report
 from .findings import Finding
 
 
@@ -17,6 +18,11 @@ class DataTable(NamedTuple):
 
     columns: Sequence[str]
     rows: Sequence[dict[str, Any]]
+
+    @classmethod
+    def of(cls, rows: Sequence[dict[str, Any]]) -> DataTable:
+        """With the columns that the rows have, in the order in which they first appear."""
+        return cls(list(dict.fromkeys(name for row in rows for name in row)), rows)
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,21 @@ class Scales:
 
     map_style: MapStyle = MapStyle()
     c_maximum: float | None = None
+
+
+FITTED_SCALES = Scales()
+
+
+@dataclass(frozen=True)
+class Page:
+    """What a result's web page is made of. The template also gets the `result` and its `report`."""
+
+    template: str  # a file in export/templates that extends page.html
+    figures: Sequence[str] = ()  # those of the result's figures that the template shows
+    comparisons: Sequence[Comparison] = ()  # each gets its sections and a 3D scene, as far as there is room
+    # The result's own tracks for the pairs of such a comparison, which its scene offers as further colourings.
+    tracks_for: Callable[[Comparison], Mapping[str, Floats]] = lambda comparison: {}
+    scenes: Sequence[dict[str, Any]] = ()  # further 3D scenes; see export/scene.py
 
 
 class Result(Protocol):
@@ -68,8 +89,21 @@ class Result(Protocol):
     def tables(self) -> dict[str, Callable[[], DataTable]]:
         """What makes each table, by the stem of its file; the main one first."""
 
-    def figures(self, scales: Scales = ...) -> dict[str, Callable[[], Any]]:
+    def figures(self, scales: Scales = FITTED_SCALES) -> dict[str, Callable[[], Any]]:
         """What draws each matplotlib figure, by the stem of its files."""
+
+    @property
+    def main_figure(self) -> str | None:
+        """The one of `figures` that a notebook shows with the headline."""
+
+    def methods(self) -> Methods:
+        """What was done, with which version and options, and whom to cite."""
+
+    def page(self) -> Page:
+        """What its web page is made of."""
+
+    def write_own_files(self, folder: Path, b_factor: str) -> None:
+        """Add to a saved folder what is neither record, report, table, figure nor page, such as structures."""
 
     def to_dict(self) -> dict[str, Any]:
         """Everything as plain data, ready for JSON."""

@@ -30,6 +30,7 @@ class Track:
     scale: Scale | None = None  # without one it is a column of the tables, and no colouring
     unit: str = ""
     heading: str = ""  # for a column that has another name than the colouring
+    unavailable: str = ""  # says why a result has no values, where that can happen
 
     @property
     def column(self) -> str:
@@ -46,6 +47,7 @@ class ColoringKind:
     needs: str  # "comparison", "series", "segment" (a comparison, and residues to measure from) or "nothing"
     scale: Scale | None = None
     unit: str = ""
+    track: Track | None = None  # whose values it shows
 
     @property
     def falls(self) -> bool:
@@ -64,7 +66,14 @@ PAIR_TRACKS = (
         lambda pair: pair.residue_sps,
         _SPS_SCALE,
     ),
-    Track("c", "Local change, c_i", "How much a residue's own conformation changed", lambda pair: pair.c, _C_SCALE),
+    Track(
+        "c",
+        "Local change, c_i",
+        "How much a residue's own conformation changed",
+        lambda pair: pair.c,
+        _C_SCALE,
+        unavailable="c_i is unavailable, because it needs N, CA, C and O in both structures",
+    ),
     Track(
         "displacement",
         "Displacement",
@@ -105,9 +114,8 @@ SERIES_TRACKS = (
 
 
 def _colorings(tracks: tuple[Track, ...], needs: str) -> list[ColoringKind]:
-    return [
-        ColoringKind(each.name, each.title, each.help, needs, each.scale, each.unit) for each in tracks if each.scale
-    ]
+    graded = [track for track in tracks if track.scale]
+    return [ColoringKind(each.name, each.title, each.help, needs, each.scale, each.unit, each) for each in graded]
 
 
 COLORINGS = {

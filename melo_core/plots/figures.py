@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from ..base.options import choice
 from ..coloring import map_maximum
 from ..model.comparison import Comparison
-from ..model.result import MapStyle
+from ..model.result import FITTED_SCALES, MapStyle, Scales
 from .displacement import DisplacementPlot
 from .drawing import PIXELS_PER_INCH, Drawing, Image, Letters, Path, Text
 from .motion import MotionPlot
@@ -31,30 +31,19 @@ POINTS_PER_PIXEL = 72 / PIXELS_PER_INCH
 MOST_VECTOR_PATHS = 6000  # in one layer; vector files hold more as an image
 
 
-def comparison_figures(
-    result: Comparison, map_style: MapStyle | None = None, c_maximum: float | None = None
-) -> dict[str, Figure]:
-    """All of `FIGURES`. The scales of the map and of c_i fit the change unless they are given."""
-    return {name: comparison_figure(result, name, map_style, c_maximum) for name in FIGURES}
-
-
-def comparison_figure(
-    result: Comparison, name: str, map_style: MapStyle | None = None, c_maximum: float | None = None
-) -> Figure:
+def comparison_figure(result: Comparison, name: str, scales: Scales = FITTED_SCALES) -> Figure:
     """One of `FIGURES`."""
-    return as_figure(comparison_drawing(result, name, map_style, c_maximum))
+    return as_figure(comparison_drawing(result, name, scales))
 
 
-def comparison_drawing(
-    result: Comparison, name: str, map_style: MapStyle | None = None, c_maximum: float | None = None
-) -> Drawing:
+def comparison_drawing(result: Comparison, name: str, scales: Scales = FITTED_SCALES) -> Drawing:
     """One of `FIGURES` at its printed size, which can also say what lies at a point."""
-    name, style = choice("The figure", name, FIGURES), map_style or MapStyle()
+    name, style = choice("The figure", name, FIGURES), scales.map_style
     if name == "shift_map":
         style = MapStyle(style.signed, style.maximum or map_maximum(result))
         return ShiftMap(result, style, MAP_SIZE, density=PRINT_DPI / PIXELS_PER_INCH)
     if name == "vss_plot":
-        return printed_sequence_plot(result, c_scale(result, c_maximum))
+        return printed_sequence_plot(result, c_scale(result, scales.c_maximum))
     return MotionPlot(result) if name == "motion" else DisplacementPlot(result, DISPLACEMENT_SIZE)
 
 

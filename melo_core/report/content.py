@@ -32,13 +32,13 @@ def comparison_report(result: Comparison) -> Report:
     tables += [_contacts(result, FULL_ROWS), _rows("Side chains that turn", result.side_chains)]
     if not result.unrelated:
         tables += [_rows("Interfaces", result.interfaces), _segments(result), _local_changes(result)]
-    tables += [
-        _scores(result),
-        _chains(result),
-        _copies(result),
-        Table("Notes", [["-", note] for note in result.notes]),
-    ]
+    tables += [*score_tables(result), Table("Notes", [["-", note] for note in result.notes])]
     return Report(_title(result), result.headline, tables, words.score_lines(result))
+
+
+def score_tables(result: Comparison) -> list[Table]:
+    """The scores of the whole, of each chain and of further copies."""
+    return [_scores(result), _chains(result), _copies(result)]
 
 
 def _title(result: Comparison) -> str:

@@ -1,0 +1,101 @@
+"""What the web page shows of one comparison: the values that templates/sections.html lays out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .. import palette
+from ..chemistry import Row
+from ..model.comparison import Comparison
+from ..model.findings import Finding, Mutation, Stretch
+from ..model.ranges import ranges_text
+from ..model.result import Scales
+from ..model.terms import TERMS
+from ..plots.figures import comparison_figure
+from ..report import words
+from ..report.content import score_tables
+from ..segments import Segment
+from . import pictures
+from .scene import Scene
+
+MOST_ROWS = 200  # of a list; the saved table has all
+
+
+@dataclass(frozen=True)
+class Item:
+    """One row of a list: its sentence, what a click on it shows, and the row of the result itself."""
+
+    text: str
+    target: int | None
+    source: Any = None
+    color: int | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """The first rows of a list of `count`, which `file` has in full."""
+
+    items: list[Item]
+    count: int
+    file: str
+
+
+def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]:
+    """Each row that can be clicked is added to `scene`."""
+    items = _Items(result, scene)
+    sequence, overview = pictures.sequence_plots(result, scales.c_maximum)
+    return {
+        "result": result,
+        "segments": _listing(result.segments, items.segment, "segments.csv"),
+        "local_changes": _listing(result.local_changes, items.local_change, "result.json"),
+        "mutations": _listing(result.mutations, items.mutation, "mutations.csv"),
+        "findings": _listing(result.findings, items.finding, "findings.csv"),
+        "ligands": _listing(result.ligands, items.chemistry, "ligands.csv"),
+        "contacts": _listing(result.contacts, items.chemistry, "contacts.csv"),
+        "side_chains": _listing(result.side_chains, items.chemistry, "side_chains.csv"),
+        "interfaces": _listing(result.interfaces, items.chemistry, "interfaces.csv"),
+        "tables": score_tables(result),
+        "motion": pictures.figure_address(comparison_figure(result, "motion")),
+        "maps": pictures.map_plots(result, scales.map_style),
+        "displacement": pictures.displacement_plots(result),
+        "sequence": sequence,
+        "overview": overview,
+    }
+
+
+def _listing(rows: Sequence[Any], item: Callable[[Any], Item], file: str) -> Listing:
+    return Listing([item(row) for row in rows[:MOST_ROWS]], len(rows), file)
+
+
+class _Items:
+    """Makes the item for each kind of row."""
+
+    def __init__(self, result: Comparison, scene: Scene) -> None:
+        self._result, self._scene = result, scene
+        names = [segment.name for segment in result.segments]
+        self._color_of = dict(zip(names, palette.segment_colors(result.segments), strict=True))
+        self._site_of = {site.residue: site for site in result.mutation_sites}
+
+    def segment(self, segment: Segment) -> Item:
+        caption = TERMS["Core"] if segment.kind == "core" else f"{segment.name} {words.motion(segment)}."
+        target = self._scene.add_pairs(segment.indices, caption)
+        return Item(ranges_text(self._result, segment.indices, ", "), target, segment, self._color_of[segment.name])
+
+    def local_change(self, stretch: Stretch) -> Item:
+        text = f"{ranges_text(self._result, stretch.indices, ', ')}: {stretch.text}, cᵢ up to {stretch.peak_c:.2f}."
+        return Item(text, self._scene.add_pairs(stretch.indices, text))
+
+    def mutation(self, mutation: Mutation) -> Item:
+        if site := self._site_of.get(mutation.residue):
+            return self.chemistry(site)
+        return Item(f"{mutation.text} at {mutation.residue}.", self._scene.add_pairs([mutation.index], mutation.text))
+
+    def finding(self, finding: Finding) -> Item:
+        ligands = self._result.ligands if finding.kind == "ligand" else ()
+        ligand = next((each for each in ligands if each.is_finding and each.indices == tuple(finding.indices)), None)
+        target = self._scene.add_row(ligand) if ligand else self._scene.add_pairs(finding.indices, finding.text)
+        plain_color = palette.CHANGE[-1] if finding.is_change else None
+        return Item(finding.text, target, finding, self._color_of.get(finding.segment or "", plain_color))
+
+    def chemistry(self, row: Row) -> Item:
+        return Item(row.text, self._scene.add_row(row), row)
