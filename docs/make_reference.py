@@ -48,7 +48,8 @@ INTERNAL = {
     "selected_chains sequence_position side_chain_atoms was_rebuilt with_coordinates",
     "Comparison": "bound_ligands files finish follows pairing secondary sequence_position starts_range still "
     "structures",
-    "any": "cells dashes_a dashes_b groups has_moved has_namesake has_side_chains in_its_place is_finding nearest "
+    "any": "from_stored main_figure write_own_files "
+    "cells dashes_a dashes_b groups has_moved has_namesake has_side_chains in_its_place is_finding nearest "
     "own_contacts place remark rows_a rows_b turned_chi turned_names weight",
 }
 _HEADING = re.compile(r"^(\w+)\n-{3,}\n", re.MULTILINE)
@@ -79,27 +80,25 @@ def _table(header: list[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _colorings() -> str:
-    rows = [
-        (
-            f"`{each.name}`",
-            each.help + f", in {each.unit}" * bool(each.unit) + " (for a series)" * (each.needs == "series"),
-        )
-        for each in COLORINGS.values()
-    ]
+    rows = []
+    for each in COLORINGS.values():
+        unit = f", in {each.unit}" if each.unit else ""
+        remark = " (for a series)" if each.needs == "series" else ""
+        rows.append((f"`{each.name}`", f"{each.help}{unit}{remark}"))
     return _table(["Colouring", "Shows"], rows)
 
 
 def _command(command: Command) -> str:
     hosts = {"PyMOL": PYMOL, "ChimeraX": CHIMERAX}
     examples = [[f"`{host['command_text'](each)}`" for host in hosts.values()] for each in _examples(command)]
-    return "\n\n".join(
-        [
-            f"## {PYMOL['command_name'](command)}",
-            textwrap.fill(f"{command.summary[0].upper()}{command.summary[1:]}. {command.description}", 120).rstrip(),
-            _table(["Argument", "Default", "Meaning"], map(_argument, command.arguments)),
-            *[_table(list(hosts), examples)] * bool(examples),
-        ]
-    )
+    blocks = [
+        f"## {PYMOL['command_name'](command)}",
+        textwrap.fill(f"{command.summary[0].upper()}{command.summary[1:]}. {command.description}", 120).rstrip(),
+        _table(["Argument", "Default", "Meaning"], map(_argument, command.arguments)),
+    ]
+    if examples:
+        blocks.append(_table(list(hosts), examples))
+    return "\n\n".join(blocks)
 
 
 def _examples(command: Command) -> list[Any]:
@@ -110,8 +109,8 @@ def _examples(command: Command) -> list[Any]:
 def _argument(argument: Argument) -> list[str]:
     default = int(argument.default) if isinstance(argument.default, bool) else argument.default
     shown = "required" if default is REQUIRED else "" if default in (None, "") else f"`{default}`"
-    choices = f": {', '.join(f'`{each}`' for each in argument.choices)}" if argument.choices else ""
-    return [f"`{argument.name}`", shown, argument.help.split("\n")[0] + choices.replace(":", ". One of", 1)]
+    choices = f". One of {_code(', '.join(argument.choices))}" if argument.choices else ""
+    return [f"`{argument.name}`", shown, argument.help.split("\n")[0] + choices]
 
 
 def _reference() -> Iterator[str]:
@@ -143,7 +142,7 @@ def _described(module: str, name: str) -> Iterator[str]:
     if "Examples" in sections:
         introduction, _, code = sections["Examples"].partition(">>>")
         # A docstring's example can use its own module's names; a reader must import them.
-        own_import = f">>> from {module} import {name}\n" * bool(re.search(rf"(?<![.\w]){name}\(", code))
+        own_import = f">>> from {module} import {name}\n" if re.search(rf"(?<![.\w]){name}\(", code) else ""
         yield f"{introduction}```pycon\n{own_import}>>>{code.rstrip()}\n```"
 
 
@@ -151,7 +150,7 @@ def _entries(section: str) -> Iterator[tuple[str, str]]:
     """The entries of a numpydoc section: `names : type`, and an indented meaning."""
     for head, meaning in re.findall(r"^(\S.*)\n?((?: .*\n?)*)", section, re.MULTILINE):
         names, _, kind = head.partition(" : ")
-        yield names, " ".join([*[f"*{kind}.*"] * bool(kind), *meaning.split()])
+        yield names, " ".join((f"*{kind}.* {meaning}" if kind else meaning).split())
 
 
 def _attributes(cls: type, entries: dict[str, str]) -> Iterator[str]:
@@ -160,9 +159,12 @@ def _attributes(cls: type, entries: dict[str, str]) -> Iterator[str]:
     mixins = [base for base in cls.__mro__ if not dataclasses.is_dataclass(base)]
     for base in [*filter(dataclasses.is_dataclass, reversed(cls.__mro__)), *mixins]:
         for name, value in vars(base).items():
-            function = value.compute if isinstance(value, lazy) else getattr(value, "fget", value)
-            if inspect.isfunction(function) and function.__doc__ and name[0] != "_" and name not in hidden:
-                entries[name + _signature(function, ["self"]) * (function is value)] = function.__doc__
+            if name.startswith("_") or name in hidden:
+                continue
+            if isinstance(value, lazy | property) and value.__doc__:
+                entries[name] = value.__doc__
+            elif (inspect.isfunction(value) or isinstance(value, classmethod)) and value.__doc__:
+                entries[name + _signature(getattr(cls, name), ["self"])] = value.__doc__
     if rows := [(_code(names), meaning) for names, meaning in entries.items() if names not in hidden]:
         yield _table(["Attribute", "Meaning"], rows)
     known = [*hidden, *", ".join(entries).split(", ")]

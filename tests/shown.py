@@ -83,8 +83,8 @@ def _comparison(result):
         "headline": result.headline,
         "changed": result.changed,
         "options": {name: value for name, value in json.loads(json.dumps(result.options.to_dict())).items() if value},
-        "console report": report.as_text(report.console_report(result)),
-        "full report": report.as_text(report.comparison_report(result)),
+        "console report": report.as_text(result.report(full=False)),
+        "full report": report.as_text(result.report()),
         "tables": _tables(result),
         "alignment": as_fasta(result),
         "first structure": _structure(result.a),
@@ -121,7 +121,9 @@ def _structure(protein):
 def _residues(result, *further):
     """The colourings have an entry for each residue pair."""
     colorings = {}
-    for by in ("segments", "sps", "displacement", "lddt", *["c"] * (result.vss is not None), *further):
+    for by in ("segments", "sps", "displacement", "lddt", "c", *further):
+        if by == "c" and result.vss is None:
+            continue
         values = {} if by == "segments" else {"values": _numbers(pair_values(result, Coloring(by)))}
         colorings[by] = values | _colors(*pair_colors(result, Coloring(by)))
     pairs = zip(result.labels_a.tolist(), result.labels_b.tolist(), strict=True)
@@ -151,7 +153,7 @@ def _series(series):
     return {
         "kind": "series",
         "headline": series.headline,
-        "full report": report.as_text(report.series_report(series)),
+        "full report": report.as_text(series.report()),
         "tables": _tables(series),
         "residues": list(series.labels),
         "common core": [series.labels[index] for index in series.core],
@@ -162,7 +164,7 @@ def _series(series):
 
 
 def _ranking(ranking):
-    words = report.ranking_report(ranking)
+    words = ranking.report()
     return {
         "kind": "ranking",
         "headline": words.headline,

@@ -27,7 +27,7 @@ from ..report.notes import notes
 from ..report.tables import comparison_tables
 from ..store import comparison as comparison_store
 from ..structure import Protein
-from .notebook import InNotebook
+from .base import BaseResult
 
 if TYPE_CHECKING:
     from ..morph import Morph
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-class Comparison(comparison_model.Comparison, InNotebook):
+class Comparison(comparison_model.Comparison, BaseResult):
     __doc__ = comparison_model.Comparison.__doc__
     kind = "comparison"
 
@@ -55,6 +55,10 @@ class Comparison(comparison_model.Comparison, InNotebook):
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.__dataclass_fields__})
+
+    @classmethod
+    def from_stored(cls, data: comparison_model.Comparison, record: dict[str, Any]) -> Comparison:
+        return Comparison(data, None if data.structures else record)
 
     @lazy
     def copies(self) -> tuple[Comparison, ...]:
@@ -92,6 +96,7 @@ class Comparison(comparison_model.Comparison, InNotebook):
         return self
 
     def report(self, full: bool = True) -> Report:
+        """Everything in words, for `melo_core.report.as_text`; or only the top of it, as a console shows it."""
         return comparison_report(self) if full else console_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
@@ -107,6 +112,7 @@ class Comparison(comparison_model.Comparison, InNotebook):
         return "shift_map" if self.structures else None
 
     def methods(self) -> Methods:
+        """A paragraph for the methods of a paper, as `text`, and the `references` that it cites."""
         return comparison_methods(self)
 
     def page(self) -> Page:
@@ -121,7 +127,7 @@ class Comparison(comparison_model.Comparison, InNotebook):
         write_structures(self, folder, b_factor)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
         return self._record or comparison_store.write(self)
 
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..base.paths import PathLike
-from ..model import ranking as ranking_model
-from ..model import series as series_model
 from ..store import loading
 from ..store.packing import Unpacker
 from .comparison import Comparison
 from .ranking import Ranking
 from .series import Series
+
+KINDS: tuple[type[Comparison | Series | Ranking], ...] = (Comparison, Series, Ranking)
 
 
 def load(path: PathLike) -> Comparison | Series | Ranking:
@@ -37,9 +36,6 @@ def load(path: PathLike) -> Comparison | Series | Ranking:
 
 def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Ranking:
     """The result whose `to_dict` gave `record`, in this or an earlier release."""
-    data = loading.read(record, unpacker)
-    if isinstance(data, series_model.Series):
-        return Series(**vars(replace(data, comparisons=tuple(map(Comparison, data.comparisons)))))
-    if isinstance(data, ranking_model.Ranking):
-        return Ranking(**vars(data))
-    return Comparison(data, None if data.structures else record)
+    data: Any = loading.read(record, unpacker)
+    kind = next(kind for kind in KINDS if issubclass(kind, type(data)))
+    return kind.from_stored(data, record)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from ..analysis.ranking import rank_models
@@ -18,13 +17,13 @@ from ..report.series import ranking_report, ranking_tables
 from ..store import ranking as ranking_store
 from ..structure import Protein
 from ..structure.members import Candidate
-from .notebook import InNotebook
+from .base import BaseResult
 
 MOST_SCENES = 30  # models that the web page can show in 3D
 
 
 @dataclass(frozen=True, eq=False)
-class Ranking(ranking_model.Ranking, InNotebook):
+class Ranking(ranking_model.Ranking, BaseResult):
     __doc__ = ranking_model.Ranking.__doc__
     kind = "ranking"
     findings = notes = ()
@@ -39,6 +38,7 @@ class Ranking(ranking_model.Ranking, InNotebook):
         return {}
 
     def report(self, full: bool = True) -> Report:
+        """Everything in words, for `melo_core.report.as_text`."""
         return ranking_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
@@ -48,6 +48,7 @@ class Ranking(ranking_model.Ranking, InNotebook):
         return {}
 
     def methods(self) -> Methods:
+        """A paragraph for the methods of a paper, as `text`, and the `references` that it cites."""
         return ranking_methods(self)
 
     def page(self) -> Page:
@@ -56,11 +57,8 @@ class Ranking(ranking_model.Ranking, InNotebook):
         scenes = [ranked_scene(entry, self.target) for entry in self.entries[:MOST_SCENES]]
         return Page("ranking.html", scenes=[scene for scene in scenes if scene])
 
-    def write_own_files(self, folder: Path, b_factor: str) -> None:
-        pass
-
     def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
         return ranking_store.write(self)
 
 

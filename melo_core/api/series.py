@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats
+from ..model import comparison as comparison_model
 from ..model import series as series_model
-from ..model.comparison import Comparison
 from ..model.document import Methods, Report
 from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report.methods import series_methods
 from ..report.series import series_report, series_tables
 from ..store import series as series_store
-from .notebook import InNotebook
+from .base import BaseResult
+from .comparison import Comparison
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Series(series_model.Series, InNotebook):
+class Series(series_model.Series, BaseResult):
     __doc__ = series_model.Series.__doc__
     kind = "series"
     findings = ()
     main_figure = "states"
 
+    @classmethod
+    def from_stored(cls, data: series_model.Series, record: dict[str, Any]) -> Series:
+        return cls(**vars(replace(data, comparisons=tuple(map(Comparison, data.comparisons)))))
+
     def report(self, full: bool = True) -> Report:
+        """Everything in words, for `melo_core.report.as_text`."""
         return series_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
@@ -43,12 +48,13 @@ class Series(series_model.Series, InNotebook):
         return figures
 
     def methods(self) -> Methods:
+        """A paragraph for the methods of a paper, as `text`, and the `references` that it cites."""
         return series_methods(self)
 
     def page(self) -> Page:
         return Page("series.html", list(self.figures()), self.comparisons, self._tracks_for)
 
-    def _tracks_for(self, comparison: Comparison) -> Mapping[str, Floats]:
+    def _tracks_for(self, comparison: comparison_model.Comparison) -> Mapping[str, Floats]:
         """The values for its pairs. There are none unless one of its two structures is numbered as the reference is."""
         is_own_frame = self.is_trajectory and any(frame.name == self.reference for frame in self.frames)
         residue_of = {label: residue for residue, label in enumerate(self.labels)}
@@ -58,9 +64,6 @@ class Series(series_model.Series, InNotebook):
                 return {column: values[residues] for column, values in self.tracks.items()}
         return {}
 
-    def write_own_files(self, folder: Path, b_factor: str) -> None:
-        pass
-
     def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
         return series_store.write(self)

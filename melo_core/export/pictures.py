@@ -32,7 +32,7 @@ Strip = tuple[Box, list[int]]  # the pairs that lie side by side in a box; -1 fo
 
 @dataclass(frozen=True)
 class Plot:
-    """The elements of an SVG picture of `width` by `height` pixels. `variant` tells the style when to show it."""
+    """The elements of an SVG picture of `width` by `height` pixels. The style sheet chooses among them by `variant`."""
 
     variant: str
     width: float

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .. import palette
+from ..analysis.comparison import paired_atoms
 from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
 from ..chemistry import Row
@@ -18,6 +19,7 @@ from ..coloring import Coloring, Legend, has_values, pair_colors, value_colors
 from ..model.comparison import Comparison
 from ..model.ranking import Ranked
 from ..model.tracks import COLORINGS
+from ..morph import make_morph
 from ..report import words
 from ..segments import Segment
 from ..structure import Protein
@@ -80,7 +82,7 @@ class Scene:
     def _side(self, side: int) -> Data:
         """The compared chains and unpaired subunits as a trace, and the atoms that can be shown as sticks."""
         result = self._result
-        protein, index = ((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))[side]
+        protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
 
         def place(xyz: Floats) -> Floats:
             return self._place(xyz if side else result.superposition.apply(xyz))
@@ -131,9 +133,10 @@ class Scene:
         if result.unrelated or result.pairs > LARGEST_MORPH:
             return None
         try:
-            morph = result.morph(MORPH_FRAMES)
+            morph = make_morph(paired_atoms(result), MORPH_FRAMES)
         except MeloError:
             return None
+        # Of each pair's atoms, the Cα is the one that starts nearest to where the comparison has it.
         paired = np.flatnonzero(morph.pair >= 0)
         start = result.superposition.apply(result.ca_a)
         apart = np.linalg.norm(morph.xyz[0, paired] - start[morph.pair[paired]], axis=1)
@@ -174,8 +177,15 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
 
 def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
     is_broken = np.r_[True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND]
-    pieces = np.cumsum(is_broken | run_starts(chain)).tolist()
-    return {"name": name, "ca": _packed(ca), "pairs": pairs.tolist(), "pieces": pieces, "secondary": "", "atoms": None}
+    fragments = np.cumsum(is_broken | run_starts(chain)).tolist()
+    return {
+        "name": name,
+        "ca": _packed(ca),
+        "pairs": pairs.tolist(),
+        "fragments": fragments,
+        "secondary": "",
+        "atoms": None,
+    }
 
 
 def _cartoon_letters(dssp: Strings) -> str:

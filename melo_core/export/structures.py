@@ -47,7 +47,7 @@ _FORMAT_OF = {".pdb": "PDB", ".ent": "PDB", ".cif": "mmCIF", ".mmcif": "mmCIF"}
 def write_structures(result: Comparison, folder: Path, b_factor: str) -> None:
     """structure_a and structure_b in mmCIF, which keeps more decimals, and in PDB too where they fit that format."""
     parts = (result, *result.copies)
-    track = COLORINGS[b_factor].track
+    track = COLORINGS[b_factor].track  # the segments are none, and are saved by their numbers
     of_parts = [part.tracks[track.column] if track else part.segment_of for part in parts]
     values = np.nan_to_num(np.concatenate(of_parts), nan=NO_VALUE)
     cell_a, cell_b = saved_cells(result.a, result.b, result.superposition)
@@ -238,24 +238,22 @@ def _number_sequences(structure: gemmi.Structure, has_shared_labels: bool) -> No
     """
     model = structure[0]
     taken = {residue.segment for chain in model for residue in chain}
-    fresh, used = (name for name in _letter_codes() if name not in taken), set()
+    fresh = (name for name in _letter_codes() if name not in taken)
+    used = set()
     for chain in model:
         polymer = [index for index, part in enumerate(chain) if part.entity_type == gemmi.EntityType.Polymer]
         inside = range(polymer[0], polymer[-1] + 1) if polymer else range(0)
         segment = chain[inside[0]].segment if inside else ""
         serves = segment.isalnum() and segment not in used and (has_shared_labels or len(segment) == 1)
-        polymer_id = segment if serves else next(fresh) if inside else ""
+        polymer_id = next(fresh) if inside and not serves else segment
         used.add(polymer_id)
         water_id, position = "", 0
         for index, residue in enumerate(chain):
             if index in inside and not residue.is_water():
                 is_alternative = position and residue[0].has_altloc() and residue.seqid == chain[index - 1].seqid
                 position += 0 if is_alternative else residue.label_seq
-                residue.entity_type, residue.subchain, residue.label_seq = (
-                    gemmi.EntityType.Polymer,
-                    polymer_id,
-                    position,
-                )
+                residue.entity_type = gemmi.EntityType.Polymer
+                residue.subchain, residue.label_seq = polymer_id, position
             elif residue.is_water():
                 water_id = water_id or next(fresh)
                 residue.subchain, residue.label_seq = water_id, None

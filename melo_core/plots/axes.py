@@ -13,7 +13,7 @@ from .drawing import SMALL_TEXT_SIZE, Box, Drawing, Text, ink_on, text_width
 
 TICK, TICK_SPACING = 3, 46  # pixels: a tick's length, and the least room for its number
 STRUCTURE_BAR, SEGMENT_BAR, CHAIN_NAMES, BAR_GAP = 5, 14, 14, 2  # pixels thick
-MOST_CHAIN_DIVIDERS = 130
+MOST_CHAIN_DIVIDERS = 130  # more lines would hide the data
 
 Span = tuple[float, float]  # of pair indices; pair i reaches from i - 0.5 to i + 0.5
 
@@ -68,7 +68,8 @@ class ResidueAxis:
 
     @property
     def bars_thickness(self) -> float:
-        return 2 * BAR_GAP + STRUCTURE_BAR + SEGMENT_BAR + CHAIN_NAMES * (len(self.chains()) > 1)
+        names = CHAIN_NAMES if len(self.chains()) > 1 else 0
+        return 2 * BAR_GAP + STRUCTURE_BAR + SEGMENT_BAR + names
 
     def draw_numbers(self, drawing: Drawing, edge: float) -> None:
         """Ticks and numbers, below a horizontal axis or left of a vertical one."""
@@ -96,14 +97,19 @@ class ResidueAxis:
                 index = result.segment_of[run.start]
                 drawing.box(box, palette.css(colors[index]))
                 self._name(drawing, box, result.segments[index].name, ink_on(colors[index]))
-        for run, name in chains if len(chains := self.chains()) > 1 else ():
+        chains = self.chains()
+        if len(chains) == 1:
+            return
+        for run, name in chains:
             if box := self._bar(run, edge, offset + SEGMENT_BAR, CHAIN_NAMES):
                 self._name(drawing, box, name, theme.text, bold=True)
 
     def draw_dividers(self, drawing: Drawing, start: float, stop: float, color: str) -> None:
         """A line between each two chains, across the data."""
         chains = self.chains()
-        for run, _ in chains[1:] if len(chains) <= MOST_CHAIN_DIVIDERS else ():
+        if len(chains) > MOST_CHAIN_DIVIDERS:
+            return
+        for run, _ in chains[1:]:
             if self.span[0] < run.start - 0.5 < self.span[1]:
                 at = self.pixel(run.start - 0.5)
                 ends = [(start, at), (stop, at)] if self.vertical else [(at, start), (at, stop)]
@@ -125,13 +131,13 @@ class ResidueAxis:
 
 
 def draw_scale(drawing: Drawing, box: Box, colors: Sequence[int], low: float, high: float, title: str) -> None:
-    """A colour scale with three numbers and a title: below it if `box` lies, right of it if it stands."""
+    """A colour scale with three numbers and a title: below a flat `box`, and right of an upright one."""
     theme, ramp = drawing.theme, palette.change_colors(np.linspace(0, 1, 128), 1, colors)
-    stands = box.bottom - box.top > box.right - box.left
-    drawing.image(box, ramp[::-1, None] if stands else ramp[None])
+    is_upright = box.bottom - box.top > box.right - box.left
+    drawing.image(box, ramp[::-1, None] if is_upright else ramp[None])
     drawing.box(box, stroke=theme.muted)
     labels = [f"{value:.3g}".replace("-", "−") for value in np.linspace(low, high, 3)]
-    if stands:
+    if is_upright:
         for y, label in zip(np.linspace(box.bottom, box.top, 3), labels, strict=True):
             drawing.add(Text(box.right + 3, y, label, theme.text, size=SMALL_TEXT_SIZE))
         x = box.right + 11 + max(text_width(label, SMALL_TEXT_SIZE - 1) for label in labels)

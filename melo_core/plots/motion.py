@@ -32,7 +32,7 @@ END_ON = 0.9  # cosine of the angle to the line of sight, from which an axis is 
 
 
 @dataclass(frozen=True, eq=False)
-class _Piece:
+class _Band:
     """One residue's part of a trace, as the two edges of a band."""
 
     depth: float
@@ -70,9 +70,9 @@ class MotionPlot(Drawing):
         elif len(self._colors) > 1:
             self._colors[0] = _mixed(self._colors[0], 0xFFFFFF, CORE_PALENESS)
         colors = np.array(self._colors)[result.segment_of]
-        pieces = self._trace(first, result.ss_a, colors) + self._trace(result.ca_b, result.ss_b, None)
-        for piece in sorted(pieces, key=lambda piece: piece.depth):
-            self._draw_piece(piece)
+        bands = self._trace(first, result.ss_a, colors) + self._trace(result.ca_b, result.ss_b, None)
+        for band in sorted(bands, key=lambda band: band.depth):
+            self._draw_band(band)
         for segment in moving:
             draw = self._draw_turn if segment in turning else self._draw_shift
             draw(segment, first[segment.indices], palette.css(colors[segment.indices[0]]))
@@ -82,14 +82,15 @@ class MotionPlot(Drawing):
         """(n, 3) Å in the second structure's frame to (n, 2) pixels."""
         return self._centre + (xyz @ self._view.T - self._middle)[..., :2] * (self.scale, -self.scale)
 
-    def _trace(self, ca: Floats, letters: Strings, colors: Ints | None) -> list[_Piece]:
+    def _trace(self, ca: Floats, letters: Strings, colors: Ints | None) -> list[_Band]:
         """A band along each unbroken run of residues. Without `colors` it is the ghost."""
-        is_helix, is_strand, has_coils = np.isin(letters, list("HGI")), letters == "E", self.scale >= COIL_SCALE
+        is_helix, is_strand = np.isin(letters, list("HGI")), letters == "E"
+        has_coils = self.scale >= COIL_SCALE
         widths = np.select([is_helix, is_strand], [HELIX_WIDTH if has_coils else ROD_WIDTH, STRAND_WIDTH], LOOP_WIDTH)
         widths = np.maximum(widths * self.scale, 1.8) * (0.85 if colors is None else 1)
         steps = 14 if has_coils else 2  # points for each residue
         breaks = np.cumsum(np.r_[0, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND])
-        pieces = []
+        bands = []
         for run in (run for run in runs(breaks) if len(run) > 1):
             guide = _smoothed(ca[run], np.where(is_strand[run], 1.0, np.where(is_helix[run], 0, 0.4)))
             for _ in range(0 if has_coils else 3):
@@ -97,23 +98,26 @@ class MotionPlot(Drawing):
             curve = _spline(guide, steps)
             reach = np.interp(np.arange(len(curve)) / steps, np.arange(len(run)), widths[run]) / 2
             left, right = _edges(self.project(curve), reach)
-            depths = guide @ self._view[2] - GHOST_BEHIND * (colors is None)
+            depths = guide @ self._view[2]
+            if colors is None:
+                depths -= GHOST_BEHIND
             for row, pair in enumerate(run):
                 part = slice(max(row * steps - steps // 2, 0), row * steps + steps // 2 + 1)
-                fill, edge = (
-                    (GHOST_FILL, GHOST_EDGE) if colors is None else (colors[pair], _mixed(colors[pair], 0, 0.6))
-                )
-                pieces.append(_Piece(depths[row], left[part], right[part], fill, edge))
-        return pieces
+                if colors is None:
+                    fill, edge = GHOST_FILL, GHOST_EDGE
+                else:
+                    fill, edge = colors[pair], _mixed(colors[pair], 0, 0.6)
+                bands.append(_Band(depths[row], left[part], right[part], fill, edge))
+        return bands
 
-    def _draw_piece(self, piece: _Piece) -> None:
-        fog = FOG * float(np.interp(piece.depth, self._depths, (1, 0))) ** 1.5
-        fill, edge = (palette.css(_mixed(color, 0xFFFFFF, fog)) for color in (piece.fill, piece.edge))
-        self.line(piece.left, edge, 1.4)
-        self.line(piece.right, edge, 1.4)
-        self.add(Path(np.concatenate([piece.left, piece.right[::-1]]), fill))
+    def _draw_band(self, band: _Band) -> None:
+        fog = FOG * float(np.interp(band.depth, self._depths, (1, 0))) ** 1.5
+        fill, edge = (palette.css(_mixed(color, 0xFFFFFF, fog)) for color in (band.fill, band.edge))
+        self.line(band.left, edge, 1.4)
+        self.line(band.right, edge, 1.4)
+        self.add(Path(np.concatenate([band.left, band.right[::-1]]), fill))
         # Where a helix turns sharply its edges cross; a round line along the middle covers that, and the seams.
-        self.line((piece.left + piece.right) / 2, fill, np.linalg.norm(piece.left - piece.right, axis=1).min())
+        self.line((band.left + band.right) / 2, fill, np.linalg.norm(band.left - band.right, axis=1).min())
 
     def _draw_turn(self, segment: Segment, ca: Floats, color: str) -> None:
         """The axis, and the path of the segment's centre about it, with the angle."""
@@ -180,24 +184,39 @@ class MotionPlot(Drawing):
         self.line([(right - length * self.scale, top + 3), (right, top + 3)], theme.text, 2)
         self.add(Text(right - length * self.scale / 2, top - 7, f"{length} Å", theme.text, "center", KEY_SIZE))
         name_a, name_b = (fitted(protein.name, 130, KEY_SIZE) for protein in (result.a, result.b))
-        title = f"{name_a} in colour, {name_b} in grey" + "; a dot marks each axis" * has_axes
+        title = f"{name_a} in colour, {name_b} in grey"
+        if has_axes:
+            title += "; a dot marks each axis"
         self.add(Text(MARGIN, top, title, theme.text, size=KEY_SIZE))
-        rows, y = list(zip(result.segments, self._colors, strict=True)) if self._has_motion else [], top
-        for line in [] if rows else textwrap.wrap(result.headline, HEADLINE_LENGTH):
+        bottom = self._draw_segment_rows(top) if self._has_motion else self._draw_headline(top)
+        self.height = bottom + KEY_ROW
+
+    def _draw_headline(self, y: float) -> float:
+        """Below `y`; returns where its last line lies."""
+        for line in textwrap.wrap(self._result.headline, HEADLINE_LENGTH):
             y += KEY_ROW
-            self.add(Text(MARGIN, y, line, theme.text, size=KEY_SIZE, bold=True))
+            self.add(Text(MARGIN, y, line, self.theme.text, size=KEY_SIZE, bold=True))
+        return y
+
+    def _draw_segment_rows(self, top: float) -> float:
+        """Below `top`; returns where the last row lies."""
+        result, theme, y = self._result, self.theme, top
+        rows = list(zip(result.segments, self._colors, strict=True))
         for number, (segment, color) in enumerate(rows[:MOST_KEY_ROWS], start=1):
             y = top + number * KEY_ROW + 3
             self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
             residues = textwrap.shorten(
                 ranges_text(result, segment.indices, ", "), RANGES_LENGTH, break_on_hyphens=False, placeholder=" …"
             )
-            for x, text in ((26, segment.name), (66, _motion_text(segment, len(rows))), (275, residues)):
-                self.add(Text(MARGIN + x, y, text, theme.text, size=KEY_SIZE, bold=x == 26))
+            self.add(
+                Text(MARGIN + 26, y, segment.name, theme.text, size=KEY_SIZE, bold=True),
+                Text(MARGIN + 66, y, _motion_text(segment, len(rows)), theme.text, size=KEY_SIZE),
+                Text(MARGIN + 275, y, residues, theme.text, size=KEY_SIZE),
+            )
         if len(rows) > MOST_KEY_ROWS:
             y += KEY_ROW
             self.add(Text(MARGIN + 26, y, f"and {len(rows) - MOST_KEY_ROWS} more", theme.muted, size=KEY_SIZE))
-        self.height = y + KEY_ROW
+        return y
 
 
 def _main_motions(result: Comparison) -> list[Segment]:

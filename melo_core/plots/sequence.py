@@ -63,7 +63,7 @@ class Line:
 
 
 def wrap(chains: Sequence[Columns], width: int, pitch: float = COLUMN) -> list[Line]:
-    """Lines of at most `width` columns, evened out within a chain so that none is a stub."""
+    """Lines of at most `width` columns, evened out within a chain so that the last is not much shorter."""
     lines = []
     for columns in chains:
         count = len(columns.pair)
@@ -134,7 +134,7 @@ class SequencePlot(Drawing):
         for name, color in (("mutated", theme.alert), ("not in both", theme.muted)):
             left = place(text_width(name, SMALL_TEXT_SIZE - 1))
             self.add(Text(left, y, name, color, size=SMALL_TEXT_SIZE))
-        x = self.width
+        x = self.width  # so that the classes start a new row
         for letter, name in CLASSES.items():
             length = 10 if letter == "B" else 19
             left = place(length + 4 + text_width(name, SMALL_TEXT_SIZE - 1.5))
@@ -172,7 +172,9 @@ class SequencePlot(Drawing):
                 self._draw_numbers(line, protein, residues, y)
                 if names_chains:
                     self._label(LEFT - 12, y, f"chain {shortened(chain.name, 4)}", theme.muted, "right", less=1)
-        for column in np.flatnonzero(mutated).tolist() if not line.has_letters else ():
+        if line.has_letters:
+            return
+        for column in np.flatnonzero(mutated).tolist():
             self.box(Box(line.x(column), middle + 20, line.x(column + 1), middle + 24), theme.alert)
 
     def _draw_letters(self, line: Line, protein: Protein, residues: Ints, inks: Strings, y: float) -> None:
@@ -202,7 +204,8 @@ class SequencePlot(Drawing):
         elif letter == "E":
             neck = right - min(8, 0.6 * (right - left))
             upper = [(left, y - 2.4), (neck, y - 2.4), (neck, y - 5.2), (right, y)]
-            self.add(Path(upper + [(x, 2 * y - top) for x, top in upper[-2::-1]], theme.strand))
+            lower = [(x, 2 * y - top) for x, top in reversed(upper[:-1])]  # mirrored, without the tip
+            self.add(Path(upper + lower, theme.strand))
         elif letter == "B":
             middle = (left + right) / 2
             self.add(Path([(left, y), (middle, y - 4.5), (right, y), (middle, y + 4.5)], theme.strand))

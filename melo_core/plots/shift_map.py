@@ -48,7 +48,8 @@ class ShiftMap(Drawing):
         self.columns = replace(columns, start=frame.left, stop=frame.right)
         self._row_pairs, self._column_pairs = (_shown_pairs(axis, density) for axis in (self.rows, self.columns))
 
-        colors, high = palette.SIGNED if style.signed else palette.MAP_CHANGE, style.maximum or palette.MAP_MAXIMUM
+        colors = palette.SIGNED if style.signed else palette.MAP_CHANGE
+        high = style.maximum or palette.MAP_MAXIMUM
         low = -high if style.signed else 0
         self._draw_cells(result, colors, low, high)
         self._draw_axes(result)
@@ -71,7 +72,8 @@ class ShiftMap(Drawing):
         has_scale = max(below, beside) >= SMALLEST_WITH_SCALE
         is_beside = has_scale and beside > below
         side = int(max(below, beside) if has_scale else max(min(across, down), SMALLEST_SIDE))
-        left, upper = LEFT + max(across - side - SCALE_BESIDE * is_beside, 0) // 2, EDGE + top
+        spare = across - side - (SCALE_BESIDE if is_beside else 0)
+        left, upper = LEFT + max(spare, 0) // 2, EDGE + top
         self.frame = frame = Box(left, upper, left + side, upper + side)
         if not has_scale:
             return None

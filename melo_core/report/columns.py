@@ -33,32 +33,33 @@ def _columns(match: Match, first_pair: int) -> Columns:
     columns: list[tuple[int, int, int]] = []
     rows = [(-1, -1), *zip(match.rows_a.tolist(), match.rows_b.tolist(), strict=True), (len(match.a), len(match.b))]
     for number, ((last_a, last_b), (row_a, row_b)) in enumerate(pairwise(rows)):
-        between = _side_by_side(_slots(match.a, last_a, row_a), _slots(match.b, last_b, row_b))
-        columns += [(a, b, -1) for a, b in between]
+        unpaired = _side_by_side(_between(match.a, last_a, row_a), _between(match.b, last_b, row_b))
+        columns += [(a, b, -1) for a, b in unpaired]
         if number < len(match):
             columns.append((match.a.residues[row_a], match.b.residues[row_b], first_pair + number))
     return Columns(match, *np.array(columns).T)
 
 
-def _slots(chain: Chain, after: int, before: int) -> list[int]:
+def _between(chain: Chain, after: int, before: int) -> list[int]:
     """The residues and unresolved places strictly between two rows of a chain."""
-    slots: list[int] = []
+    places: list[int] = []
     for row in range(after + 1, before + 1):
         if 0 < row < len(chain):
-            slots += [UNRESOLVED] * int(chain.sequence_position[row] - chain.sequence_position[row - 1] - 1)
+            places += [UNRESOLVED] * int(chain.sequence_position[row] - chain.sequence_position[row - 1] - 1)
         if row < before:
-            slots.append(int(chain.residues[row]))
-    return slots
+            places.append(int(chain.residues[row]))
+    return places
 
 
-def _side_by_side(slots_a: list[int], slots_b: list[int]) -> list[tuple[int, int]]:
+def _side_by_side(places_a: list[int], places_b: list[int]) -> list[tuple[int, int]]:
     """Unpaired residues never share a column; each faces an unresolved place if the other chain has one."""
-    facing_a, facing_b = (UNRESOLVED if UNRESOLVED in slots else GAP for slots in (slots_b, slots_a))
-    if len(slots_a) == len(slots_b) and all(UNRESOLVED in column for column in zip(slots_a, slots_b, strict=True)):
-        columns = list(zip(slots_a, slots_b, strict=True))
+    facing_a = UNRESOLVED if UNRESOLVED in places_b else GAP
+    facing_b = UNRESOLVED if UNRESOLVED in places_a else GAP
+    if len(places_a) == len(places_b) and all(UNRESOLVED in column for column in zip(places_a, places_b, strict=True)):
+        columns = list(zip(places_a, places_b, strict=True))
     else:
-        columns = [(slot, facing_a) for slot in slots_a if slot >= 0 or facing_a == GAP or max(slots_b) < 0]
-        columns += [(facing_b, slot) for slot in slots_b if slot >= 0 or not slots_a]
+        columns = [(place, facing_a) for place in places_a if place >= 0 or facing_a == GAP or max(places_b) < 0]
+        columns += [(facing_b, place) for place in places_b if place >= 0 or not places_a]
     kept, empty = [], 0
     for column in columns:
         empty = empty + 1 if max(column) < 0 else 0

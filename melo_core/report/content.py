@@ -13,7 +13,7 @@ from ..segments import Segment
 from . import words
 from .words import counted, score
 
-MOST_RANGES, MOST_MUTATIONS = 8, 12
+MOST_RANGES, MOST_MUTATIONS = 8, 12  # that are named in one cell, and that get a row each
 CONSOLE_ROWS, FULL_ROWS = 4, 10  # of each list
 _CONTEXT_WORDS = {"object": "all chains of each object", "selection": "the compared chains alone"}
 
@@ -46,6 +46,7 @@ def _title(result: Comparison) -> str:
 
 
 def _limited(rows: Sequence[Sequence[Cell]], most: int) -> list[Sequence[Cell]]:
+    """The first rows. A single further one takes no more room than saying that there is one."""
     rest = f"and {len(rows) - most} more, which the panel and the saved results list"
     return [*rows[:most], ["", rest]] if len(rows) > most + 1 else list(rows)
 
@@ -55,14 +56,10 @@ def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
 
 
 def _findings(result: Comparison, most: int) -> Table:
-    rows: list[list[Cell]] = []
-    for number, finding in enumerate(result.findings, start=1):
-        cell: Cell = finding.text
-        start = finding.text.lower().find(finding.place.lower())  # a sentence may give it a capital
-        if finding.place and start >= 0 and len(finding.indices):
-            stop = start + len(finding.place)
-            cell = [finding.text[:start], Link(finding.text[start:stop], finding.indices), finding.text[stop:]]
-        rows.append([_linked(f"{number}.", finding.indices), cell])
+    rows = [
+        [_linked(f"{number}.", finding.indices), _linked(finding.text, finding.indices)]
+        for number, finding in enumerate(result.findings, start=1)
+    ]
     return Table("Findings", _limited(rows, most))
 
 
@@ -78,27 +75,24 @@ def _contacts(result: Comparison, most: int) -> Table:
 
 def _mutations(result: Comparison) -> Table:
     if len(result.mutations) > MOST_MUTATIONS:
-        return Table(
-            "Mutations", [["-", f"{counted(len(result.mutations), 'residue')} differ; the saved results list them."]]
-        )
-    return (
-        _rows("Mutations", result.mutation_sites, MOST_MUTATIONS)
-        if result.mutation_sites
-        else Table("Mutations", [[_linked(each.residue, [each.index]), each.text] for each in result.mutations])
-    )
+        text = f"{counted(len(result.mutations), 'residue')} differ; the saved results list them."
+        return Table("Mutations", [["-", text]])
+    if result.mutation_sites:
+        return _rows("Mutations", result.mutation_sites, MOST_MUTATIONS)
+    return Table("Mutations", [[_linked(each.residue, [each.index]), each.text] for each in result.mutations])
 
 
 def _pairing(result: Comparison) -> str:
-    method = result.alignment.replace("mixed", "sequence and structure")
+    method = "sequence and structure" if result.alignment == "mixed" else result.alignment
     coverage = f"coverage {result.coverage_a:.0%} and {result.coverage_b:.0%}"
     return f"{result.pairs} residues by {method}; identity {result.identity:.0%}; {coverage}"
 
 
 def _chain_map(result: Comparison) -> str:
-    pairs = words.chain_map(result).split(" ")
-    return " ".join(
-        pairs if len(pairs) <= MOST_RANGES else [*pairs[:MOST_RANGES], f"and {len(pairs) - MOST_RANGES} more"]
-    )
+    pairs = [f"{a}:{b}" for a, b in result.chain_map]
+    if len(pairs) > MOST_RANGES:
+        pairs[MOST_RANGES:] = [f"and {len(pairs) - MOST_RANGES} more"]
+    return " ".join(pairs)
 
 
 def _scores(result: Comparison) -> Table:
@@ -125,18 +119,25 @@ def _scores(result: Comparison) -> Table:
     return Table("Scores", rows)
 
 
-def _listed(links: Sequence[Link]) -> list[str | Link]:
-    parts: list[str | Link] = [part for link in links[:MOST_RANGES] for part in (", ", link)][1:]
-    return parts + ([f" and {len(links) - MOST_RANGES} more"] if len(links) > MOST_RANGES else [])
+def _listed(links: Sequence[Link], last_separator: str = ", ") -> list[str | Link]:
+    parts: list[str | Link] = []
+    for index, link in enumerate(links[:MOST_RANGES]):
+        if parts:
+            parts.append(last_separator if index == len(links) - 1 else ", ")
+        parts.append(link)
+    if len(links) > MOST_RANGES:
+        parts.append(f" and {len(links) - MOST_RANGES} more")
+    return parts
 
 
 def _segments(result: Comparison) -> Table:
     core, *moved = result.segments
     rows = _limited([[segment.name, _motion(result, segment)] for segment in moved], FULL_ROWS)
-    size = f"{len(core.indices)} residues" + f", RMSD {core.rmsd:.1f} Å" * bool(np.isfinite(core.rmsd))
-    return Table(
-        "Segments, relative to the core", [*rows, [core.name, [*_listed(ranges(result, core.indices)), f" ({size})"]]]
-    )
+    size = f"{len(core.indices)} residues"
+    if np.isfinite(core.rmsd):
+        size += f", RMSD {core.rmsd:.1f} Å"
+    rows.append([core.name, [*_listed(ranges(result, core.indices)), f" ({size})"]])
+    return Table("Segments, relative to the core", rows)
 
 
 def _motion(result: Comparison, segment: Segment) -> list[str | Link]:
@@ -147,10 +148,7 @@ def _motion(result: Comparison, segment: Segment) -> list[str | Link]:
             Link(label.rpartition(":")[2] if one_chain else label, np.array([index]))
             for label, index in zip(segment.hinges, segment.hinge_indices, strict=True)
         ]
-        listed = _listed(hinges)
-        if 1 < len(hinges) <= MOST_RANGES:
-            listed[-2] = " and "
-        parts += [f"; hinge{'s' * (len(hinges) > 1)} at ", *listed]
+        parts += [f"; {words.plural(len(hinges), 'hinge')} at ", *_listed(hinges, " and ")]
     return parts
 
 

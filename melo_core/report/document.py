@@ -18,14 +18,14 @@ def plain(cell: Cell) -> str:
 
 def as_text(report: Report, width: int = TEXT_WIDTH, *, headline_last: bool = False) -> str:
     """Plain text. `headline_last` suits a console that shows only its last few lines."""
-    summary = [
-        line for text in (report.headline, *report.scores) for line in _wrapped(text, width if report.scores else 0)
-    ]
+    summary_width = width if report.scores else 0
+    summary = [line for text in (report.headline, *report.scores) for line in _wrapped(text, summary_width)]
     details = []
     for table in report.tables:
         if table.rows:
             details += [table.title, *_text_rows(table, width)]
-    return "\n".join(filter(None, [report.title, *(details + summary if headline_last else summary + details)]))
+    body = details + summary if headline_last else summary + details
+    return "\n".join(line for line in (report.title, *body) if line)
 
 
 def _wrapped(text: str, width: int) -> list[str]:
@@ -36,7 +36,9 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _text_rows(table: Table, width: int) -> Iterator[str]:
-    rows = [[plain(cell) for cell in row] for row in [*([table.header] if table.header else []), *table.rows]]
+    rows = [[plain(cell) for cell in row] for row in table.rows]
+    if table.header:
+        rows.insert(0, list(table.header))
     sizes = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for *leading, last in rows:
         start = "  " + "".join(cell.ljust(size + 2) for cell, size in zip(leading, sizes, strict=False))
@@ -56,7 +58,9 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
     def row_html(row: Sequence[Cell], tag: str) -> str:
         cells = []
         for column, cell in enumerate(row, start=1):
-            style = "padding: 1px 6px 1px 0" + "; white-space: nowrap" * (column < len(row) or tag == "th")
+            style = "padding: 1px 6px 1px 0"
+            if column < len(row) or tag == "th":
+                style += "; white-space: nowrap"
             content = "".join(map(part_html, _parts(cell)))
             cells.append(f'<{tag} align="left" valign="top" style="{style}">{content}</{tag}>')
         return f"<tr>{''.join(cells)}</tr>"

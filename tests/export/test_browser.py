@@ -9,7 +9,6 @@ import pytest
 
 import melo_core
 from melo_core import palette
-from melo_core.export import save_results
 from melo_core.export.page import LIBRARY_ADDRESS, page_html, read_library
 from melo_core.structure import Protein
 from tests.export import support
@@ -30,9 +29,10 @@ def browser():
 
 @pytest.fixture(scope="module")
 def report(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("saved")
-    save_results(comparison(), folder)
-    return (folder / "report.html").rename(tmp_path_factory.mktemp("sent on") / "report #1.html")
+    """The page alone, as whoever it is sent to has it."""
+    path = tmp_path_factory.mktemp("sent on") / "report #1.html"
+    path.write_text(page_html(comparison()), encoding="utf-8")
+    return path
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import html
 import json
 from dataclasses import replace
 
@@ -9,14 +10,16 @@ import gemmi
 import numpy as np
 import pytest
 from Bio import SeqIO
+from PIL import Image
 from scipy.spatial.distance import cdist
 
 import melo_core
-from melo_core.export import save_results, tables
+from melo_core.export import matrix, save_results, tables
 from melo_core.export.structures import write_structures
 from melo_core.model.tracks import B_FACTORS
 from melo_core.report.columns import UNRESOLVED, alignment_columns
 from melo_core.report.spreadsheet import cell
+from melo_core.store import FORMAT
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series, without
 from tests.reference import ROOT, protein
 
@@ -67,8 +70,8 @@ def test_the_matrix_is_the_relative_change_of_distance(saved, tmp_path, monkeypa
     assert np.array([row[1:] for row in table(saved / "matrix.csv")[1:]], dtype=float) == pytest.approx(
         expected, abs=6e-5
     )
-    monkeypatch.setattr(tables, "LARGEST_CSV_MATRIX", 100)
-    tables.write_matrix(RESULT, tmp_path)
+    monkeypatch.setattr(matrix, "LARGEST_CSV_MATRIX", 100)
+    matrix.write_matrix(RESULT, tmp_path)
     assert np.load(tmp_path / "matrix.npz")["matrix"] == pytest.approx(
         expected, abs=5e-4 + 2**-12
     )  # and a half float's step
@@ -103,8 +106,24 @@ def records(path):
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
+def test_the_page_is_saved_whole(saved):
+    page = html.unescape((saved / "report.html").read_text(encoding="utf-8"))
+    assert RESULT.headline in page
+    assert page.rstrip().endswith("</html>")
+
+
 def test_the_folder_loads_as_what_was_saved(saved):
     assert melo_core.load(saved).to_dict() == RESULT.to_dict()
+
+
+def test_a_record_is_read_back_by_the_class_of_its_kind():
+    for result in (RESULT, series(), ranking()):
+        kind = getattr(melo_core, result.kind.capitalize())
+        assert kind.from_dict(result.to_dict()).to_dict() == result.to_dict()
+    with pytest.raises(melo_core.MeloError, match="of a ranking, not of a series"):
+        melo_core.Series.from_dict(ranking().to_dict())
+    with pytest.raises(melo_core.MeloError, match="not a result that MELO saved"):
+        melo_core.Series.from_dict({})
 
 
 def test_the_released_columns_keep_their_names_and_places(saved):
@@ -120,13 +139,13 @@ def test_the_released_columns_keep_their_names_and_places(saved):
 def test_each_list_has_a_table_with_the_fields_of_the_json(saved, stem):
     rows, listed = records(saved / f"{stem}.csv"), RESULT.to_dict()[stem]
     assert [(row["number"], row["text"], row["format"]) for row in rows] == [
-        (str(number), cell(each["text"]), "2") for number, each in enumerate(listed, start=1)
+        (str(number), cell(each["text"]), str(FORMAT)) for number, each in enumerate(listed, start=1)
     ]
     assert {"text", *(listed[0] if listed else ())} <= set(table(saved / f"{stem}.csv")[0])
     assert (saved / f"{stem}.csv").read_bytes().startswith(codecs.BOM_UTF8)  # or Excel would garble Å and °
 
 
-def test_ligands_come_along_in_the_copies_and_the_tables(tmp_path):
+def test_ligands_come_along_in_the_copies_and_the_tables(tmp_path, no_pictures):
     save_results(melo_core.compare(protein("1ake"), protein("4ake")), tmp_path, "segments")
     assert "AP5" in melo_core.read(tmp_path / "structure_a.pdb").atoms.residue_name
     (ligand,) = records(tmp_path / "ligands.csv")
@@ -150,7 +169,7 @@ def test_every_b_factor_has_a_value_for_each_pair(tmp_path, b_factor):
     assert values.max() > values.min()
 
 
-def test_each_kind_of_result_replaces_the_one_before_and_loads_again(tmp_path):
+def test_each_kind_of_result_replaces_the_one_before_and_loads_again(tmp_path, no_pictures):
     (tmp_path / "notes.txt").write_text("mine")
     for result, own in ((series(), "states.csv"), (ranking(), "ranking.csv"), (comparison(), "motion.pdf")):
         paths = save_results(result, tmp_path)
@@ -179,12 +198,18 @@ def test_a_save_that_cannot_start_makes_no_folder(tmp_path):
         save_results(None, tmp_path / "out")
     with pytest.raises(melo_core.MeloError, match="saved no coordinates"):
         save_results(melo_core.load(ROOT / "tests/stored/format1_comparison"), tmp_path / "out")
+    with pytest.raises(melo_core.MeloError, match="beside a comparison, not a ranking"):
+        save_results(ranking(), tmp_path / "out", series=series())
     with pytest.raises(melo_core.MeloError, match="to embed it"):
         save_results(RESULT, tmp_path / "out", embed_3dmol=tmp_path / "absent.js")
     assert not list(tmp_path.iterdir())
 
 
-def test_the_spike_is_small_enough_to_send(tmp_path):
+def test_the_spike_fits_a_page_and_an_email(tmp_path):
     paths = save_results(melo_core.compare(protein("6vxx"), protein("6vyb")), tmp_path)
+    for picture in tmp_path.glob("*.png"):
+        with Image.open(picture) as image:
+            assert max(image.size) / image.info["dpi"][0] < 11.7  # inches, the height of A4
+    assert sum(path.stat().st_size for path in paths if path.suffix in (".png", ".svg", ".pdf")) < 12e6
     assert (tmp_path / "report.html").stat().st_size < 15e6
     assert sum(path.stat().st_size for path in paths) < 76e6 / 2  # of release 0.1

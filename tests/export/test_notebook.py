@@ -29,12 +29,12 @@ def test_a_series_a_ranking_and_a_result_of_the_release_show_themselves():
 
 @pytest.mark.slow
 def test_figures_are_matplotlib_figures_that_show_themselves():
-    figures = comparison().plot()
-    assert {"motion", "shift_map", "vss_plot"} <= set(figures)
+    figures = series().plot()
+    assert list(figures) == ["states", "states_variability"]
     assert figures._repr_html_().count("<img") == len(figures)
-    for figure in (comparison().plot("shift_map"), series().plot("states")):
-        assert isinstance(figure, Figure)
-        assert figure._repr_png_()[0].startswith(b"\x89PNG")
+    figure = comparison().plot("displacement")
+    assert isinstance(figure, Figure)
+    assert figure._repr_png_()[0].startswith(b"\x89PNG")
     with pytest.raises(melo_core.MeloError, match="states_variability"):
         series().plot("motion")
     with pytest.raises(melo_core.MeloError, match="no figure"):
@@ -52,7 +52,7 @@ def test_tables_are_data_frames_of_numbers():
     assert ranking().table()["model"].tolist() == ["same", ODD_NAMES[0], "bad"]
 
 
-def test_a_wrong_name_and_a_missing_pandas_are_told(monkeypatch):
+def test_a_wrong_name_and_a_missing_pandas_are_explained(monkeypatch):
     with pytest.raises(melo_core.MeloError, match="use residues, segments"):
         comparison().table("other")
     monkeypatch.setitem(sys.modules, "pandas", None)

@@ -11,8 +11,8 @@ from scipy.spatial.distance import pdist
 
 import melo_core
 from melo_core.export import page
-from melo_core.export.methods import REFERENCES, methods
 from melo_core.export.scene import Scene
+from melo_core.report import methods
 from tests.export.browser import library
 from tests.export.support import CLOSED, OPEN, comparison, ranking, series
 from tests.reference import ROOT, protein
@@ -42,20 +42,20 @@ def test_a_subunit_without_a_partner_is_drawn_and_a_further_crystal_copy_is_not(
 
 
 def test_the_methods_give_version_and_options_and_cite_what_was_used():
-    found = methods(melo_core.compare(OPEN, CLOSED, context="selection", fit="117-164"))
+    found = melo_core.compare(OPEN, CLOSED, context="selection", fit="117-164").methods()
     for words in (melo_core.__version__, "context=selection", "fit=117-164", "by sequence", "refitted"):
         assert words in found.text
     assert re.findall(r"\[(\d)\]", found.text) == ["1", "2", "3"]
-    assert found.references == [REFERENCES[name] for name in ("melo", "dssp", "mammoth")]
+    assert found.references == [methods.MELO, methods.DSSP, methods.MAMMOTH]
     manual = (ROOT / "docs/citing.md").read_text(encoding="utf-8")
-    assert all(REFERENCES[name].rpartition("doi:")[2] in manual for name in ("melo", "mammoth"))
+    assert all(each.rpartition("doi:")[2] in manual for each in (methods.MELO, methods.MAMMOTH))
 
 
 @pytest.mark.slow
 def test_the_methods_follow_the_kind_of_result():
-    assert REFERENCES["tmalign"] in methods(melo_core.compare(OPEN, CLOSED, align="structure")).references
-    assert methods(ranking()).references == [REFERENCES["mammoth"]]
-    assert "2 clusters" in methods(series()).text
+    assert methods.TM_ALIGN in melo_core.compare(OPEN, CLOSED, align="structure").methods().references
+    assert ranking().methods().references == [methods.MAMMOTH]
+    assert "2 clusters" in series().methods().text
 
 
 def test_the_pinned_hash_is_that_of_the_package_which_the_tests_use():

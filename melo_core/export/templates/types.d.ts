@@ -10,8 +10,8 @@ export interface SideData {
   name: string;
   ca: Packed;
   pairs: number[];
-  /** The number of each residue's unbroken piece of chain. */
-  pieces: number[];
+  /** The number of each residue's unbroken fragment of chain. */
+  fragments: number[];
   secondary: string;
   /** Targets, `ligands` and `polymers` name atoms by their `rows`. */
   atoms: {

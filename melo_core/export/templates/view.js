@@ -294,20 +294,20 @@ function markRadius(scene) {
  */
 function cartoonAtoms({ data }, ca, secondary, styleOf) {
   /** @type {{ point: Point, residue: number }[][]} */
-  const pieces = [];
+  const fragments = [];
   for (const [residue, point] of ca.entries()) {
     if (!point) continue;
-    if (!ca[residue - 1] || data.pieces[residue] !== data.pieces[residue - 1]) pieces.push([]);
-    pieces[pieces.length - 1].push({ point, residue });
+    if (!ca[residue - 1] || data.fragments[residue] !== data.fragments[residue - 1]) fragments.push([]);
+    fragments[fragments.length - 1].push({ point, residue });
   }
-  return pieces.flatMap((piece, number) => {
-    const normals = piece.map((_, k) => {
-      const middle = Math.min(Math.max(k, 1), piece.length - 2);
-      const [before, here, after] = [-1, 0, 1].map((step) => piece[middle + step]?.point);
+  return fragments.flatMap((fragment, number) => {
+    const normals = fragment.map((_, k) => {
+      const middle = Math.min(Math.max(k, 1), fragment.length - 2);
+      const [before, here, after] = [-1, 0, 1].map((step) => fragment[middle + step]?.point);
       const normal = before && after ? cross(minus(here, before), minus(after, here)) : ORIGIN;
       return distance(normal, ORIGIN) > 1e-3 ? unit(normal) : { x: 0.6, y: 0, z: 0.8 };
     });
-    return piece.flatMap(({ point, residue }, k) => {
+    return fragment.flatMap(({ point, residue }, k) => {
       // The normals of a strand point up and down in turn.
       const aligned = (/** @type {Point | undefined} */ other) =>
         other ? plus(ORIGIN, other, Math.sign(dot(other, normals[k]))) : ORIGIN;

@@ -1,8 +1,12 @@
 """What MELO writes reads back, here and in other programs, with only coordinates and B-factors changed."""
 
+import json
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
+from functools import cache, partial
+from importlib.util import find_spec
 from itertools import product
 
 import gemmi
@@ -29,8 +33,19 @@ LABELS = {
     "quotes": lambda: built(labelled([FIRST, SECOND], "'\"")),
     "long": lambda: built(labelled([FIRST, SECOND], ["receptor_1", "data_x"])),
 }
-ENTRIES = {name: lambda name=name: protein(name) for name in ["1a8o", "1hvr", "3o5r", "6byy"]}
+ENTRIES = {name: partial(protein, name) for name in ["1a8o", "1hvr", "3o5r", "6byy"]}
+KINDS = LABELS | ENTRIES
 KEPT = ["chain", "number", "insertion", "residue_name", "name", "altloc", "occupancy", "charge"]
+COUNT_IN_PYMOL = """
+import json, sys, pymol2
+counts = {}
+with pymol2.PyMOL() as pymol:
+    for file in sys.argv[1:]:
+        pymol.cmd.delete("all")
+        pymol.cmd.load(file, "copy")
+        counts[file] = len(pymol.cmd.get_coords("copy"))
+print(json.dumps(counts))
+"""
 
 
 def saved(original, folder):
@@ -40,10 +55,21 @@ def saved(original, folder):
     return sorted(folder.glob("structure_a.*"))
 
 
-@pytest.mark.parametrize("kind", LABELS | ENTRIES)
-def test_a_copy_reads_back_as_the_original(kind, tmp_path):
-    original = (LABELS | ENTRIES)[kind]()
-    files = saved(original, tmp_path)
+@pytest.fixture(scope="module")
+def copy_of(tmp_path_factory):
+    """A structure of one of `KINDS`, and the files of its copy. Each is written once."""
+
+    @cache
+    def write(kind):
+        original = KINDS[kind]()
+        return original, saved(original, tmp_path_factory.mktemp("copies"))
+
+    return write
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_copy_reads_back_as_the_original(kind, copy_of):
+    original, files = copy_of(kind)
     assert len(files) == (1 if kind in ("shared", "marks", "long") else 2)
     for copy in map(melo_core.read, files):
         assert copy.labels.tolist() == original.labels.tolist()
@@ -55,10 +81,10 @@ def test_a_copy_reads_back_as_the_original(kind, tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("mkdssp"), reason="mkdssp is not installed")
-@pytest.mark.parametrize("kind", LABELS | ENTRIES)
-def test_mkdssp_finds_every_residue(kind, tmp_path):
-    original = (LABELS | ENTRIES)[kind]()
-    for file in saved(original, tmp_path):
+@pytest.mark.parametrize("kind", KINDS)
+def test_mkdssp_finds_every_residue(kind, copy_of, tmp_path):
+    original, files = copy_of(kind)
+    for file in files:
         if file.suffix == ".cif" or original.keys[0].chain:  # it takes no PDB file with a blank chain label
             output = tmp_path / "annotated.cif"
             subprocess.run(["mkdssp", "--output-format", "mmcif", file, output], check=True, capture_output=True)
@@ -68,18 +94,17 @@ def test_mkdssp_finds_every_residue(kind, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", LABELS | ENTRIES)
-def test_pymol_finds_every_atom(kind, tmp_path):
-    pymol2 = pytest.importorskip("pymol2")
-    original = (LABELS | ENTRIES)[kind]()
-    with pymol2.PyMOL() as pymol:
-        for file in saved(original, tmp_path):
-            pymol.cmd.load(str(file), file.suffix[1:])
-            assert len(pymol.cmd.get_coords(file.suffix[1:])) == len(original.atoms)
+@pytest.mark.skipif(not find_spec("pymol"), reason="PyMOL is not installed")
+def test_pymol_finds_every_atom(copy_of):
+    """In a process of its own, since a second PyMOL in this one would break the tests of the plugin."""
+    expected = {str(file): len(original.atoms) for original, files in map(copy_of, KINDS) for file in files}
+    run = subprocess.run([sys.executable, "-c", COUNT_IN_PYMOL, *expected], check=True, capture_output=True, text=True)
+    assert json.loads(run.stdout.splitlines()[-1]) == expected
 
 
-def test_a_gap_shows_in_the_numbers_of_the_sequence(tmp_path):
-    chain = gemmi.read_structure(str(saved(LABELS["gap"](), tmp_path)[0]))[0][0]
+def test_a_gap_shows_in_the_numbers_of_the_sequence(copy_of):
+    _, files = copy_of("gap")
+    chain = gemmi.read_structure(str(files[0]))[0][0]
     assert [residue.label_seq for residue in chain] == [*range(1, 20), *range(26, 61)]
 
 
