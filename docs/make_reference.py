@@ -44,7 +44,7 @@ PUBLIC = {
 # Attributes that are public for the sake of the viewers and the reports, and no part of the promise to users.
 INTERNAL = {
     "Protein": "atoms backbone cell chain chains find_chains heavy is_assembly keys memo residue_of_atom "
-    "gathered header may_be_wrapped topology "
+    "from_atoms gathered header may_be_wrapped topology "
     "selected_chains sequence_position side_chain_atoms was_rebuilt with_coordinates",
     "Comparison": "bound_ligands files finish follows pairing secondary sequence_position starts_range still "
     "structures",
