@@ -1,5 +1,6 @@
 """What the drawings of a comparison show, read back from their items and from the printed pixels."""
 
+import copy
 import io
 import math
 import subprocess
@@ -150,7 +151,7 @@ def test_the_displacement_plot_has_each_residues_height():
 
 
 def test_each_class_of_secondary_structure_has_a_shape_and_a_name_of_its_own():
-    result, shapes = replace(clean()), set()
+    result, shapes = copy.copy(clean()), set()
     (line,) = sequence.wrap(sequence.alignment_columns(result), 300)
     for letter in "HGIPEBT-":
         vars(result)["secondary"] = (np.full(len(result.a), letter), np.full(len(result.b), letter))
