@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..analysis.comparison import Analysis, analyse, paired_atoms
@@ -12,17 +14,20 @@ from ..base.lazy import lazy
 from ..base.options import ChainMapLike, Options
 from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, PairedAtoms, SideChain
 from ..model import comparison as comparison_model
-from ..model.document import Report
+from ..model.document import Methods, Report
 from ..model.findings import Finding, Stretch
-from ..model.result import DataTable
+from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report import chemistry as chemistry_words
 from ..report import comparison_report, console_report
+from ..report.columns import as_fasta
 from ..report.findings import Voice, worded, worded_stretch
 from ..report.headline import headline
+from ..report.methods import comparison_methods
 from ..report.notes import notes
+from ..report.tables import comparison_tables
 from ..store import comparison as comparison_store
 from ..structure import Protein
-from .notebook import InNotebook
+from .base import BaseResult
 
 if TYPE_CHECKING:
     from ..morph import Morph
@@ -30,7 +35,7 @@ if TYPE_CHECKING:
 AnyRow = TypeVar("AnyRow", bound=ChemistryRow)
 
 
-class Comparison(comparison_model.Comparison, InNotebook):
+class Comparison(comparison_model.Comparison, BaseResult):
     __doc__ = comparison_model.Comparison.__doc__
     kind = "comparison"
 
@@ -50,6 +55,10 @@ class Comparison(comparison_model.Comparison, InNotebook):
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self.__dataclass_fields__})
+
+    @classmethod
+    def from_stored(cls, data: comparison_model.Comparison, record: dict[str, Any]) -> Comparison:
+        return Comparison(data, None if data.structures else record)
 
     @lazy
     def copies(self) -> tuple[Comparison, ...]:
@@ -87,15 +96,38 @@ class Comparison(comparison_model.Comparison, InNotebook):
         return self
 
     def report(self, full: bool = True) -> Report:
+        """Everything in words, for `melo_core.report.as_text`; or only the top of it, as a console shows it."""
         return comparison_report(self) if full else console_report(self)
 
     def tables(self) -> dict[str, Callable[[], DataTable]]:
-        from ..export.tables import result_tables
+        return comparison_tables(self)
 
-        return result_tables(self)
+    def figures(self, scales: Scales = FITTED_SCALES) -> dict[str, Callable[[], Any]]:
+        from ..plots.figures import FIGURES, comparison_figure
+
+        return {name: partial(comparison_figure, self, name, scales) for name in FIGURES}
+
+    @property
+    def main_figure(self) -> str | None:
+        return "shift_map" if self.structures else None
+
+    def methods(self) -> Methods:
+        """A paragraph for the methods of a paper, as `text`, and the `references` that it cites."""
+        return comparison_methods(self)
+
+    def page(self) -> Page:
+        return Page("comparison.html", comparisons=[self])
+
+    def write_own_files(self, folder: Path, b_factor: str) -> None:
+        from ..export.matrix import write_matrix
+        from ..export.structures import write_structures
+
+        (folder / "alignment.fasta").write_text(as_fasta(self), encoding="utf-8", errors="replace")
+        write_matrix(self, folder)
+        write_structures(self, folder, b_factor)
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything as plain data, ready for JSON. `melo_core.load` reads it back."""
+        """Everything as plain data, ready for JSON. `from_dict` and `melo_core.load` read it back."""
         return self._record or comparison_store.write(self)
 
 
@@ -173,7 +205,7 @@ def compare(
     Parameters
     ----------
     a, b
-        Proteins from `read`. Changes are told from `a` to `b`, and `a` is superposed on `b`.
+        Proteins from `read`. Changes are described from `a` to `b`, and `a` is superposed on `b`.
     align
         "sequence" (Smith-Waterman), "structure" (TM-align) or "auto": by sequence wherever sequences match.
     context

@@ -4,21 +4,22 @@ Positions are centred and turned so that x runs to the right, y up and z towards
 """
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from .. import palette
+from ..analysis.comparison import paired_atoms
 from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
 from ..chemistry import ChemistryRow
 from ..chemistry.molecules import element_of
-from ..coloring import Coloring, Legend, pair_colors, value_colors
+from ..coloring import Coloring, Legend, has_values, pair_colors, value_colors
 from ..model.comparison import Comparison
 from ..model.ranking import Ranked
-from ..model.series import Series
 from ..model.tracks import COLORINGS
+from ..morph import make_morph
 from ..report import words
 from ..segments import Segment
 from ..structure import Protein
@@ -26,20 +27,19 @@ from ..structure import Protein
 MORPH_FRAMES = 21  # the script draws straight lines between them
 LARGEST_MORPH = 10_000  # residues; it takes about 2 s for each thousand, and the browser could not play more
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
-_SERIES_VALUES = {"rmsf": "rmsf", "mean": "mean_sps", "mean_c": "mean_c"}
 # The kinds of ligand that are drawn boldly and faintly. Buffer and glycans are drawn only when they are clicked.
 _SMALL_MOLECULES, _POLYMERS = ("ligand", "ion", "modification"), ("nucleic acid", "peptide")
 _LARGEST_STEP = 32_000  # of a 16-bit number
 
 Data = dict[str, Any]
-Place = Callable[[Floats], Floats]
 
 
 class Scene:
     """The data of one comparison. Each row of the page adds what a click on it shows, and gets a number for that."""
 
-    def __init__(self, result: Comparison, series: Series | None = None) -> None:
-        self._result, self._series = result, series
+    def __init__(self, result: Comparison, further_tracks: Mapping[str, Floats] | None = None) -> None:
+        """`further_tracks` have a value for each pair, and come from a result that this comparison is part of."""
+        self._result, self._further_tracks = result, further_tracks or {}
         self._targets: list[Data] = []
         both = np.vstack([result.superposition.apply(result.ca_a), result.ca_b])
         self._centre = (both.min(axis=0) + both.max(axis=0)) / 2
@@ -82,7 +82,7 @@ class Scene:
     def _side(self, side: int) -> Data:
         """The compared chains and unpaired subunits as a trace, and the atoms that can be shown as sticks."""
         result = self._result
-        protein, index = ((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))[side]
+        protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
 
         def place(xyz: Floats) -> Floats:
             return self._place(xyz if side else result.superposition.apply(xyz))
@@ -115,16 +115,17 @@ class Scene:
         return trace | {"secondary": _cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
 
     def _colorings(self) -> list[Data]:
-        result = self._result
-        names = [name for name, kind in COLORINGS.items() if kind.needs == "comparison"]
-        names = [name for name in names if name != "c" or result.vss is not None]
-        colored = {name: pair_colors(result, Coloring(name)) for name in names}
-        if self._series and (residues := _reference_residues(self._series, result)) is not None:
-            for name, field in _SERIES_VALUES.items():
-                values = getattr(self._series, field)[residues]
-                if np.isfinite(values).any():
-                    colored[name] = value_colors(values, Coloring(name), bool(result.changed))
-        return [_coloring(name, COLORINGS[name].title, COLORINGS[name].help, *each) for name, each in colored.items()]
+        result, colorings = self._result, []
+        for name, kind in COLORINGS.items():
+            if name == "segments" or (kind.track and has_values(result.tracks, kind.track)):
+                colors, legend = pair_colors(result, Coloring(name))
+            elif kind.track and has_values(self._further_tracks, kind.track):
+                values = self._further_tracks[kind.track.column]
+                colors, legend = value_colors(values, Coloring(name), bool(result.changed))
+            else:
+                continue
+            colorings.append(_coloring(name, kind.title, kind.help, colors, legend))
+        return colorings
 
     def _morph(self) -> Data | None:
         """The paired Cα atoms of each frame. There is none between unrelated folds, or for too many atoms."""
@@ -132,9 +133,10 @@ class Scene:
         if result.unrelated or result.pairs > LARGEST_MORPH:
             return None
         try:
-            morph = result.morph(MORPH_FRAMES)
+            morph = make_morph(paired_atoms(result), MORPH_FRAMES)
         except MeloError:
             return None
+        # Of each pair's atoms, the Cα is the one that starts nearest to where the comparison has it.
         paired = np.flatnonzero(morph.pair >= 0)
         start = result.superposition.apply(result.ca_a)
         apart = np.linalg.norm(morph.xyz[0, paired] - start[morph.pair[paired]], axis=1)
@@ -173,20 +175,17 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
     return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, **empty}
 
 
-def _reference_residues(series: Series, result: Comparison) -> Ints | None:
-    """The reference's residue for each pair; None unless one of the two structures is numbered as the reference is."""
-    is_own_frame = series.is_trajectory and any(frame.name == series.reference for frame in series.frames)
-    position = {label: k for k, label in enumerate(series.labels)}
-    for name, labels in ((result.name_a, result.labels_a), (result.name_b, result.labels_b)):
-        if (is_own_frame or name == series.reference) and position.keys() >= set(labels.tolist()):
-            return np.array([position[label] for label in labels.tolist()])
-    return None
-
-
 def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
     is_broken = np.r_[True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND]
-    pieces = np.cumsum(is_broken | run_starts(chain)).tolist()
-    return {"name": name, "ca": _packed(ca), "pairs": pairs.tolist(), "pieces": pieces, "secondary": "", "atoms": None}
+    fragments = np.cumsum(is_broken | run_starts(chain)).tolist()
+    return {
+        "name": name,
+        "ca": _packed(ca),
+        "pairs": pairs.tolist(),
+        "fragments": fragments,
+        "secondary": "",
+        "atoms": None,
+    }
 
 
 def _cartoon_letters(dssp: Strings) -> str:
