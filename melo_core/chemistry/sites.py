@@ -11,6 +11,7 @@ from scipy.spatial import cKDTree
 from ..base.arrays import Bools, Floats, Ints, Strings, runs
 from ..base.geometry import Transform, distances, superpose
 from ..base.lazy import lazy
+from ..base.neighbours import nearest_distances
 from ..structure import Protein
 from .graphs import Match, has_sugar_ring
 from .identity import same_atoms, same_names, same_places
@@ -119,20 +120,20 @@ def bind(
             bonded[bonded] = _are_bonds(protein, close["j"][bonded])
         if molecule.kind not in POLYMERS and _is_part_of_chain(molecule, elements[bonded], names[bonded]):
             continue
-        anchors = heavy.residue[close["j"][bonded]]
+        bonded_residues = heavy.residue[close["j"][bonded]]
         ligating = close["v"].compress([name[0] in "NOS" for name in names.tolist()])
         enclosure = _enclosure(molecule, tree) if detail == "side chains" else None
-        kind = _kind(molecule, protein.letters[anchors], ligating, enclosure)
+        kind = _kind(molecule, protein.letters[bonded_residues], ligating, enclosure)
         others = np.bincount(protein.chain[residue[touches & ~compared[residue]]], minlength=1).max()
         is_own = np.sum(touches & compared[residue]) >= NEIGHBOUR_SHARE * others
         if kind == "ligand" and enclosure is not None and enclosure < BRUSHING_ATOMS:
             is_own = False
-        attached = next((int(index) for index in pair_of_residue[anchors] if index >= 0), None)
+        attached = next((int(index) for index in pair_of_residue[bonded_residues] if index >= 0), None)
         pocket, around = (frozenset(pairs.tolist()) - {-1} for pairs in (pair[touches], pair))
         if kind == "nucleic acid":
             is_own |= len(pocket) >= STRAND_POCKET
-        elif len(anchors) and kind != "peptide":
-            is_own = attached is not None or (kind == "ligand" and compared[anchors].any())
+        elif len(bonded_residues) and kind != "peptide":
+            is_own = attached is not None or (kind == "ligand" and compared[bonded_residues].any())
         found.append(Bound(molecule, kind, pocket, around, attached, bool(is_own and pocket)))
     return _with_cofactor_ions(found)
 
@@ -191,7 +192,7 @@ def _with_cofactor_ions(found: list[Bound]) -> list[Bound]:
     loose = [bound for bound in found if bound.kind == "buffer" and is_metal(bound.molecule.elements[0])]
     if not holders or not loose:
         return found
-    gaps, _ = cKDTree(np.concatenate(holders)).query([bound.molecule.xyz[0] for bound in loose])
+    gaps = nearest_distances(np.array([bound.molecule.xyz[0] for bound in loose]), np.concatenate(holders))
     held = {bound for bound, gap in zip(loose, gaps, strict=True) if gap <= COORDINATION}
     return [replace(bound, kind="ion") if bound in held else bound for bound in found]
 
@@ -216,7 +217,7 @@ def match_sites(
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, trades_places=trades)
         elif (match := _other_strand(first, second, placed, candidates)) is not None:
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, is_reversed=True)
-        elif cKDTree(second.molecule.xyz).query(placed)[0].min() < OVERLAP:
+        elif nearest_distances(placed, second.molecule.xyz).min() < OVERLAP:
             overlapping.append((first, second))
     replacements = defaultdict(list)
     for first, second in overlapping:

@@ -10,8 +10,10 @@ from scipy import sparse
 from scipy.spatial import cKDTree
 
 from ..base import progress
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Floats, Ints, both_ways
 from ..base.geometry import best_rotation
+from ..base.neighbours import close_pairs
+from ..structure.trace import TRACE_ATOM
 from .atoms import SharedAtoms
 
 NETWORK_REACH = 9.0  # Å; Cα atoms this close at both ends keep near their interpolated distance
@@ -76,7 +78,7 @@ def relaxed_trace(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[I
     braces = braces[braces[:, 0] != braces[:, 1]]
     bonds = atoms.pair[links]
     angles = two_apart(bonds, len(guide))
-    near = cKDTree(atoms.start[atoms.ca]).query_pairs(NETWORK_REACH, output_type="ndarray")
+    near = close_pairs(atoms.start[atoms.ca], NETWORK_REACH)
     lengths = atoms.lengths(atoms.ca[near])
     # Distances cannot see a turn that changes its hand, but the guide cuts across it. Such pairs count for little.
     cut = np.linalg.norm(guide[near[:, 0]] - guide[near[:, 1]], axis=1) - between(lengths[0], lengths[1], times)
@@ -109,7 +111,9 @@ def relaxed_backbone(atoms: SharedAtoms, guide: Floats, placed: Ints, times: Flo
         return guide
     pairs = np.concatenate([bonds, two_apart(bonds, len(placed))])
     restraints = Restraints.steady(pairs, atoms.lengths(placed[pairs]), 1.0, times)
-    return _relaxed(guide, guide, [restraints], np.where(atoms.names[placed] == "CA", 0.02, 0.002), ATOM_WAVES, 60)
+    return _relaxed(
+        guide, guide, [restraints], np.where(atoms.names[placed] == TRACE_ATOM, 0.02, 0.002), ATOM_WAVES, 60
+    )
 
 
 def relaxed_atoms(atoms: SharedAtoms, guide: Floats, links: Ints, bodies: list[Ints], times: Floats) -> Floats:
@@ -162,7 +166,7 @@ def with_bonds_restored(xyz: Floats, bonds: Ints, lengths: Floats) -> Floats:
 
 def _tetrahedra(atoms: SharedAtoms) -> Ints:
     """(3, k, 2) bonds to each tetrahedral atom that has one hand at both ends, in right-handed order."""
-    atom, other = np.concatenate([atoms.bonds, atoms.bonds[:, ::-1]]).T
+    atom, other = both_ways(atoms.bonds).T
     order = np.argsort(atom, kind="stable")
     centres = np.flatnonzero(np.bincount(atom) == 3)
     ends = other[order][np.searchsorted(atom[order], centres) + np.arange(3)[:, None]]
@@ -190,9 +194,11 @@ def _clashes(path: Floats, limit: float, bonded: Ints, times: Floats) -> Restrai
     """Lower bounds for the atoms that come near `limit` in some frame, but never above their distance at an end."""
     count, sampled = len(path), range(1, len(times) - 1, max(len(times) // 14, 1))
     found = [cKDTree(path[:, :, at], balanced_tree=False).query_pairs(limit, output_type="ndarray") for at in sampled]
+    # Each pair as one number, so that the bonded ones can be taken out.
     keys = np.setdiff1d(np.concatenate(found) @ [count, 1], np.sort(bonded, axis=1) @ [count, 1])
     pairs = np.column_stack(np.divmod(keys, count))
-    ends = np.linalg.norm(np.subtract(*path[:, :, [0, -1]][pairs.T]), axis=1)
+    at_ends = path[:, :, [0, -1]]
+    ends = np.linalg.norm(at_ends[pairs[:, 0]] - at_ends[pairs[:, 1]], axis=1)
     return Restraints.of(pairs, np.minimum(ends.min(axis=1, keepdims=True), limit), np.inf, CLASH_WEIGHT, times)
 
 

@@ -8,10 +8,11 @@ import numpy as np
 
 from ..base.arrays import Floats, run_starts
 from ..base.geometry import rmsd
+from ..base.neighbours import close_pairs, components
 from .atoms import AtomTable
 from .checks import MAX_ATOMS, check_size
 from .names import parent_letter, words
-from .residues import alpha_carbons
+from .trace import trace_rows
 
 MAX_PARTS = 1000  # of an assembly; so many proteins are beyond the limit on residues
 CONTACT_DISTANCE = 10.0  # Å between Cα atoms of parts that touch
@@ -61,7 +62,7 @@ class _Trace(NamedTuple):
 
 
 def _trace(atoms: AtomTable) -> _Trace | None:
-    rows = alpha_carbons(atoms)
+    rows = trace_rows(atoms)
     rows = rows[run_starts(atoms.chain[rows], atoms.number[rows], atoms.insertion[rows])]  # one location of each
     letters = [parent_letter(name) or "" for name in atoms.residue_name[rows].tolist()]
     if not (sequence := "".join(letters)):
@@ -94,11 +95,6 @@ def _overlaps(trace: _Trace, others: list[_Trace]) -> bool:
 
 
 def _all_touch(traces: list[Floats]) -> bool:
-    from scipy.sparse import coo_matrix
-    from scipy.sparse.csgraph import connected_components
-    from scipy.spatial import cKDTree
-
     part = np.repeat(np.arange(len(traces)), list(map(len, traces)))
-    first, second = part[cKDTree(np.concatenate(traces)).query_pairs(CONTACT_DISTANCE, output_type="ndarray").T]
-    contacts = coo_matrix((np.ones(len(first)), (first, second)), shape=(len(traces),) * 2)
-    return connected_components(contacts, directed=False)[0] == 1
+    contacts = part[close_pairs(np.concatenate(traces), CONTACT_DISTANCE)]
+    return not components(contacts, len(traces)).any()

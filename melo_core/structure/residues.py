@@ -10,8 +10,10 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints, Strings, repeats, run_starts, runs
 from ..base.geometry import distances
-from .atoms import AtomTable, location_ranks
+from .atoms import AtomTable
+from .locations import location_ranks
 from .names import BACKBONE, BACKBONE_BEAD, TERMINAL_OXYGENS, is_heavy
+from .trace import TRACE_ATOM, is_coarse_grained, trace_rows
 
 SAME_SITE_DISTANCE = 2.5  # Å; two Cα atoms of different residues never come this close
 SIDE_CHAIN_REACH = 9.0  # Å from Cα to the farthest hydrogen of arginine
@@ -35,7 +37,7 @@ class ResidueKey(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """The residues that have an atom named CA, in file order; not all of them are protein."""
+    """The residues that have a trace atom, in file order; not all of them are protein."""
 
     keys: list[ResidueKey]
     residue_of_atom: Ints  # -1 for the atoms of any other residue
@@ -76,17 +78,9 @@ class HeavyAtoms:
         return HeavyAtoms(residue, self.name, self.xyz, self.row).take(kept[np.argsort(residue[kept], kind="stable")])
 
 
-def alpha_carbons(atoms: AtomTable) -> Ints:
-    """The rows named CA, calcium among them; in a coarse-grained model, those of the backbone beads."""
-    rows = np.flatnonzero(atoms.name == "CA")
-    if np.any(atoms.residue_name[rows] != "CA"):
-        return rows
-    return np.flatnonzero(atoms.name == BACKBONE_BEAD)
-
-
 def group_atoms(atoms: AtomTable) -> Grouping:
     """Assign atoms to residues, also where a residue's rows are scattered or its number is used twice."""
-    ca_rows = alpha_carbons(atoms)
+    ca_rows = trace_rows(atoms)
     starts = run_starts(atoms.model, atoms.chain, atoms.number, atoms.insertion, atoms.residue_name)
     segment = _segment_of_residue(atoms.segment, starts, ca_rows)
     starts |= run_starts(segment)
@@ -133,12 +127,12 @@ def _without_other_locations(atoms: AtomTable, rows: Ints, group: Ints, identiti
     if len(again):
         is_same_site = distances(atoms.xyz[rows[again]], atoms.xyz[rows[again - 1]]) < SAME_SITE_DISTANCE
         rows = np.delete(rows, again[is_same_site])
-    labelled = {identities[index][:-1] for index in group[rows[atoms.altloc[rows] != ""]].tolist()}
+    labelled = {_place(identities[index]) for index in group[rows[atoms.altloc[rows] != ""]].tolist()}
     if not labelled:
         return rows
     rows_at = defaultdict(list)
     for row, index, model in zip(rows.tolist(), group[rows].tolist(), atoms.model[rows].tolist(), strict=True):
-        if (place := identities[index][:-1]) in labelled:
+        if (place := _place(identities[index])) in labelled:
             rows_at[model, place].append(row)
     rank = location_ranks(atoms)
 
@@ -149,6 +143,11 @@ def _without_other_locations(atoms: AtomTable, rows: Ints, group: Ints, identiti
 
     sites = map(np.array, rows_at.values())
     return rows[~np.isin(rows, [row for site in sites for row in site if is_outranked(row, site)])]
+
+
+def _place(identity: tuple) -> tuple:
+    chain, segment, number, insertion, _name = identity
+    return chain, segment, number, insertion
 
 
 def _share_among_copies(atoms: AtomTable, residue_of_atom: Ints, run: Ints, ca_rows: Ints) -> None:
@@ -184,20 +183,23 @@ def _owners(xyz: Floats, ca: Floats) -> Ints:
         return np.arange(len(ca))
     from scipy.spatial import cKDTree
 
-    return cKDTree(np.nan_to_num(ca, posinf=0, neginf=0)).query(np.nan_to_num(xyz, posinf=0, neginf=0))[1] % len(ca)
+    # Absurd coordinates are refused later. Until then any owner will do, also where SciPy finds none.
+    ca, xyz = (np.nan_to_num(points, posinf=0, neginf=0) for points in (ca, xyz))
+    return np.minimum(cKDTree(ca).query(xyz)[1], len(ca) - 1)
 
 
 def heavy_atoms(atoms: AtomTable, grouping: Grouping) -> HeavyAtoms:
     """The most occupied location of every heavy atom that belongs to a residue."""
     rows = np.flatnonzero(grouping.residue_of_atom >= 0)
     spellings, spelling = _distinct(atoms.name[rows])
-    is_coarse = "CA" not in spellings
+    is_coarse = is_coarse_grained(spellings)
     heavy = np.array([name == BACKBONE_BEAD if is_coarse else is_heavy(name) for name in spellings], dtype=bool)
     rows, spelling = rows[heavy[spelling]], spelling[heavy[spelling]]
     atom = grouping.residue_of_atom[rows] * len(spellings) + spelling
+    # By atom, and within each by the rank of its location; one key sorts quicker than two.
     order = np.argsort(atom * (len(atoms) + 1) + location_ranks(atoms)[rows], kind="stable")
     first = order[run_starts(atom[order])]
-    rows, names = rows[first], np.array(["CA" if is_coarse else name for name in spellings], dtype="U8")
+    rows, names = rows[first], np.array([TRACE_ATOM if is_coarse else name for name in spellings], dtype="U8")
     residue, name = grouping.residue_of_atom[rows], names[spelling[first]]
 
     for alias, standard in TERMINAL_OXYGENS.items():

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import pickle
 
 import numpy as np
 import pytest
@@ -215,7 +216,7 @@ def gro_text(atoms, box="8.0 9.0 10.0", decimals=3):
 
 @pytest.mark.parametrize("change", [str, lambda text: text.replace("\n", "\r\n"), str.rstrip, "{}\n\n\n".format])
 def test_every_frame_of_a_gro_file_with_its_box(change, tmp_path, monkeypatch):
-    monkeypatch.setattr("melo_core.structure.gro.LINES_PER_PIECE", 500)
+    monkeypatch.setattr("melo_core.structure.gro.LINES_PER_CHUNK", 500)
     dodecahedron = "8.0 8.0 5.65685 0 0 0 0 4.0 4.0"
     text = change(gro_text(adk(), decimals=4) + gro_text(adk("closed"), dodecahedron, decimals=5))
     assert_holds(read_text(tmp_path, text, "run.gro"), adk())
@@ -248,6 +249,13 @@ def test_pdb_and_mmcif_of_one_entry_declare_the_same_bonds_between_residues(entr
         return {frozenset(bond) for bond in found.header.bonds if bond.first[:3] != bond.second[:3]}
 
     assert between_residues(protein(entry)) == between_residues(protein(f"{entry}.cif.gz")) != set()
+
+
+@pytest.mark.parametrize("name", ["1aki.pdb.gz", "1aki.cif.gz"])
+def test_bonds_that_are_not_yet_parsed_survive_the_way_to_a_worker(name):
+    copy = pickle.loads(pickle.dumps(melo_core.read(shared("structures") / name)))
+    disulfides = {(bond.first.number, bond.second.number) for bond in copy.header.bonds}
+    assert disulfides == {(6, 127), (30, 115), (64, 80), (76, 94)}  # those of hen lysozyme
 
 
 def test_conect_records_after_the_last_model(tmp_path):
