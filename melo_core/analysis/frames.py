@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -144,7 +145,7 @@ class _Stream:
 
     def _jobs_of(self, member: Member, start: int, first: Protein) -> Iterator[tuple[list[int], _Job]]:
         result = analyse(first, self._reference, self._options, series=True)
-        copies = (result, *result.copies)
+        copies = cast(tuple[Analysis, ...], (result, *result.copies))
         scorers = tuple(FrameScorer.of(each.a, each.b, each.pairing, each.surroundings) for each in copies)
         run = self._families.add_run(first, result)
         if result.copies:

@@ -77,9 +77,9 @@ class States:
         found = {}
         for index, group in enumerate(self.groups[:MOST_DESCRIBED]):
             largest = self.groups[self.largest_like(index)]
-            if largest is not group and (
-                pair := self._pair(group.ensemble, largest.representative, group.representative)
-            ):
+            if largest is group:
+                continue
+            if pair := self._pair(group.ensemble, largest.representative, group.representative):
                 found[index] = pair
         return found
 
