@@ -1,25 +1,21 @@
-"""MELO in one PyMOL instance: runs commands, loads the files that they name, docks the panel and saves sessions."""
+"""MELO in one PyMOL instance: runs commands, loads the files that they name, and docks the panel."""
 
 import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from melo_core import MeloError
 from melo_core.base.paths import is_structure_file
-from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, Action
-from melo_core.session.viewer import UNTOUCHED
 
-from .objects import ATOM_COLORS, ATOM_SETTINGS, OBJECT_SETTINGS
+from .objects import ATOM_SETTINGS, OBJECT_SETTINGS
 from .overlay import draw_into
 from .reading import load
+from .selections import exactly
+from .storage import Storage
 from .syntax import main_window, unquoted
 from .viewer import PymolViewer
-
-PSE_FORMAT = 2
 
 
 class Instance:
@@ -29,6 +25,7 @@ class Instance:
         self.controller = self.viewer.controller
         self.controller.opens_panel.append(self.show_panel)
         self.controller.listeners.append(lambda old, new: self._add_overlay())
+        self._storage = Storage(cmd, self.viewer)
         self.dock: Any = None
         self.overlay: Any = None
 
@@ -64,8 +61,9 @@ class Instance:
         is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
         if not is_file or text in self._cmd.get_names("all"):
             return text
-        self.controller.input_files.add(path.absolute())
-        return load(self._cmd, path)
+        name = load(self._cmd, path)
+        self.viewer.objects.note_file(name, path.absolute())
+        return exactly(name)
 
     def follow_scene(self) -> None:
         """A scene stores colours but no settings, so the ghost's transparency must come and go with its grey."""
@@ -109,33 +107,16 @@ class Instance:
 
         return self._cmd._call_in_gui_thread(ask)
 
-    def snapshot(self) -> dict[str, Any] | None:
-        """Builtins only, so that the session opens where MELO is absent."""
-        if not (result := storage.snapshot(self.controller)):
-            return None
+    def snapshot(self) -> Any:
         # A session made by a headless script shows its panel when it is opened in a window.
-        panel = bool(self.controller.session.results) and not (self.dock and self.dock.was_closed)
-        return {"format": PSE_FORMAT, "result": result, "viewer": self.viewer.snapshot(), "panel": panel}
+        has_panel = bool(self.controller.session.results) and not (self.dock and self.dock.was_closed)
+        return self._storage.snapshot(has_panel)
 
-    def restore(self, record: dict[str, Any]) -> None:
+    def restore(self, record: Any) -> None:
         try:
-            storage.check_format(record, PSE_FORMAT)
-            self.viewer.restore(record["viewer"])
-            if record["format"] == 1:
-                layers = {each["handle"]: _layers_of_format1(each["layers"]) for each in record["viewer"]["objects"]}
-                storage.restore_format1(self.controller, record["result"], layers)
-            else:
-                storage.restore(self.controller, record["result"])
+            had_panel = self._storage.restore(record)
         except MeloError as error:  # the structures themselves have loaded
             print(f" MELO: {error}")
             return
-        if record["panel"]:
+        if had_panel:
             self.show_panel()
-
-
-def _layers_of_format1(text: str) -> dict[str, Any]:
-    arrays = storage.unpack_format1(text)
-    layers = {"color": {name: (arrays[f"{name} ours"], arrays[f"{name} beneath"]) for name in ("paint", "highlight")}}
-    for setting in ("cartoon_color", "ribbon_color"):
-        layers[setting] = {"paint": (np.where(arrays[setting] != UNTOUCHED, ATOM_COLORS, UNTOUCHED), arrays[setting])}
-    return layers

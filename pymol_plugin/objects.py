@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,10 @@ OWN_REPS, OTHER_REPS = ("sticks", "nonbonded"), ~(1 | 1 << 11)  # the rest, as b
 # Settings that Cα atoms carry: PyMOL's index, its default, and the factor that makes a value whole.
 ATOM_SETTINGS = {"cartoon_color": (236, -1, 1), "ribbon_color": (235, -1, 1), "cartoon_transparency": (279, 0, 100)}
 OBJECT_SETTINGS = ("all_states", "state")
-MANY = 12  # objects; for more, one pass over all atoms is quicker than a question about each
+STATE_COLORS = ("cartoon_color", "ribbon_color")
+# For more objects, one pass over all atoms is quicker than a question about each: with 150, recolouring takes a
+# quarter of the time.
+MANY = 12
 
 
 class Objects:
@@ -126,6 +130,11 @@ class Objects:
             found = {each.name() or "": each for each in self.marked.values()}
         return [found.get(name) or PymolObject(self, name) for name in names]
 
+    def note_file(self, name: str, file: Path) -> None:
+        """PyMOL itself does not remember where an object came from."""
+        (found,) = self.named([name])
+        self.marked[found.handle].file = file
+
     def find(self, handle: str) -> "PymolObject | None":
         found = self.marked[handle] = self.marked.get(handle) or PymolObject(self, "", handle)
         return found if found.name() else None
@@ -138,7 +147,8 @@ class PymolObject:
         self._objects, self._cmd, self._handle = objects, objects.cmd, handle
         self.last_name: str | None = name
         self.motions: dict[int, Floats] = {0: np.eye(4)}  # our moves, by state or 0 for the rest, for the cell
-        self.own_state_colors: dict[int, dict[int, Any]] = {}  # beneath ours: by state, the user's settings by index
+        self.own_state_colors: dict[int, dict[str, int]] = {}  # beneath ours: by state, the user's settings
+        self.file: Path | None = None  # if one of our commands loaded it
         self._identified: list[int] = []
         self._numbers: dict[tuple, int] | None = None  # only where PyMOL's IDs do not tell the atoms apart
         self._ids: Ints = np.zeros(0, int)
@@ -161,6 +171,12 @@ class PymolObject:
             names = self._objects.answer(self._handle, "name", self._find)
             self.last_name = names[0] if names else None
         return self.last_name
+
+    def short_name(self) -> str:
+        return self.name() or ""
+
+    def origin(self, state: int) -> tuple[Path, int] | None:
+        return (self.file, state) if self.file else None
 
     def _find(self) -> list[str]:
         # A plain name is looked up; `?name` would be evaluated for every atom.
@@ -318,11 +334,12 @@ class PymolObject:
             if state > self.state_count():
                 continue
             if state not in self.own_state_colors:
-                own = self._cmd.get_object_settings(self.last_name, state) or ()
-                self.own_state_colors[state] = {index: value for index, _, value in own}
+                own = {index: value for index, _, value in self._cmd.get_object_settings(self.last_name, state) or ()}
+                indices = {setting: ATOM_SETTINGS[setting][0] for setting in STATE_COLORS}
+                self.own_state_colors[state] = {name: own[index] for name, index in indices.items() if index in own}
             beneath = self.own_state_colors.pop(state) if color is None else {}
-            for setting in ("cartoon_color", "ribbon_color"):
-                value = beneath.get(ATOM_SETTINGS[setting][0]) if color is None else DIRECT_COLOR | color
+            for setting in STATE_COLORS:
+                value = beneath.get(setting) if color is None else DIRECT_COLOR | color
                 if value is None:
                     self._cmd.unset(setting, self.last_name, state)
                 else:

@@ -23,7 +23,7 @@ _COLUMNS = "chain, segi, resv, resi, resn, name, alt, elem, q, b, formal_charge,
 
 
 def load(cmd: Any, path: Path) -> str:
-    """Load a file as one new object, and return its selection."""
+    """Load a file as one new object, and return its name."""
     from melo_core.structure.files import StructureFile
     from melo_core.structure.text import read_chunks
 
@@ -53,7 +53,7 @@ def load(cmd: Any, path: Path) -> str:
             cmd.dss(exactly(name))
     if name not in cmd.get_names("objects"):
         raise MeloError(f"PyMOL finds no atoms in {path}; give a file with coordinates.")
-    return exactly(name)
+    return name
 
 
 def read_atoms(cmd: Any, name: str, state: int, xyz: Floats) -> tuple[AtomTable, Ints]:

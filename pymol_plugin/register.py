@@ -1,10 +1,7 @@
 """Tells PyMOL about the commands, their completions, the menu entry and saved sessions. The science is not loaded."""
 
-import gc
 import inspect
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from types import FunctionType
 from typing import TYPE_CHECKING, Any
@@ -33,24 +30,8 @@ def existing_instance(cmd: Any) -> "Instance | None":
     return vars(cmd._pymol).get("_melo_instance")
 
 
-@contextmanager
-def _without_collections() -> Iterator[None]:
-    """For the first imports: they make no garbage, and searching them for some is a tenth of the first `melo`."""
-    if "melo_core.session.controller" in sys.modules or not gc.isenabled():
-        yield
-        return
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()  # with unfreeze, this counts the new objects as old, so the search is not just put off
-        gc.unfreeze()
-        gc.enable()
-
-
 def instance_for(cmd: Any) -> "Instance":
-    with _without_collections():
-        from .instance import Instance
+    from .instance import Instance
 
     cmd._pymol._melo_instance = instance = existing_instance(cmd) or Instance(cmd)
     add_menu_entry()
@@ -58,7 +39,7 @@ def instance_for(cmd: Any) -> "Instance":
 
 
 def results(*, _self: Any = cmd) -> dict[str, Any]:
-    """Each Comparison, Series and Ranking of the session, by name."""
+    """Each result of the session, by name."""
     return instance.controller.results() if (instance := existing_instance(_self)) else {}
 
 
@@ -129,7 +110,8 @@ def _following_scenes(show_message: Callable[..., Any]) -> Callable[..., Any]:
 def _completion(argument: Argument) -> Any:
     def places() -> Any:
         instance = existing_instance(cmd)
-        result = instance and instance.controller.session.shown and instance.controller.session.shown.comparison
+        shown = instance.controller.session.shown if instance else None
+        result = shown.comparison if shown else None
         own = [each.name for each in result.segments] + [each.name for each in result.bound_ligands] if result else []
         return cmd.Shortcut(list(dict.fromkeys([*own, *cmd.get_names("public_selections")])))
 
@@ -159,7 +141,7 @@ def add_menu_entry() -> None:
 
 
 def save_melo_state(session: dict[str, Any], _self: Any = cmd) -> int:
-    if (instance := existing_instance(_self)) and (record := instance.snapshot()):
+    if (instance := existing_instance(_self)) and (record := instance.snapshot()) is not None:
         session[SESSION_KEY] = record
     return 1
 

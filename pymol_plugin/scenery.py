@@ -37,7 +37,7 @@ class Scenery:
 
     def __init__(self, cmd: Any) -> None:
         self._cmd = cmd
-        self.names: dict[str, list[str]] = {}
+        self.names: Sequence[str] = ()  # of what we added
         self._legend: Legend | None = None
         self._key = ""  # the name of its object
         self._labels: list[Label] = []
@@ -47,15 +47,15 @@ class Scenery:
     def select(self, selections: Mapping[str, str]) -> None:
         cmd = self._cmd
         existing = set(cmd.get_names("all"))
-        # Stored sessions may have further groups, and listed objects for the key, the marks and the labels.
-        earlier = {name for group in self.names.values() for name in group} if SENTINEL in existing else set()
+        # In stored sessions there may also be listed objects for the key, the marks and the labels.
+        earlier = set(self.names) if SENTINEL in existing else set()
         for name in earlier & existing:
             if cmd.get_type(name) != "object:molecule" or not cmd.count_atoms(
                 f"{exactly(name)} and not segi {OLD_SEGMENT}"
             ):
                 cmd.delete(name)
         names = [cmd.get_unused_name(name, 0) for name in selections]
-        self.names = {"selections": names}
+        self.names = names
         with self._keeping_selection():
             if names:
                 cmd.select(SENTINEL, "none", enable=0)

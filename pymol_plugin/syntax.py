@@ -60,7 +60,8 @@ def _argument_help(argument: Argument) -> str:
     values = "0/1" if argument.kind == "flag" else "" if choices else "|".join(argument.choices)
     has_default = argument.default not in (REQUIRED, None, "")
     default = f" {{default: {_typed(argument.default, argument.kind)}}}" if has_default else ""
-    line = f"{argument.name} = {f'{values}: ' * bool(values)}{first}{default}"
+    meaning = f"{values}: {first}" if values else first
+    line = f"{argument.name} = {meaning}{default}"
     return "\n".join([_wrapped(line), *(_wrapped(each, 8) for each in choices)])
 
 

@@ -92,7 +92,7 @@ class PymolViewer:
 
     def add_morph(self, name: str, morph: "Morph") -> tuple[HostObject, Ints]:
         # Its cartoon is that of the first structure, which it replaces.
-        loaded = self.controller.holding("comparison").a
+        loaded = self.controller.with_pair().a
         secondary = np.full(morph.rows_a.max() + 1, "L")
         for part in loaded.parts if loaded else ():
             if tracked := self.controller.objects.get(part.handle):
@@ -192,24 +192,6 @@ class PymolViewer:
 
     def register_undo(self, name: str, undo: Callable[[], None], redo: Callable[[], None]) -> None:
         """Open-source PyMOL can undo only edits of coordinates."""
-
-    def snapshot(self) -> dict[str, Any]:
-        motions = {
-            handle: [[state, matrix.tolist()] for state, matrix in each.motions.items()]
-            for handle, each in self.objects.marked.items()
-        }
-        movie = {"movie_length": self.scenery.movie_length, "state_before_movie": self.scenery.state_before_movie}
-        colors = {handle: dict(each.own_state_colors) for handle, each in self.objects.marked.items()}
-        return {"names": self.scenery.names, "motions": motions, "state_colors": colors, **movie}
-
-    def restore(self, record: Mapping[str, Any]) -> None:
-        self.scenery.names = dict(record["names"])
-        self.scenery.movie_length = record.get("movie_length", 0)
-        self.scenery.state_before_movie = record.get("state_before_movie", 1)
-        for handle, motions in record.get("motions", {}).items():
-            if found := self.objects.find(handle):
-                found.motions = {state: np.array(matrix) for state, matrix in motions}
-                found.own_state_colors = dict(record.get("state_colors", {}).get(handle, {}))
 
 
 class _Controller(Controller):

@@ -23,10 +23,16 @@ class MemoryObject:
         self.values = {"color": np.full(count, OWN_COLOR)} | dict.fromkeys(
             ("ghost", "sticks", "hidden"), np.zeros(count, int)
         )
-        self.attributes, self.state_colors = {}, {}
+        self.attributes, self.state_colors, self.file = {}, {}, None
 
     def name(self):
         return next((name for name, each in self._viewer.objects.items() if each is self), None)
+
+    def short_name(self):
+        return self.name()
+
+    def origin(self, state):
+        return (self.file, state) if self.file else None
 
     def state_count(self):
         return len(self.tables)

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from melo_core.morph import Morph
 from melo_core.session.viewer import UNTOUCHED, Style
 from melo_core.structure import AtomTable, Cell
 
-from .selections import entry_name
+from .selections import entry_name, short_name
 
 OPAQUE = 255
 _RGB, _ALPHA = slice(0, 3), 3
@@ -52,6 +53,17 @@ class StructureObject:
 
     def name(self) -> str | None:
         return None if self.structure.deleted or self.structure.id is None else entry_name(self.structure)
+
+    def short_name(self) -> str:
+        return short_name(self.structure)
+
+    def origin(self, state: int) -> tuple[Path, int] | None:
+        """The models of a file are coordinate sets, or sub-models that are numbered in their order."""
+        structure = self.structure
+        if not (file := getattr(structure, "filename", None)):
+            return None
+        is_submodel = len(structure.id) > 1 and self.state_count() == 1
+        return Path(file).absolute(), structure.id[-1] if is_submodel else state
 
     def state_count(self) -> int:
         return int(self.structure.num_coordsets)

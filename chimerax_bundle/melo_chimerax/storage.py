@@ -7,6 +7,7 @@ For that reader the file also holds a key of ChimeraX's own kind in place of our
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -16,15 +17,17 @@ from chimerax.label.label2d import Labels, find_label, label_create, session_lab
 
 from melo_core import MeloError, palette
 from melo_core.coloring import Legend
-from melo_core.session import storage
+from melo_core.session import format1, storage
 from melo_core.session.viewer import UNTOUCHED
+from melo_core.store import FORMAT
+from melo_core.store.forms import FLAG, TEXT, many, part
 
 from .objects import StructureObject
 from .scenery import add_model
 from .viewer import ChimeraxViewer
 
-CXS_FORMAT = 2
 SESSION_ATTRIBUTE = "_melo_session"
+UNOPENED_ATTRIBUTE = "_melo_unopened"
 KEY_TITLE = "melo_key_title"  # the name of a 2D label
 KEY_FONT_SIZE = 14
 # In shares of the window.
@@ -32,52 +35,92 @@ KEY_CORNER, KEY_HEIGHT, KEY_TITLE_GAP, KEY_WIDTH, SWATCH_WIDTH = (0.06, 0.065), 
 
 
 class Storage:
-    """Writes the state into the structures before a save, and takes it out of them after it and after opening."""
+    """Writes the state into the structures before a save, and takes it out of them after it and after opening.
+
+    A state that cannot be opened stays with its structures as it is, in an attribute of its own.
+    """
 
     def __init__(self, session: Any, viewer: ChimeraxViewer) -> None:
         self._session, self._viewer = session, viewer
         self._key_labels: Sequence[str] = ()
+        self._has_own_state = True  # in the file that is being written
 
     def attach(self, has_panel: bool) -> None:
         """Each structure gets its handle, and the first also all the rest."""
-        if (snapshot := storage.snapshot(self._viewer.controller)) is None:
+        snapshot = storage.snapshot(self._viewer.controller)
+        self._has_own_state = snapshot is not None
+        Structure.register_attr(self._session, SESSION_ATTRIBUTE, "MELO", attr_type=str)
+        if snapshot is None:
+            for structure in _carriers(self._session, UNOPENED_ATTRIBUTE):
+                _put_back(structure)
             return
         key = self._viewer.scenery.key
         self._key_labels = _add_plain_key(self._session, key.legend) if key else ()
-        shared: Any = {"session": snapshot, "panel": has_panel, "legend": {"labels": self._key_labels}}
-        shared["close-up"] = self._viewer.camera.is_close_up
-        Structure.register_attr(self._session, SESSION_ATTRIBUTE, "MELO", attr_type=str)
+        shared: Any = {
+            "session": snapshot,
+            "panel": has_panel,
+            "legend": {"labels": self._key_labels},
+            "close-up": self._viewer.camera.is_close_up,
+        }
         for structure, each in self._viewer.objects.items():
-            record = {"format": CXS_FORMAT, "handle": each.handle, "shared": shared}
+            record = {"format": FORMAT, "handle": each.handle, "shared": shared}
             setattr(structure, SESSION_ATTRIBUTE, json.dumps(record))
             shared = None
 
     def detach(self) -> None:
-        for structure in self._viewer.objects:
-            vars(structure).pop(SESSION_ATTRIBUTE, None)
+        for structure in _carriers(self._session, SESSION_ATTRIBUTE):
+            text = vars(structure).pop(SESSION_ATTRIBUTE)
+            if not self._has_own_state:
+                _keep(structure, text)
         _remove_plain_key(self._session, self._key_labels)
         self._key_labels = ()
 
     def restore(self) -> bool:
-        """Take over what the structures carry. True if the panel was open."""
-        controller = self._viewer.controller
-        carriers = [model for model in self._session.models.list() if hasattr(model, SESSION_ATTRIBUTE)]
-        records = {structure: json.loads(vars(structure).pop(SESSION_ATTRIBUTE)) for structure in carriers}
-        version = max(record["format"] for record in records.values())
-        if version > CXS_FORMAT:
-            raise MeloError("The session's comparison was saved by a newer MELO; upgrade MELO to open it.")
-        if not (shared := next((record["shared"] for record in records.values() if record["shared"]), None)):
-            return False
-        handles = {record["handle"] for record in records.values()}  # a file may be combined with its own session
-        self._viewer.objects = {key: each for key, each in self._viewer.objects.items() if each.handle not in handles}
-        self._viewer.objects |= {each: StructureObject(each, record["handle"]) for each, record in records.items()}
-        if version == 1:
-            layers = {record["handle"]: _format1_layers(each, record["structure"]) for each, record in records.items()}
-            storage.restore_format1(controller, shared["result"], layers)
-        else:
-            storage.restore(controller, shared["session"])
-            self._viewer.camera.is_close_up = shared["close-up"]
-        return bool(shared["panel"] and controller.session.shown)
+        """Take over all that the structures carry, or raise MeloError and take over none. True if the panel was open."""
+        texts = {each: vars(each).pop(SESSION_ATTRIBUTE) for each in _carriers(self._session, SESSION_ATTRIBUTE)}
+        viewer, earlier = self._viewer, self._viewer.objects
+        try:
+            with storage.explaining_faults():
+                records = {structure: json.loads(text) for structure, text in texts.items()}
+                version = max(map(storage.format_of, records.values()))
+                if not (shared := next(filter(None, (part(each, "shared") for each in records.values())), None)):
+                    return False
+                has_panel = part(shared, "panel", FLAG)
+                is_close_up = version > 1 and part(shared, "close-up", FLAG)
+                handles = {structure: part(record, "handle", TEXT) for structure, record in records.items()}
+                # A file may be combined with its own session.
+                viewer.objects = {key: each for key, each in earlier.items() if each.handle not in handles.values()}
+                viewer.objects |= {each: StructureObject(each, handle) for each, handle in handles.items()}
+                if version == 1:
+                    layers = {handles[each]: _format1_layers(each, records[each]["structure"]) for each in records}
+                    opened = storage.read_format1(viewer, shared["result"], layers)
+                else:
+                    opened = storage.read(viewer, part(shared, "session"))
+        except MeloError:
+            viewer.objects = earlier
+            for structure, text in texts.items():
+                _keep(structure, text)
+            raise
+        storage.restore(viewer.controller, opened)
+        viewer.camera.is_close_up = is_close_up
+        return bool(has_panel and viewer.controller.session.shown)
+
+
+def _carriers(session: Any, attribute: str) -> list[Any]:
+    return [model for model in session.models.list() if hasattr(model, attribute)]
+
+
+def _keep(structure: Any, text: str) -> None:
+    Structure.register_attr(structure.session, UNOPENED_ATTRIBUTE, "MELO", attr_type=list)
+    setattr(structure, UNOPENED_ATTRIBUTE, [*getattr(structure, UNOPENED_ATTRIBUTE, ()), text])
+
+
+def _put_back(structure: Any) -> None:
+    """Move the latest unopened state to its own place, where a newer MELO finds it."""
+    *others, latest = vars(structure).pop(UNOPENED_ATTRIBUTE)
+    setattr(structure, SESSION_ATTRIBUTE, latest)
+    if others:
+        setattr(structure, UNOPENED_ATTRIBUTE, others)
 
 
 def drop_plain_key(table: dict[Any, Any]) -> None:
@@ -86,9 +129,11 @@ def drop_plain_key(table: dict[Any, Any]) -> None:
     Any later, and `open ... combine true` would add it twice, which breaks ChimeraX's list of models.
     """
     for structure in [model for model in table.values() if hasattr(model, SESSION_ATTRIBUTE)]:
-        record = json.loads(getattr(structure, SESSION_ATTRIBUTE))
-        if record["format"] <= CXS_FORMAT and record["shared"] and (legend := record["shared"]["legend"]):
-            _remove_plain_key(structure.session, legend["labels"])
+        with suppress(MeloError), storage.explaining_faults():  # `restore` reports the fault
+            record = json.loads(getattr(structure, SESSION_ATTRIBUTE))
+            storage.format_of(record)
+            if record["shared"] and (legend := record["shared"]["legend"]):
+                _remove_plain_key(structure.session, part(legend, "labels", many(TEXT)))
     for number in [number for number, model in table.items() if model and model.deleted]:
         del table[number]
 
@@ -97,7 +142,7 @@ def _format1_layers(structure: Any, record: Mapping[str, Any]) -> dict[str, dict
     """The colours that MELO had covered. Those of ribbons and rings were kept for each residue."""
     if record["size"] != [structure.num_atoms, structure.num_residues]:  # edited where the bundle was absent
         return {}
-    arrays, atoms = storage.unpack_format1(record["colors"]), structure.atoms
+    arrays, atoms = format1.unpack(record["colors"]), structure.atoms
     residue, is_ca = structure.residues.indices(atoms.residues), atoms.names == "CA"
 
     def by_atom(kind: str, values: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -1,6 +1,5 @@
 """The session's Viewer protocol in ChimeraX's terms."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -90,10 +89,6 @@ class ChimeraxViewer:
 
     def show_legend(self, legend: Legend | None) -> None:
         self.camera.end_close_up()  # every command comes by here, before it aims the camera
-        names = [selections.short_name(structure) for structure in self.objects]
-        for name in names:
-            if legend and names.count(name) == 1:  # a figure has no use for model numbers
-                legend = replace(legend, title=re.sub(rf"({re.escape(name)}) #[\d.]+", r"\1", legend.title))
         self.scenery.show_legend(legend)
 
     def draw(self, shapes: Sequence[tuple[Any, Sequence[Shape]]]) -> None:

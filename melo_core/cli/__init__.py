@@ -7,14 +7,14 @@ import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
-from importlib import import_module
 
 from .. import __version__
 from ..base.errors import MeloError
+from . import batch, compare, install_pymol, matrix, states
 from .common import path, tell
 
 # Each has `register(commands)`. Help lists their commands in this order.
-MODULES = ("compare", "states", "batch", "matrix", "install_pymol")
+MODULES = (compare, states, batch, matrix, install_pymol)
 
 FAILED = 1
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what shells report for SIGINT and SIGPIPE
@@ -52,8 +52,8 @@ def build_parser() -> ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"melo {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name in MODULES:
-        import_module(f".{name}", __name__).register(commands)
+    for module in MODULES:
+        module.register(commands)
     return parser
 
 

@@ -15,10 +15,9 @@ from typing import Any, TypeAlias
 
 from ..base import progress
 from ..base.options import SCORING_OPTIONS, Options
+from ..session.commands import COMMANDS, REQUIRED, Argument, InShell
 
 Commands: TypeAlias = "_SubParsersAction[ArgumentParser]"
-
-_METAVARS = {"chain_map": "A:C,B:D", "fit": "RESIDUES"}
 
 
 def add_command(commands: Commands, name: str, summary: str, run: Callable[[Namespace], int]) -> ArgumentParser:
@@ -28,18 +27,32 @@ def add_command(commands: Commands, name: str, summary: str, run: Callable[[Name
     return parser
 
 
+def add_declared(parser: ArgumentParser, command: str, *names: str) -> None:
+    """Offer the arguments that a command of the viewers declares for the shell: those that are named, or all."""
+    for argument in COMMANDS[command].arguments:
+        if argument.shell and (argument.name in names or not names):
+            _add_argument(parser, argument, argument.shell)
+
+
+def _add_argument(parser: ArgumentParser, argument: Argument, shell: InShell) -> None:
+    text, flag = (shell.help or argument.help).replace("%", "%%"), "--" + argument.name.replace("_", "-")
+    if argument.kind == "flag":
+        parser.add_argument(flag, action="store_true", help=text)
+        return
+    types: dict[str, Callable[[str], Any]] = {"structure": path, "file": path, "integer": count, "choice": str.lower}
+    details: dict[str, Any] = {"type": types.get(argument.kind, str), "metavar": shell.metavar}
+    if argument.default is REQUIRED:
+        details["nargs"] = "+" if shell.is_repeated else None
+        parser.add_argument(argument.name, help=text, **details)
+        return
+    if argument.default:
+        text += f" (default: {argument.default})"
+    parser.add_argument(flag, choices=argument.choices or None, default=argument.default or None, help=text, **details)
+
+
 def add_scoring_options(parser: ArgumentParser, *names: str) -> None:
     """Offer these of `SCORING_OPTIONS`, or all of them."""
-    for name in names or SCORING_OPTIONS:
-        option = SCORING_OPTIONS[name]
-        flag, text = "--" + name.replace("_", "-"), option.help.replace("%", "%%")
-        if isinstance(option.default, bool):
-            parser.add_argument(flag, action="store_true", help=text)
-        elif option.choices:
-            text += f" (default: {option.default})"
-            parser.add_argument(flag, type=str.lower, choices=option.choices, default=option.default, help=text)
-        else:
-            parser.add_argument(flag, metavar=_METAVARS.get(name), default=option.default, help=text)
+    add_declared(parser, "compare", *(names or SCORING_OPTIONS))
 
 
 def options_from(arguments: Namespace) -> Options:
@@ -53,8 +66,7 @@ def add_json(parser: ArgumentParser) -> None:
 
 def add_page_options(parser: ArgumentParser) -> None:
     """The options of the web page that --out saves."""
-    text = "Put this copy of 3Dmol-min.js into the web page, whose 3D view then needs no network"
-    parser.add_argument("--embed-3dmol", metavar="FILE", type=path, help=text)
+    add_declared(parser, "save", "embed_3dmol")
     run = parser.get_default("run")
 
     def run_checked(arguments: Namespace) -> int:

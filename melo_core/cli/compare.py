@@ -9,13 +9,12 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..base.writing import check_file, check_folder
-from ..model.tracks import B_FACTORS
 from .common import (
     Commands,
     add_command,
+    add_declared,
     add_json,
     add_page_options,
-    add_scoring_options,
     count,
     options_from,
     page_options,
@@ -40,17 +39,15 @@ def register(commands: Commands) -> None:
     parser = add_command(commands, "morph", "Write the change from A to B as a series of all-atom models.", _morph)
     _add_pair(parser)
     parser.add_argument("--out", metavar="FILE", type=path, required=True, help="The .pdb or .cif file to write")
-    parser.add_argument("--frames", metavar="N", type=count, default=30, help="Both ends included (default: 30)")
+    add_declared(parser, "morph")
 
     parser = add_command(commands, "mammoth", "Rank models by their similarity to a target.", _mammoth)
-    parser.add_argument("target", metavar="TARGET", type=path, help="The reference structure")
-    parser.add_argument("models", metavar="MODEL", type=path, nargs="+", help="Files, or folders of them")
+    add_declared(parser, "mammoth")
     add_json(parser)
 
 
 def _add_pair(parser: ArgumentParser) -> None:
-    parser.add_argument("a", metavar="A", type=path, help="A PDB or mmCIF file, compressed or not")
-    parser.add_argument("b", metavar="B", type=path, help="The structure that A is compared with and moved onto")
+    add_declared(parser, "compare")
     for side in "ab":
         name = side.upper()
         parser.add_argument(f"--chains-{side}", metavar="A,B", help=f"Chains of {name} (default: all)")
@@ -61,16 +58,13 @@ def _add_pair(parser: ArgumentParser) -> None:
             help=f"Model of {name} (default: the first, or all where they form one assembly)",
         )
         parser.add_argument(f"--assembly-{side}", metavar="N", help=f"Build this biological assembly of {name}")
-    add_scoring_options(parser)
 
 
 def _add_output(parser: ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="Print the full report, with every table")
     add_json(parser)
     parser.add_argument("--out", metavar="DIR", type=path, help="Save a web page, tables, figures and structures there")
-    parser.add_argument(
-        "--b-factor", choices=B_FACTORS, default="sps", help="What saved structures hold as B-factor (default: sps)"
-    )
+    add_declared(parser, "save", "b_factor")
     add_page_options(parser)
 
 
@@ -78,14 +72,14 @@ def _comparison(arguments: Namespace) -> Comparison:
     from .. import compare, read
 
     options = options_from(arguments).to_dict()
-    a = read(arguments.a, arguments.chains_a, arguments.model_a, arguments.assembly_a)
-    b = read(arguments.b, arguments.chains_b, arguments.model_b, arguments.assembly_b)
+    a = read(arguments.obj1, arguments.chains_a, arguments.model_a, arguments.assembly_a)
+    b = read(arguments.obj2, arguments.chains_b, arguments.model_b, arguments.assembly_b)
     return compare(a, b, **options)
 
 
 def _compare(arguments: Namespace) -> int:
     if arguments.out:
-        check_folder(arguments.out, [arguments.a, arguments.b])
+        check_folder(arguments.out, [arguments.obj1, arguments.obj2])
     return _deliver(_comparison(arguments), arguments)
 
 
@@ -98,7 +92,7 @@ def _demo(arguments: Namespace) -> int:
 
 def _deliver(result: Comparison, arguments: Namespace) -> int:
     """Save first, so that a reader who leaves early, such as `head`, costs no file."""
-    from ..report import as_text, comparison_report, console_report
+    from ..report import as_text
 
     saved = []
     if arguments.out:
@@ -108,7 +102,7 @@ def _deliver(result: Comparison, arguments: Namespace) -> int:
     if arguments.json:
         print_json(result.to_dict())
     else:
-        print(as_text(comparison_report(result) if arguments.full else console_report(result)), flush=True)
+        print(as_text(result.report(full=arguments.full)), flush=True)
     if saved:
         page = next((f" Open {file} first." for file in saved if file.name == "report.html"), "")
         tell(f"Saved {len(saved)} files in {saved[0].parent}.{page}")
@@ -119,7 +113,7 @@ def _morph(arguments: Namespace) -> int:
     _use_one_thread()
     from ..export.structures import model_format, write_morph
 
-    out, inputs = arguments.out, [arguments.a, arguments.b]
+    out, inputs = arguments.out, [arguments.obj1, arguments.obj2]
     model_format(out)  # a wrong name is refused before the work
     check_file(out, inputs)
     with progress_bar():
@@ -144,7 +138,7 @@ def _mammoth(arguments: Namespace) -> int:
     from .. import read
     from ..api import rank
     from ..batch.sources import Reader, find_sources
-    from ..report import as_text, ranking_report
+    from ..report import as_text
 
     target, reader = read(arguments.target), Reader()
     models = [(name, partial(reader.read, source)) for name, source in find_sources(arguments.models, reader).items()]
@@ -153,7 +147,7 @@ def _mammoth(arguments: Namespace) -> int:
     if arguments.json:
         print_json(ranking.to_dict())
     else:
-        print(as_text(ranking_report(ranking)), flush=True)
+        print(as_text(ranking.report()), flush=True)
     if failed := sum(bool(entry.error) for entry in ranking.entries):
         tell(f"melo: {failed} of {len(models)} models could not be ranked.")
     return 1 if failed else 0

@@ -6,7 +6,6 @@ import re
 import sys
 from argparse import Namespace
 from contextlib import suppress
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -73,7 +72,7 @@ def _uninstall() -> None:
 def _folders() -> list[Path]:
     """Where PyMOL looks after the folder that it is started in, in its order."""
     with suppress(ImportError):
-        import_module("pymol")  # sets PYMOL_PATH
+        import pymol  # noqa: F401 (sets PYMOL_PATH)
     env = os.environ
     folders = [
         env.get("HOME"),

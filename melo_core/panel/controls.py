@@ -117,7 +117,7 @@ class SceneControls(_Controls):
         if maximum is not None:
             self.scale.show_value(maximum, named.coloring.maximum is None, current.kind.unit)
         for each in self._of_comparisons:
-            each.setEnabled(named.comparison is not None and named.ranking is None)
+            each.setEnabled(named.comparison is not None)
 
     def _color(self, choice: Coloring, maximum: float | None) -> None:
         options = {"segment": choice.segment if choice.kind.needs == "segment" else None, "maximum": maximum}
@@ -176,11 +176,10 @@ class SceneControls(_Controls):
 
 def _colorings(named: NamedResult) -> list[Coloring]:
     """Those that the result can show, with the user's own colours last."""
-    result, choices = None if named.ranking else named.comparison, []
-    has = {"nothing": True, "series": named.series is not None, "comparison": result is not None}
+    result, choices = named.comparison, []
     for name, kind in COLORINGS.items():
         if kind.needs == "segment" and result:
             choices += [Coloring(name, None, segment.name) for segment in result.segments[:MOST_SEGMENT_CHOICES]]
-        elif has.get(kind.needs) and not (name == "c" and result and result.vss is None):
+        elif named.offers(kind) and not (name == "c" and result and result.vss is None):
             choices.append(Coloring(name))
     return choices

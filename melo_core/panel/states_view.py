@@ -105,7 +105,8 @@ class StatesPage(QSplitter):
         self.members.chosen.connect(lambda row: self.requested.emit(Action("frame", (self._listed[row] + 1,))))
 
     def follow(self, session: Session, picked: Ints) -> None:
-        if session.shown and (series := session.shown.series) and series is not self._series:
+        series = session.shown.result if session.shown else None
+        if isinstance(series, Series) and series is not self._series:
             self._series, leaders = series, [cluster.representative for cluster in series.clusters]
             self._listed = list(range(len(series.frames))) if len(series.frames) <= MOST_ROWS else leaders
             self.members.fill(HEADINGS, [_row(series, index, index in leaders) for index in self._listed])
@@ -124,10 +125,10 @@ def _scores(frame: Frame) -> str:
 
 
 def _row(series: Series, index: int, is_representative: bool) -> Row:
-    frame = series.frames[index]
+    frame, star = series.frames[index], " ★" if is_representative else ""
     cells: list[str | tuple[str, float]] = [
         (str(index + 1), index),
-        (f"{frame.cluster}{' ★' * is_representative}", frame.cluster) if frame.cluster else "–",
+        (f"{frame.cluster}{star}", frame.cluster) if frame.cluster else "–",
         "failed" if frame.melo is None else (score(frame.melo), frame.melo),
         "" if frame.rmsd is None else (f"{frame.rmsd:.1f} Å", frame.rmsd),
         frame.name,

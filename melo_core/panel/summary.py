@@ -8,6 +8,7 @@ from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 from ..api import Comparison
 from ..model.terms import TERMS
 from ..report import words
+from ..session import titles
 from ..session.commands import Action
 from ..session.state import NamedResult
 from .widgets import column, link_color, plain_label, row, theme_of, tooltip
@@ -60,19 +61,19 @@ class Summary(QWidget):
         column(self, self.subject, self.headline, self.score)
         self.layout().setContentsMargins(3, 1, 3, 1)
 
-    def show_result(self, named: NamedResult, of_series: bool) -> None:
-        """Show the series as a whole if `of_series`, and otherwise its open member."""
-        result = None if of_series else named.comparison
-        if result:
-            self.score.show_result(result)
-            text = _linked_headline(result, link_color(self))
-            self.subject.setText(f"{result.name_a} → {result.name_b}")
-        else:
-            text = html.escape(named.series.headline if named.series else "")
+    def show_result(self, named: NamedResult, as_whole: bool) -> None:
+        """Show the pair that is on show; or, if `as_whole` or there is none, the result that it is part of."""
+        pair = None if as_whole else named.comparison
+        if pair:
+            self.score.show_result(pair)
+            text = _linked_headline(pair, link_color(self))
+            self.subject.setText(f"{pair.name_a} → {pair.name_b}")
+        else:  # without clusters there is only the report's tab, which starts with the headline
+            text = html.escape(named.result.headline if named.clustered else "")
         self.headline.setText(f"<b>{text}</b>")
         self.headline.setVisible(bool(text))
-        self.score.setVisible(result is not None)
-        self.subject.setVisible(result is not None and named.series is not None)
+        self.score.setVisible(pair is not None)
+        self.subject.setVisible(pair is not None and not named.is_pair)
 
     def _highlight(self, number: str) -> None:
         self.requested.emit(Action("highlight", (), {"finding": int(number)}))
@@ -80,14 +81,7 @@ class Summary(QWidget):
 
 def subject_of(named: NamedResult) -> str:
     """What a result's numbers belong to, with the name that the user gave it."""
-    if named.series:
-        subject = f"{words.counted(len(named.series.frames), 'structure')} → {named.series.reference}"
-    elif named.ranking:
-        subject = f"{words.counted(len(named.ranking.entries), 'model')} ranked against {named.ranking.target}"
-    else:
-        assert named.comparison
-        fit = named.comparison.options.fit
-        subject = f"{named.comparison.name_a} → {named.comparison.name_b}" + f", holding {fit} still" * bool(fit)
+    subject = titles.subject(named.result)
     return f"{named.name}: {subject}" if named.is_named else subject
 
 

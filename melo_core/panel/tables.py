@@ -92,7 +92,9 @@ def _segment_row(result: Comparison, rank: int, color: int) -> Row:
             "flexible" if turn is None else (f"{turn:.0f}°{own}", turn),
             (f"{segment.shift:.1f} Å", segment.shift),
         )
-        tip = f"{residues} {motion(segment)}." + f"\nHinges at {', '.join(segment.hinges)}." * bool(segment.hinges)
+        tip = f"{residues} {motion(segment)}."
+        if segment.hinges:
+            tip += f"\nHinges at {', '.join(segment.hinges)}."
     return Row([*cells, (residues, float(segment.indices[0]))], tip, color)
 
 
@@ -278,7 +280,7 @@ class ReportPage(QWidget):
 
 
 def _reports(named: NamedResult) -> list[report.Report]:
-    if named.ranking:
-        return [report.ranking_report(named.ranking)]
-    reports = [report.comparison_report(named.comparison)] if named.comparison else []
-    return reports + ([report.series_report(named.series)] if named.series else [])
+    """That of the pair on show comes first."""
+    if named.comparison and not named.is_pair:
+        return [named.comparison.report(), named.result.report()]
+    return [named.result.report()]

@@ -1,57 +1,71 @@
 """The views of a result, each on a tab. A tab is built, and brought up to date, only when it is in sight."""
 
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QTabWidget, QWidget
 
+from ..api import Series
 from ..base.arrays import Ints
 from ..model.terms import TERMS
 from ..session.state import NamedResult, Session
 from .canvas import NO_PAIRS
+from .map_view import MapPage
 from .runner import Runner
+from .sequence_view import SequencePage
+from .tables import ChemistryPage, ReportPage
 from .widgets import column, tooltip
 
 
 class _Tab(NamedTuple):
     title: str
-    page: str  # its module and class; that of the states imports matplotlib
-    needs: str  # an attribute of NamedResult
+    page: Callable[[], Any]
+    is_offered: Callable[[NamedResult], bool]
     tip: str
     hint: str
+
+
+def _states_page() -> QWidget:
+    from .states_view import StatesPage  # matplotlib is slow to load
+
+    return StatesPage()
+
+
+def _has_pair(named: NamedResult) -> bool:
+    return named.comparison is not None
 
 
 TABS = {
     "states": _Tab(
         "States",
-        "states_view.StatesPage",
-        "series",
+        _states_page,
+        lambda named: isinstance(named.result, Series),  # it is that kind's own plot
         TERMS["State"],
         "Click a point or a row to open that structure's comparison with the reference.",
     ),
     "map": _Tab(
         "Map",
-        "map_view.MapPage",
-        "comparison",
+        MapPage,
+        _has_pair,
         TERMS["Heatmap"],
         "Click a cell or drag a box to see it in 3D.\nScroll to zoom; right-drag to pan.",
     ),
     "sequence": _Tab(
         "Sequence",
-        "sequence_view.SequencePage",
-        "comparison",
+        SequencePage,
+        _has_pair,
         f"Displacement: {TERMS['Displacement']}\nc_i: {TERMS['c_i']}",
         "Click a residue, or drag along several, to see them in 3D.",
     ),
     "chemistry": _Tab(
         "Chemistry",
-        "tables.ChemistryPage",
-        "comparison",
+        ChemistryPage,
+        _has_pair,
         "Ligands, contacts, side chains and interfaces that differ.",
         "Click a row, or step with the arrow keys, to see it in 3D. Click a heading to sort.",
     ),
-    "report": _Tab("Report", "tables.ReportPage", "result", "Everything in words.", "Click a range to see it in 3D."),
+    "report": _Tab("Report", ReportPage, lambda named: True, "Everything in words.", "Click a range to see it in 3D."),
 }
 
 
@@ -86,8 +100,7 @@ class ResultTabs(QTabWidget):
 
     def page(self, name: str) -> Any:
         if name not in self._pages:
-            module, _, kind = TABS[name].page.partition(".")
-            page = self._pages[name] = getattr(import_module(f".{module}", __package__), kind)()
+            page = self._pages[name] = TABS[name].page()
             page.requested.connect(self.requested)
             page.hovered.connect(self.hovered)
             self.widget(list(TABS).index(name)).layout().addWidget(page)
@@ -102,7 +115,7 @@ class ResultTabs(QTabWidget):
             self.picked = NO_PAIRS
         # The tab stays from one result to the next of its kind, so that they can be compared.
         offered = _offered(named)
-        is_like = old and (old.series is named.series or _offered(old) == offered) and self.current in offered
+        is_like = old and (old.result is named.result or _offered(old) == offered) and self.current in offered
         wanted = self.current if is_like else offered[0]
         self.blockSignals(True)
         for index, name in enumerate(TABS):
@@ -132,4 +145,4 @@ class ResultTabs(QTabWidget):
 
 
 def _offered(named: NamedResult) -> list[str]:
-    return [name for name, tab in TABS.items() if getattr(named, tab.needs) is not None]
+    return [name for name, tab in TABS.items() if tab.is_offered(named)]

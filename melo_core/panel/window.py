@@ -116,7 +116,7 @@ class Panel(QWidget):
             self.new_button.setChecked(False)
             self._show_form()
             self._show_summary()
-        if named and named.series:
+        if named and named.clustered:
             self.tabs.mark(self.tabs.picked, self._controller.current_frame())
 
     def _show_form(self) -> None:
@@ -130,7 +130,7 @@ class Panel(QWidget):
 
     def _show_summary(self) -> None:
         if named := self._session.shown:
-            self.summary.show_result(named, of_series=self.tabs.current == "states")
+            self.summary.show_result(named, as_whole=self.tabs.current == "states")
             self._show_status("")
 
     def _show_status(self, hovered: str) -> None:

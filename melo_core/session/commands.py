@@ -1,4 +1,6 @@
-"""Each command and its arguments, declared once. Hosts derive syntax, help and completion from this at start-up."""
+"""Each command and its arguments, declared once. The viewers derive syntax, help and completion from this, and the
+shell its options. All import it at start-up, so it stays light.
+"""
 
 from __future__ import annotations
 
@@ -24,6 +26,15 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
+class InShell:
+    """Says that the shell has an argument too. There a structure is a file, and any other argument an --option."""
+
+    metavar: str | None = None
+    help: str = ""  # where the viewers' words do not fit
+    is_repeated: bool = False
+
+
+@dataclass(frozen=True)
 class Argument:
     """One argument. PyMOL takes all in their order; ChimeraX goes by `place`, where "to" is a keyword."""
 
@@ -33,6 +44,7 @@ class Argument:
     help: str
     choices: tuple[str, ...] = ()
     place: Literal["positional", "to", "keyword"] = "keyword"
+    shell: InShell | None = None
 
     def parse(self, given: Any) -> Any:
         """The value that a user means by `given`, which may be typed text."""
@@ -112,7 +124,8 @@ def check_name(name: str) -> str:
 def _scoring(name: str) -> Argument:
     option = SCORING_OPTIONS[name]
     kinds: dict[str, Kind] = {"chain_map": "chain_map", "repair": "flag", "fit": "residues"}
-    return Argument(name, kinds.get(name, "choice"), option.default, option.help, option.choices)
+    shell = InShell({"chain_map": "A:C,B:D", "fit": "RESIDUES"}.get(name))
+    return Argument(name, kinds.get(name, "choice"), option.default, option.help, option.choices, shell=shell)
 
 
 def _coloring(name: str, default: str, choices: tuple[str, ...], **more: Any) -> Argument:
@@ -137,8 +150,8 @@ _COMMANDS = (
         "It superposes the first on the second, colours it, makes the second a grey ghost, looks along the hinge, "
         "reports and opens the panel. Given several objects as the first, it finds their states.",
         (
-            Argument("obj1", "structure", REQUIRED, "The first structure, which moves", place="positional"),
-            Argument("obj2", "structure", REQUIRED, "The second structure, which stays", place="to"),
+            Argument("obj1", "structure", REQUIRED, "The first structure, which moves", place="positional", shell=InShell("A", "A PDB or mmCIF file, compressed or not")),
+            Argument("obj2", "structure", REQUIRED, "The second structure, which stays", place="to", shell=InShell("B", "The structure that A is compared with and moved onto")),
             _coloring("color", "sps", FIRST_COLORINGS),
             *map(_scoring, ("align", "chain_map", "context")),
             Argument("state1", "state", None, "The state of the first. By default the one on show"),
@@ -238,7 +251,7 @@ _COMMANDS = (
         "The morph is a new object that carries the colours and follows highlights. It illustrates the change, "
         "and is not a pathway.",
         (
-            Argument("frames", "integer", 30, "How many frames, both ends included", place="positional"),
+            Argument("frames", "integer", 30, "How many frames, both ends included", place="positional", shell=InShell("N")),
             Argument("file", "file", "", "Also write the models (.pdb, .cif) or an animation (.gif)"),
             Argument("width", "integer", 640, "The animation's width in pixels"),
         ),
@@ -264,9 +277,9 @@ _COMMANDS = (
         "beside it. It replaces no file but its own.",
         (
             Argument("folder", "folder", REQUIRED, "Where to write; it is created if need be", place="positional"),
-            Argument("b_factor", "choice", "sps", "The value in the B-factor column of the copies", B_FACTORS),
+            Argument("b_factor", "choice", "sps", "The value in the B-factor column of the copies", B_FACTORS, shell=InShell()),
             Argument("name", "result", "", "Another result to save"),
-            Argument("embed_3dmol", "file", "", "A copy of 3Dmol-min.js for report.html, which then needs no network"),
+            Argument("embed_3dmol", "file", "", "A copy of 3Dmol-min.js for report.html, which then needs no network", shell=InShell("FILE")),
         ),
         (Action("save", ("results",), {"b_factor": "c"}),),
     ),
@@ -278,9 +291,9 @@ _COMMANDS = (
         "on their common core.",
         (
             Argument(
-                "selection", "structure", REQUIRED, "An object with states, or several objects", place="positional"
+                "selection", "structure", REQUIRED, "An object with states, or several objects", place="positional", shell=InShell("FILE", "Structure files or folders, of which each model counts; or XTC, TRR, DCD or NetCDF trajectories", is_repeated=True)
             ),
-            Argument("reference", "structure", "", "One structure. By default the first of them", place="to"),
+            Argument("reference", "structure", "", "One structure. By default the first of them", place="to", shell=InShell("FILE", "The structure that all are scored against and superposed on (default: the first)")),
             Argument("state", "state", 1, "The reference's state"),
             _coloring("color", "mean", SERIES_COLORINGS),
             *map(_scoring, ("align", "chain_map", "context", "repair")),
@@ -289,8 +302,8 @@ _COMMANDS = (
             _NAME,
             Argument("transform", "flag", True, "Superpose them on the reference"),
             Argument("view", "flag", True, "Frame them"),
-            Argument("clusters", "integer", None, "How many clusters. By default the data decide"),
-            Argument("fit", "residues", "", "Residues to hold still, as in A:1-29. By default the common core"),
+            Argument("clusters", "integer", None, "How many clusters. By default the data decide", shell=InShell("N")),
+            Argument("fit", "residues", "", "Residues to hold still, as in A:1-29. By default the common core", shell=InShell("RESIDUES", "Residues of the reference to superpose on, as in A:1-29 (default: the common core)")),
         ),
         (Action("states", ("1ael",)), Action("states", ("1ael",), {"color": "cluster"})),
     ),
@@ -330,8 +343,8 @@ _COMMANDS = (
         "ranks models by the significance of their similarity to a target, whatever their sequences",
         "A single model is superposed, and its matched core is coloured and named melo_matched.",
         (
-            Argument("target", "structure", REQUIRED, "One structure", place="to"),
-            Argument("models", "structure", REQUIRED, "Each state of each object is one model", place="positional"),
+            Argument("target", "structure", REQUIRED, "One structure", place="to", shell=InShell("TARGET", "The reference structure")),
+            Argument("models", "structure", REQUIRED, "Each state of each object is one model", place="positional", shell=InShell("MODEL", "Files, or folders of them", is_repeated=True)),
             Argument("state", "state", None, "The target's state. By default the one on show"),
             Argument("transform", "flag", True, "Move a single model onto the target"),
             _QUIET,

@@ -16,7 +16,7 @@ from ..model.document import Table
 from ..model.ranges import find_pairs, ranges_text
 from ..model.result import MapStyle
 from ..report import Report
-from . import computing, highlight, outputs
+from . import compare, highlight, outputs, pair, ranking, series, titles
 from .commands import COMMANDS, Action
 from .job import Job
 from .reading import atoms_of_pairs, named_pairs, pairs_of_atoms
@@ -25,10 +25,10 @@ from .viewer import Selection
 from .workspace import Workspace
 
 _JOBS: dict[str, Callable[..., Job[Any]]] = {
-    "compare": computing.compare,
-    "states": computing.states,
-    "frame": computing.frame,
-    "mammoth": computing.mammoth,
+    "compare": compare.compare,
+    "states": series.states,
+    "frame": series.frame,
+    "mammoth": ranking.mammoth,
     "morph": outputs.morph,
     "save": outputs.save,
 }
@@ -47,13 +47,13 @@ class Controller(Workspace):
         self.refresh()
         if action.command == "show" and (fit := arguments.pop("fit")):
             named = self.named(arguments.pop("name"))
-            return computing.refit(self, named, fit, lambda refitted: self._bring_up(refitted, **arguments))
+            return pair.refit(self, named, fit, lambda refitted: self._bring_up(refitted, **arguments))
         if action.command in _JOBS:
             return _JOBS[action.command](self, **arguments)
         return Job(lambda: None, lambda _: getattr(self, f"_{action.command}")(**arguments))
 
     def results(self) -> dict[str, Any]:
-        """Each Comparison, Series and Ranking of the session, by name."""
+        """Each result of the session, by name."""
         self.refresh()
         return {named.name: named.result for named in self.session.results}
 
@@ -80,7 +80,7 @@ class Controller(Workspace):
     def current_frame(self) -> int | None:
         """The member of the series on show that the viewer is at, counted from 0."""
         named = self.session.shown
-        if not (named and named.series):
+        if not (named and named.clustered):
             return None
         handle = named.frames[named.frame or 0][0]
         tracked = self.objects.get(handle)
@@ -112,7 +112,7 @@ class Controller(Workspace):
 
     def _list(self) -> dict[str, Any]:
         session = self.session
-        rows = [(f"{'*' if each is session.shown else ' '} {each.name}", _summary(each)) for each in session.results]
+        rows = [(f"{'*' if each is session.shown else ' '} {each.name}", titles.summary(each.result)) for each in session.results]
         title = "MELO's results; * is shown" if rows else "MELO has no results yet."
         self.viewer.show_report(Report("", title, [Table("", rows)]))
         return self.results()
@@ -121,8 +121,12 @@ class Controller(Workspace):
         coloring = Coloring.parse(by, maximum, segment)
         if coloring.by == "none" and not self.session.results:
             return
-        kind = "series" if coloring.kind.needs == "series" else "comparison"
-        named = self.named("") if coloring.by == "none" else self.holding(kind)
+        if coloring.kind.needs == "nothing":
+            named = self.named("")
+        else:
+            named = self.with_clusters() if coloring.kind.needs == "series" else self.with_pair()
+        if not named.offers(coloring.kind):
+            raise MeloError(f"{named.name} has no values of {coloring.by}; choose another colouring.")
         if segment and named.comparison:
             try:
                 find_pairs(named.comparison, segment)
@@ -141,16 +145,17 @@ class Controller(Workspace):
             return
         if len(numbers) + has_places > 1:
             raise MeloError(f"Highlight either places or one row, such as a {next(iter(numbers))}; leave out the rest.")
-        named = self.holding("comparison")
+        named = self.with_pair()
         assert named.comparison
         if numbers:
             chosen = highlight.of_row(named.comparison, numbers)
         else:
             chosen = highlight.of_places(self.objects, named, first, second, mark, axis)
         zooms = any(chosen.sticks) if view is None else view
-        chosen = replace(
-            chosen, earlier_view=(earlier or self.display.view()) if zooms else "" if zoom_out else earlier
-        )
+        if zooms:
+            chosen = replace(chosen, earlier_view=earlier or self.display.view())
+        elif not zoom_out:
+            chosen = replace(chosen, earlier_view=earlier)
         new = replace(self.session, shown_name=named.name, highlight=chosen)
         self.commit("highlight", new, partial(self.display.frame_highlight, new) if zooms else zoom_out)
 
@@ -196,12 +201,3 @@ class Controller(Workspace):
         if not self.open_panel() and signed is None and maximum is None:
             save = self.viewer.command_text(Action("save"))
             raise MeloError(f"The panel needs a window; without one, {save} writes the plots to files.")
-
-
-def _summary(named: NamedResult) -> str:
-    if named.series:
-        return named.series.headline or f"{len(named.series.frames)} structures against {named.series.reference}"
-    if named.comparison:
-        return f"{named.comparison.a.name} to {named.comparison.b.name}: {named.comparison.headline}"
-    assert named.ranking
-    return f"{len(named.ranking.entries)} ranked by similarity to {named.ranking.target}"

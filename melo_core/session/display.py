@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..api import Series
 from ..base.arrays import Floats
 from ..base.geometry import Transform
 from ..coloring import Legend
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
-from .state import Move, NamedResult, Part, Session
+from .state import Clustered, Move, NamedResult, Part, Session
 from .tracking import HIGHLIGHT, PAINT, Objects, TrackedObject
 from .viewer import UNTOUCHED, Shape, Style, Viewer
 
@@ -128,9 +127,9 @@ class Display:
             shown = [(member, states[member.handle]) for member in named.members]
             for member, state in [*shown, *filter(None, [named.reference])]:
                 if tracked := self._objects.get(member.handle):
-                    seen = np.setdiff1d(member.serials[tracked.memory.is_ca[member.serials]], member.aside)
+                    seen = np.setdiff1d(member.serials[tracked.memory.is_ca[member.serials]], member.hidden)
                     points.append(tracked.positions(seen, state))
-            rotation = _view_of(named.series) if named.series and named.is_superposed else None
+            rotation = _view_of(named.clustered) if named.clustered and named.is_superposed else None
         self._look(points, rotation)
 
     def frame_highlight(self, session: Session) -> None:
@@ -166,15 +165,15 @@ class Display:
         places = {(handle, state if handle in fixed else None): state for handle, state in reversed(named.a.places)}
         return [move for place, state in places.items() for move in self.move(named.name, *place, motion, state)]
 
-    def move(self, result: str, handle: str, state: int | None, motion: Transform, anchor_state: int) -> list[Move]:
+    def move(self, result: str, handle: str, state: int | None, motion: Transform, sample_state: int) -> list[Move]:
         """A move of an object from where it is now; none if it is gone, or would stay in place."""
         tracked = self._objects.get(handle)
         if not tracked or np.allclose(motion.matrix, np.eye(4), atol=1e-4):
             return []
-        xyz = tracked.host.coordinates(anchor_state)
+        xyz = tracked.host.coordinates(sample_state)
         present = np.flatnonzero(np.isfinite(xyz[:, 0]))
-        anchors = present[spread(len(present))]
-        return [Move(result, handle, state, motion, anchor_state, tracked.serials()[anchors], xyz[anchors])]
+        sample = present[spread(len(present))]
+        return [Move(result, handle, state, motion, sample_state, tracked.serials()[sample], xyz[sample])]
 
     def _look(self, points: Sequence[Floats], rotation: Floats | None, close_up: bool = False) -> None:
         cloud = np.concatenate(points)
@@ -187,7 +186,7 @@ class Display:
         kept = set(old) & set(new)
         for move in reversed(old):
             if move not in kept and (tracked := self._objects.get(move.handle)):
-                back = motion_between(tracked.positions(move.anchors, move.anchor_state), move.before)
+                back = motion_between(tracked.positions(move.sample, move.sample_state), move.before)
                 tracked.host.move(back or move.transform.inverse(), move.state)
         for move in new:
             if move not in kept and (tracked := self._objects.get(move.handle)):
@@ -253,7 +252,7 @@ def _show_layers(tracked: TrackedObject, name: str, shown: Sequence[str]) -> Non
         tracked.host.put(name, values, changed)
 
 
-def _view_of(series: Series) -> Floats | None:
+def _view_of(series: Clustered) -> Floats | None:
     """Along the hinge between the two largest states, once the members are superposed."""
     for result in series.comparisons[:1]:
         for number, frame in enumerate(series.frames):

@@ -22,6 +22,7 @@ AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the struc
 MOST_AXES = 4  # more cannot be told apart
 LEAST_TURN = 0.2  # of the largest; the axes of lesser turns would only distract from it
 MOST_ARROWS, SHORTEST_ARROW = 8, 2.0  # Å
+RESIDUES_PER_ARROW = 6  # of those that moved
 ARROW_COLOR = 0x686868  # unlike any cartoon
 ARC_POINTS, CURL_DEG = 25, 300  # a curl round an axis shows only the sense of the turn
 CLEARED = 0.97  # the cosine within which an arc keeps clear of residues
@@ -138,7 +139,8 @@ def _arrows(result: Comparison) -> list[Shape]:
     moved = result.changed_pairs
     moved = moved[result.displacement[moved] >= max(SHORTEST_ARROW, result.displacement[moved].max(initial=0) / 4)]
     room, found = np.full(len(moved), np.inf), []
-    for _ in range(min(MOST_ARROWS, len(moved) // 6 + bool(len(moved)))):
+    count = len(moved) // RESIDUES_PER_ARROW + 1 if len(moved) else 0
+    for _ in range(min(MOST_ARROWS, count)):
         pair = moved[np.argmax(np.minimum(room, 1e3) * result.displacement[moved])]
         room = np.minimum(room, distances(starts[moved], starts[pair]))
         found += _arrow(starts[pair], result.ca_b[pair], radius, ARROW_COLOR)

@@ -28,7 +28,7 @@ LARGEST_GIF = 250_000_000  # frames × width²; Pillow holds each pixel three ti
 
 def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
     """Add an object that plays the comparison on show, and write it to `file` if one is given."""
-    named = space.holding("comparison")
+    named = space.with_pair()
     result, path = named.comparison, _target(space, file, width)
     assert result
     if path and not (path.suffix.lower() == ".gif" or is_structure_file(path)):
@@ -45,7 +45,7 @@ def morph(space: Workspace, frames: int, file: str, width: int) -> Job[Morph]:
         if path and is_structure_file(path):
             from ..export.structures import write_morph
 
-            write_morph(made, path, inputs=space.input_files)
+            write_morph(made, path, inputs=space.objects.files)
         return made
 
     def present(made: Morph) -> Morph | Job[None]:
@@ -98,7 +98,7 @@ def _write_animation(space: Workspace, handle: str, count: int, path: Path, widt
             return picture.convert("RGB")
 
     view = on_viewer_thread(space.display.view)
-    with new_file(path, space.input_files) as draft:
+    with new_file(path, space.objects.files) as draft:
         # One set of colours for all frames, so that what stands still does not flicker, and is stored once.
         file, pictures = draft.with_name("frame.png"), list[Image.Image]()
         colors = picture_of(count // 2 + 1, file).quantize(255)
@@ -119,7 +119,7 @@ def _write_animation(space: Workspace, handle: str, count: int, path: Path, widt
 
 def figure(space: Workspace, file: str, width: int) -> Path | None:
     """Set up the figure, unless that is done and only a file is asked for; then render it to `file`."""
-    named, path = space.holding("comparison"), _target(space, file, width)
+    named, path = space.with_pair(), _target(space, file, width)
     assert named.comparison
     if path and path.suffix.lower() != ".png":
         raise MeloError(f"A figure is written as PNG, not as {path.name}; end its name in .png.")
@@ -139,7 +139,7 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
 
         space.commit("figure", replace(new, figure=old.figure or space.display.view()), look, repaint=True)
     if path:
-        with new_file(path, space.input_files) as draft:
+        with new_file(path, space.objects.files) as draft:
             _render(space, draft, width, FIGURE_DPI)
         space.say(f"MELO wrote the figure to {path.resolve()}")
     return path
@@ -149,8 +149,6 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
     from ..export import save_results  # matplotlib is slow to import, and only figures need it
 
     session, named = space.session, space.named(name)
-    if named.ranking and not name:  # a ranking is a side step: the work in hand is what was shown before it
-        named = next((each for each in reversed(session.results) if not each.ranking), named)
     result, by_c = named.comparison, named.coloring.by == "c"
     c_maximum = maximum_for(result, named.coloring) if result and by_c else None
 
@@ -161,9 +159,9 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
             b_factor,
             map_style=session.map_style,
             c_maximum=c_maximum,
-            series=named.series if result else None,
+            series=named.result if result and not named.is_pair else None,
             embed_3dmol=Path(embed_3dmol) if embed_3dmol else None,
-            inputs=space.input_files,
+            inputs=space.objects.files,
         )
 
     def present(paths: list[Path]) -> list[Path]:
@@ -182,7 +180,7 @@ def _target(space: Workspace, file: str, width: int) -> Path | None:
     if path and not path.parent.is_dir():
         raise MeloError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path:
-        check_file(path, space.input_files)
+        check_file(path, space.objects.files)
     return path
 
 

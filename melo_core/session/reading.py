@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from ..base.geometry import Transform, superpose
 from ..model.ranges import find_pairs
 from ..structure import AtomTable, Protein, join_models
 from .commands import Action
+from .headers import with_header
 from .state import LoadedStructure, Member, NamedResult, Part
 from .tracking import Atoms, Objects, TrackedObject
 
-ANCHORS = 16  # atoms by which to find where an object has been moved to
+SAMPLE_SIZE = 16  # atoms by which to find where an object has been moved to
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +28,23 @@ class Source:
     tracked: TrackedObject
     state: int
     selected: Ints
-    name: str
+    state_word: str = "state"  # in a series a state is a cluster, so the viewer's states are called frames
+    name: str = field(init=False)  # as it was when the command started
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", f"{self.tracked.host.name() or ''}{self.suffix}")
+
+    @property
+    def suffix(self) -> str:
+        """What follows the object's name."""
+        return f" {self.state_word} {self.state}" if self.tracked.host.state_count() > 1 else ""
 
     @classmethod
     def of_member(cls, objects: Objects, member: Member, state: int) -> Source:
         tracked = objects.get(member.handle)
         if not tracked or state > tracked.host.state_count():
             raise MeloError("A structure of the series has been deleted or replaced; compare the states again.")
-        return _sources(tracked, member.serials)[state - 1]
+        return cls(tracked, state, member.serials, "frame")
 
     def table(self) -> tuple[AtomTable, Ints]:
         """Its atoms, and the serial number of each row."""
@@ -60,14 +70,18 @@ class Reading:
         residue = _matching(read.keys, protein.keys)
         row = _matching(_atom_keys(read.atoms), _atom_keys(protein.atoms))
         parts = (replace(part, residue=residue[part.residue], row=row[part.row]) for part in self.loaded.parts)
-        return LoadedStructure(tuple(parts))
+        return replace(self.loaded, parts=tuple(parts))
 
 
-def every_state(objects: Objects, selection: str) -> list[Source]:
+def every_state(objects: Objects, selection: str, state_word: str = "state") -> list[Source]:
     """Each state of each object that holds selected protein. A morph counts only where nothing else is selected."""
     found = [(objects.track(host), atoms) for host, atoms in objects.viewer.select(selection)]
     found = [each for each in found if each[0].handle not in objects.morphs] or found
-    return [source for tracked, atoms in found for source in _sources(tracked, tracked.serials()[atoms])]
+    sources = []
+    for tracked, atoms in found:
+        selected, count = tracked.serials()[atoms], max(tracked.host.state_count(), 1)
+        sources += [Source(tracked, state, selected, state_word) for state in range(1, count + 1)]
+    return sources
 
 
 def spans_objects(sources: Sequence[Source]) -> bool:
@@ -79,9 +93,9 @@ def read_state(source: Source) -> Reading:
     return _reading([source], [table], [serials])
 
 
-def read(objects: Objects, selection: str, state: int | None) -> Reading:
+def read(objects: Objects, selection: str, state: int | None, state_word: str = "state") -> Reading:
     """One structure: the state that is named; otherwise the assembly that its states make up, or the one on show."""
-    sources = every_state(objects, selection)
+    sources = every_state(objects, selection, state_word)
     if reading := read_if_single(objects, sources, state):
         return reading
     names = [tracked.host.name() or "" for tracked in dict.fromkeys(source.tracked for source in sources)]
@@ -121,21 +135,19 @@ def nth_state(sources: Sequence[Source], state: int) -> Source:
     return sources[state - 1]
 
 
-def _sources(tracked: TrackedObject, selected: Ints) -> list[Source]:
-    name, count = tracked.host.name() or "", max(tracked.host.state_count(), 1)
-    return [Source(tracked, k, selected, f"{name} state {k}" if count > 1 else name) for k in range(1, count + 1)]
-
-
 def _reading(sources: Sequence[Source], tables: Sequence[AtomTable], serials: Sequence[Ints]) -> Reading:
-    host = sources[0].tracked.host
-    name = sources[0].name if len(sources) == 1 else f"{host.name()}{' assembly' * spans_objects(sources)}"
-    protein = Protein.from_atoms(tables[0], name, cell=host.cell(sources[0].state))
+    host, state, suffix = sources[0].tracked.host, sources[0].state, sources[0].suffix
+    if len(sources) > 1:
+        suffix = " assembly" if spans_objects(sources) else ""
+    protein = Protein.from_atoms(tables[0], f"{host.name()}{suffix}", cell=host.cell(state))
+    if origin := host.origin(state):
+        protein = with_header(protein, *origin)
     rows = np.split(np.arange(len(tables[0])), np.cumsum([len(each) for each in serials])[:-1])
     parts = []
     for source, numbers, row in zip(sources, serials, rows, strict=True):
         parts.append(Part(source.tracked.handle, source.state, numbers, protein.residue_of_atom[row], row))
         source.tracked.memory.is_protein[numbers] = protein.residue_of_atom[row] >= 0
-    return Reading(protein, LoadedStructure(tuple(parts)))
+    return Reading(protein, LoadedStructure(tuple(parts), host.short_name() + suffix))
 
 
 def _atom_keys(atoms: AtomTable) -> list[tuple]:
@@ -216,8 +228,8 @@ def ca_rows(protein: Protein, residues: Ints) -> Ints:
 
 
 def spread(count: int) -> Ints:
-    """Up to ANCHORS evenly spaced indices."""
-    return np.unique(np.linspace(0, count - 1, ANCHORS).astype(int))
+    """Up to SAMPLE_SIZE evenly spaced indices."""
+    return np.unique(np.linspace(0, count - 1, SAMPLE_SIZE).astype(int))
 
 
 def motion_between(before: Floats, now: Floats) -> Transform | None:

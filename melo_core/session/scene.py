@@ -9,20 +9,22 @@ from typing import Any
 import numpy as np
 
 from .. import palette
-from ..api import Comparison, Series
+from ..api import Comparison
 from ..base.arrays import Bools, Ints
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..model.ranges import ranges_text
+from ..model.tracks import PAIR_TRACKS
 from ..structure import Protein
 from .reading import atoms_of_pairs
-from .state import Highlight, Member, NamedResult, Part, Session
+from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session
 from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
 MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
 SOLID, GHOSTLY, FAINT = 0, 50, 85  # transparency in percent
 NUCLEOTIDES = ("A", "C", "G", "U", "DA", "DC", "DG", "DT", "DU")
-ATTRIBUTES = ("melo_c", "melo_sps", "melo_displacement", "melo_lddt", "melo_segment")
+ATTRIBUTE_TRACKS = [track for track in PAIR_TRACKS if track.scale]
+ATTRIBUTES = (*(f"melo_{track.name}" for track in ATTRIBUTE_TRACKS), "melo_segment")
 
 
 @dataclass(eq=False)
@@ -54,13 +56,13 @@ def paint(objects: Objects, session: Session) -> Painting:
         painting.legend = None
         if not named.is_drawn:
             continue
-        if named.ranking:
+        if named.has_matched_core:
             _paint_matched_core(painting, named)
-        elif named.series and named.coloring.kind.needs == "series":
-            _paint_series(painting, named, named.series, is_shown=named is session.shown)
+        elif named.coloring.kind.needs == "series":
+            _paint_members(painting, named, named.coloring, is_shown=named is session.shown)
         elif named.comparison:
-            if named.series and named.coloring.by != "none":  # beneath the member that is open
-                _paint_series(painting, replace(named, coloring=Coloring("mean")), named.series)
+            if named.clustered and named.coloring.by != "none":  # beneath the member that is open
+                _paint_members(painting, named, named.first_coloring("series"))
             _paint_comparison(painting, named, named.comparison, is_shown=named is session.shown)
     return painting
 
@@ -113,7 +115,7 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
         for part in named.a.parts:
             stands_in = in_paired_chains(result, 0)[part.residue] | np.isin(part.row, named.morph.row)
             painting.style(part.handle).hidden[part.serials[stands_in]] = True
-    # The result on show may compare the very chains that another sets aside.
+    # The result on show may compare the very chains that another hides.
     if is_shown and named.coloring.by != "none":
         _clear_the_view(painting, named, result, named.in_figure)
     if is_shown and named.a and named.b:  # the other members of a series would bury the open one
@@ -134,11 +136,22 @@ def whose(objects: Objects, named: NamedResult) -> str:
         return ""
     if not (objects.get(named.a.handle) and objects.get(named.b.handle)):
         return ""
-    names = [named.comparison.name_a, named.comparison.name_b][:: 1 if named.ghost == "second" else -1]
-    if names[0] == names[1] or max(map(len, names)) > LONGEST_NAME_IN_KEY:
+    if named.a.handle == named.b.handle:  # states of one object share their atoms, and so their colours
         return ""
-    # States of one object share their atoms, and so their colours.
-    return "" if named.a.handle == named.b.handle else f", {names[0]} (grey: {names[1]})"
+    name_a, name_b = named.comparison.name_a, named.comparison.name_b
+    if name_a == name_b or max(len(name_a), len(name_b)) > LONGEST_NAME_IN_KEY:
+        return ""
+    first, second = _name_in_key(objects, named.a, name_a), _name_in_key(objects, named.b, name_b)
+    return f", {first} (grey: {second})" if named.ghost == "second" else f", {second} (grey: {first})"
+
+
+def _name_in_key(objects: Objects, loaded: LoadedStructure, full_name: str) -> str:
+    """A figure has no use for a model's number, unless another model has its name."""
+    if loaded.short_name == full_name:
+        return full_name
+    names = [each.host.short_name() for each in map(objects.get, objects.tracked) if each]
+    has_namesake = names.count(objects.tracked[loaded.handle].host.short_name()) > 1
+    return full_name if has_namesake else loaded.short_name
 
 
 def in_other_chains(protein: Protein) -> Bools:
@@ -193,36 +206,33 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
         painting.style(handle).hidden[spared(handle, serials)] = True
 
 
-def _paint_series(painting: Painting, named: NamedResult, series: Series, is_shown: bool = False) -> None:
-    coloring, members = named.coloring, [*(named.reference or ())[:1], *named.members]
+def _paint_members(painting: Painting, named: NamedResult, coloring: Coloring, is_shown: bool = False) -> None:
+    """By one of the result's tracks, or else by cluster."""
+    assert named.clustered
+    members = named.all_members[-1:] + list(named.members)  # the reference first, as it may also be a member
     for member in members if is_shown else ():
-        painting.style(member.handle).hidden[member.aside] = True
-    if coloring.by == "cluster":
-        by_handle: dict[str, dict[int, int]] = {}
-        for (handle, state), frame in zip(named.frames, series.frames, strict=True):
-            by_handle.setdefault(handle, {})[state] = palette.cluster_color(frame.cluster)
+        painting.style(member.handle).hidden[member.hidden] = True
+    clusters = named.clustered.clusters
+    if (values := named.member_values(coloring.by)) is not None:
+        colors_by_residue, painting.legend = value_colors(values, coloring, len(clusters) > 1)
         for member in members:
-            states = by_handle.get(member.handle, {1: palette.GHOST})
-            painting.color(member, np.full(len(series.mean_sps) + 1, next(iter(states.values()))))
-        painting.state_colors |= {handle: states for handle, states in by_handle.items() if len(states) > 1}
-        clusters = series.clusters[:MOST_CLUSTERS_IN_KEY]
-        colors = tuple(palette.cluster_color(each.number) for each in clusters)
-        painting.legend = Legend("Clusters (members)", colors, tuple(f"{c.number} ({c.size})" for c in clusters))
+            painting.color(member, np.append(colors_by_residue, palette.UNPAIRED))
         return
-    values = getattr(series, {"mean": "mean_sps"}.get(coloring.by, coloring.by))
-    colors_by_residue, painting.legend = value_colors(values, coloring, len(series.clusters) > 1)
+    by_handle: dict[str, dict[int, int]] = {}
+    for (handle, state), frame in zip(named.frames, named.clustered.frames, strict=True):
+        by_handle.setdefault(handle, {})[state] = palette.cluster_color(frame.cluster)
     for member in members:
-        painting.color(member, np.append(colors_by_residue, palette.UNPAIRED))
+        first_color = next(iter(by_handle.get(member.handle, {1: palette.GHOST}).values()))
+        painting.color(member, np.full(member.residue.max(initial=0) + 1, first_color))
+    painting.state_colors |= {handle: states for handle, states in by_handle.items() if len(states) > 1}
+    listed = clusters[:MOST_CLUSTERS_IN_KEY]
+    colors = tuple(palette.cluster_color(each.number) for each in listed)
+    painting.legend = Legend("Clusters (members)", colors, tuple(f"{each.number} ({each.size})" for each in listed))
 
 
 def _paint_matched_core(painting: Painting, named: NamedResult) -> None:
-    for member, color in zip(_matched_members(named), palette.HIGHLIGHTS, strict=False):
+    for member, color in zip(named.all_members, palette.HIGHLIGHTS, strict=False):
         painting.color(member, np.array([color, palette.UNPAIRED]))
-
-
-def _matched_members(named: NamedResult) -> list[Member]:
-    """The model and the target of a ranking of one model, in which `residue` is 0 for the matched core."""
-    return [*named.members, named.reference[0]] if named.reference and len(named.frames) == 1 else []
 
 
 def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) -> Painting:
@@ -261,8 +271,8 @@ def selections(session: Session) -> dict[str, Atoms]:
     named, found = session.shown, {}
     if named and named.is_drawn and named.comparison:
         found = {f"melo_{each.name}": atoms_of_pairs(named, each.indices) for each in named.comparison.segments}
-    if named and named.is_drawn and named.ranking and (members := _matched_members(named)):
-        found = {"melo_matched": {member.handle: member.serials[member.residue == 0] for member in members}}
+    if named and named.is_drawn and named.has_matched_core:
+        found = {"melo_matched": {member.handle: member.serials[member.residue == 0] for member in named.all_members}}
     if named and (highlight := session.highlight):
         places = {"melo_first": highlight.first, "melo_second": highlight.second}
         found |= {name: atoms_of_pairs(named, pairs) for name, pairs in places.items() if len(pairs)}
@@ -286,7 +296,7 @@ def _attributes_by_residue(session: Session, handle: str) -> Iterator[tuple[Part
             by_residue = np.full((len(ATTRIBUTES), len(protein)), None, object)
             for copy in (*named.comparison.copies, named.comparison):
                 index = copy.pairing.index_b if side else copy.pairing.index_a
-                numbers = np.array([copy.c, copy.residue_sps, copy.displacement, copy.lddt_by_residue])
+                numbers = np.array([copy.tracks[track.column] for track in ATTRIBUTE_TRACKS])
                 by_residue[:-1, index] = np.where(np.isnan(numbers), np.array(None), numbers)
                 by_residue[-1, index] = np.array([each.name for each in copy.segments], object)[copy.segment_of]
             yield part, protein, by_residue

@@ -5,21 +5,40 @@ Atoms are held by their serial numbers in `tracking.TrackedObject`, which outliv
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
-from ..api import Comparison, Ranking, Series
+from ..api import Comparison
 from ..base.arrays import Floats, Ints
 from ..base.geometry import Transform
 from ..base.options import Options
 from ..coloring import Coloring
-from ..model.result import MapStyle
+from ..model import comparison as comparison_model
+from ..model.result import MapStyle, Result
+from ..model.series import Cluster, Frame
+from ..model.tracks import COLORINGS, SERIES_TRACKS, ColoringKind
 from ..structure import Protein
 
-_STORED_APART = {"stored": False}  # results have formats of their own
+
+@runtime_checkable
+class Clustered(Protocol):
+    """What a result offers whose members are laid on one reference, each in a cluster."""
+
+    @property
+    def frames(self) -> Sequence[Frame]: ...
+
+    @property
+    def clusters(self) -> Sequence[Cluster]: ...
+
+    @property
+    def comparisons(self) -> Sequence[comparison_model.Comparison]:
+        """Of members that represent the clusters; the main one first."""
+
+    def superposition(self, index: int) -> Transform | None:
+        """What puts a member on the reference."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +57,7 @@ class LoadedStructure:
     """Where in the viewer a protein came from: one part, or several that make up an assembly."""
 
     parts: tuple[Part, ...]
+    short_name: str  # the protein's name, made from `HostObject.short_name`
 
     @property
     def handle(self) -> str:
@@ -54,12 +74,12 @@ class LoadedStructure:
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    """One object of a series or ranking. Arrays have one entry per selected atom."""
+    """One of the many objects of a result. `serials` and `residue` have one entry per selected atom."""
 
     handle: str
     serials: Ints
     residue: Ints  # the reference's residue that the atom's own pairs with, or -1
-    aside: Ints = field(default_factory=lambda: np.zeros(0, int))  # atoms of further copies and other chains
+    hidden: Ints = field(default_factory=lambda: np.zeros(0, int))  # atoms of further copies and other chains
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +105,8 @@ class Move:
     handle: str
     state: int | None  # None for all
     transform: Transform
-    anchor_state: int
-    anchors: Ints
+    sample_state: int
+    sample: Ints  # the serial numbers of those atoms
     before: Floats
 
 
@@ -101,22 +121,25 @@ class ViewChange:
 
 @dataclass(frozen=True, eq=False)
 class NamedResult:
-    """A comparison, a series or a ranking, tied to the viewer's objects.
+    """A result of any kind, tied to the viewer's objects.
 
-    A series also has a `comparison` while one of its members is open; `frame` then says which, counted from 0.
+    What can be done with it follows from what it has: a pair of structures on show, members, and tracks.
     """
 
     name: str
-    comparison: Comparison | None = field(default=None, metadata=_STORED_APART)
-    series: Series | None = field(default=None, metadata=_STORED_APART)
-    ranking: Ranking | None = field(default=None, metadata=_STORED_APART)
+    result: Result
+    # The pair on show: the result itself, or for instance one of its members against the reference.
+    comparison: Comparison | None = None
     a: LoadedStructure | None = None
     b: LoadedStructure | None = None
+    # Its many structures, if it has more than a pair.
     members: tuple[Member, ...] = ()
-    frames: tuple[tuple[str, int], ...] = ()  # the handle and state of each member of a series
+    frames: tuple[tuple[str, int], ...] = ()  # the handle and state of each structure
     reference: tuple[Member, int] | None = None  # with its state
-    frame: int | None = None
-    options: Options = field(default_factory=Options)  # of a series, for opening its members
+    frame: int | None = None  # the one that is open as the pair, counted from 0
+    options: Options = field(default_factory=Options)  # for opening one
+    has_matched_core: bool = False  # then `residue` of the members and the reference is 0 in that core
+    # How it is shown.
     is_named: bool = False  # by the user
     is_drawn: bool = True  # False after a reset
     coloring: Coloring = field(default_factory=lambda: Coloring("none"))
@@ -128,17 +151,49 @@ class NamedResult:
     is_superposed: bool = False
 
     @property
-    def result(self) -> Comparison | Series | Ranking:
-        found = self.series or self.ranking or self.comparison
-        assert found is not None
-        return found
+    def clustered(self) -> Clustered | None:
+        """The result, if it lays its members on the reference."""
+        return self.result if isinstance(self.result, Clustered) else None
+
+    @property
+    def is_pair(self) -> bool:
+        """Whether the pair on show is all of the result."""
+        return self.comparison is self.result
+
+    @property
+    def all_members(self) -> list[Member]:
+        """The members, and the reference last."""
+        return [*self.members, self.reference[0]] if self.reference else list(self.members)
 
     @property
     def handles(self) -> set[str]:
         """The objects that it was computed from."""
         parts = [part for loaded in (self.a, self.b) if loaded for part in loaded.parts]
-        members = [*self.members, *(self.reference or ())[:1]]
-        return {each.handle for each in (*parts, *members)}
+        return {each.handle for each in (*parts, *self.all_members)}
+
+    def member_values(self, coloring: str) -> Floats | None:
+        """The result's track of this name, with a value for each residue of the reference."""
+        column = next((track.column for track in SERIES_TRACKS if track.name == coloring), "")
+        values = self.result.tracks.get(column) if self.clustered else None
+        return values if values is not None and len(values) else None
+
+    def offers(self, kind: ColoringKind) -> bool:
+        """Whether it can be coloured in this way."""
+        if kind.needs == "nothing":
+            return True
+        if kind.needs != "series":
+            return self.comparison is not None
+        return self.member_values(kind.name) is not None if kind.scale else self.clustered is not None
+
+    def first_coloring(self, needs: str | None = None) -> Coloring:
+        """The first that it offers: of all colourings, or of those with these needs."""
+        kinds = (kind for kind in COLORINGS.values() if needs in (None, kind.needs))
+        return Coloring(next((kind.name for kind in kinds if self.offers(kind)), "none"))
+
+    def with_pair(self, comparison: Comparison, a: LoadedStructure, b: LoadedStructure) -> NamedResult:
+        """With another pair on show. A morph of the earlier pair ends."""
+        result = comparison if self.is_pair else self.result
+        return replace(self, result=result, comparison=comparison, a=a, b=b, morph=None)
 
     def sides(self, copy: Comparison | None = None) -> Iterator[tuple[LoadedStructure, Protein, Ints]]:
         """Each structure of the comparison, or of one of its copies, with its protein and paired residues."""
@@ -179,14 +234,15 @@ class Session:
 
         Another result's morph of the same objects ends, since it would stand in for a structure of this one.
         """
-        if not result.is_drawn and not result.ranking:
-            changes = {"coloring": Coloring("sps" if result.comparison else "mean")} | changes
+        if not result.is_drawn:
+            changes = {"coloring": result.first_coloring()} | changes
         result = replace(result, is_drawn=True, **changes)
         others = (
             replace(each, morph=None) if each.morph and each.handles & result.handles else each for each in self.results
         )
         results = tuple(result if each.name == result.name else each for each in others)
-        results += () if self.find(result.name) else (result,)
+        if not self.find(result.name):
+            results += (result,)
         return replace(self, results=results, shown_name=result.name, highlight=None)
 
     def with_morph(self, name: str, morph: Part | None) -> Session:

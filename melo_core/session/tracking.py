@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from ..structure import AtomTable
 from ..structure.names import BACKBONE_BEAD
 from .viewer import UNTOUCHED, HostObject, Selection, Style, Viewer
 
-PAINT, HIGHLIGHT = "paint", "highlight"
+PAINT, HIGHLIGHT = "paint", "highlight"  # the layers; saved sessions hold these words
 Atoms = dict[str, Ints]  # serial numbers, by handle
 _NO_ATOM = np.iinfo(np.int64).min
 
@@ -142,8 +143,13 @@ class TrackedObject:
             key: Layer(_padded(layer.ours, count, UNTOUCHED), _padded(layer.beneath, count, UNTOUCHED))
             for key, layer in old.layers.items()
         }
-        flags = (_padded(each, count, False) for each in (old.is_ca, old.is_protein, old.keeps_color))
-        self.memory = Memory(next(flags), next(flags), next(flags), _padded(old.labels, count, 0), layers)
+        self.memory = Memory(
+            is_ca=_padded(old.is_ca, count, False),
+            is_protein=_padded(old.is_protein, count, False),
+            keeps_color=_padded(old.keeps_color, count, False),
+            labels=_padded(old.labels, count, 0),
+            layers=layers,
+        )
 
 
 class Objects:
@@ -154,11 +160,18 @@ class Objects:
         self.tracked: dict[str, TrackedObject] = {}
         self.deleted: dict[str, int] = {}  # with the count of serial numbers, which results may still hold
         self.morphs: set[str] = set()  # the handles of MELO's own objects
+        self.files: set[Path] = set()  # that they came from; no output may replace one
 
     def track(self, host: HostObject) -> TrackedObject:
         if host.handle not in self.tracked:
-            self.tracked[host.handle] = TrackedObject(host)
+            self.add(TrackedObject(host))
         return self.tracked[host.handle]
+
+    def add(self, tracked: TrackedObject) -> None:
+        self.tracked[tracked.handle] = tracked
+        self.deleted.pop(tracked.handle, None)
+        if origin := tracked.host.origin(1):
+            self.files.add(origin[0])
 
     def get(self, handle: str) -> TrackedObject | None:
         """None once the object is deleted."""
@@ -189,7 +202,9 @@ class Objects:
 
 
 def _is_unchanged(old: Layer | None, new: Ints | None, serials: Ints) -> bool:
-    return old is None and new is None if old is None or new is None else np.array_equal(old.ours[serials], new)
+    if old is None or new is None:
+        return old is None and new is None
+    return np.array_equal(old.ours[serials], new)
 
 
 def _padded(values: np.ndarray, count: int, default: int | bool) -> np.ndarray:

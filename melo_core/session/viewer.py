@@ -70,6 +70,12 @@ class HostObject(Protocol):
     def name(self) -> str | None:
         """Its present name, as among the entries; None once it is deleted."""
 
+    def short_name(self) -> str:
+        """Its name without what the host adds to tell it from a namesake, such as a model number."""
+
+    def origin(self, state: int) -> tuple[Path, int] | None:
+        """The file that a state was read from, if the host knows it, and its model there, counted from 1."""
+
     def state_count(self) -> int: ...
 
     def current_state(self) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 
 from ..base.errors import MeloError
 from ..report import Report
@@ -14,6 +13,8 @@ from .display import Display
 from .state import NamedResult, Session, ViewChange
 from .tracking import Objects
 from .viewer import Entry, Viewer
+
+LONGEST_STEM = 90  # characters of a name that MELO chooses, which leaves room for a number
 
 
 class Workspace:
@@ -24,7 +25,6 @@ class Workspace:
         self.display = Display(viewer, self.objects)
         self.listeners: list[Callable[[Session, Session], None]] = []  # called with the old value and the new
         self.opens_panel: list[Callable[[], bool]] = []  # each returns False where there is no window
-        self.input_files: set[Path] = set()  # that commands have loaded; no output may replace one
         self._session = Session()
 
     @property
@@ -79,19 +79,24 @@ class Workspace:
         if found := session.find(name) if name else session.shown:
             return found
         if not session.results:
-            raise self._missing("comparison")
+            raise self._missing("comparison", "compare")
         raise MeloError(f"There is no result {name!r}; there are {', '.join(each.name for each in session.results)}.")
 
-    def holding(self, kind: str) -> NamedResult:
-        """The result on show if it has a "comparison" or "series"; otherwise the newest that has one."""
-        session = self._session
-        candidates = (session.shown, *reversed(session.results))
-        if session.shown and session.shown.series and not session.shown.comparison and kind == "comparison":
+    def with_pair(self) -> NamedResult:
+        """The result on show if it has a pair of structures; otherwise the newest that has one."""
+        shown = self._session.shown
+        if shown and shown.clustered and not shown.comparison:
             frame = self.viewer.command_text(Action("frame"))
-            raise MeloError(f"{session.shown.name} is a series; open one of its members with {frame} first.")
-        if found := next((each for each in candidates if each and getattr(each, kind)), None):
+            raise MeloError(f"{shown.name} is a {shown.result.kind}; open one of its members with {frame} first.")
+        if found := next((each for each in self._shown_then_newest() if each.comparison), None):
             return found
-        raise self._missing(kind)
+        raise self._missing("comparison", "compare")
+
+    def with_clusters(self) -> NamedResult:
+        """The same for a result whose members lie on a reference."""
+        if found := next((each for each in self._shown_then_newest() if each.clustered), None):
+            return found
+        raise self._missing("series", "states")
 
     def adding(self, named: NamedResult, default: str, same: Iterable[NamedResult]) -> Session:
         """The session with a new result on show. `same` are the earlier results of the same structures."""
@@ -101,8 +106,8 @@ class Workspace:
             return session.without(*dropped).showing(named, name=check_name(named.name), is_named=True)
         if own := next((each for each in (session.shown, *reversed(earlier)) if each in earlier), None):
             return session.showing(named, name=own.name, is_named=own.is_named)
-        stem = re.sub(r"[^\w.+-]+", "_", re.sub(r" #[\d.]+", "", default))[:90]
-        names = (stem + f"_{number}" * (number > 1) for number in range(1, len(session.results) + 2))
+        stem = re.sub(r"[^\w.+-]+", "_", default)[:LONGEST_STEM]  # as `check_name` asks
+        names = (stem, *(f"{stem}_{number}" for number in range(2, len(session.results) + 2)))
         return session.showing(named, name=next(name for name in names if not session.find(name)))
 
     def entries(self) -> list[Entry]:
@@ -116,9 +121,12 @@ class Workspace:
     def say(self, text: str) -> None:
         self.viewer.show_report(Report("", text, []))
 
-    def _missing(self, kind: str) -> MeloError:
-        command = self.viewer.command_text(Action("states" if kind == "series" else "compare"))
-        return MeloError(f"There is no {kind} yet, or its structures are gone; run {command} first.")
+    def _shown_then_newest(self) -> list[NamedResult]:
+        return sorted(reversed(self._session.results), key=lambda each: each is not self._session.shown)
+
+    def _missing(self, what: str, command: str) -> MeloError:
+        text = self.viewer.command_text(Action(command))
+        return MeloError(f"There is no {what} yet, or its structures are gone; run {text} first.")
 
     def _revisit(self, start: Session, end: Session, view: str) -> None:
         """Undo or redo the step from `start` to `end`. A morph that it brings is made again; others are left."""
@@ -126,7 +134,8 @@ class Workspace:
         for named in (each for each in end.results if each.morph):
             before, now = start.find(named.name), self._session.find(named.name)
             is_brought = not (before and before.morph is named.morph)
-            brought += [named] * is_brought
+            if is_brought:
+                brought.append(named)
             end = end.with_morph(named.name, now.morph if now and not is_brought else None)
         self._go_to(end)
         self.refresh()

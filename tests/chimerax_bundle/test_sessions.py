@@ -76,7 +76,7 @@ def test_a_session_restores_a_series_and_leaves_a_closed_panel_closed(empty, tmp
     empty.open(ensemble_file(tmp_path))
     scores = empty("[frame.sps for frame in run(session, 'melo states #1 panel false').frames]")
     save_and_open(empty, tmp_path)
-    assert empty("[frame.sps for frame in shown().series.frames]") == scores
+    assert empty("[frame.sps for frame in shown().result.frames]") == scores
     assert empty("session.melo.tool is None")
     assert empty("run(session, 'melo frame 2').sps") == pytest.approx(scores[1])
 
@@ -153,7 +153,7 @@ def test_a_stored_session_of_format_1_opens(empty):
     """It holds residues 105-175 of both examples, after melo states, melo frame 2 and a highlight."""
     empty.open(ROOT / "tests" / "stored" / "format1.cxs")
     assert "computed" in empty.log
-    assert empty(f"{PANEL}.isVisible(), shown().frame, [frame.sps for frame in shown().series.frames]") == [
+    assert empty(f"{PANEL}.isVisible(), shown().frame, [frame.sps for frame in shown().result.frames]") == [
         True,
         1,
         [0, pytest.approx(RELEASED["sps"], abs=1e-9)],

@@ -231,7 +231,7 @@ def test_the_number_of_clusters_is_offered_for_a_series_only(show, pair):
     QTest.keyClicks(field, "1")
     click(panel.compare_button)
     settled(panel)
-    assert [cluster.size for cluster in viewer.controller.session.shown.series.clusters] == [4]
+    assert [cluster.size for cluster in viewer.controller.session.shown.result.clusters] == [4]
     choose(panel.first.state, "state 1")
     assert "clusters" not in panel.form.action().options
 

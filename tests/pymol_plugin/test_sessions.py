@@ -75,7 +75,7 @@ def test_a_session_brings_back_a_series(tmp_path):
     frames = cmd.melo_states("open closed", "closed").frames
     cmd.save(str(tmp_path / "work.pse"))
     reopen(tmp_path / "work.pse")
-    assert controller().session.shown.series.frames == frames
+    assert controller().session.shown.result.frames == frames
     assert cmd.melo_frame(1).sps == pytest.approx(frames[0].sps, abs=1e-6)
 
 
@@ -220,7 +220,7 @@ def test_a_stored_session_of_format_1_opens_with_the_numbers_of_its_release_and_
             ("core", 48, 0),
             ("S1", 28, 47.8),
         ]
-        assert [(frame.name, frame.sps) for frame in shown.series.frames] == [
+        assert [(frame.name, frame.sps) for frame in shown.result.frames] == [
             ("open", 0.46963637193668617),
             ("closed", 0.0),
         ]

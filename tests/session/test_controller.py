@@ -144,7 +144,7 @@ def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
     viewer.run(Action("highlight", ("S2",)))
     record = json.loads(json.dumps(storage.snapshot(viewer.controller)))
     viewer.controller = Controller(viewer)
-    storage.restore(viewer.controller, record)
+    storage.restore(viewer.controller, storage.read(viewer, record))
     assert viewer.controller.session.highlight.colors[0] == palette.RIGID[1]
     viewer.run(Action("reset", (), {"position": True}))
     assert set(viewer.objects["open"].values["color"].tolist()) == {OWN_COLOR}

@@ -1,0 +1,63 @@
+"""A pair of structures on show, whether it is a result of its own or part of one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from .. import api
+from ..api import Comparison
+from ..base.errors import MeloError
+from ..base.options import Options
+from ..model.ranges import ranges_text
+from ..structure import Protein
+from .job import Job
+from .reading import Reading, named_pairs
+from .state import LoadedStructure, NamedResult, Session
+from .workspace import Workspace
+
+
+def assembly_commands(space: Workspace, a: LoadedStructure, b: LoadedStructure) -> dict[str, str]:
+    """For each structure, the host's command that builds its assembly."""
+    commands = {}
+    for side, loaded in (("a", a), ("b", b)):
+        if tracked := space.objects.get(loaded.handle):
+            commands[side] = space.viewer.assembly_command(tracked.host.name() or "", tracked.handle)
+    return commands
+
+
+def finished(a: Protein, b: Protein, options: Options, commands: Mapping[str, str], series: bool = False) -> Comparison:
+    """Their comparison, with all computed that is shown first."""
+    return api.compare(a, b, **options.to_dict(), series=series, assembly_commands=commands).finish()
+
+
+def opened(named: NamedResult, comparison: Comparison, a: Reading, b: Reading) -> NamedResult:
+    """With the comparison of two readings as its pair."""
+    return named.with_pair(comparison, a.tied_to(comparison.a), b.tied_to(comparison.b))
+
+
+def show_pair(space: Workspace, command: str, new: Session, transform: bool, view: bool, quiet: bool) -> None:
+    named = new.shown
+    assert named and named.comparison and named.a and named.b
+    if transform:
+        new = replace(new, moves=(*new.moves, *space.display.superposition(named)))
+    space.commit(command, new, partial(space.display.frame_result, named) if view else None, repaint=True)
+    if not quiet:
+        space.viewer.show_report(named.comparison.report(full=False))
+
+
+def refit(space: Workspace, named: NamedResult, fit: str, then: Callable[[NamedResult], Any]) -> Job[Comparison]:
+    """The same comparison, from its own atoms, with another part held still."""
+    old, a, b = named.comparison, named.a, named.b
+    if not (old and a and b):
+        raise MeloError(f"{named.name} is no comparison of two structures, so it has no part to hold still.")
+    text = "" if fit.lower() == "auto" else ranges_text(old, named_pairs(space.objects, named, fit))
+    options, commands = replace(old.options, fit=text), assembly_commands(space, a, b)
+
+    def present(result: Comparison) -> Comparison:
+        then(opened(named, result, Reading(old.a, a), Reading(old.b, b)))
+        return result
+
+    return Job(lambda: finished(old.a, old.b, options, commands, series=not named.is_pair), present)
