@@ -53,7 +53,8 @@ def _section(command: Command) -> str:
         for each in arguments
         if each.place != "keyword"
     ]
-    usage += ["[<i>options</i>]"] * (len(usage) < len(arguments))
+    if len(usage) < len(arguments):
+        usage.append("[<i>options</i>]")
     rows = "".join(
         f"<tr><td>{_usage(each)}</td><td>{_default(each)}</td><td>{_lines(each.help)}</td></tr>\n" for each in arguments
     )

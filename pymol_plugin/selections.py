@@ -110,8 +110,8 @@ def _why_invalid(cmd: Any, text: str, error: CmdException) -> str:
 
 def _no_such_object(cmd: Any, name: str) -> str:
     objects = ", ".join(cmd.get_object_list(f"({PROTEIN})")[:12])
-    cure = f"the objects are {objects}." if objects else "load one first."
-    return f"There is no object or selection {name!r}; {cure}"
+    advice = f"the objects are {objects}." if objects else "load one first."
+    return f"There is no object or selection {name!r}; {advice}"
 
 
 def _refuse_abbreviations(cmd: Any, text: str, names: list[str]) -> None:

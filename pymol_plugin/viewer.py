@@ -87,7 +87,8 @@ class PymolViewer:
 
     def are_models(self, objects: Sequence[HostObject]) -> bool:
         """As PyMOL names the blocks of a file that it loads as several objects, and the objects of `split_states`."""
-        stems = {found and found[1] for each in objects for found in [re.fullmatch(r"(.+)_\d{4,}", each.name() or "")]}
+        matches = [re.fullmatch(r"(.+)_\d{4,}", each.name() or "") for each in objects]
+        stems = {found[1] if found else None for found in matches}
         return len(stems) == 1 and None not in stems
 
     def add_morph(self, name: str, morph: "Morph") -> tuple[HostObject, Ints]:

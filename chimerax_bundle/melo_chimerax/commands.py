@@ -77,7 +77,9 @@ def register_command(words: str, logger: Any) -> None:
     syntax: dict[str, list[Any]] = {"required": [], "optional": [], "keyword": [], "required_arguments": []}
     for argument in command.arguments:
         is_required = argument.default is REQUIRED
-        group = ("optional", "required")[is_required] if argument.place == "positional" else "keyword"
+        group = "keyword"
+        if argument.place == "positional":
+            group = "required" if is_required else "optional"
         syntax[group].append((keyword_of(argument), _annotation(argument)))
         if is_required and group == "keyword":
             syntax["required_arguments"].append(keyword_of(argument))

@@ -112,7 +112,7 @@ def _is_open(model: Any) -> bool:
 
 
 def _solids(shape: Shape) -> Iterator[tuple[Any, ...]]:
-    """Vertices, normals, triangles and colours of each piece of a shape."""
+    """Vertices, normals, triangles and colours of each solid of a shape."""
     along = shape.end - shape.start
     length = float(np.linalg.norm(along))
     if shape.kind == "label" or (shape.kind != "ball" and not length):

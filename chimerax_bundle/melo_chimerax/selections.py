@@ -86,7 +86,7 @@ def entries(session: Any) -> list[Entry]:
 
 def model_spec(structure: Any) -> str:
     holds_structures = any(isinstance(model, Structure) for model in structure.all_models()[1:])
-    return f"#{'!' * holds_structures}{structure.id_string}"
+    return f"#!{structure.id_string}" if holds_structures else f"#{structure.id_string}"
 
 
 def chains_spec(model: str, chains: Sequence[str]) -> str:

@@ -76,7 +76,7 @@ class Storage:
         self._key_labels = ()
 
     def restore(self) -> bool:
-        """Take over all that the structures carry, or raise MeloError and take over none. True if the panel was open."""
+        """Take over all that the structures carry, or raise MeloError and take none. True if the panel was open."""
         texts = {each: vars(each).pop(SESSION_ATTRIBUTE) for each in _carriers(self._session, SESSION_ATTRIBUTE)}
         viewer, earlier = self._viewer, self._viewer.objects
         try:

@@ -107,12 +107,13 @@ def _takes_a_block(file: Path) -> bool:
 def _new_file(found: list[Path]) -> Path:
     """Beside those that PyMOL finds, and of their pattern, since any other would hide them."""
     if found:
-        folder, dot = found[0].parent, "." * found[0].name.startswith(".")
+        folder, is_hidden = found[0].parent, found[0].name.startswith(".")
     else:
         home = os.environ.get("HOME") or os.environ.get("HOMEDRIVE", "") + os.environ.get("HOMEPATH", "")
         if not home:
             raise MeloError("HOME is not set, so PyMOL would find no start-up file; set it first.")
-        folder, dot = Path(home), "." * (os.name != "nt")
+        folder, is_hidden = Path(home), os.name != "nt"
+    dot = "." if is_hidden else ""
     usual = folder / f"{dot}pymolrc.py"
     return folder / f"{dot}pymolrc_melo.py" if os.path.lexists(usual) else usual
 

@@ -21,7 +21,9 @@ from .common import (
 def register(commands: Commands) -> None:
     parser = add_command(commands, "states", "Find the states of many structures or of a trajectory.", _run)
     add_declared(parser, "states")
-    parser.add_argument("--topology", metavar="FILE", type=path, help="The trajectories' GRO, PSF, TPR, PRMTOP or PDB file")
+    parser.add_argument(
+        "--topology", metavar="FILE", type=path, help="The trajectories' GRO, PSF, TPR, PRMTOP or PDB file"
+    )
     parser.add_argument("--stride", metavar="N", type=count, default=1, help="Take only every Nth frame or structure")
     parser.add_argument("--jobs", metavar="N", type=count, help="Processes (default: one per core)")
     add_json(parser)
@@ -40,12 +42,14 @@ def _run(arguments: Namespace) -> int:
         check_folder(arguments.out, list(files_of(arguments.selection, arguments.topology, arguments.reference)))
     choices = {name: getattr(arguments, name) for name in ("topology", "stride", "clusters", "jobs")}
     with progress_bar():
-        series = compare_states(arguments.selection, arguments.reference, **choices, **options_from(arguments).to_dict())
+        series = compare_states(
+            arguments.selection, arguments.reference, **choices, **options_from(arguments).to_dict()
+        )
     saved = []
     if arguments.out:
         from ..export import save_results  # imports matplotlib
 
-        saved = save_results(None, arguments.out, series=series, **page_options(arguments))
+        saved = save_results(series, arguments.out, **page_options(arguments))
     if arguments.json:
         print_json(series.to_dict())
     else:

@@ -77,7 +77,9 @@ class StructurePicker(QWidget):
         self._entries = entries
         self.structure.blockSignals(True)
         self.structure.clear()
-        self.structure.addItems(names + [ALL_STRUCTURES] * (self._offers_series and len(names) > 2))
+        self.structure.addItems(names)
+        if self._offers_series and len(names) > 2:
+            self.structure.addItem(ALL_STRUCTURES)
         self.structure.setCurrentIndex(names.index(kept) if kept in names else min(default, len(names) - 1))
         self.structure.blockSignals(False)
         self._show_entry()

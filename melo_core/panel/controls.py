@@ -180,6 +180,6 @@ def _colorings(named: NamedResult) -> list[Coloring]:
     for name, kind in COLORINGS.items():
         if kind.needs == "segment" and result:
             choices += [Coloring(name, None, segment.name) for segment in result.segments[:MOST_SEGMENT_CHOICES]]
-        elif named.offers(kind) and not (name == "c" and result and result.vss is None):
+        elif named.offers(kind):
             choices.append(Coloring(name))
     return choices

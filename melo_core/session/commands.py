@@ -150,8 +150,22 @@ _COMMANDS = (
         "It superposes the first on the second, colours it, makes the second a grey ghost, looks along the hinge, "
         "reports and opens the panel. Given several objects as the first, it finds their states.",
         (
-            Argument("obj1", "structure", REQUIRED, "The first structure, which moves", place="positional", shell=InShell("A", "A PDB or mmCIF file, compressed or not")),
-            Argument("obj2", "structure", REQUIRED, "The second structure, which stays", place="to", shell=InShell("B", "The structure that A is compared with and moved onto")),
+            Argument(
+                "obj1",
+                "structure",
+                REQUIRED,
+                "The first structure, which moves",
+                place="positional",
+                shell=InShell("A", "A PDB or mmCIF file, compressed or not"),
+            ),
+            Argument(
+                "obj2",
+                "structure",
+                REQUIRED,
+                "The second structure, which stays",
+                place="to",
+                shell=InShell("B", "The structure that A is compared with and moved onto"),
+            ),
             _coloring("color", "sps", FIRST_COLORINGS),
             *map(_scoring, ("align", "chain_map", "context")),
             Argument("state1", "state", None, "The state of the first. By default the one on show"),
@@ -251,7 +265,9 @@ _COMMANDS = (
         "The morph is a new object that carries the colours and follows highlights. It illustrates the change, "
         "and is not a pathway.",
         (
-            Argument("frames", "integer", 30, "How many frames, both ends included", place="positional", shell=InShell("N")),
+            Argument(
+                "frames", "integer", 30, "How many frames, both ends included", place="positional", shell=InShell("N")
+            ),
             Argument("file", "file", "", "Also write the models (.pdb, .cif) or an animation (.gif)"),
             Argument("width", "integer", 640, "The animation's width in pixels"),
         ),
@@ -277,9 +293,22 @@ _COMMANDS = (
         "beside it. It replaces no file but its own.",
         (
             Argument("folder", "folder", REQUIRED, "Where to write; it is created if need be", place="positional"),
-            Argument("b_factor", "choice", "sps", "The value in the B-factor column of the copies", B_FACTORS, shell=InShell()),
+            Argument(
+                "b_factor",
+                "choice",
+                "sps",
+                "The value in the B-factor column of the copies",
+                B_FACTORS,
+                shell=InShell(),
+            ),
             Argument("name", "result", "", "Another result to save"),
-            Argument("embed_3dmol", "file", "", "A copy of 3Dmol-min.js for report.html, which then needs no network", shell=InShell("FILE")),
+            Argument(
+                "embed_3dmol",
+                "file",
+                "",
+                "A copy of 3Dmol-min.js for report.html, which then needs no network",
+                shell=InShell("FILE"),
+            ),
         ),
         (Action("save", ("results",), {"b_factor": "c"}),),
     ),
@@ -291,9 +320,27 @@ _COMMANDS = (
         "on their common core.",
         (
             Argument(
-                "selection", "structure", REQUIRED, "An object with states, or several objects", place="positional", shell=InShell("FILE", "Structure files or folders, of which each model counts; or XTC, TRR, DCD or NetCDF trajectories", is_repeated=True)
+                "selection",
+                "structure",
+                REQUIRED,
+                "An object with states, or several objects",
+                place="positional",
+                shell=InShell(
+                    "FILE",
+                    "Structure files or folders, of which each model counts; or XTC, TRR, DCD or NetCDF trajectories",
+                    is_repeated=True,
+                ),
             ),
-            Argument("reference", "structure", "", "One structure. By default the first of them", place="to", shell=InShell("FILE", "The structure that all are scored against and superposed on (default: the first)")),
+            Argument(
+                "reference",
+                "structure",
+                "",
+                "One structure. By default the first of them",
+                place="to",
+                shell=InShell(
+                    "FILE", "The structure that all are scored against and superposed on (default: the first)"
+                ),
+            ),
             Argument("state", "state", 1, "The reference's state"),
             _coloring("color", "mean", SERIES_COLORINGS),
             *map(_scoring, ("align", "chain_map", "context", "repair")),
@@ -303,7 +350,15 @@ _COMMANDS = (
             Argument("transform", "flag", True, "Superpose them on the reference"),
             Argument("view", "flag", True, "Frame them"),
             Argument("clusters", "integer", None, "How many clusters. By default the data decide", shell=InShell("N")),
-            Argument("fit", "residues", "", "Residues to hold still, as in A:1-29. By default the common core", shell=InShell("RESIDUES", "Residues of the reference to superpose on, as in A:1-29 (default: the common core)")),
+            Argument(
+                "fit",
+                "residues",
+                "",
+                "Residues to hold still, as in A:1-29. By default the common core",
+                shell=InShell(
+                    "RESIDUES", "Residues of the reference to superpose on, as in A:1-29 (default: the common core)"
+                ),
+            ),
         ),
         (Action("states", ("1ael",)), Action("states", ("1ael",), {"color": "cluster"})),
     ),
@@ -343,8 +398,22 @@ _COMMANDS = (
         "ranks models by the significance of their similarity to a target, whatever their sequences",
         "A single model is superposed, and its matched core is coloured and named melo_matched.",
         (
-            Argument("target", "structure", REQUIRED, "One structure", place="to", shell=InShell("TARGET", "The reference structure")),
-            Argument("models", "structure", REQUIRED, "Each state of each object is one model", place="positional", shell=InShell("MODEL", "Files, or folders of them", is_repeated=True)),
+            Argument(
+                "target",
+                "structure",
+                REQUIRED,
+                "One structure",
+                place="to",
+                shell=InShell("TARGET", "The reference structure"),
+            ),
+            Argument(
+                "models",
+                "structure",
+                REQUIRED,
+                "Each state of each object is one model",
+                place="positional",
+                shell=InShell("MODEL", "Files, or folders of them", is_repeated=True),
+            ),
             Argument("state", "state", None, "The target's state. By default the one on show"),
             Argument("transform", "flag", True, "Move a single model onto the target"),
             _QUIET,

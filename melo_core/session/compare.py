@@ -108,5 +108,3 @@ def _same_pair(first: NamedResult, second: NamedResult) -> bool:
         ]
 
     return first.handles == second.handles and chosen(first) == chosen(second)
-
-

@@ -105,14 +105,18 @@ class Controller(Workspace):
             new = replace(new, highlight=old.highlight)
         movers = [move.result for move in old.moves if move.handle in named.handles]
         is_refitted = named.comparison is not self.named(named.name).comparison
-        if named.comparison and named.is_superposed and (is_refitted or (is_other and movers[-1:] != [named.name])):
+        is_displaced = is_other and movers[-1:] != [named.name]  # another result has moved its objects since
+        if named.comparison and named.is_superposed and (is_refitted or is_displaced):
             new = replace(new, moves=(*new.moves, *self.display.superposition(named)))
         looks = is_other if view is None else view
         self.commit("show", new, (lambda: self.display.frame_result(named)) if looks else None, repaint=is_other)
 
     def _list(self) -> dict[str, Any]:
         session = self.session
-        rows = [(f"{'*' if each is session.shown else ' '} {each.name}", titles.summary(each.result)) for each in session.results]
+        rows = [
+            (f"{'*' if each is session.shown else ' '} {each.name}", titles.summary(each.result))
+            for each in session.results
+        ]
         title = "MELO's results; * is shown" if rows else "MELO has no results yet."
         self.viewer.show_report(Report("", title, [Table("", rows)]))
         return self.results()
@@ -126,7 +130,9 @@ class Controller(Workspace):
         else:
             named = self.with_clusters() if coloring.kind.needs == "series" else self.with_pair()
         if not named.offers(coloring.kind):
-            raise MeloError(f"{named.name} has no values of {coloring.by}; choose another colouring.")
+            track = coloring.kind.track
+            cause = track.unavailable if track and track.unavailable else f"{named.name} has no values of {coloring.by}"
+            raise MeloError(f"{cause}; colour by {named.first_coloring().by}.")
         if segment and named.comparison:
             try:
                 find_pairs(named.comparison, segment)
@@ -180,15 +186,11 @@ class Controller(Workspace):
         if name and name != old.shown_name:
             self.commit("reset", new)
             return
-        # Like a colour, the camera goes back only from where MELO put it.
+        # Like a colour, the camera goes back only from where MELO put it, and not while other results stay on show.
         view, views = old.figure or self.display.view(), list(old.views)
-        while (
-            views
-            and not (name and new.results)
-            and views[-1].after == view
-            and (position or not views[-1].follows_move)
-        ):
-            view = views.pop().before
+        if not (name and new.results):
+            while views and views[-1].after == view and (position or not views[-1].follows_move):
+                view = views.pop().before
         results = tuple(replace(each, in_figure=False) if each.in_figure else each for each in new.results)
         new = replace(new, results=results, views=tuple(views), figure=None)
         self.commit("reset", new, lambda: self.display.set_view(view) if view != self.display.view() else None)

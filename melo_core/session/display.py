@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..api import Comparison
 from ..base.arrays import Floats
 from ..base.geometry import Transform
 from ..coloring import Legend
@@ -49,9 +50,10 @@ class Display:
         if _comparisons(old) != _comparisons(new):
             self._annotate(new, {handle for named in (*old.results, *new.results) for handle in _compared(named)})
         named = new.shown
-        if named and named.a and named.frame is not None and named.a is not (old.shown and old.shown.a):
-            for tracked in filter(None, [self._objects.get(named.a.handle)]):
-                tracked.host.show_state(named.a.state)
+        member = named.a if named and named.frame is not None else None
+        is_newly_open = not (old.shown and old.shown.a is member)
+        if member and is_newly_open and (tracked := self._objects.get(member.handle)):
+            tracked.host.show_state(member.state)
         self._show_additions(new)
 
     def adopt(self, session: Session) -> None:
@@ -113,24 +115,36 @@ class Display:
 
     def frame_result(self, named: NamedResult) -> None:
         """Look along the main hinge at the compared chains; at a ranking, from where the camera is."""
-        result, points = named.comparison, [_ends(self._shapes)]
-        rotation: Floats | None = None
-        for side, (loaded, protein, _) in enumerate(named.sides()):
-            assert result
-            missing = [each.residues for each in result.unpaired if (each.kind, each.side) == ("copy", "ab"[side])]
-            residues = np.concatenate([np.flatnonzero(scene.in_paired_chains(result, side)), *missing])
-            points.append(positions(self._objects, loaded, ca_rows(protein, residues)))
-        if result and (moved := placement(self._objects, named, 1)):
-            rotation = result.view @ moved.rotation.T
-        if not result:
-            states = dict(reversed(named.frames))
-            shown = [(member, states[member.handle]) for member in named.members]
-            for member, state in [*shown, *filter(None, [named.reference])]:
-                if tracked := self._objects.get(member.handle):
-                    seen = np.setdiff1d(member.serials[tracked.memory.is_ca[member.serials]], member.hidden)
-                    points.append(tracked.positions(seen, state))
+        if named.comparison:
+            moved = placement(self._objects, named, 1)
+            points = self._pair_points(named, named.comparison)
+            rotation = named.comparison.view @ moved.rotation.T if moved else None
+        else:
+            points = self._member_points(named)
             rotation = _view_of(named.clustered) if named.clustered and named.is_superposed else None
-        self._look(points, rotation)
+        self._look([_ends(self._shapes), *points], rotation)
+
+    def _pair_points(self, named: NamedResult, pair: Comparison) -> list[Floats]:
+        """The Cα atoms of the paired chains, and of copies that the other structure lacks."""
+        points = []
+        for side, (loaded, protein, _) in enumerate(named.sides()):
+            missing = [each.residues for each in pair.unpaired if (each.kind, each.side) == ("copy", "ab"[side])]
+            residues = np.concatenate([np.flatnonzero(scene.in_paired_chains(pair, side)), *missing])
+            points.append(positions(self._objects, loaded, ca_rows(protein, residues)))
+        return points
+
+    def _member_points(self, named: NamedResult) -> list[Floats]:
+        """The Cα atoms on show in the first state of each member, and in the reference."""
+        first_states = dict(reversed(named.frames))
+        shown = [(member, first_states[member.handle]) for member in named.members]
+        if named.reference:
+            shown.append(named.reference)
+        points = []
+        for member, state in shown:
+            if tracked := self._objects.get(member.handle):
+                seen = np.setdiff1d(member.serials[tracked.memory.is_ca[member.serials]], member.hidden)
+                points.append(tracked.positions(seen, state))
+        return points
 
     def frame_highlight(self, session: Session) -> None:
         named, highlight, points = session.shown, session.highlight, []

@@ -54,5 +54,3 @@ def fit_of_series(space: Workspace, fit: str, first: Source, reference: Reading)
 def _is_places(text: str, protein: Protein) -> bool:
     place = re.compile(r"core|[SF]\d+|([^/#:]+:)?-?\d+[A-Z]?(#\d+)?(--?\d+[A-Z]?(#\d+)?)?", re.IGNORECASE)
     return all(place.fullmatch(word) or word.removesuffix(":") in protein.chain_names for word in split_places(text))
-
-

@@ -128,9 +128,9 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
     old = space.session
     if not (path and named.in_figure and named is old.shown):
         has_parts = named.comparison.changed and len(named.comparison.segments) > 1
-        coloring = (
-            Coloring("segments") if has_parts else Coloring("sps") if named.coloring.by == "none" else named.coloring
-        )
+        coloring = Coloring("segments") if has_parts else named.coloring
+        if coloring.by == "none":
+            coloring = named.first_coloring()
         new = old.showing(named, coloring=coloring, axes=bool(named.comparison.changed), in_figure=True)
 
         def look() -> None:

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..api import Comparison
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import MeloError
 from ..base.geometry import Transform, superpose
@@ -240,7 +239,7 @@ def motion_between(before: Floats, now: Floats) -> Transform | None:
 
 def placement(objects: Objects, named: NamedResult, side: int) -> Transform | None:
     """How the first (0) or second (1) structure has moved since it was read. None once it is gone."""
-    result: Comparison | None = named.comparison
+    result = named.comparison
     assert result
     loaded, protein, index = list(named.sides())[side]
     # One chain, since another may have been scored in a different periodic image.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from ..model.ranges import ranges_text
 from ..model.tracks import PAIR_TRACKS
 from ..structure import Protein
 from .reading import atoms_of_pairs
-from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session
+from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session, can_color
 from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
@@ -67,18 +67,29 @@ def paint(objects: Objects, session: Session) -> Painting:
     return painting
 
 
-def _layers(named: NamedResult, copy: Comparison | None = None) -> list[tuple[Part, Protein, Ints, bool, int]]:
-    """Each part with its protein, paired residues, whether it is the ghost, and its side.
+class _Drawn(NamedTuple):
+    """One part of a structure of the pair."""
+
+    part: Part
+    protein: Protein
+    paired: Ints  # its residue in each pair
+    is_ghost: bool
+    side: int  # 0 for the first structure, 1 for the second
+
+
+def _drawn_parts(named: NamedResult) -> list[_Drawn]:
+    """The parts in the order of painting.
 
     The ghost comes first, so that atoms which are in both structures are coloured. So does the first state of
     an assembly come last.
     """
-    layers = []
-    for side, (loaded, protein, index) in enumerate(named.sides(copy)):
+    drawn = []
+    for side, (loaded, protein, index) in enumerate(named.sides()):
         is_ghost = named.ghost == ("first", "second")[side]
-        layers += [(part, protein, index, is_ghost, side) for part in reversed(loaded.parts)]
-        layers += [(named.morph, protein, index, False, side)] if named.morph and not side else []
-    return sorted(layers, key=lambda layer: (not layer[3], -layer[4]))
+        drawn += [_Drawn(part, protein, index, is_ghost, side) for part in reversed(loaded.parts)]
+        if named.morph and side == 0:
+            drawn.append(_Drawn(named.morph, protein, index, False, side))
+    return sorted(drawn, key=lambda each: (not each.is_ghost, -each.side))
 
 
 def _filled(protein: Protein, color: int) -> Ints:
@@ -90,9 +101,9 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
         colors, legend = pair_colors(result, named.coloring)
         painted = [(result, colors)]
         for copy in () if named.coloring.by == "shift" else result.copies:
-            if named.coloring.by != "c" or copy.vss is not None:
+            if can_color(copy, named.coloring.kind):
                 painted.append((copy, pair_colors(copy, replace(named.coloring, maximum=legend.maximum))[0]))
-        for part, protein, _, is_ghost, side in _layers(named):
+        for part, protein, _, is_ghost, side in _drawn_parts(named):
             by_residue = _filled(protein, palette.GHOST if is_ghost else palette.UNPAIRED)
             for copy, values in () if is_ghost else painted:
                 by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
@@ -185,7 +196,7 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
     """
     ligands = [each for each in result.bound_ligands if not (for_figure and each.kind in ("buffer", "glycan"))]
     compared, faint, hidden = [], [], []
-    for part, protein, _, _, side in _layers(named):
+    for part, protein, _, _, side in _drawn_parts(named):
         rows = np.array([row for each in ligands for row in (each.rows_b if side else each.rows_a)], dtype=int)
         is_bound = np.isin(part.row, rows) & (part.residue < 0)
         is_copy = _further_copies(result, side)[part.residue]
@@ -209,11 +220,13 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
 def _paint_members(painting: Painting, named: NamedResult, coloring: Coloring, is_shown: bool = False) -> None:
     """By one of the result's tracks, or else by cluster."""
     assert named.clustered
-    members = named.all_members[-1:] + list(named.members)  # the reference first, as it may also be a member
+    members = list(named.members)
+    if named.reference:  # first, as it may also be a member
+        members.insert(0, named.reference[0])
     for member in members if is_shown else ():
         painting.style(member.handle).hidden[member.hidden] = True
     clusters = named.clustered.clusters
-    if (values := named.member_values(coloring.by)) is not None:
+    if (values := named.member_values(coloring.kind)) is not None:
         colors_by_residue, painting.legend = value_colors(values, coloring, len(clusters) > 1)
         for member in members:
             painting.color(member, np.append(colors_by_residue, palette.UNPAIRED))
@@ -238,7 +251,7 @@ def _paint_matched_core(painting: Painting, named: NamedResult) -> None:
 def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) -> Painting:
     """The places in their colours on a muted structure. The ghost stays grey, and is solid there."""
     painting = Painting(objects)
-    for part, protein, index, is_ghost, side in _layers(named):
+    for part, protein, index, is_ghost, side in _drawn_parts(named):
         colors, ghost = (
             _filled(protein, palette.GHOST if is_ghost else palette.MUTED),
             np.full(len(protein) + 1, GHOSTLY),
@@ -290,7 +303,7 @@ def attributes(session: Session, handle: str, serials: Ints, size: int) -> dict[
 
 def _attributes_by_residue(session: Session, handle: str) -> Iterator[tuple[Part, Protein, np.ndarray]]:
     for named in sorted(session.results, key=lambda each: each is session.shown):
-        for part, protein, _, _, side in _layers(named):
+        for part, protein, _, _, side in _drawn_parts(named):
             if part.handle != handle or not named.comparison:
                 continue
             by_residue = np.full((len(ATTRIBUTES), len(protein)), None, object)

@@ -22,7 +22,7 @@ from .options import fit_of_series, take_options
 from .pair import assembly_commands, finished, opened, show_pair
 from .reading import Reading, Source, every_state, nth_state, read, read_state, spans_objects
 from .scene import atoms_of_copies, in_other_chains
-from .state import Member, NamedResult, Part
+from .state import Member, NamedResult, Part, can_color
 from .workspace import Workspace
 
 _NO_ATOMS = np.zeros(0, int)
@@ -65,7 +65,12 @@ def series_job(
         from .. import compare_states
 
         return compare_states(
-            reader.structures, target.protein, clusters=clusters, jobs=1, on_paired=reader.on_paired, **options.to_dict()
+            reader.structures,
+            target.protein,
+            clusters=clusters,
+            jobs=1,
+            on_paired=reader.on_paired,
+            **options.to_dict(),
         )
 
     def present(series: Series) -> Series:
@@ -98,7 +103,7 @@ def series_job(
 
 
 class _MemberReader:
-    """Reads the members as they are compared, and notes for their atoms what they pair with and which are in the way."""
+    """Reads the members as they are compared, and notes what their atoms pair with and which are in the way."""
 
     def __init__(self, sources: Sequence[Source], target: Reading, options: Options) -> None:
         self._sources, self._target, self._options = sources, target, options
@@ -219,7 +224,7 @@ def frame(space: Workspace, number: int, quiet: bool) -> Job[Comparison]:
 
     def present(result: Comparison) -> Comparison:
         before = named.coloring
-        keeps = before.kind.needs in ("comparison", "nothing") and (before.by != "c" or result.vss is not None)
+        keeps = before.kind.needs in ("comparison", "nothing") and can_color(result, before.kind)
         coloring = before if keeps else Coloring("sps")
         new = space.session.showing(opened(named, result, a, b), frame=number - 1, coloring=coloring)
         show_pair(space, "frame", new, transform=False, view=False, quiet=quiet)

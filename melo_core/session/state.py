@@ -15,11 +15,11 @@ from ..api import Comparison
 from ..base.arrays import Floats, Ints
 from ..base.geometry import Transform
 from ..base.options import Options
-from ..coloring import Coloring
+from ..coloring import Coloring, has_values
 from ..model import comparison as comparison_model
 from ..model.result import MapStyle, Result
 from ..model.series import Cluster, Frame
-from ..model.tracks import COLORINGS, SERIES_TRACKS, ColoringKind
+from ..model.tracks import COLORINGS, ColoringKind
 from ..structure import Protein
 
 
@@ -119,6 +119,11 @@ class ViewChange:
     follows_move: bool  # the earlier view suits only the earlier positions
 
 
+def can_color(comparison: Comparison, kind: ColoringKind) -> bool:
+    """False for a track that this pair lacks, such as c_i without a backbone."""
+    return not (kind.track and kind.track.unavailable) or has_values(comparison.tracks, kind.track)
+
+
 @dataclass(frozen=True, eq=False)
 class NamedResult:
     """A result of any kind, tied to the viewer's objects.
@@ -169,12 +174,11 @@ class NamedResult:
     def handles(self) -> set[str]:
         """The objects that it was computed from."""
         parts = [part for loaded in (self.a, self.b) if loaded for part in loaded.parts]
-        return {each.handle for each in (*parts, *self.all_members)}
+        return {part.handle for part in parts} | {member.handle for member in self.all_members}
 
-    def member_values(self, coloring: str) -> Floats | None:
-        """The result's track of this name, with a value for each residue of the reference."""
-        column = next((track.column for track in SERIES_TRACKS if track.name == coloring), "")
-        values = self.result.tracks.get(column) if self.clustered else None
+    def member_values(self, kind: ColoringKind) -> Floats | None:
+        """The result's track for a colouring, with a value for each residue of the reference."""
+        values = self.result.tracks.get(kind.track.column) if kind.track and self.clustered else None
         return values if values is not None and len(values) else None
 
     def offers(self, kind: ColoringKind) -> bool:
@@ -182,8 +186,8 @@ class NamedResult:
         if kind.needs == "nothing":
             return True
         if kind.needs != "series":
-            return self.comparison is not None
-        return self.member_values(kind.name) is not None if kind.scale else self.clustered is not None
+            return self.comparison is not None and can_color(self.comparison, kind)
+        return self.member_values(kind) is not None if kind.track else self.clustered is not None
 
     def first_coloring(self, needs: str | None = None) -> Coloring:
         """The first that it offers: of all colourings, or of those with these needs."""
@@ -195,9 +199,9 @@ class NamedResult:
         result = comparison if self.is_pair else self.result
         return replace(self, result=result, comparison=comparison, a=a, b=b, morph=None)
 
-    def sides(self, copy: Comparison | None = None) -> Iterator[tuple[LoadedStructure, Protein, Ints]]:
-        """Each structure of the comparison, or of one of its copies, with its protein and paired residues."""
-        if (result := copy or self.comparison) and self.a and self.b:
+    def sides(self) -> Iterator[tuple[LoadedStructure, Protein, Ints]]:
+        """Each structure of the pair, with its protein and paired residues."""
+        if (result := self.comparison) and self.a and self.b:
             yield self.a, result.a, result.pairing.index_a
             yield self.b, result.b, result.pairing.index_b
 

@@ -122,7 +122,8 @@ class Workspace:
         self.viewer.show_report(Report("", text, []))
 
     def _shown_then_newest(self) -> list[NamedResult]:
-        return sorted(reversed(self._session.results), key=lambda each: each is not self._session.shown)
+        session = self._session
+        return [each for each in (session.shown, *reversed(session.results)) if each]
 
     def _missing(self, what: str, command: str) -> MeloError:
         text = self.viewer.command_text(Action(command))

@@ -19,9 +19,7 @@ def upgraded(stored: Record, results: list[Record]) -> Record:
     session = _SWITCHES | old["session"]
     session["results"] = [_named(*each) for each in zip(session["results"], results, strict=True)]
     session["moves"] = list(map(_move, session["moves"]))
-    objects = [
-        {"handle": handle, "memory": memory, "serials": serials} for handle, (memory, serials) in old["objects"]
-    ]
+    objects = [{"handle": handle, "memory": memory, "serials": serials} for handle, (memory, serials) in old["objects"]]
     return {"session": session, "objects": objects, "deleted": old["deleted"]}
 
 
@@ -29,15 +27,19 @@ def _named(named: Record, held: Record) -> Record:
     """It held a comparison, a series or a ranking, and a series also the comparison of its open member."""
     whole, pair = held.get("series") or held.get("ranking"), held.get("comparison")
     reference = named["reference"]
-    return {"morph_frames": 0} | named | {
-        "result": whole or pair,
-        "open_pair": pair if whole else None,
-        "a": pair and named["a"] | {"short_name": short_name(pair["a"])},
-        "b": pair and named["b"] | {"short_name": short_name(pair["b"])},
-        "members": list(map(_member, named["members"])),
-        "reference": reference and [_member(reference[0]), reference[1]],
-        "has_matched_core": "ranking" in held and len(named["frames"]) == 1,
-    }
+    return (
+        {"morph_frames": 0}
+        | named
+        | {
+            "result": whole or pair,
+            "open_pair": pair if whole else None,
+            "a": pair and named["a"] | {"short_name": short_name(pair["a"])},
+            "b": pair and named["b"] | {"short_name": short_name(pair["b"])},
+            "members": list(map(_member, named["members"])),
+            "reference": reference and [_member(reference[0]), reference[1]],
+            "has_matched_core": "ranking" in held and len(named["frames"]) == 1,
+        }
+    )
 
 
 def short_name(name: str) -> str:

@@ -2,10 +2,12 @@
 
 import pytest
 
+import melo_core
 from melo_core import palette
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from tests.chimerax_bundle.support import ensemble_file, profile, run_script
 from tests.reference import ROOT
+from tests.session.support import predicted_file
 
 pytestmark = [pytest.mark.chimerax, pytest.mark.slow]
 
@@ -137,16 +139,47 @@ def test_a_session_can_be_combined_with_an_open_comparison(chimerax, tmp_path):
     assert chimerax("ribbon('#1')") == own
 
 
-def test_a_session_of_a_newer_format_opens_without_its_comparison(chimerax, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "spoilt", "message"),
+    [("FORMAT", "99", "saved by a newer MELO"), ("pack", "lambda data: 'abc'", "is damaged")],
+    ids=["newer", "damaged"],
+)
+def test_a_state_that_cannot_be_opened_gives_one_line_and_is_saved_again(chimerax, tmp_path, name, spoilt, message):
     chimerax.run("melo #1 to #2")
-    chimerax("from chimerax.melo import storage; storage.CXS_FORMAT += 1")
+    chimerax(f"from melo_core.session import storage; kept = storage.{name}; storage.{name} = {spoilt}")
     try:
-        chimerax.run(f'save "{tmp_path / "newer.cxs"}"')
+        chimerax.run(f'save "{tmp_path / "spoilt.cxs"}"')
     finally:
-        chimerax("storage.CXS_FORMAT -= 1")
-    chimerax.open(tmp_path / "newer.cxs")
-    assert "saved by a newer MELO" in chimerax.log
-    assert chimerax("len(all_structures(session)), shown()") == [2, None]
+        chimerax(f"storage.{name} = kept")
+    chimerax.open(tmp_path / "spoilt.cxs")
+    assert chimerax.log.count(message) == 1
+    assert chimerax("len(all_structures(session)), shown(), len(session.melo.viewer.objects)") == [2, None, 0]
+    unopened = "[each._melo_unopened for each in all_structures(session)]"
+    texts = chimerax(unopened)
+    save_and_open(chimerax, tmp_path)
+    assert message in chimerax.log and chimerax(unopened) == texts
+    chimerax.run("melo #2 to #1 name new")
+    save_and_open(chimerax, tmp_path)
+    assert chimerax("shown().name") == "new" and chimerax(unopened) == texts
+
+
+def test_a_file_declares_plddt_as_in_the_shell_and_still_does_in_a_saved_session(empty, tmp_path):
+    file = predicted_file(tmp_path)
+    expected = melo_core.compare(melo_core.read(file), melo_core.read(ADK_CLOSED))
+    empty.open(file, ADK_CLOSED)
+    assert empty("run(session, 'melo #1 to #2').headline") == expected.headline
+    save_and_open(empty, tmp_path)
+    assert empty("run(session, 'melo #1 to #2').a.plddt.tolist()") == expected.a.plddt.tolist()
+
+
+def test_no_output_replaces_the_file_of_a_model(empty, tmp_path):
+    empty.open(ADK_OPEN, ADK_CLOSED)
+    empty.run("melo #1 to #2", f'melo morph 2 file "{tmp_path / "morph.pdb"}"', "close session")
+    before = (tmp_path / "morph.pdb").read_bytes()
+    empty.open(tmp_path / "morph.pdb")
+    empty.run("melo #1.1 to #1.2")
+    assert "morph.pdb" in empty(f"""refusal('melo morph 3 file "{tmp_path / "morph.pdb"}"')""")
+    assert (tmp_path / "morph.pdb").read_bytes() == before
 
 
 def test_a_stored_session_of_format_1_opens(empty):

@@ -3,12 +3,15 @@
 import pickletools
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import melo_core
 from melo_core import palette
+from melo_core.examples import ADK_CLOSED
 from tests.pymol_plugin.support import (
     IN_PYMOL,
     apart,
@@ -24,6 +27,7 @@ from tests.pymol_plugin.support import (
     scene,
     with_color,
 )
+from tests.session.support import predicted_file
 
 pytestmark = IN_PYMOL
 STORED = Path(__file__).parents[1] / "stored"
@@ -174,7 +178,7 @@ def test_results_of_all_kinds_survive_saving_and_nothing_is_computed_again(tmp_p
     records = {name: result.to_dict() for name, result in melo_pymol.results().items()}
     cmd.save(str(tmp_path / "work.pse"))
     for stage in ("measurements.find_segments", "measurements.describe", "comparison.pair_proteins"):
-        monkeypatch.setattr(f"melo_core.results.{stage}", None)
+        monkeypatch.setattr(f"melo_core.analysis.{stage}", None)
     reopen(tmp_path / "work.pse")
     assert {name: result.to_dict() for name, result in melo_pymol.results().items()} == records
     for name, named in (("lid", "melo_S1"), ("ranked", "melo_matched")):
@@ -252,3 +256,44 @@ def test_a_session_that_was_edited_where_melo_was_absent_keeps_its_result_and_th
     assert with_color(palette.HIGHLIGHTS[0]) == {("open", number) for number in range(11, 21)}
     cmd.melo_reset()
     assert atoms("all", "color") == earlier
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda record: record["result"].update(stored=record["result"]["stored"][:-3]), "is damaged"),
+        (lambda record: record["objects"][-1].update(motions=[[0, "none"]]), "objects/2/motions"),
+        (lambda record: record.update(format=99), "newer MELO"),
+    ],
+    ids=["the session's part", "PyMOL's part", "newer"],
+)
+def test_a_state_that_cannot_be_opened_gives_one_line_and_is_saved_again(spoil, message, capsys, tmp_path):
+    cmd.remove("not resi 100-175")
+    cmd.melo("open", "closed")
+    stored = cmd.get_session()
+    spoil(stored["melo"])
+    cmd.reinitialize()
+    pymol._melo_instance = None
+    capsys.readouterr()
+    cmd.set_session(deepcopy(stored))
+    (line,) = [line for line in capsys.readouterr().out.splitlines() if "MELO" in line]
+    assert message in line
+    assert cmd.get_names() == ["open", "closed"]
+    assert (melo_pymol.results(), controller().objects.tracked, controller().viewer.scenery.names) == ({}, {}, ())
+    assert cmd.get_session()["melo"] == stored["melo"]
+    cmd.melo("closed", "open", name="new")
+    cmd.save(str(tmp_path / "again.pse"))
+    reopen(tmp_path / "again.pse")
+    assert list(melo_pymol.results()) == ["new"]
+    assert cmd.get_session()["melo"]["unopened"] == [stored["melo"]]
+    cmd.reinitialize()
+    assert "melo" not in cmd.get_session()
+
+
+def test_a_file_declares_plddt_as_in_the_shell_and_still_does_in_a_saved_session(tmp_path):
+    file = predicted_file(tmp_path)
+    expected = melo_core.compare(melo_core.read(file), melo_core.read(ADK_CLOSED)).headline
+    assert cmd.melo(str(file), "closed").headline == expected != cmd.melo("open", "closed").headline
+    cmd.save(str(tmp_path / "work.pse"))
+    reopen(tmp_path / "work.pse")
+    assert cmd.melo("predicted", "closed").headline == expected

@@ -2,12 +2,15 @@
 
 import json
 from copy import deepcopy
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import melo_core
 from melo_core import MeloError, palette
+from melo_core.coloring import Coloring
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, REQUIRED, Action
@@ -21,6 +24,17 @@ OPEN, CLOSED = melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED)
 @pytest.fixture
 def viewer():
     made = MemoryViewer(open=[OPEN], closed=[CLOSED], twin=[OPEN])
+    made.run(Action("compare", ("open", "closed"), {"name": "lid"}))
+    return made
+
+
+@pytest.fixture
+def small_viewer():
+    """One hinge of the lid, of which a morph takes a moment."""
+    first, second = (
+        models.built(models.without(models.without(each.atoms, (1, 104)), (131, 214))) for each in (OPEN, CLOSED)
+    )
+    made = MemoryViewer(open=[first], closed=[second], twin=[first])
     made.run(Action("compare", ("open", "closed"), {"name": "lid"}))
     return made
 
@@ -151,46 +165,45 @@ def test_a_snapshot_is_json_and_gives_back_the_colours_beneath(viewer):
     assert viewer.objects["open"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
 
 
-@pytest.mark.slow
-def test_undo_and_redo_bring_a_morph_back_but_not_one_that_the_user_deleted(viewer):
-    pictures, first = [picture(viewer)], len(viewer.undo_steps)
+def test_undo_and_redo_bring_a_morph_back_but_not_one_that_the_user_deleted(small_viewer):
+    pictures, first = [picture(small_viewer)], len(small_viewer.undo_steps)
     for action in (Action("morph", (3,)), Action("color", ("c",)), Action("morph", (4,)), Action("reset")):
-        viewer.run(action)
-        pictures.append(picture(viewer))
-    steps = viewer.undo_steps[first:]
+        small_viewer.run(action)
+        pictures.append(picture(small_viewer))
+    steps = small_viewer.undo_steps[first:]
     calls = [undo for undo, _ in reversed(steps)] + [redo for _, redo in steps[:2]]
     for call, number, frames in zip(calls, (3, 2, 1, 0, 1, 2), (4, 3, 3, 0, 3, 3), strict=True):
         call()
-        assert picture(viewer) == pictures[number]
-        assert sum(len(each.tables) for name, each in viewer.objects.items() if "morph" in name) == frames
-    del viewer.objects["lid_morph"]
+        assert picture(small_viewer) == pictures[number]
+        assert sum(len(each.tables) for name, each in small_viewer.objects.items() if "morph" in name) == frames
+    del small_viewer.objects["lid_morph"]
     steps[1][0]()
-    assert "lid_morph" not in viewer.objects
+    assert "lid_morph" not in small_viewer.objects
 
 
-def test_a_morph_ends_when_another_result_needs_its_structures(viewer):
-    viewer.run(Action("morph", (3,)))
-    viewer.run(Action("compare", ("twin:1-100", "twin:1-100")))
-    assert "lid_morph" in viewer.objects
-    viewer.run(Action("compare", ("closed", "open")))
-    assert "lid_morph" not in viewer.objects
+def test_a_morph_ends_when_another_result_needs_its_structures(small_viewer):
+    small_viewer.run(Action("morph", (3,)))
+    small_viewer.run(Action("compare", ("twin:105-125", "twin:105-125")))
+    assert "lid_morph" in small_viewer.objects
+    small_viewer.run(Action("compare", ("closed", "open")))
+    assert "lid_morph" not in small_viewer.objects
 
 
-def test_a_morph_is_not_tied_to_a_result_that_changed_while_it_was_made(viewer):
-    job = viewer.controller.start(Action("morph", (3,)))
-    viewer.run(Action("compare", ("twin", "closed"), {"name": "lid"}))
+def test_a_morph_is_not_tied_to_a_result_that_changed_while_it_was_made(small_viewer):
+    job = small_viewer.controller.start(Action("morph", (3,)))
+    small_viewer.run(Action("compare", ("twin", "closed"), {"name": "lid"}))
     with pytest.raises(MeloError, match="lid has changed"):
         job.run()
-    assert "lid_morph" not in viewer.objects
+    assert "lid_morph" not in small_viewer.objects
 
 
 @pytest.mark.parametrize(("command", "name"), [("figure", "x.png"), ("morph", "x.gif"), ("morph", "x.pdb")])
-def test_a_file_that_cannot_be_written_is_refused_before_the_scene_changes(viewer, tmp_path, command, name):
-    before = picture(viewer)
+def test_a_file_that_cannot_be_written_is_refused_before_the_scene_changes(small_viewer, tmp_path, command, name):
+    before = picture(small_viewer)
     (tmp_path / name).mkdir()
     with pytest.raises(MeloError, match="it is a folder"):
-        viewer.run(Action(command, (), {"file": tmp_path / name}))
-    assert picture(viewer) == before
+        small_viewer.run(Action(command, (), {"file": tmp_path / name}))
+    assert picture(small_viewer) == before
 
 
 def test_the_key_stops_naming_a_ghost_that_is_gone(viewer):
@@ -213,3 +226,26 @@ def test_a_result_moves_its_object_back_even_if_an_earlier_one_had_superposed_it
     viewer.run(Action("reset", ("again",), {"position": True}))
     assert viewer.objects["twin"].tables[0].xyz == pytest.approx(OPEN.atoms.xyz)
     assert viewer.objects["open"].tables[0].xyz != pytest.approx(OPEN.atoms.xyz)
+
+
+def test_saving_after_a_ranking_saves_the_ranking_that_is_shown(small_viewer, tmp_path):
+    small_viewer.run(Action("mammoth", ("closed", "open twin")))
+    small_viewer.run(Action("save", (tmp_path,)))
+    assert melo_core.load(tmp_path).kind == "ranking"
+
+
+def test_a_new_kind_of_result_is_shown_by_what_it_has(small_viewer):
+    """Members on a reference, a track of its own, and a pair of representatives."""
+    small_viewer.run(Action("states", ("open closed twin",), {"name": "all"}))
+    lid, named = small_viewer.controller.session.results
+    has = {name: getattr(named.result, name) for name in ("frames", "clusters", "comparisons", "superposition")}
+    other = SimpleNamespace(kind="other", headline="They differ.", tracks={"rmsf": named.result.rmsf}, **has)
+    new = replace(named, result=other, coloring=Coloring("none")).with_pair(lid.comparison, lid.a, lid.b)
+    small_viewer.controller.commit("show", small_viewer.controller.session.showing(new))
+    for by, title in (("rmsf", "Fluctuation"), ("cluster", "Clusters"), ("displacement", "Displacement")):
+        small_viewer.run(Action("color", (by,)))
+        assert small_viewer.legend.title.startswith(title)
+    small_viewer.run(Action("highlight", ("A:110-120",)))
+    assert small_viewer.run(Action("show"))["all"] is small_viewer.controller.session.shown.result is other
+    with pytest.raises(MeloError, match="all has no values of mean"):
+        small_viewer.run(Action("color", ("mean",)))
