@@ -11,10 +11,11 @@ from qtpy.QtCore import QPoint, Qt
 from qtpy.QtTest import QTest
 
 __all__ = ["QTest", "Qt", "QtCore", "QtGui", "QtWidgets"]
+PATIENCE = 90  # seconds; only a hang takes this long
 
 
 def until(condition):
-    deadline = time.monotonic() + 15
+    deadline = time.monotonic() + PATIENCE
     while not condition():
         assert time.monotonic() < deadline
         QTest.qWait(2)

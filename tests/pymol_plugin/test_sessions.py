@@ -12,6 +12,7 @@ import pytest
 import melo_core
 from melo_core import palette
 from melo_core.examples import ADK_CLOSED
+from melo_core.model.result import MapStyle
 from tests.pymol_plugin.support import (
     IN_PYMOL,
     apart,
@@ -54,7 +55,7 @@ def test_a_session_brings_back_the_result_the_highlight_and_the_earlier_colours(
     assert controller().session.highlight.first.tolist() == [4, 5, 6, 7, 8]
     assert (controller().session.shown.coloring.by, controller().session.map_style) == (
         "c",
-        palette.MapStyle(True, 0.2),
+        MapStyle(True, 0.2),
     )
     cmd.melo_highlight("A:20")
     assert with_color(palette.HIGHLIGHTS[0]) == {("open", 20)}

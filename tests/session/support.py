@@ -9,11 +9,14 @@ PLDDT = np.where(np.isin(np.arange(1, 215), range(117, 165)), 40.0, 95.0)  # the
 
 def predicted_file(folder):
     """Open adenylate kinase as a ModelCIF file, whose B-factors say nothing of its pLDDT."""
-    tags = ("model_id", "label_asym_id", "label_seq_id", "metric_id", "metric_value")
+    tags = ("model_id", "label_asym_id", "label_seq_id", "label_comp_id", "metric_id", "metric_value")
+    names = adk().residue_name[adk().name == "CA"]
     lines = [
-        "#\nloop_\n_ma_qa_metric.id\n_ma_qa_metric.type\n1 pLDDT\n#\nloop_",
+        "#\nloop_",
+        *(f"_ma_qa_metric.{tag}" for tag in ("id", "name", "type", "mode")),
+        "1 pLDDT pLDDT local\n#\nloop_",
         *(f"_ma_qa_metric_local.{tag}" for tag in tags),
-        *(f"1 A {number} 1 {value}" for number, value in enumerate(PLDDT, start=1)),
+        *(f"1 A {number} {names[number - 1]} 1 {value}" for number, value in enumerate(PLDDT, start=1)),
     ]
     path = folder / "predicted.cif"
     path.write_text(mmcif_text(adk(), B_iso_or_equiv=1) + "\n".join(lines) + "\n#\n")
