@@ -8,13 +8,19 @@ EVERY_EXTRA := pymol repair cluster md fast dev
 # The web page's tools. Without npm, the tests that need them skip.
 NODE_PACKAGES := $(if $(shell command -v npm),node_modules/.installed)
 
-.PHONY: help demo test quick lint bundle plugin wheels validation benchmarks clean
+# A file's tests stay on one worker, which starts its viewer and builds its fixtures once. Files keep their order, since
+# xdist would leave those with the fewest tests, the long installations, to the end.
+# The arrays are small, so more threads would only wait for each other.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(VENV_PYTHON) -m pytest -q -n logical --maxprocesses=8 --dist=loadfile --no-loadscope-reorder
+
+.PHONY: help demo install test quick lint bundle plugin wheels validation benchmarks clean
 .NOTPARALLEL:
 
 help:
 	@echo "make demo        open PyMOL on the example or, with no display, write it to melo_demo/"
+	@echo "make install     put MELO into .venv, with every extra"
 	@echo "make test        run all the tests"
-	@echo "make quick       run those that take under a minute together"
+	@echo "make quick       run those that are not marked slow"
 	@echo "make lint        run ruff and mypy, and check the web page's script"
 	@echo "make bundle      build the ChimeraX wheel in dist/"
 	@echo "make plugin      build the zip for PyMOL's Plugin Manager in dist/"
@@ -28,19 +34,18 @@ demo:
 	@$(CHECK_LIBRARIES) demo
 	$(VENV_PYTHON) -m melo_pymol.demo
 
-# Doctests run apart: --doctest-modules would import the scripts in tests/ that belong inside a viewer.
-test: $(NODE_PACKAGES)
+install:
 	@$(PREPARE) --extras $(EVERY_EXTRA)
+
+# Doctests run apart: --doctest-modules would import the scripts in tests/ that belong inside a viewer.
+test: install $(NODE_PACKAGES)
 	@$(CHECK_LIBRARIES) test
 	$(VENV_PYTHON) -m pytest -q --doctest-modules melo_core --ignore=melo_core/panel
-	$(VENV_PYTHON) -m pytest -q benchmarks/checks.py
-	$(VENV_PYTHON) -m pytest
+	$(PYTEST) benchmarks/checks.py tests
 
-# The arrays are small, so more threads would only wait for each other.
-quick:
-	@$(PREPARE) --extras $(EVERY_EXTRA)
+quick: install
 	@$(CHECK_LIBRARIES) test
-	OPENBLAS_NUM_THREADS=1 $(VENV_PYTHON) -m pytest -q -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: $(NODE_PACKAGES)
 	@$(PREPARE) --extras dev
@@ -62,14 +67,12 @@ plugin:
 
 wheels:
 	@$(PREPARE) --tools packaging "pip>=25.1"
-	$(VENV_PYTHON) packaging/check_wheels.py $(WHEELS_OPTIONS)
+	$(VENV_PYTHON) packaging/check_wheels.py
 
-validation:
-	@$(PREPARE) --extras $(EVERY_EXTRA)
+validation: install
 	$(VENV_PYTHON) -m benchmarks.validation
 
-benchmarks:
-	@$(PREPARE) --extras $(EVERY_EXTRA)
+benchmarks: install
 	$(VENV_PYTHON) -m benchmarks
 
 clean:

@@ -15,6 +15,7 @@ dependencies:
   - jinja2>=3.1
   - matplotlib-base>=3.7
   - numpy>=1.26
+  - pillow>=9.4
   - qtpy>=2.3.1
   - scipy>=1.11.3
   - tqdm>=4.60

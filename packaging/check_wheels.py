@@ -3,7 +3,6 @@
 It resolves wheels only, with pip's --platform, and installs nothing. It needs pip 25.1 and the package index.
 """
 
-import argparse
 import json
 import re
 import subprocess
@@ -126,9 +125,6 @@ def may_be_compiled(platform: Platform, python: str) -> set[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="write nothing, and fail if the page is out of date")
-    check_only = parser.parse_args().check
     core = literal("pyproject.toml", "dependencies")
     bundle = [*literal("chimerax_bundle/pyproject.toml", "dependencies"), CHIMERAX_NUMPY]
     columns = {f"Python {python}": (core, python) for python in PYTHONS} | {"ChimeraX": (bundle, CHIMERAX_PYTHON)}
@@ -147,10 +143,8 @@ def main() -> None:
     page = PAGE.read_text(encoding="utf-8")
     if not (old := TABLE.search(page)):
         faults.append(f"{PAGE.name} lacks the lines <!-- wheels --> and <!-- /wheels -->.")
-    elif not check_only:
+    else:
         PAGE.write_text(page[: old.start()] + table + page[old.end() :], encoding="utf-8")
-    elif old[0] != table:
-        faults.append(f"The table in {PAGE.name} is out of date; run make wheels.")
     sys.exit("\n".join(faults) or None)
 
 

@@ -1,4 +1,4 @@
-"""Turns the log of a failed pip run into its cause and its cure."""
+"""Turns the log of a failed pip run into its cause and what to do."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ import sysconfig
 
 CONDA = "use conda-forge's binaries: conda env create -f environment.yml"
 TAIL_LINES = 25
-WHEELS_ONLY = ["pymol-open-source", "PyQt5", "gemmi"]  # built from source, these fail late and obscurely
+WHEELS_ONLY = ["pymol-open-source", "PyQt5", "gemmi"]  # built from source, these fail late and obsadvicely
 
 _NO_WHEEL = re.compile(f"No matching distribution found for ({'|'.join(WHEELS_ONLY)})", re.IGNORECASE)
 _NO_HEADERS = re.compile(r"Python\.h\W+(No such file|file not found)")
@@ -33,7 +33,7 @@ def explain(log: str) -> str:
 
 
 def _cannot_compile(lacking: str, packages: str) -> str:
-    cure = f"On Debian or Ubuntu: sudo apt install {packages}"
+    advice = f"On Debian or Ubuntu: sudo apt install {packages}"
     if sys.platform == "darwin":
-        cure = "Run: xcode-select --install"
-    return f"pip needs {lacking} to build FreeSASA or tmtools.\n{cure}\nOr {CONDA}"
+        advice = "Run: xcode-select --install"
+    return f"pip needs {lacking} to build FreeSASA or tmtools.\n{advice}\nOr {CONDA}"

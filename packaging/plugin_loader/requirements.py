@@ -12,7 +12,7 @@ import sysconfig
 from importlib.util import find_spec
 from pathlib import Path
 
-MODULES = {"biopython": "Bio"}
+MODULES = {"biopython": "Bio", "pillow": "PIL"}
 SAME_JOB = {"freesasa": "zsasa", "zsasa": "freesasa"}
 ON_DEMAND = ("tmtools",)  # only an alignment by structure asks for it
 # conda-forge's plain matplotlib would bring a second Qt, and its FreeSASA needs no compiler anywhere.

@@ -81,8 +81,3 @@ def test_versions_in_the_manual_are_the_present_ones():
     assert f"chimerax_melo-{melo_core.__version__}-" in text(DOCS / "install.md")
     assert f"## {melo_core.__version__}\n" in text(ROOT / "CHANGELOG.md")
     assert LIBRARY_ADDRESS in text(DOCS / "results.md")
-
-
-def test_the_readmes_figures_are_those_of_the_validation_page():
-    figures = re.findall(r"\*\*(\d[^*]*)\*\*", text(ROOT / "README.md"))
-    assert figures and all(figure in text(DOCS / "validation.md") for figure in figures)

@@ -15,6 +15,7 @@ LEAKS = (
     *("XDG_CONFIG_HOME", "APPDATA", "PYMOL_PATH"),
     *("MAKEFLAGS", "MAKELEVEL"),
 )
+NO_BYTECODE = ("PYTHONDONTWRITEBYTECODE",)  # pip compiles nothing here, so each start would compile SciPy again
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY")
 
 COMPARE_EXAMPLE = """
@@ -26,7 +27,7 @@ result = cmd.melo(str(ADK_OPEN), str(ADK_CLOSED))
 
 def run(*command, cwd, check=True, **environment):
     """Run with no display. Returns the finished process, with both streams in `stdout`."""
-    inherited = {name: value for name, value in os.environ.items() if name not in LEAKS + DISPLAYS}
+    inherited = {name: value for name, value in os.environ.items() if name not in LEAKS + NO_BYTECODE + DISPLAYS}
     done = subprocess.run(
         [str(word) for word in command],
         cwd=cwd,

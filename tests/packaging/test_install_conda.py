@@ -9,13 +9,23 @@ from tests.packaging.support import COMPARE_EXAMPLE, copy_checkout, headless_pym
 pytestmark = pytest.mark.slow
 
 
+def fixed_releases(file):
+    pins = [line for line in file.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
+    return {
+        "CONDA_PINNED_PACKAGES": "&".join(pins),
+        "MAMBA_PINNED_PACKAGES": ",".join(pins),
+        "PIP_CONSTRAINT": file.as_uri(),
+    }
+
+
 def test_conda_pymol_runs_melo(tmp_path):
     conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
     if not conda:
         pytest.skip("needs micromamba, mamba or conda")
     source, prefix, home = copy_checkout(tmp_path / "source"), tmp_path / "conda", tmp_path / "home"
     create = [conda, "env", "create", "--yes", "--quiet", "--prefix", prefix, "--file", "environment.yml"]
-    run(*create, cwd=source, CC="false", CXX="false", CONDA_REGISTER_ENVS="false", MAMBA_REGISTER_ENVS="false")
+    settings = {"CC": "false", "CXX": "false", "CONDA_REGISTER_ENVS": "false", "MAMBA_REGISTER_ENVS": "false"}
+    run(*create, cwd=source, **settings, **fixed_releases(source / ".ci" / "constraints-conda.txt"))
     shutil.rmtree(source)
 
     # pip could have hidden a gap in the file with a wheel that it had compiled earlier.

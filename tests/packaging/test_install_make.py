@@ -1,5 +1,6 @@
 """`make demo` in a fresh copy, and what it says when the machine lacks something."""
 
+import os
 import shutil
 import sys
 from importlib.util import find_spec
@@ -16,12 +17,12 @@ pytestmark = [
 ]
 
 
-def stub_project(folder, extra=""):
+def small_project(folder, extra=""):
     """The real scripts around a project that installs in seconds."""
     shutil.copytree(ROOT / "packaging", folder / "packaging", dirs_exist_ok=True)
     (folder / "setup.py").write_text("from setuptools import setup\nsetup(packages=[])\n")
     (folder / "pyproject.toml").write_text(
-        f'[project]\nname = "stub"\nversion = "1"\n[project.optional-dependencies]\npymol = [{extra}]\n'
+        f'[project]\nname = "small"\nversion = "1"\n[project.optional-dependencies]\npymol = [{extra}]\n'
     )
 
 
@@ -40,12 +41,12 @@ def test_demo_from_a_fresh_copy_with_no_display(tmp_path):
 
 
 def test_installs_again_only_after_a_change_or_an_interruption(tmp_path):
-    stub_project(tmp_path)
+    small_project(tmp_path)
     (tmp_path / ".venv" / "bin").mkdir(parents=True)  # as a Python without ensurepip leaves it
     assert prepare(tmp_path).returncode == 0
     assert prepare(tmp_path).stdout == ""
 
-    stub_project(tmp_path, '"tqdm"')
+    small_project(tmp_path, '"tqdm"')
     assert prepare(tmp_path).returncode == 0
     (module,) = tmp_path.glob(".venv/lib/*/site-packages/tqdm/std.py")
 
@@ -55,15 +56,15 @@ def test_installs_again_only_after_a_change_or_an_interruption(tmp_path):
     assert module.is_file()
 
 
-def test_failures_of_pip_name_their_cure(tmp_path):
-    for extra, environment, cure in [
-        ('"pymol-open-source>=999"', {}, "environment.yml"),
+def test_failures_of_pip_say_what_to_do(tmp_path):
+    for extra, environment, advice in [
+        ('"pymol-open-source>=999"', {"PIP_CONSTRAINT": os.devnull}, "environment.yml"),
         ('"freesasa"', {"CC": "/absent/gcc", "PIP_NO_CACHE_DIR": 1, "PIP_NO_BINARY": "freesasa"}, "build-essential"),
     ]:
-        stub_project(tmp_path, extra)
+        small_project(tmp_path, extra)
         done = prepare(tmp_path, **environment)
         assert done.returncode == 1
-        assert cure in done.stdout
+        assert advice in done.stdout
         assert len(done.stdout.splitlines()) <= 4
 
 

@@ -1,4 +1,4 @@
-"""The wheel, the sdist and a git address, each installed into a clean environment outside the checkout."""
+"""What pip installs from the sdist's wheel and from a git address, outside the checkout."""
 
 import json
 import shutil
@@ -13,38 +13,42 @@ from tests.packaging.support import copy_checkout, new_environment, run
 pytestmark = pytest.mark.slow
 
 
-def wheel(source, folder):
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", folder, source, cwd=folder)
-    return next(folder.glob("*-py3-none-any.whl"))
-
-
-def sdist(source, folder):
-    run(sys.executable, "-m", "build", "--sdist", "--outdir", folder, source, cwd=folder)
-    return next(folder.glob("*.tar.gz"))
-
-
-def git_address(source, folder):
-    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    for step in (["init"], ["add", "."], ["commit", "--message=Test"]):
-        run(*git, *step, cwd=source, HOME=folder)
-    return f"git+{source.as_uri()}"
-
-
 def files(folder):
     return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file() and path.suffix != ".pyc"}
 
 
-@pytest.mark.parametrize("route", [wheel, sdist, git_address])
-def test_installs_everything_and_runs_the_demo(route, tmp_path):
-    source = copy_checkout(tmp_path / "source")
-    expected_files = {"melo_core": files(source / "melo_core"), "melo_pymol": files(source / "pymol_plugin")}
-    python = new_environment(tmp_path / "environment", route(source, tmp_path))
-    shutil.rmtree(source)
+@pytest.fixture
+def source(tmp_path):
+    return copy_checkout(tmp_path / "source")
 
-    site = next((tmp_path / "environment").glob("lib/python*/site-packages"))
-    assert {package: files(site / package) for package in expected_files} == expected_files
+
+@pytest.fixture
+def packages(source):
+    return {"melo_core": files(source / "melo_core"), "melo_pymol": files(source / "pymol_plugin")}
+
+
+def assert_installed(packages, site):
+    assert {package: files(site / package) for package in packages} == packages
     record = next(site.glob("melo_structure-*.dist-info"))
     assert (record / "top_level.txt").read_text().split() == ["melo_core", "melo_pymol"]
+
+
+def test_a_git_address_installs_everything(source, packages, tmp_path):
+    site = tmp_path / "site"
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    for step in (["init"], ["add", "."], ["commit", "--message=Test"]):
+        run(*git, *step, cwd=source, HOME=tmp_path)
+    install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site]
+    run(*install, f"git+{source.as_uri()}", cwd=tmp_path)
+    assert_installed(packages, site)
+
+
+def test_the_wheel_from_the_sdist_installs_everything_and_runs_the_demo(source, packages, tmp_path):
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, source, cwd=tmp_path)  # the sdist, and from it the wheel
+    shutil.rmtree(source)
+    python = new_environment(tmp_path / "environment", next(tmp_path.glob("*-py3-none-any.whl")))
+    site = next((tmp_path / "environment").glob("lib/python*/site-packages"))
+    assert_installed(packages, site)
 
     output = run(python.with_name("melo"), "demo", "--json", "--out", "saved", cwd=tmp_path, HOME=tmp_path).stdout
     printed, _ = json.JSONDecoder().raw_decode(output, output.index("{"))

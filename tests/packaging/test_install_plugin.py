@@ -66,7 +66,7 @@ def lacking(archive, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def cured(lacking):
+def complete(lacking):
     """The same PyMOL, after the command that it printed."""
     command = lacking.output.strip().splitlines()[-1].partition("restart PyMOL: ")[2]
     run("sh", "-c", command + " --no-compile", cwd=lacking.home)
@@ -95,34 +95,34 @@ def test_installer_accepts_the_zip(lacking):
 def test_missing_dependencies_give_one_line_with_the_command(lacking):
     answer = lacking.output.partition("melo a, b, color=c\n")[2].strip()
     assert len(answer.splitlines()) == 1
-    assert "MELO needs biopython, freesasa, gemmi, jinja2, matplotlib, scipy." in answer
+    assert "MELO needs biopython, freesasa, gemmi, jinja2, matplotlib, pillow, scipy." in answer
     assert f"'{lacking.python}' -m pip install 'biopython>=" in answer
     assert "Traceback" not in lacking.output
 
 
-def test_fresh_pymol_starts_light_and_runs_melo(cured, tmp_path_factory):
-    with started(cured.python, cured.home, tmp_path_factory) as viewer:
+def test_fresh_pymol_starts_light_and_runs_melo(complete, tmp_path_factory):
+    with started(complete.python, complete.home, tmp_path_factory) as viewer:
         assert viewer("'melo' in cmd.keyword")
         assert viewer("[name for name in ('scipy', 'matplotlib', 'Bio', 'gemmi') if name in sys.modules]") == []
         assert viewer(MENU_ENTRIES) == 1
         assert viewer(COMPARE_EXAMPLE + "result.quadrant") == "Q2"
-        assert viewer("sys.modules['melo_core'].__file__").startswith(str(cured.home / ".pymol"))
+        assert viewer("sys.modules['melo_core'].__file__").startswith(str(complete.home / ".pymol"))
         viewer("from qtpy.QtWidgets import QDockWidget")
         viewer.wait_for("any(d.isVisible() and 'MELO' in d.windowTitle() for d in window.findChildren(QDockWidget))")
-        viewer(f"cmd.melo_save({str(cured.home / 'saved')!r}) and None")
-        assert "turns" in (cured.home / "saved" / "report.html").read_text(encoding="utf-8")
+        viewer(f"cmd.melo_save({str(complete.home / 'saved')!r}) and None")
+        assert "turns" in (complete.home / "saved" / "report.html").read_text(encoding="utf-8")
         assert "Traceback" not in viewer.output
 
 
-def test_reinstalling_keeps_one_menu_entry(cured, archive, tmp_path_factory):
-    with started(cured.python, cured.home, tmp_path_factory) as viewer:
+def test_reinstalling_keeps_one_menu_entry(complete, archive, tmp_path_factory):
+    with started(complete.python, complete.home, tmp_path_factory) as viewer:
         dialogs = viewer(INSTALL.format(archive=str(archive)))
         assert dialogs == ["Plugin already installed. Reinstall?", 'Plugin "melo" has been installed.']
         assert viewer(MENU_ENTRIES) == 1
 
 
-def test_an_installed_melo_is_used_instead_and_registered_once(cured, tmp_path):
-    shutil.copy(cured.home / ".pymolpluginsrc.py", tmp_path)
+def test_an_installed_melo_is_used_instead_and_registered_once(complete, tmp_path):
+    shutil.copy(complete.home / ".pymolpluginsrc.py", tmp_path)
     (tmp_path / ".pymolrc.py").write_text("import melo_pymol\n")
     (tmp_path / "ask.py").write_text(
         "import sys, pymol\n"

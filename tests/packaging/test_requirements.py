@@ -4,6 +4,7 @@ import shlex
 import sys
 from importlib import import_module, util
 from types import SimpleNamespace
+from zipfile import ZipFile
 
 import pytest
 
@@ -99,8 +100,20 @@ def test_each_platform_gets_one_library_for_areas_and_the_loader_agrees_with_pip
             assert sorted(map(loader.name_of, loader.applying(dependencies, platform.markers(python)))) == sorted(names)
 
 
+def publish(folder, name, version, platform):
+    with ZipFile(folder / f"{name}-{version}-py3-none-{platform}.whl", "w") as wheel:
+        record = f"{name}-{version}.dist-info"
+        wheel.writestr(f"{record}/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n")
+        wheel.writestr(f"{record}/WHEEL", "Wheel-Version: 1.0\n")
+
+
 @pytest.mark.slow
-def test_the_check_of_wheels_sees_a_missing_wheel_and_a_newest_release_without_one(wheels):
-    intel_mac = wheels.PLATFORMS["macOS, Intel"]
-    assert wheels.compiled(["biopython", "freesasa"], intel_mac, "3.11") == ["biopython", "freesasa"]
-    assert wheels.compiled(["biopython<1.87", "freesasa; sys_platform == 'linux'"], intel_mac, "3.11") == []
+def test_the_check_of_wheels_sees_a_missing_wheel_and_a_newest_release_without_one(wheels, tmp_path, monkeypatch):
+    for name in ("kept", "dropped"):
+        publish(tmp_path, name, "1", "macosx_13_0_x86_64")
+    for name in ("kept-2", "dropped-2", "never-1"):
+        (tmp_path / f"{name}.tar.gz").touch()
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", tmp_path.as_uri())
+    requirements = ["kept<2", "dropped", "never", "elsewhere; sys_platform == 'linux'"]
+    assert wheels.compiled(requirements, wheels.PLATFORMS["macOS, Intel"], "3.11") == ["dropped", "never"]
