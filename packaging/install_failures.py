@@ -6,7 +6,7 @@ import sysconfig
 
 CONDA = "use conda-forge's binaries: conda env create -f environment.yml"
 TAIL_LINES = 25
-WHEELS_ONLY = ["pymol-open-source", "PyQt5", "gemmi"]  # built from source, these fail late and obsadvicely
+WHEELS_ONLY = ["pymol-open-source", "PyQt5", "gemmi"]  # built from source, these fail late and obscurely
 
 _NO_WHEEL = re.compile(f"No matching distribution found for ({'|'.join(WHEELS_ONLY)})", re.IGNORECASE)
 _NO_HEADERS = re.compile(r"Python\.h\W+(No such file|file not found)")

@@ -69,11 +69,12 @@ class Storage:
                 own = record if version == FORMAT else _upgraded(record)
                 scenery, objects = part(own, "scenery", _SCENERY), part(own, "objects", many(_OBJECT))
                 has_panel, unopened = part(own, "panel", FLAG), part(own, "unopened", many(_AS_IT_IS))
+                opened = None
                 if version == 1:
                     layers = {each["handle"]: _format1_layers(each["layers"]) for each in record["viewer"]["objects"]}
                     opened = storage.read_format1(viewer, record["result"], layers)
-                else:
-                    opened = storage.read(viewer, record["result"]) if part(record, "result") is not None else None
+                elif part(record, "result") is not None:
+                    opened = storage.read(viewer, record["result"])
         except MeloError:
             self._keep(record)
             raise

@@ -17,12 +17,13 @@ from ..model.comparison import ChainScores, Comparison, Structures
 from ..model.tracks import PAIR_TRACKS
 from ..pairing import Context, Match, choose_context
 from ..segments import Segment, find_segments
-from ..structure.overlap import overlapping_chains, set_apart
+from ..structure.overlap import overlapping_chains
+from .scoring import PairScores, dssp_inputs, vss_of
 
 WINDOW = 9  # residues; long enough to have a shape, too short to hold a hinge's two sides
 
 
-class Measurements(Comparison):
+class Measurements(PairScores, Comparison):
     """Computes the numbers that `Comparison` describes. `analysis.comparison` adds what they mean."""
 
     def __init__(self, structures: Structures, options: Options, still: Ints | None = None) -> None:
@@ -100,37 +101,13 @@ class Measurements(Comparison):
 
     # MELO
 
-    @lazy
-    def melo(self) -> float:
-        return max(self.sps, self.vss or 0.0)
-
-    @lazy
-    def quadrant(self) -> str | None:
-        return None if self.vss is None else scores.quadrant(self.vss, self.sps)
-
-    @lazy
-    def sps(self) -> float:
-        return scores.rescale_score(self.residue_sps.mean())
-
-    @lazy
-    def vss(self) -> float | None:
-        return _vss(self.vss_term)
-
-    @lazy
-    def vss_unwrapped(self) -> float | None:
-        return _vss(self._local.unwrapped_term)
-
-    @lazy
-    def residue_sps(self) -> Floats:
-        return scores.residue_sps(self.ca_a, self.ca_b)
-
     @property
     def c(self) -> Floats:
-        return self._local.c
+        return self.local.c
 
     @property
     def vss_term(self) -> Floats:
-        return self._local.vss_term
+        return self.local.vss_term
 
     @lazy
     def context(self) -> str:
@@ -144,14 +121,8 @@ class Measurements(Comparison):
     @lazy
     def dssp_tables(self) -> tuple[DsspTable, DsspTable]:
         """The DSSP values of the two structures."""
-        context, pairing = self.surroundings, self.pairing
-        # Whole chains get areas, so that a structure is described once, whatever it is paired with.
-        in_a, in_b = (
-            np.concatenate([chain.residues for chain in side]) for side in (pairing.chains_a, pairing.chains_b)
-        )
-        only_a, only_b = context.left_out
-        a, b = set_apart(self.a), set_apart(self.b)
-        return describe(a, context.a, in_a, only_a), describe(b, context.b, in_b, only_b)
+        a, b = dssp_inputs(self.a, self.b, self.pairing, self.surroundings)
+        return describe(*a), describe(*b)
 
     @lazy
     def secondary(self) -> tuple[Strings, Strings]:
@@ -166,7 +137,7 @@ class Measurements(Comparison):
         return self.secondary[1][self.pairing.index_b]
 
     @lazy
-    def _local(self) -> scores.LocalChange:
+    def local(self) -> scores.LocalChange:  # type: ignore[override]
         return scores.local_change(*self.dssp_tables, self.pairing.index_a, self.pairing.index_b)
 
     # What moved
@@ -197,10 +168,6 @@ class Measurements(Comparison):
     # Other measures
 
     @lazy
-    def rmsd(self) -> float:
-        return geometry.rmsd(self.ca_a, self.ca_b)
-
-    @lazy
     def tm_score(self) -> float:
         return scores.tm_score(self.ca_a, self.ca_b, sum(map(len, self.pairing.chains_b)))
 
@@ -225,7 +192,7 @@ class Measurements(Comparison):
         return tuple(map(self._chain_scores, self.pairing.matches, runs(self.pairing.chain)))
 
     def _chain_scores(self, match: Match, pairs: range) -> ChainScores:
-        vss, sps = _vss(self.vss_term[pairs]), self.sps
+        vss, sps = vss_of(self.vss_term[pairs]), self.sps
         if len(self.pairing.matches) > 1:
             sps = scores.rescale_score(scores.residue_sps(match.ca_a, match.ca_b).mean())
         return ChainScores(
@@ -279,11 +246,6 @@ def typical(values: Floats) -> float:
     """The median of the known values; 0 if there is none."""
     known = values[~np.isnan(values)]
     return float(np.median(known)) if len(known) else 0.0
-
-
-def _vss(terms: Floats) -> float | None:
-    known = terms[~np.isnan(terms)]
-    return scores.rescale_score(known.mean()) if len(known) else None
 
 
 def _mammoth(match: Match) -> MammothResult | None:

@@ -13,7 +13,7 @@ from ..model import ranking as ranking_model
 from ..model.document import Methods, Report
 from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report.methods import ranking_methods
-from ..report.series import ranking_report, ranking_tables
+from ..report.ranking import ranking_report, ranking_tables
 from ..store import ranking as ranking_store
 from ..structure import Protein
 from ..structure.members import Candidate

@@ -77,9 +77,6 @@ class Inputs:
         return Input(name, chains, Source(path, source.model), self._digests[path])
 
 
-Sides = Inputs  # the name under which cli/matrix.py imports it
-
-
 class Reader:
     """Reads sources, and opens a file once for all the models that are asked for in a row."""
 

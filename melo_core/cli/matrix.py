@@ -38,16 +38,16 @@ def register(commands: Commands) -> None:
 
 def _run(arguments: Namespace) -> int:
     from ..analysis.matrix import arrange, find_clusters
-    from ..batch.sources import Reader, Sides
+    from ..batch.sources import Inputs, Reader
     from ..batch.table import sole_writer
     from ..plots.matrix import FIGURES
     from ..store.matrix import all_pairs, read_scores
 
-    folder, table, reader, sides = arguments.out, arguments.out / PAIRS, Reader(), Sides()
+    folder, table, reader, structures = arguments.out, arguments.out / PAIRS, Reader(), Inputs()
     sources = _sources(arguments.files, arguments.clusters, reader)
     inputs = {source.path for source in sources.values()}
     _check_folder(folder, arguments, inputs)
-    pairs = all_pairs([sides.of(name, source) for name, source in sources.items()])
+    pairs = all_pairs([structures.of(name, source) for name, source in sources.items()])
     folder.mkdir(parents=True, exist_ok=True)
     with sole_writer(folder / CLUSTERS):
         tally = score(pairs, table, arguments)

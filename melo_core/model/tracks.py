@@ -5,9 +5,10 @@ Colourings, table columns, saved B-factors, the web page and ChimeraX's attribut
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..base.arrays import Floats
+if TYPE_CHECKING:  # the build of the ChimeraX wheel reads this file without numpy
+    from ..base.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Track:
     name: str
     title: str
     help: str
-    values: Callable[[Any], Floats]  # from the analysis; a stored result reads them back
+    values: Callable[[Any], "Floats"]  # from the analysis; a stored result reads them back
     scale: Scale | None = None  # without one it is a column of the tables, and no colouring
     unit: str = ""
     heading: str = ""  # for a column that has another name than the colouring

@@ -1,6 +1,6 @@
 """The figures of a series: principal components, time course, variability, and VSS against SPS."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -260,11 +260,3 @@ def variability_figure(series: Series) -> Figure:
     rows[-1].xaxis.set_major_locator(MaxNLocator(8, integer=True))
     rows[-1].xaxis.set_major_formatter(FuncFormatter(lambda at, _: labels[int(at)] if 0 <= at < len(labels) else ""))
     return figure
-
-
-def series_figures(series: Series) -> dict[str, Figure]:
-    """By the stem of its file, each figure that this series has the values for."""
-    makers: dict[str, Callable[[Series], Figure]] = {"states": series_figure}
-    if np.isfinite(series.rmsf).any():
-        makers["states_variability"] = variability_figure
-    return {stem: make(series) for stem, make in makers.items()}

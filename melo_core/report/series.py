@@ -117,10 +117,14 @@ def series_tables(series: Series) -> dict[str, Rows]:
 
 
 def _residue_rows(series: Series) -> Rows:
+    """The released columns come first, in their order."""
     columns = {track.column: nullable(series.tracks[track.column]) for track in SERIES_TRACKS}
+    released = dict.fromkeys(["residue", "rmsf", "resolved", "mean_sps", "mean_c", "core", "format"])
     core = set(series.core.tolist())
     return [
-        {"residue": label, **{name: values[index] for name, values in columns.items()}, "core": int(index in core)}
+        released
+        | {"residue": label, "core": int(index in core)}
+        | {name: values[index] for name, values in columns.items()}
         for index, label in enumerate(series.labels)
     ]
 

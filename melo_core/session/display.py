@@ -115,6 +115,7 @@ class Display:
 
     def frame_result(self, named: NamedResult) -> None:
         """Look along the main hinge at the compared chains; at a ranking, from where the camera is."""
+        rotation: Floats | None
         if named.comparison:
             moved = placement(self._objects, named, 1)
             points = self._pair_points(named, named.comparison)

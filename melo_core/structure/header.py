@@ -32,7 +32,7 @@ class Bond(NamedTuple):
 class Header:
     """Empty for a structure that comes from a viewer."""
 
-    file: Path | None = field(default=None, metadata={"stored": False})  # absolute; no output may replace it
+    file: Path | None = None  # absolute; no output may replace it
     # Only a saved copy needs the bonds, and parsing them would add a sixth to the time of reading. It must pickle.
     parse_bonds: Callable[[], tuple[Bond, ...]] = field(default=tuple, repr=False)
     # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.

@@ -88,7 +88,7 @@ class Protein:
     notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
     header: Header = field(default_factory=Header)
     # DSSP values by context, so that a structure compared many times is described once.
-    memo: dict[Any, Any] = field(default_factory=dict, metadata={"stored": False})
+    memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def from_atoms(cls, atoms: AtomTable, name: str, *, cell: Cell | None = None) -> Protein:

@@ -12,7 +12,6 @@ from melo_core import MeloError, compare, compare_states, load
 from melo_core.api import rank
 from melo_core.base.geometry import distances, superpose
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
-from melo_core.plots.series import series_figures
 from melo_core.report import as_text
 from melo_core.report.series import series_report, series_tables
 from melo_core.structure.trajectory import Trajectory
@@ -144,7 +143,7 @@ def test_a_series_of_format_1_loads_as_it_is(tmp_path):
     assert (series.frames[0].sps, series.frames[0].cluster, series.superposition(0)) == (0.7, None, None)
     np.testing.assert_array_equal(series.mean_sps, [0.1, np.nan])
     assert "7.10" in as_text(series_report(series))
-    assert list(series_tables(series)) == list(series_figures(series)) == ["states"]
+    assert list(series_tables(series)) == list(series.figures()) == ["states"]
 
 
 def test_a_ranking_saves_and_loads_whole(tmp_path):

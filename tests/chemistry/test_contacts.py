@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core import records
-from melo_core.chemistry import Contact
 from tests.models import adk, clean, compared, edited, moved, only
 from tests.reference import protein, shared, table
 
@@ -79,7 +77,6 @@ def test_dashes_join_shown_atoms_at_the_stated_distances():
             assert [f"A:{atoms.number[end]}" for end in (one, other)] == list(row.residues)
             assert length == stated == pytest.approx(np.linalg.norm(atoms.xyz[one] - atoms.xyz[other]), abs=0.006)
         assert abs(row.distance_a - row.distance_b) >= 1.5
-    assert records.from_record(tuple[Contact, ...], records.to_record(result.contacts)) == result.contacts
 
 
 def test_a_backbone_has_only_hydrogen_bonds_and_a_trace_has_none():

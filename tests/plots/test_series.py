@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from melo_core.plots.series import SeriesPlot, series_figures
+from melo_core.plots.series import SeriesPlot
 from melo_core.plots.style import OwnFigure
 from tests.analysis.test_states import mixed
 
@@ -24,7 +24,7 @@ def test_nothing_is_clipped_and_names_stay_text(is_trajectory):
     series = replace(renamed(mixed(), "$^$" + "_LONG" * 12), is_trajectory=is_trajectory)
     small = OwnFigure(figsize=(3.2, 3))
     SeriesPlot(small, series)
-    for figure in (small, *series_figures(series).values()):
+    for figure in (small, *series.plot().values()):
         FigureCanvasAgg(figure).draw()
         drawn = figure.get_tightbbox()
         assert min(drawn.min) >= 0

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import melo_core
-from melo_core import Protein
+from melo_core import Protein, compare_states
 from melo_core.base.geometry import rmsd
-from melo_core.results.states import compare_states
 from melo_core.structure import Cell
 from melo_core.structure.trajectory import Trajectory
 from tests.models import adk, built, centred, compared, edited, moved, only, refusal, renumbered, without
