@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from ..arrays import Bools, Ints
+from ..structure import Chain
+
+TIE = 0.95  # of the best score; geometry chooses among such alignments
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,3 +33,6 @@ class Alignment:
     def only(self, is_kept: Bools) -> Alignment:
         """The pairs that passed a check, and so are no longer doubtful."""
         return replace(self, rows_a=self.rows_a[is_kept], rows_b=self.rows_b[is_kept], doubtful=())
+
+
+Aligner = Callable[[Chain, Chain], list[Alignment]]  # the best alignment first, then those that tie with it

@@ -12,12 +12,13 @@ import numpy as np
 from ..arrays import Ints
 from ..structure import Chain, Protein
 from .copies import chain_contacts, label_order, sharing_chains
-from .evidence import LONGEST_LOOP, UNKNOWN, codes
+from .letters import LONGEST_LOOP, UNKNOWN, codes, known_letters
 from .matches import Match, Pairing
-from .sequences import known_letters
+from .methods import by_trusted_sequence
 from .stretches import Matcher
 
-CUT_OUT = 0.15  # of the compared chains; missing loops and frayed ends seldom make up more
+MUCH = 0.15  # of the compared chains; missing loops and frayed ends seldom make up more
+AGREEING = 0.9  # of the selected pairs, for the whole chains to pair as the selections do
 MOST_CHAINS = 24  # of a larger object, only the chains that touch the compared ones are context
 
 
@@ -36,7 +37,7 @@ class Context:
 def choose_context(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
     """Apply the option `context`. Auto leaves out what only one structure holds: chains, domains, or most of it.
 
-    In a cut-out, and in stretches without a sequence, that goes for atoms too.
+    Where both are cut down so, and in stretches without a sequence, that goes for atoms too.
     """
     found = _residues(a, b, pairing, context)
     is_partial = context == "auto" and (found.is_cut_out or _has_unknown(pairing.matches))
@@ -52,20 +53,23 @@ def _with_shared_atoms(a: Protein, b: Protein, pairing: Pairing, context: Contex
     is_whole = a.has_backbone[index_a] & b.has_backbone[index_b]
     if not is_whole.any():  # there is no VSS, and each side keeps its own secondary structure
         return context
-    letters_a, letters_b = (
-        codes("".join(known_letters(chain.sequence) for chain in side.chains))[index]
-        for side, index in ((a, index_a), (b, index_b))
-    )
-    is_alike = (letters_a == ord(UNKNOWN)) | (letters_b == ord(UNKNOWN)) | (letters_a == letters_b) & context.is_cut_out
-    atoms_a, atoms_b = _atoms_by_name(a, index_a[is_alike]), _atoms_by_name(b, index_b[is_alike])
-    only_a, only_b = (
-        tuple(row for key, row in own.items() if key not in other)
-        for own, other in ((atoms_a, atoms_b), (atoms_b, atoms_a))
-    )
+    letters_a, letters_b = _letters(a)[index_a], _letters(b)[index_b]
+    is_trimmed = (letters_a == ord(UNKNOWN)) | (letters_b == ord(UNKNOWN))
+    if context.is_cut_out:
+        is_trimmed |= letters_a == letters_b
+    atoms_a, atoms_b = _atoms_by_name(a, index_a[is_trimmed]), _atoms_by_name(b, index_b[is_trimmed])
+    only_a = tuple(row for key, row in atoms_a.items() if key not in atoms_b)
+    only_b = tuple(row for key, row in atoms_b.items() if key not in atoms_a)
+    is_dropped = is_trimmed & ~is_whole
     in_a, in_b = (
-        own[~np.isin(own, index[is_alike & ~is_whole])] for own, index in ((context.a, index_a), (context.b, index_b))
+        context.a[~np.isin(context.a, index_a[is_dropped])],
+        context.b[~np.isin(context.b, index_b[is_dropped])],
     )
     return replace(context, a=in_a, b=in_b, left_out=(only_a, only_b))
+
+
+def _letters(protein: Protein) -> Ints:
+    return codes("".join(known_letters(chain.sequence) for chain in protein.chains))
 
 
 def _atoms_by_name(protein: Protein, residues: Ints) -> dict[tuple[int, str], int]:
@@ -80,21 +84,41 @@ def _atoms_by_name(protein: Protein, residues: Ints) -> dict[tuple[int, str], in
 def _residues(a: Protein, b: Protein, pairing: Pairing, context: str) -> Context:
     if len(pairing.matches) == 1 and len(pairing.index_a) == len(a) == len(b):
         return Context("selection" if context == "selection" else "object", pairing.index_a, pairing.index_b)
-    groups = [_on_whole_chains(a, b, group) for group in sharing_chains(pairing.matches)]
-    matches = [match for group, _ in groups for match in group]
-    if context == "auto" and _is_cut_out([match for group, is_absent in groups if is_absent for match in group]):
+    matches, with_absences = [], []
+    for group in sharing_chains(pairing.matches):
+        on_whole_chains, is_rest_absent = _on_whole_chains(a, b, group)
+        matches += on_whole_chains
+        if is_rest_absent:
+            with_absences += on_whole_chains
+    if context == "auto" and _lacks_much(with_absences):
         shared = Pairing(tuple(_in_order(matches)))
         return Context("selection", shared.index_a, shared.index_b, is_cut_out=True)
-    if context != "selection":
-        others_a, others_b = _others(a, pairing.chains_a, context), _others(b, pairing.chains_b, context)
-        if context == "object" or (len(a.chains) == len(b.chains) and len(others_a) == len(others_b)):
-            partners = Matcher(a, b, others_a, others_b).pair_beside(matches) if others_a and others_b else []
-            rest_a, rest_b = _without(others_a, [m.a for m in partners]), _without(others_b, [m.b for m in partners])
-            if context == "object" or not (rest_a or rest_b or _is_cut_out(partners)):
-                ordered = _in_order(matches + partners)
-                return Context("object", _among([m.a for m in ordered], rest_a), _among([m.b for m in ordered], rest_b))
+    if context != "selection" and (found := _with_other_chains(a, b, pairing, matches, context)):
+        return found
+    return _context("selection", matches, [], [])
+
+
+def _with_other_chains(a: Protein, b: Protein, pairing: Pairing, matches: list[Match], context: str) -> Context | None:
+    """The context "object". Auto takes it only where both structures hold the same other chains."""
+    others_a, others_b = _others(a, pairing.chains_a, context), _others(b, pairing.chains_b, context)
+    if context == "auto" and (len(a.chains) != len(b.chains) or len(others_a) != len(others_b)):
+        return None
+    partners = []
+    if others_a and others_b:
+        matcher = Matcher(a, b, others_a, others_b, {})
+        matcher.found += matches
+        matcher.pair_stretches(by_trusted_sequence)
+        partners = matcher.matches()
+    rest_a = _without(others_a, [match.a for match in partners])
+    rest_b = _without(others_b, [match.b for match in partners])
+    if context == "auto" and (rest_a or rest_b or _lacks_much(partners)):
+        return None
+    return _context("object", matches + partners, rest_a, rest_b)
+
+
+def _context(name: str, matches: list[Match], rest_a: list[Chain], rest_b: list[Chain]) -> Context:
     ordered = _in_order(matches)
-    return Context("selection", _among([m.a for m in ordered], []), _among([m.b for m in ordered], []))
+    return Context(name, _among([match.a for match in ordered], rest_a), _among([match.b for match in ordered], rest_b))
 
 
 def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list[Match], bool]:
@@ -110,22 +134,25 @@ def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list
     if all(is_whole):
         is_distant = any(match.method == "structure" and not _has_unknown([match]) for match in matches)
         return matches, not is_distant  # distant folds always lack much
-    matcher, index_a, index_b = Matcher(a, b, whole_a, whole_b), selected.index_a, selected.index_b
-    matcher.pair_beside([])
-    in_b, in_a = matcher.a.partner, matcher.b.partner
-    agrees = np.mean(in_b[index_a] == index_b) >= 0.9
-    in_b[np.isin(in_b, index_b) | ~agrees] = in_a[np.isin(in_a, index_a) | ~agrees] = -1
-    in_b[index_a], in_a[index_b] = index_b, index_a
+    matcher, index_a, index_b = Matcher(a, b, whole_a, whole_b, {}), selected.index_a, selected.index_b
+    matcher.pair_stretches(by_trusted_sequence)
+    partner = matcher.a.partner.copy()
+    agrees = np.mean(partner[index_a] == index_b) >= AGREEING
+    if not agrees:
+        partner[:] = -1
+    partner[np.isin(partner, index_b)] = -1
+    partner[index_a] = index_b
+    matcher.a.replace_pairs(matcher.b, partner)
     return matcher.matches(), bool(agrees or any(is_whole))
 
 
-def _is_cut_out(matches: Sequence[Match]) -> bool:
+def _lacks_much(matches: Sequence[Match]) -> bool:
     """Whether one structure lacks a domain or a good share of the other, or is a partial model with UNK in it."""
-    share = 0 if _has_unknown(matches) else CUT_OUT
-    for side in ([(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]):
-        lacking = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in side if len(rows) < len(part)]
-        missing = np.concatenate([[0], *lacking])
-        if missing.max() > LONGEST_LOOP or missing.sum() > share * sum(len(part) for part, _ in side):
+    share = 0 if _has_unknown(matches) else MUCH
+    for parts in ([(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]):
+        gaps = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in parts if len(rows) < len(part)]
+        missing = np.concatenate([[0], *gaps])
+        if missing.max() > LONGEST_LOOP or missing.sum() > share * sum(len(part) for part, _ in parts):
             return True
     return False
 
@@ -144,9 +171,9 @@ def _without(chains: Sequence[Chain], used: Sequence[Chain]) -> list[Chain]:
 
 
 def _in_order(matches: list[Match]) -> list[Match]:
-    """By the labels of the structure that has fewer chains, whose chains then stay in one piece."""
-    has_pieces = len({match.a.index for match in matches}) > len({match.b.index for match in matches})
-    return sorted(matches, key=lambda match: label_order(match.b if has_pieces else match.a))
+    """By the labels of the structure that has fewer chains, whose chains then stay whole."""
+    a_has_more = len({match.a.index for match in matches}) > len({match.b.index for match in matches})
+    return sorted(matches, key=lambda match: label_order(match.b if a_has_more else match.a))
 
 
 def _among(ordered: list[Chain], rest: list[Chain]) -> Ints:

@@ -13,8 +13,9 @@ from ..geometry import distances, rmsd
 from ..structure import Chain, Protein
 from ..structure.models import CONTACT_DISTANCE
 from ..structure.names import words
+from .letters import as_text, lacks_sequence
 from .matches import Match
-from .sequences import TIE, align_copies, lacks_sequence, spaced
+from .sequences import align_copies
 
 MIN_SHARED_CONTACTS = 10
 MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
@@ -23,7 +24,8 @@ MIN_SHARED_FRACTION = 1 / 3  # of the smaller of the two sets of contacts
 LARGE_INTERFACE = 150
 CONTACTS_PER_RESIDUE = 2  # make a large interface for a chain too short to reach that number
 DISTINCT_WORDS = 0.8  # per residue; a single protein repeats next to no four-letter word
-SHARED_WORDS = 0.8  # of the shorter chain's, for two chains of one kind; about 95% identity
+KIND_IDENTITY = 0.95  # of two chains of one kind
+SHARED_WORDS = 0.8  # of the shorter chain's words, which that identity leaves
 
 
 def label_order(chain: Chain) -> tuple[int, str, int]:
@@ -38,14 +40,12 @@ def sort_into_kinds(chains: Sequence[Chain], least_share: float = 0.0) -> list[l
     """
     kinds: list[tuple[set[str], list[Chain]]] = []
     for chain in sorted(chains, key=lambda chain: (-len(chain), label_order(chain))):
-        own = {spaced(chain)} if lacks_sequence(chain) else words(chain.sequence)
-        like = (
-            members
-            for known, members in kinds
-            if len(chain) >= least_share * len(members[0]) and _is_like(chain, members[0], len(own & known) / len(own))
-        )
-        if members := next(like, None):
-            members.append(chain)
+        own = {as_text(chain)} if lacks_sequence(chain) else words(chain.sequence)
+        for known, members in kinds:
+            longest = members[0]
+            if len(chain) >= least_share * len(longest) and _is_like(chain, longest, len(own & known) / len(own)):
+                members.append(chain)
+                break
         else:
             kinds.append((own, [chain]))
     return [members for _, members in kinds]
@@ -53,9 +53,11 @@ def sort_into_kinds(chains: Sequence[Chain], least_share: float = 0.0) -> list[l
 
 def _is_like(chain: Chain, longer: Chain, shared_words: float) -> bool:
     """Copies that resolve different parts share fewer words, but agree wherever they overlap."""
-    if shared_words >= SHARED_WORDS or shared_words < SHARED_WORDS / 2:
-        return shared_words >= SHARED_WORDS
-    return any(found.identity >= TIE for found in align_copies(chain, longer))
+    if shared_words >= SHARED_WORDS:
+        return True
+    if shared_words < SHARED_WORDS / 2:
+        return False
+    return any(found.identity >= KIND_IDENTITY for found in align_copies(chain, longer))
 
 
 def kind_numbers(chains: Sequence[Chain]) -> dict[int, int]:
@@ -99,7 +101,7 @@ def merged_chains(protein: Protein, chains: Sequence[Chain]) -> list[Chain]:
 
 def sharing_chains(matches: Sequence[Match]) -> list[list[Match]]:
     """The matches in groups that a common chain holds together."""
-    in_a, in_b = (np.array([getattr(match, side).index for match in matches]) for side in "ab")
+    in_a, in_b = np.array([match.a.index for match in matches]), np.array([match.b.index for match in matches])
     if len(set(in_a.tolist())) == len(set(in_b.tolist())) == len(matches):
         return [[match] for match in matches]
     return [[matches[k] for k in group] for group in components((in_a[:, None] == in_a) | (in_b[:, None] == in_b))]
@@ -118,48 +120,45 @@ def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_t
     where `b` `holds_together`, by any in `b`. Different proteins always stay together, since a changed docking is a
     finding, and so do the chains of an assembly.
     """
-    nodes = sharing_chains(matches)
-    if len(nodes) == 1 or a.is_assembly or b.is_assembly:
+    subunits = sharing_chains(matches)
+    if len(subunits) == 1 or a.is_assembly or b.is_assembly:
         return [list(matches)]
     kind_a, kind_b = kind_numbers(a.selected_chains), kind_numbers(b.selected_chains)
-    kinds = [frozenset((kind_a[match.a.index], kind_b[match.b.index]) for match in node) for node in nodes]
+    kinds = [frozenset((kind_a[match.a.index], kind_b[match.b.index]) for match in subunit) for subunit in subunits]
     if sum(map(len, kinds)) == len(frozenset().union(*kinds)):
         return [list(matches)]
-    in_a, in_b, shared = contacts_between(nodes)
-    sizes = np.array([sum(map(len, node)) for node in nodes])
+    in_a, in_b, shared = contacts_between(subunits)
+    sizes = np.array([sum(map(len, subunit)) for subunit in subunits])
     is_joined = is_shared_interface(in_a, in_b, shared)
     is_joined |= is_large(np.maximum(in_a, in_b), np.minimum.outer(sizes, sizes))
-    is_joined |= holds_together & (in_b >= MIN_SHARED_CONTACTS)
+    if holds_together:
+        is_joined |= in_b >= MIN_SHARED_CONTACTS
     groups = components(is_joined)
     if len(groups) > 1 and len(set(kinds)) > 1:
-        centres = np.array([node[0].ca_a.mean(axis=0) for node in nodes])
+        centres = np.array([subunit[0].ca_a.mean(axis=0) for subunit in subunits])
         # Contacts decide which copy a partner belongs to; distance does where there are none.
         affinity = 10 * shared + in_a + in_b + 1 / (1 + cdist(centres, centres))
-        groups = _with_partners(groups, kinds, affinity, np.minimum(in_a, in_b) >= MIN_SHARED_CONTACTS)
-    if 1 < len(groups) < len(nodes):  # the halves of a tetramer may be bound by the sum of small interfaces
-        member = np.array([np.isin(np.arange(len(nodes)), group) for group in groups], dtype=float)
+        groups = _with_partners(groups, kinds, affinity)
+    if 1 < len(groups) < len(subunits):  # the halves of a tetramer may be bound by the sum of small interfaces
+        member = np.array([np.isin(np.arange(len(subunits)), group) for group in groups], dtype=float)
         is_bound = np.maximum(member @ in_a @ member.T, member @ in_b @ member.T) >= LARGE_INTERFACE
-        groups = [[node for number in merged for node in groups[number]] for merged in components(is_bound)]
-    return [[match for node in group for match in nodes[node]] for group in groups]
+        groups = [[subunit for number in merged for subunit in groups[number]] for merged in components(is_bound)]
+    return [[match for subunit in group for match in subunits[subunit]] for group in groups]
 
 
-def _with_partners(
-    groups: list[list[int]], kinds: Sequence[frozenset[Hashable]], affinity: Floats, is_docked: Bools
-) -> list[list[int]]:
+def _with_partners(groups: list[list[int]], kinds: Sequence[frozenset[Hashable]], affinity: Floats) -> list[list[int]]:
     """Merge groups of different proteins, the closest first."""
-    group_of = {node: group for group in groups for node in group}
-    proteins = {id(group): set().union(*(kinds[node] for node in group)) for group in groups}
-    order = np.unravel_index(np.argsort(-affinity, axis=None), affinity.shape)
-    for first, second in zip(*(axis.tolist() for axis in order), strict=True):
+    group_of = {subunit: number for number, group in enumerate(groups) for subunit in group}
+    members = {number: list(group) for number, group in enumerate(groups)}
+    proteins = [set().union(*(kinds[subunit] for subunit in group)) for group in groups]
+    firsts, seconds = np.unravel_index(np.argsort(-affinity, axis=None), affinity.shape)
+    for first, second in zip(firsts.tolist(), seconds.tolist(), strict=True):
         one, other = group_of[first], group_of[second]
-        if one is other or kinds[first] == kinds[second]:
-            continue
-        own, others = proteins[id(one)], proteins[id(other)]
-        if own.isdisjoint(others) or (is_docked[first, second] and others < own):
-            one += other
-            own |= others
-            group_of.update(dict.fromkeys(other, one))
-    return list({id(group): group for group in group_of.values()}.values())
+        if proteins[one].isdisjoint(proteins[other]):
+            group_of.update(dict.fromkeys(members[other], one))
+            members[one] += members.pop(other)
+            proteins[one] |= proteins[other]
+    return list(members.values())
 
 
 def joint_rmsd(matches: Sequence[Match]) -> float:
@@ -167,14 +166,18 @@ def joint_rmsd(matches: Sequence[Match]) -> float:
     return rmsd(np.concatenate([match.ca_a for match in matches]), np.concatenate([match.ca_b for match in matches]))
 
 
-def contacts_between(nodes: Sequence[Sequence[Match]]) -> tuple[Ints, Ints, Ints]:
-    """Contacts between the paired residues of every two nodes: in the first structure, in the second, and in both."""
-    owner = np.repeat(np.arange(len(nodes)), [sum(map(len, node)) for node in nodes])
-    ca_a = np.concatenate([match.ca_a for node in nodes for match in node])
-    ca_b = np.concatenate([match.ca_b for node in nodes for match in node])
+def contacts_between(subunits: Sequence[Sequence[Match]]) -> tuple[Ints, Ints, Ints]:
+    """Contacts between the paired residues of every two subunits: in the first structure, the second, and both."""
+    owner = np.repeat(np.arange(len(subunits)), [sum(map(len, subunit)) for subunit in subunits])
+    ca_a = np.concatenate([match.ca_a for subunit in subunits for match in subunit])
+    ca_b = np.concatenate([match.ca_b for subunit in subunits for match in subunit])
     in_a, in_b = _close_pairs(ca_a, owner), _close_pairs(ca_b, owner)
     shared = in_a[distances(ca_b[in_a[:, 0]], ca_b[in_a[:, 1]]) <= CONTACT_DISTANCE]
-    return _counted(owner[in_a], len(nodes)), _counted(owner[in_b], len(nodes)), _counted(owner[shared], len(nodes))
+    return (
+        _counted(owner[in_a], len(subunits)),
+        _counted(owner[in_b], len(subunits)),
+        _counted(owner[shared], len(subunits)),
+    )
 
 
 def _close_pairs(ca: Floats, owner: Ints) -> Ints:

@@ -1,18 +1,21 @@
 """Checks pairs against the structures, where no sequence vouches for them.
 
-A stretch fits if its residues have the same neighbours at the same distances in both structures. Nothing is
-superposed, so a hinge elsewhere does not matter. A stretch in the wrong register, or of another protein, does not fit.
+A stretch fits if its residues have the same neighbours at the same distances in both structures. That needs no
+superposition, so a hinge elsewhere does not matter. A stretch in the wrong register, or of another protein, does not
+fit. Only the short doubtful stretches of a sequence alignment are superposed, by the pairs beside them.
 """
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from ..arrays import Bools, Ints, runs
-from ..geometry import distances
+from ..geometry import distances, superpose
 from ..structure import Chain
 from ..structure.models import CONTACT_DISTANCE
 from .alignment import Alignment
-from .evidence import LONGEST_DIVERGENT, peaks
+from .anchors import peaks
+from .evidence import LONGEST_DIVERGENT
+from .letters import SAME_PROTEIN, SHORTEST_OVERLAP
 
 SAME_DISTANCE = 1.5  # Å; a contact that changes less is kept
 HELIX_TURN = 4  # residues; closer ones are in contact in any register
@@ -20,7 +23,9 @@ HELIX_TURN = 4  # residues; closer ones are in contact in any register
 # homologues with unrelated domains fused to them.
 LEAST_SCORE, LARGEST_FALL = 80, 40
 GAP_COST = 4  # for each skipped residue; TM-align skips many to pair unrelated domains
-SHORTEST_DOMAIN = 40  # residues that must fit before the rest can be told from them
+LEAST_FITTING = 40  # residues that must fit before the rest can be told from them
+FLANK = 20  # pairs on either side of a doubtful stretch, by which it is superposed
+GOOD_FIT = 4.0  # Å; the median deviation of equivalent residues, even in distant homologues
 
 
 def kept_contacts(a: Chain, b: Chain, alignment: Alignment) -> int:
@@ -42,7 +47,7 @@ def fitting_pairs(a: Chain, b: Chain, alignment: Alignment) -> Bools:
 def without_unlike_domains(a: Chain, b: Chain, alignment: Alignment) -> Alignment:
     """Unpair where both chains have a whole domain that does not fit, such as two different fusion partners."""
     fits = fitting_pairs(a, b, alignment)
-    if fits.sum() < SHORTEST_DOMAIN:
+    if fits.sum() < LEAST_FITTING:
         return alignment
     # The chains' ends count as pairs, so that pair k is at k + 1.
     rows_a, rows_b = np.r_[-1, alignment.rows_a, len(a)], np.r_[-1, alignment.rows_b, len(b)]
@@ -53,6 +58,31 @@ def without_unlike_domains(a: Chain, b: Chain, alignment: Alignment) -> Alignmen
         if between <= LONGEST_DIVERGENT:
             is_kept[run] = True
     return alignment.only(is_kept)
+
+
+def without_doubtful_misfits(a: Chain, b: Chain, alignment: Alignment) -> Alignment:
+    """Unpair the doubtful stretches that superpose neither by themselves nor between their neighbours."""
+    if not alignment.doubtful:
+        return alignment
+    ca_a, ca_b = a.ca[alignment.rows_a], b.ca[alignment.rows_b]
+
+    def superposes(pairs: Ints, by: Ints) -> bool:
+        moved = superpose(ca_a[by], ca_b[by]).apply(ca_a[pairs])
+        return bool(np.median(distances(moved, ca_b[pairs])) < GOOD_FIT)
+
+    every, is_kept = np.arange(len(alignment)), np.ones(len(alignment), dtype=bool)
+    skipped_a = a.sequence_position[alignment.rows_a] - every
+    skipped_b = b.sequence_position[alignment.rows_b] - every
+    for span in alignment.doubtful:
+        pairs = every[span]
+        flanks = np.r_[every[max(span.start - FLANK, 0) : span.start], every[span.stop : span.stop + FLANK]]
+        if not len(flanks) or (len(pairs) >= SHORTEST_OVERLAP and superposes(pairs, by=pairs)):
+            continue
+        for block in runs(skipped_a[span], skipped_b[span]):
+            is_kept[pairs[block]] = superposes(pairs[block], by=flanks)
+    alignment = alignment.only(is_kept)
+    # Two different fusion partners may hold a match by chance.
+    return without_unlike_domains(a, b, alignment) if alignment.identity < SAME_PROTEIN else alignment
 
 
 def _contacts(a: Chain, b: Chain, alignment: Alignment) -> tuple[Ints, Ints]:

@@ -87,9 +87,10 @@ def _in_subprocess(a: Chain, b: Chain, text: str) -> tuple[str, str, float, floa
     request = pickle.dumps(
         ([str(Path(entry).absolute()) for entry in sys.path], (a.ca.tolist(), b.ca.tolist(), a.sequence, b.sequence))
     )
+    flags = ["-I"] if sys.flags.isolated else []
     with (
         subprocess.Popen(
-            [python, *["-I"] * sys.flags.isolated, "-c", _WORKER],
+            [python, *flags, "-c", _WORKER],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -115,5 +116,7 @@ def _interpreter() -> Path | None:
         *(Path(prefix, sub) for prefix in (sys.exec_prefix, sys.base_exec_prefix) for sub in ("bin", "")),
     ]
     names = ("python{}.{}".format(*sys.version_info), "python.exe")
-    candidates = [own] * own.name.lower().startswith("python") + [folder / name for folder in folders for name in names]
+    candidates = [folder / name for folder in folders for name in names]
+    if own.name.lower().startswith("python"):
+        candidates.insert(0, own)
     return next((path for path in candidates if path.is_absolute() and path.is_file()), None)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ..structure import Protein
 from .copies import components, contacts_between, is_shared_interface, joint_rmsd, sharing_chains, sort_into_kinds
-from .evidence import LONGEST_LOOP
+from .letters import LONGEST_LOOP
 from .matches import Match
 
 PARTNER_NUMBERS = 1000  # depositors number a fusion partner from here

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,13 @@ from ..lazy import lazy
 from ..structure import Chain, Protein
 
 MIN_PAIRS = 3  # fewer define no superposition
+POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a pocket
+
+
+def is_pocket(chains: Sequence[Chain]) -> bool:
+    """Whether the chains were cut into short fragments, as are the residues around a ligand."""
+    breaks = sum(np.count_nonzero(np.diff(chain.sequence_position) != 1) for chain in chains)
+    return bool(breaks and sum(map(len, chains)) < POCKET_FRAGMENT * (len(chains) + breaks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +104,11 @@ class Pairing:
         """The same for the second structure, in the order of their partners."""
         return _joined([match.b for match in self.matches])
 
+    @property
+    def has_pocket(self) -> bool:
+        """Whether either structure is a pocket, whose gaps were cut and say nothing of disorder."""
+        return is_pocket(self.chains_a) or is_pocket(self.chains_b)
+
 
 @dataclass(frozen=True, eq=False)
 class Unpaired:
@@ -105,7 +118,7 @@ class Unpaired:
     - "copy": a whole chain of a compared protein that belongs to the complex, as in half a haemoglobin;
     - "crystal copy": a whole chain of a further copy that only packs against the compared ones;
     - "stretch": a large part of a compared chain, such as a fusion partner or a domain;
-    - "fragments": pieces too short to place by sequence, which geometry did not place either.
+    - "fragments": stretches too short to place by sequence, which geometry did not place either.
     """
 
     side: str  # "a" or "b"

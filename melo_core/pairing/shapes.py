@@ -12,11 +12,12 @@ from ..arrays import Floats, Ints, runs
 from ..geometry import distances
 from ..structure import Chain
 from . import folds
-from .alignment import Alignment
-from .fit import SHORTEST_DOMAIN, fitting_pairs, kept_contacts
-from .sequences import LONGEST_GAP, TIE
+from .alignment import TIE, Alignment
+from .fit import LEAST_FITTING, fitting_pairs, kept_contacts
+from .letters import text_positions
 
 SHAPE_STEPS = (2, 3, 4, 6)  # Cα distances over these steps tell helix, strand and turn apart
+LONGEST_STEP = 4.0  # Å for each residue; more is a break that the numbering hides
 SAME_SHAPE = 0.3  # their squared difference over that of unrelated residues; conformers stay under 0.15
 LEAST_OVERLAP = 0.7  # of the shorter chain
 AS_GOOD = 0.9  # of the contacts that TM-align keeps; the right diagonal of a fold switch keeps more
@@ -32,7 +33,7 @@ def align_shapes(a: Chain, b: Chain, numbers_a: Ints, numbers_b: Ints) -> list[A
         return [_confirmed_fragments(a, b, diagonal, numbers_a, numbers_b) for diagonal in diagonals]
     by_fold = folds.align_structures(a, b)
     fitting = by_fold.only(fitting_pairs(a, b, by_fold))
-    if not diagonals and by_fold.score < folds.SAME_FOLD and len(fitting) < SHORTEST_DOMAIN:
+    if not diagonals and by_fold.score < folds.SAME_FOLD and len(fitting) < LEAST_FITTING:
         return []
     diagonals = diagonals or [_main_diagonal(a, b, by_fold)]
     diagonals = [_confirmed_fragments(a, b, diagonal, numbers_a, numbers_b) for diagonal in diagonals]
@@ -82,9 +83,10 @@ def _like_diagonals(a: Chain, b: Chain) -> list[Alignment]:
     size = 1 << (shape_a.shape[1] + shape_b.shape[1]).bit_length()
 
     def summed(first: Floats, second: Floats) -> Floats:
+        """The sum of products along each diagonal, for each step."""
         return np.fft.irfft(np.fft.rfft(first, size).conj() * np.fft.rfft(second, size), size)
 
-    known_a, known_b = np.isfinite(shape_a) * 1.0, np.isfinite(shape_b) * 1.0
+    known_a, known_b = np.isfinite(shape_a).astype(float), np.isfinite(shape_b).astype(float)
     shape_a, shape_b = np.nan_to_num(shape_a), np.nan_to_num(shape_b)
     count = summed(known_a, known_b)
     squares = summed(shape_a**2, known_b) + summed(known_a, shape_b**2)
@@ -104,11 +106,11 @@ def _like_diagonals(a: Chain, b: Chain) -> list[Alignment]:
     return sorted(found, key=lambda alignment: -alignment.score)
 
 
-def _shape(chain: Chain) -> tuple[np.ndarray, Floats]:
+def _shape(chain: Chain) -> tuple[Ints, Floats]:
     """Each residue's place, and the (steps, places) distances to later residues; NaN where one is unresolved."""
-    places = np.concatenate([[0], np.cumsum(np.minimum(np.diff(chain.sequence_position), LONGEST_GAP + 1))])
+    places = text_positions(chain)
     length = places[-1] + 1
     ca = np.full((length + max(SHAPE_STEPS), 3), np.nan)
     ca[places] = chain.ca
     spans = np.array([distances(ca[:length], ca[step : length + step]) for step in SHAPE_STEPS])
-    return places, np.where(spans <= 4.0 * np.array(SHAPE_STEPS)[:, None], spans, np.nan)
+    return places, np.where(spans <= LONGEST_STEP * np.array(SHAPE_STEPS)[:, None], spans, np.nan)

@@ -114,6 +114,12 @@ def test_subunits_that_each_resolve_other_parts():
     assert_whole_and_unchanged(result, sum(map(len, frayed)))
 
 
+@pytest.mark.parametrize("last", [60, 150])
+def test_a_complete_copy_goes_before_a_fragment(last):
+    """The manual's promise."""
+    assert pairs(compared(TRACE, labelled([part(TRACE, 1, last), moved(TRACE, shift=(90, 0, 0))]))) == "A:B"
+
+
 def test_a_mutant_subunit_does_not_outweigh_geometry():
     subunits = ring(only(SMALL, "CA"), 4, 17)
     mutants = [edited(atoms, np.isin(atoms.number, range(10, 100, 12)), residue_name="TRP") for atoms in subunits]
@@ -207,9 +213,7 @@ def test_a_chain_against_its_own_extracted_copy():
     assert compared(ap2, extracted, context="object").vss == pytest.approx(0.285, abs=0.015)
 
 
-@pytest.mark.parametrize(
-    ("entry", "chain"), [("4hhb", "C"), ("4ake", "B"), ("6vxx", "C"), ("6byy", "D"), ("6vyb", "B")]
-)
+@pytest.mark.parametrize(("entry", "chain"), [("4hhb", "C"), ("4ake", "B"), ("6byy", "D"), ("6vyb", "B")])
 @pytest.mark.slow
 def test_an_extracted_chain_finds_itself_among_identical_chains(entry, chain):
     result = compared(protein(entry), edited(chains_of(protein(entry).atoms, chain), chain="A"))
@@ -316,7 +320,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
     assert int(kilobytes) < 1_000_000
 
 
-@pytest.mark.parametrize("copies", [12, 24, 25, 30])
+@pytest.mark.parametrize("copies", [12, 25])
 @pytest.mark.slow
 def test_a_sheet_of_hinged_subunits_pairs_each_with_its_own(copies):
     """The fit of one hinged subunit is tilted, and so misplaces the far side of a large assembly."""

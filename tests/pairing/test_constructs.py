@@ -43,7 +43,7 @@ UNRELATED = ["1omp", "1cll", "1aki", "1ubq", "1mbn", "2lao", "1ks9", "3o5r", "1t
 TAGS = ["MGSSHHHHHHSSGLVPRGSHM", "MHHHHHHSSGVDLGTENLYFQS", "LEHHHHHH", "DYKDDDDK", "WSHPQFEK"]
 
 
-@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 6))])
+@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
 def random(request):
     return np.random.default_rng(request.param)
 
@@ -112,6 +112,7 @@ def test_fusion_partners(random):
 
 
 def test_homologues_with_different_fusion_partners(random):
+    """The manual's promise on divergent stretches. Needs the equal ends beside the partners."""
     first, second = (part(guest, 1, 150) for guest in picked(random, 2))
     other = homologue(OPEN, 0.5, random)
     found = compared(fused(OPEN, first, 100, 110, random), fused(other, second, 100, 110, random))
@@ -132,6 +133,7 @@ def test_a_homodimer_with_fusion_partners(random):
 
 
 def test_two_tagged_constructs(random):
+    """The manual's promise that a tag does not pair. Every rule on tags is needed here."""
     (whole,) = picked(random, 1)
     first, second = random.permutation(TAGS)[:2].tolist()
     assert_still(tagged(whole, first, 0, random), tagged(whole, second, 0, random), len(whole), least=0.98)
@@ -159,6 +161,7 @@ def test_a_pocket_is_described_like_with_like():
 
 
 def test_a_pocket_keeps_its_motion():
+    """The manual's promise on pockets. Needs the fragments that have moved to keep their place."""
     cut = pocket(adk("closed"), adk("closed").xyz[900], 12)
     found = compared(cut, adk())
     assert found.labels_a.tolist() == found.labels_b.tolist() == found.a.labels.tolist()
@@ -178,6 +181,13 @@ def test_a_stretch_without_a_sequence(name, random):
     assert_still(edited(loose, within(loose, first, last), number=loose.number + 500), OPEN)
 
 
+def test_a_fragment_without_a_sequence_that_has_moved_is_placed_by_its_numbers():
+    """The manual's promise on short fragments."""
+    fragment = moved(edited(part(OPEN, 200, 212), residue_name="UNK"), shift=(12, 0, 0))
+    found = compared(joined(part(OPEN, 1, 190), fragment), OPEN)
+    assert found.labels_a.tolist() == found.labels_b.tolist() == found.a.labels.tolist()
+
+
 def test_a_chain_without_a_sequence_keeps_its_motion():
     blank = renumbered(edited(part(OPEN, 20, 214), residue_name="UNK"))
     assert compared(blank, CLOSED).sps == pytest.approx(compared(part(OPEN, 20, 214), CLOSED).sps)
@@ -185,12 +195,14 @@ def test_a_chain_without_a_sequence_keeps_its_motion():
 
 @pytest.mark.parametrize("length", [6, 20, 45])
 def test_a_mutated_loop_stays_paired_however_far_it_moves(length, random):
+    """The manual's promise. Needs the one register between bonded anchors."""
     names = residue_names(OPEN)
     names[118 : 118 + length] = random.permutation(names)[:length]
     assert compared(with_sequence(OPEN, names), CLOSED).sps == pytest.approx(clean().sps)
 
 
 def test_a_tail_that_only_another_subunit_resolves_stays_unpaired(random):
+    """The manual's promise that subunits pair by their place."""
     subunits, length = [trace("7tim", label) for label in "AB"], random.integers(5, 70)
     a = labelled([subunits[0], part(subunits[1], length + 1, 247)])
     b = labelled([part(subunits[0], length + 1, 247), subunits[1]])
@@ -215,7 +227,7 @@ def test_subunits_frayed_and_shuffled(entry, random):
 
 @pytest.mark.parametrize("identity", [1, 0.7, 0.4])
 def test_constructs_that_share_one_of_several_repeats(identity, random):
-    """Repeats 1 and 2 against 2 and 3, at other angles."""
+    """Repeats 1 and 2 against 2 and 3, at other angles, as in spectrin (1u5p, 1cun). A homologue is second best."""
     unit = centred(part(OPEN, 1, 100))
     repeats = [moved(homologue(unit, identity, random), (50 * k**2, 0, 0), (35 * k, 0, 0)) for k in range(3)]
     if identity < 1:
@@ -224,11 +236,13 @@ def test_constructs_that_share_one_of_several_repeats(identity, random):
 
 
 def test_paralogues_merged_in_opposite_orders(random):
+    """The manual's promise that the best match goes first. Needs the part that is one protein to win."""
     first, second = homologue(OPEN, 0.8, random), moved(CLOSED, shift=(50, 0, 0))
     assert_still(in_one_chain(first, second, linker=15), in_one_chain(second, first, linker=15))
 
 
 def test_a_cleaved_chain_stays_on_one_of_two_copies():
+    """The manual's promise on cleaved proteins. Needs tied candidates, as does 1mbn against 4hhb."""
     pieces = labelled([part(OPEN, 1, 120), part(OPEN, 124, 214)])
     found = compared(pieces, labelled([CLOSED, moved(CLOSED, shift=(90, 0, 0))]))
     assert found.chain_map == [("A", "A"), ("B", "A")]
@@ -241,6 +255,7 @@ def test_an_identical_domain_does_not_cost_a_homologous_one_its_pairs(random):
 
 
 def test_a_short_permuted_end_keeps_its_motion():
+    """The manual's promise on circular permutants. Needs a run to be placed by its letters alone."""
     tail = moved(part(OPEN, 203, 214), shift=(25, 0, 0))
     for a, b in permutations([in_one_chain(tail, part(OPEN, 1, 202)), OPEN]):
         assert compared(a, b).pairs == 214

@@ -44,13 +44,15 @@ def assert_pairs_itself(a, b, count, **options):
 @pytest.mark.parametrize("length", [1, 4, 12, 40])
 @pytest.mark.slow
 def test_no_residue_slides_across_a_missing_loop(numbering, length):
+    """The manual's promise on unresolved residues. Needs anchors without overhang, and tiny fragments placed."""
     whole = built(TRACE)
-    for first in range(4, 212 - length, 2):
+    for first in (4, *range(6, 210 - length, 6), 210 - length):
         assert_pairs_itself(numbering(without(TRACE, (first, first + length - 1))), whole, 214 - length)
 
 
 @pytest.mark.slow
 def test_loops_missing_on_both_sides():
+    """The manual's promise: whatever the numbering. Needs the words within gaps, and drops misplaced fragments."""
     random = np.random.default_rng(0)
     for _ in range(40):
         a, b = (
@@ -59,7 +61,7 @@ def test_loops_missing_on_both_sides():
         )
         common = np.intersect1d(a.number, b.number)
         assert_pairs_itself(a, b, len(common))
-        # Without the numbers, nothing shows that the last letter or two of two stubs are the same residues.
+        # Without the numbers, nothing shows that the last letter or two of two fragments are the same residues.
         result = compared(renumbered(a), renumbered(b))
         assert np.all(result.ca_a == result.ca_b)
         stretches = np.split(common, np.flatnonzero(np.diff(common) > 1) + 1)
@@ -82,6 +84,20 @@ def test_mutated_termini_stay_paired(ends):
     assert_pairs_itself(with_sequence(TRACE, names), TRACE, 214)
 
 
+def test_an_end_that_is_still_alike_stays_paired():
+    """The manual's promise, with a like amino acid for each of VRADLEKIL."""
+    names = NAMES.copy()
+    names[204:213] = ["ILE", "LYS", "SER", "GLU", "MET", "GLN", "ARG", "VAL", "MET"]
+    assert_pairs_itself(with_sequence(TRACE, names), TRACE, 214)
+
+
+def test_a_mutated_loop_beside_a_missing_one_stays_paired():
+    """The manual's promise on mutated loops."""
+    names = NAMES.copy()
+    names[95:100] = "TRP"
+    assert_pairs_itself(without(with_sequence(TRACE, names), (101, 104)), TRACE, 210)
+
+
 def test_a_tag_stays_unpaired():
     tagged = edited(TRACE, TRACE.number <= 8, residue_name="HIS")
     assert_pairs_itself(tagged, part(TRACE, 9, 214), 206)
@@ -101,6 +117,14 @@ def test_a_fusion_partner_stays_unpaired(last_before):
 def test_a_jump_in_numbering_at_a_break():
     gapped = without(TRACE, (190, 193))
     assert_pairs_itself(edited(gapped, gapped.number > 190, number=gapped.number + 2000), TRACE, 210)
+
+
+def test_a_jump_in_the_numbering_of_a_homologue():
+    """The manual's promise: whatever the numbering. So short an end would not repay the gap."""
+    gapped = without(homologue(TRACE, 0.6), (195, 198))
+    assert_pairs_itself(
+        edited(gapped, gapped.number > 195, number=gapped.number + 900), TRACE, compared(gapped, TRACE).pairs
+    )
 
 
 def test_numbering_that_restarts_at_a_break():

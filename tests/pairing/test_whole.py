@@ -77,6 +77,7 @@ def test_the_score_of_a_dissociating_dimer_keeps_rising(cell):
 
 
 def test_haemoglobin_that_falls_into_halves_has_changed():
+    """The manual's promise on large interfaces, which here is the sum of small ones."""
     whole = traces("4hhb")
     apart = edited(whole, np.isin(whole.chain, ["C", "D"]), xyz=whole.xyz + np.array([70, 0, 0]))
     assert compared(whole, apart).pairs == 574
@@ -225,6 +226,8 @@ def test_an_assembly_is_one_complex_however_small_its_interface():
 
 @pytest.mark.parametrize("moving", "AB")
 def test_the_copy_that_moves_is_named(moving):
+    """As in the case second_copy_moves. Needs a partner to be left to its namesake."""
+
     def two(first, second):
         return labelled([first, moved(second, shift=(90, 0, 0))])
 
@@ -238,3 +241,4 @@ def test_all_that_surrounds_a_scattered_pocket_has_no_partner():
     found = compared(adk().take(adk().number % 20 < 4), adk())
     assert sum(len(left.residues) for left in found.unpaired) == 214 - found.pairs == 171
     assert "no partner" in found.headline
+    assert (found.pairing.has_pocket, compared(OPEN, SMALL).pairing.has_pocket) == (True, False)
