@@ -2,6 +2,7 @@
 
 from .complexes import pair_proteins
 from .context import Context, choose_context
+from .letters import lacks_sequence
 from .matches import MIN_PAIRS, LikeFold, Match, PairedStructures, Pairing, Unpaired
 
 __all__ = [
@@ -13,5 +14,6 @@ __all__ = [
     "Pairing",
     "Unpaired",
     "choose_context",
+    "lacks_sequence",
     "pair_proteins",
 ]

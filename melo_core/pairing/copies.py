@@ -13,7 +13,7 @@ from ..geometry import distances, rmsd
 from ..structure import Chain, Protein
 from ..structure.models import CONTACT_DISTANCE
 from ..structure.names import words
-from .letters import as_text, lacks_sequence
+from .letters import as_text, has_break, lacks_sequence
 from .matches import Match
 from .sequences import align_copies
 
@@ -92,10 +92,10 @@ def merged_chains(protein: Protein, chains: Sequence[Chain]) -> list[Chain]:
         by_label[chain.name if protein.is_assembly else (key.chain, key.segment)].append(chain)
     merged = []
     for members in by_label.values():
-        sequence = "".join(chain.sequence for chain in members)
-        broken = [chain for chain in members if np.ptp(chain.sequence_position) >= len(chain)]
-        if broken and len(words(sequence)) < DISTINCT_WORDS * len(sequence):
-            merged += broken
+        if broken := [chain for chain in members if has_break(chain)]:
+            sequence = "".join(chain.sequence for chain in members)
+            if len(words(sequence)) < DISTINCT_WORDS * len(sequence):
+                merged += broken
     return merged
 
 

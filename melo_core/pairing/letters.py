@@ -53,6 +53,10 @@ def is_tag(sequence: str) -> bool:
     return len(sequence) < SHORTEST_OVERLAP and TAG.search(sequence) is not None
 
 
+def has_break(chain: Chain) -> bool:
+    return bool(chain.sequence_position[-1] - chain.sequence_position[0] >= len(chain))
+
+
 def text_positions(chain: Chain) -> Ints:
     """Where each residue stands in the chain's text."""
     steps = np.minimum(np.diff(chain.sequence_position), LONGEST_GAP + 1)
@@ -62,7 +66,7 @@ def text_positions(chain: Chain) -> Ints:
 def as_text(chain: Chain) -> str:
     """The known letters, with a placeholder for each unresolved residue."""
     letters = known_letters(chain.sequence)
-    if chain.sequence_position[-1] - chain.sequence_position[0] < len(letters):
+    if not has_break(chain):
         return letters
     positions = text_positions(chain)
     text = np.full(positions[-1] + 1, ord(UNRESOLVED), np.uint8)

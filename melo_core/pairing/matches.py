@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Floats, Ints
 from ..lazy import lazy
 from ..structure import Chain, Protein
+from .letters import has_break
 
 MIN_PAIRS = 3  # fewer define no superposition
 POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less only in a pocket
@@ -17,7 +18,7 @@ POCKET_FRAGMENT = 20  # residues; the mean length of unbroken fragments is less 
 
 def is_pocket(chains: Sequence[Chain]) -> bool:
     """Whether the chains were cut into short fragments, as are the residues around a ligand."""
-    breaks = sum(np.count_nonzero(np.diff(chain.sequence_position) != 1) for chain in chains)
+    breaks = sum(np.count_nonzero(np.diff(chain.sequence_position) != 1) for chain in chains if has_break(chain))
     return bool(breaks and sum(map(len, chains)) < POCKET_FRAGMENT * (len(chains) + breaks))
 
 

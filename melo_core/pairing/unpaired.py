@@ -30,23 +30,24 @@ def left_over(
     """For the structure on `side`: the residues that each copy's coverage counts, and all that has no partner."""
     totals = [0] * len(copies)
     copy_of = {}  # by the index of a chain
-    is_free = protein.selected.copy()
+    parts = []
     for number, matches in enumerate(copies):
         for match in matches:
             part, rows = (match.a, match.rows_a) if side == "a" else (match.b, match.rows_b)
             totals[number] += len(part)
             copy_of[part.index] = number
-            is_free[part.residues[rows]] = False
-    is_fragment = np.zeros(len(protein), dtype=bool)
-    for fragment in unplaced:
-        is_fragment[fragment] = True
+            parts.append((part, rows))
     left: list[Unpaired] = []
-    spare = []
-    for chain in protein.selected_chains:
-        if chain.index not in copy_of:
-            spare.append(chain)
-        elif unplaced or np.count_nonzero(is_free[chain.residues]) > LONGEST_LOOP:
-            left += _unpaired_parts(side, chain, is_free[chain.residues], is_fragment[chain.residues])
+    if unplaced or any(len(part) - len(rows) > LONGEST_LOOP for part, rows in parts):
+        is_free, is_fragment = protein.selected.copy(), np.zeros(len(protein), dtype=bool)
+        for part, rows in parts:
+            is_free[part.residues[rows]] = False
+        for fragment in unplaced:
+            is_fragment[fragment] = True
+        for chain in protein.selected_chains:
+            if chain.index in copy_of:
+                left += _unpaired_parts(side, chain, is_free[chain.residues], is_fragment[chain.residues])
+    spare = [chain for chain in protein.selected_chains if chain.index not in copy_of]
     for chain, kind, copy in _spare_chains(protein, sorted(spare, key=label_order), copy_of):
         left.append(Unpaired(side, kind, chain.name, chain.residues))
         if kind != "crystal copy" and not is_mapped:
