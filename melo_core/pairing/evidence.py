@@ -40,10 +40,10 @@ class _Pairs(Enum):
     IF_THEY_FIT = auto()
 
 
-def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[slice]]:
+def supported(proposed: Ints, a: str, b: str, has_pocket: bool = False) -> tuple[Ints, list[slice]]:
     """The pairs that stand, and the spans of `a` among them that stand only if the structures agree too."""
     anchors = exact_anchors(proposed, a, b)
-    is_one_protein = _is_one_protein(anchors, proposed, a, b)
+    is_one_protein = _is_one_protein(anchors, proposed, a, b, has_pocket)
     if is_one_protein:
         anchors = with_identical_words(_without_tags(anchors, a), a, b)
     else:
@@ -73,13 +73,13 @@ def supported(proposed: Ints, a: str, b: str) -> tuple[Ints, list[slice]]:
     return _without_partial_tags(partner, a, b), doubtful
 
 
-def _is_one_protein(anchors: list[Anchor], proposed: Ints, a: str, b: str) -> bool:
+def _is_one_protein(anchors: list[Anchor], proposed: Ints, a: str, b: str, has_pocket: bool) -> bool:
     """Whether the alignment is of near-identical stretches, with nothing but chance matches between them."""
     in_anchors = agreement(as_alignment(anchors, a, b), a, b)
     if len(in_anchors) and in_anchors.mean() < SAME_PROTEIN:
         return False
     paired = np.flatnonzero(proposed >= 0)
-    if not len(paired):
+    if has_pocket or not len(paired):  # most fragments of a pocket are too short for an anchor
         return True
     first, last = paired[0], paired[-1]
     aligned = min(resolved(a[first : last + 1]), resolved(b[proposed[first] : proposed[last] + 1]))

@@ -52,7 +52,8 @@ _TINY_FRAGMENT = re.compile(f"(?<![^{UNRESOLVED}])[^{UNRESOLVED}]{{1,3}}(?![^{UN
 
 def align_sequences(a: Chain, b: Chain) -> list[Alignment]:
     """The best local match beyond chance, followed by those that repeats make equally good; or none."""
-    return [without_doubtful_misfits(a, b, found) for found in _alignments(as_text(a), as_text(b))]
+    alignments = _alignments(as_text(a), as_text(b), is_pocket([a]) or is_pocket([b]))
+    return [without_doubtful_misfits(a, b, found) for found in alignments]
 
 
 def align_copies(a: Chain, b: Chain) -> list[Alignment]:
@@ -83,16 +84,17 @@ def forget() -> None:
 
 
 @lru_cache(maxsize=4096)  # copies of a chain and frames of a trajectory share their alignment
-def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
+def _alignments(a: str, b: str, has_pocket: bool) -> tuple[Alignment, ...]:
     if a > b:  # so that equally good alignments do not depend on which structure comes first
-        return tuple(found.swapped() for found in _alignments(b, a))
+        return tuple(found.swapped() for found in _alignments(b, a, has_pocket))
     if on_diagonals := _on_diagonals(a, b):
         return on_diagonals
     same_part = _longest_same_part(a, b)
     share_a_protein = np.count_nonzero(same_part >= 0) >= SHORTEST_OVERLAP
     if share_a_protein and resolved(a) * resolved(b) > smith_waterman.MOST_CELLS:
         return (_trusted_alignment(same_part, a, b),)
-    if not share_a_protein and smith_waterman.e_value(a, b) >= CHANCE_LIMIT:
+    is_related = share_a_protein or smith_waterman.e_value(a, b) < CHANCE_LIMIT
+    if not (is_related or has_pocket):  # the gaps of a pocket spoil its E-value
         return ()
     shorter = min(_known(a), _known(b))
     proposed, text_a, text_b = smith_waterman.align_over_jumps(a, b)
@@ -100,11 +102,11 @@ def _alignments(a: str, b: str) -> tuple[Alignment, ...]:
     # Cheap gaps can make a long match between homologous parts outscore the part that is the same protein.
     if share_a_protein and _sameness(same_part, a, b) > CLEARLY_MORE * _sameness(proposed, text_a, text_b):
         proposed, text_a, text_b = same_part, a, b
-    partner, doubtful = supported(proposed, text_a, text_b)
+    partner, doubtful = supported(proposed, text_a, text_b, has_pocket)
     found = _alignment(partner, text_a, text_b)
-    if not len(found):
-        return ()
     is_same_protein = found.identity >= SAME_PROTEIN and len(found) >= min(SHORTEST_OVERLAP, shorter / 2)
+    if not len(found) or not (is_related or is_same_protein):
+        return ()
     is_like_domain = found.identity >= DOMAIN_IDENTITY and len(found) >= SHORTEST_DOMAIN
     is_trusted = bool(overall_identity > IDENTITY_LIMIT) or is_same_protein or is_like_domain
     paired = np.flatnonzero(partner >= 0)

@@ -57,6 +57,16 @@ def test_small_pockets_that_have_refolded(entries, radius):
         assert partners(cut, b) <= {pair for pair in expected if pair[:3] in inside}
 
 
+def test_renumbered_pockets_of_calmodulin_pair_most_of_their_residues():
+    """The manual's promise on pockets. Their letters must count, though the gaps spoil the E-value."""
+    a, b = trace("1cfd"), trace("1cll")
+    expected = partners(a, b)
+    cuts = [renumbered(pocket(a, centre[:3], 10)) for centre in sorted(expected)[::10]]
+    found = [partners(cut, b) for cut in cuts]
+    assert set().union(*found) <= expected
+    assert sum(map(len, found)) >= 5 / 6 * sum(map(len, cuts))
+
+
 def test_a_pocket_of_another_protein_is_refused():
     cut = pocket(trace("1ubq"), trace("1ubq").xyz[25], 10)
     assert "Too few residues" in refusal(partners, cut, OPEN)
