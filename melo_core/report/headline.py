@@ -10,7 +10,7 @@ from ..analysis.detectors.judge import motion_limit
 from ..base.geometry import rmsd
 from ..model.comparison import Comparison
 from ..model.findings import CHANGE_KINDS, Finding
-from ..pairing.sequences import lacks_sequence
+from ..pairing import lacks_sequence
 from .words import counted, enumerated, length, plural, sentence
 
 MUCH_UNPAIRED = 0.2  # of a structure; the headline then says so

@@ -101,6 +101,7 @@ def _protein(protein: Record) -> Record:
             for each in protein["assemblies"]
         ],
         "header": {"bonds": [], "plddt": [], "holds_scores": False},
+        "named_chains": [],
     }
 
 

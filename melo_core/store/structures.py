@@ -101,6 +101,7 @@ _PROTEIN = fields(
     is_assembly=("is_assembly", FLAG),
     notes=("notes", many(TEXT)),
     header=("header", _HEADER),
+    named_chains=("named_chains", many(INTEGER)),
 )
 
 
@@ -131,7 +132,8 @@ def _read_protein(stored: Any) -> Protein:
     protein = whole(**_PROTEIN.read(stored))
     by_residue = (protein.labels, protein.letters, protein.chain, protein.sequence_position, protein.selected)
     check_lengths("residues", protein.keys, protein.was_rebuilt, *by_residue)
-    check_indices("chains", protein.chain, len(protein.chain_names))
+    for chains in (protein.chain, protein.named_chains):
+        check_indices("chains", chains, len(protein.chain_names))
     return protein
 
 

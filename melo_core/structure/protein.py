@@ -87,6 +87,7 @@ class Protein:
     is_assembly: bool = False  # built from the header, or stored as copies in several models: one complex
     notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
     header: Header = field(default_factory=Header)
+    named_chains: tuple[int, ...] = ()  # indices, in the order in which `select_chains` was given them
     # DSSP values by context, so that a structure compared many times is described once.
     memo: dict[Any, Any] = field(default_factory=dict)
 
@@ -269,7 +270,8 @@ class Protein:
         chosen = [index for name in names for index in self.find_chains(name)]
         if not chosen:
             raise MeloError(f"No chain of {self.name} was named; its chains are {', '.join(self.chain_names)}.")
-        return replace(self, selected=np.isin(self.chain, chosen), assemblies=())
+        named = tuple(dict.fromkeys(chosen))
+        return replace(self, selected=np.isin(self.chain, chosen), named_chains=named, assemblies=())
 
 
 def _residues(atoms: AtomTable, heavy: HeavyAtoms, grouping: Grouping) -> Residues:

@@ -22,9 +22,7 @@ def shared_pairs():
         command, a, b = row["command"].split()[1:4]
         if command == "compare" and a != b:
             pairs.append((f"reports/{row['name']}", a, b))
-    known = pytest.mark.xfail(strict=True, reason="a series pairs like frames of a homodimer in their given order")
-    in_order = ("cases/scattered_atoms", "reports/ligand_same_name")
-    return [pytest.param(pair, id=pair[0], marks=[known] if pair[0] in in_order else []) for pair in pairs]
+    return [pytest.param(pair, id=pair[0]) for pair in pairs]
 
 
 def case(name):

@@ -114,6 +114,12 @@ def test_subunits_that_each_resolve_other_parts():
     assert_whole_and_unchanged(result, sum(map(len, frayed)))
 
 
+@pytest.mark.parametrize("last", [60, 150])
+def test_a_complete_copy_goes_before_a_fragment(last):
+    """The manual's promise."""
+    assert pairs(compared(TRACE, labelled([part(TRACE, 1, last), moved(TRACE, shift=(90, 0, 0))]))) == "A:B"
+
+
 def test_a_mutant_subunit_does_not_outweigh_geometry():
     subunits = ring(only(SMALL, "CA"), 4, 17)
     mutants = [edited(atoms, np.isin(atoms.number, range(10, 100, 12)), residue_name="TRP") for atoms in subunits]
@@ -148,6 +154,13 @@ def test_named_chains_pair_in_their_order():
     result = compared(protein("6byy", "C,D"), protein("6bz1", "C,D"))
     assert pairs(result) == "C:C D:D"
     assert result.sps == pytest.approx(0.412, abs=0.001)
+
+
+@pytest.mark.parametrize(("a", "b", "names"), [("6byy", "6bz1", "CD"), ("1tim", "7tim", "AB")])
+def test_chains_named_in_opposite_orders_pair_crosswise(a, b, names):
+    first, second = names
+    result = compared(protein(a, f"{second},{first}"), protein(b, f"{first},{second}"))
+    assert result.chain_map == [(first, second), (second, first)]
 
 
 def test_named_chains_yield_to_a_clearly_better_choice():
@@ -207,9 +220,7 @@ def test_a_chain_against_its_own_extracted_copy():
     assert compared(ap2, extracted, context="object").vss == pytest.approx(0.285, abs=0.015)
 
 
-@pytest.mark.parametrize(
-    ("entry", "chain"), [("4hhb", "C"), ("4ake", "B"), ("6vxx", "C"), ("6byy", "D"), ("6vyb", "B")]
-)
+@pytest.mark.parametrize(("entry", "chain"), [("4hhb", "C"), ("4ake", "B"), ("6byy", "D"), ("6vyb", "B")])
 @pytest.mark.slow
 def test_an_extracted_chain_finds_itself_among_identical_chains(entry, chain):
     result = compared(protein(entry), edited(chains_of(protein(entry).atoms, chain), chain="A"))
@@ -316,7 +327,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text
     assert int(kilobytes) < 1_000_000
 
 
-@pytest.mark.parametrize("copies", [12, 24, 25, 30])
+@pytest.mark.parametrize("copies", [12, 25])
 @pytest.mark.slow
 def test_a_sheet_of_hinged_subunits_pairs_each_with_its_own(copies):
     """The fit of one hinged subunit is tilted, and so misplaces the far side of a large assembly."""

@@ -14,7 +14,6 @@ from ...structure import Protein
 from ..measurements import Measurements
 
 MOST_STRETCHES = 2  # that are listed one by one
-UNBROKEN_SHARE = 0.9  # of the pairs follow the pair before, except in a cut-out
 PLACEHOLDER_RUN = 8  # glycines or alanines in a row that stand for an unknown sequence
 _NO_PAIRS = np.zeros(0, int)
 
@@ -76,7 +75,7 @@ def find_ligand_changes(ligands: Sequence[Ligand]) -> Iterator[LigandChange]:
 
 def find_order(result: Measurements) -> list[Order]:
     """Inner stretches that one structure resolves where the other has a gap, the longest first."""
-    if _is_in_scraps(result):  # the gaps of a pocket were cut, and say nothing of order
+    if result.pairing.has_pocket:  # the gaps of a pocket were cut, and say nothing of order
         return []
     pairing, found = result.pairing, []
     first, second = (result.a, pairing.index_a), (result.b, pairing.index_b)
@@ -122,7 +121,7 @@ def _left_out(result: Measurements, parts: Sequence[Unpaired], lacks_assembly: b
         protein, paired, coverage = result.b, result.pairing.index_b, result.coverage_b
     residues = np.sort(np.concatenate([part.residues for part in parts]))
     ranges = max(len(parts), len(runs(residues - np.arange(len(residues)))))
-    if what == "stretch" and (ranges > MOST_STRETCHES or _is_in_scraps(result)):
+    if what == "stretch" and (ranges > MOST_STRETCHES or result.pairing.has_pocket):
         in_chains = protein.selected & np.isin(protein.chain, protein.chain[residues])
         what, residues = "scattered", np.setdiff1d(np.flatnonzero(in_chains), paired)
     return LeftOut(
@@ -136,10 +135,6 @@ def _left_out(result: Measurements, parts: Sequence[Unpaired], lacks_assembly: b
         parts=len(parts),
         lacks_assembly=lacks_assembly,
     )
-
-
-def _is_in_scraps(result: Measurements) -> bool:
-    return bool(np.mean(result.follows) < UNBROKEN_SHARE)
 
 
 def _as_in_first(result: Measurements, protein: Protein, residues: Ints, pair: int) -> tuple[str, ...]:
