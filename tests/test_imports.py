@@ -13,7 +13,7 @@ LAYERS = (
     "base examples",
     "structure",
     "pairing",
-    "dssp scores mammoth segments chemistry morph ensembles",
+    "dssp scores mammoth segments chemistry morph ensembles landmarks symmetry",
     "model",
     "analysis",
     "store",
