@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,13 @@ from ..model.ranges import find_pairs
 from ..pairing import MIN_PAIRS, LikeFold, pair_proteins
 from ..structure import Protein
 from ..structure.repair import repaired
-from .detectors import backbone_findings
+from ..symmetry import Symmetry, find_symmetry
+from ..base.geometry import Transform
+from ..model.regions import FamilyState, NamedPart, PointGroup, Region
+from .detectors import find_motions, in_detail
+from .detectors.ranks import by_rank, in_order
+from .detectors.subunits import SMALLEST_RING, Concerted, point_group, said_once, with_concerted_motion
+from .regions import Names, measure
 from .detectors.differences import find_ligand_changes, find_mutations, find_order, find_unpaired
 from .detectors.judge import Judge
 from .detectors.refolding import find_local_changes
@@ -33,6 +40,7 @@ class Analysis(Measurements):
 
     like_folds: tuple[LikeFold, ...] = ()
     pairing_notes: tuple[str, ...] = ()
+    user_regions: tuple[NamedPart, ...] = ()
 
     def __init__(self, structures: Structures, options: Options, still: Ints | None = None) -> None:
         super().__init__(structures, options, still)
@@ -45,23 +53,69 @@ class Analysis(Measurements):
 
     @lazy
     def changed(self) -> bool:
-        return self.unrelated or any(finding.is_change for finding in self._backbone_findings)
+        return self.unrelated or any(finding.is_change for finding in self._motions)
+
+    @lazy
+    def _judge(self) -> Judge:
+        return Judge(self if self.still is None else self.without_fit, self)
+
+    @lazy
+    def _motions(self) -> list[Finding]:
+        """What the verdict rests on."""
+        return find_motions(self._judge)
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
-        found = [*self._backbone_findings, *find_unpaired(self, self.unpaired, self.like_folds)]
-        if not self.unrelated:
-            found += [*find_ligand_changes(self.bound_ligands), *find_order(self)]
-        return tuple(sorted(found, key=lambda finding: not finding.confident))
-
-    @lazy
-    def _backbone_findings(self) -> list[Finding]:
-        return backbone_findings(Judge(self if self.still is None else self.without_fit, self))
+        found = by_rank(in_detail(self._judge, self._concerted_motions, self._names))
+        if self._symmetry:
+            found = by_rank(said_once(self, self._symmetry, found))
+        unpaired = find_unpaired(self, self.unpaired, self.like_folds)
+        others = [] if self.unrelated else [*find_ligand_changes(self.bound_ligands), *find_order(self)]
+        return in_order(found, unpaired, others)
 
     @lazy
     def changed_pairs(self) -> Ints:
-        parts = [finding.indices for finding in self._backbone_findings if finding.is_change]
+        parts = [finding.indices for finding in self._concerted_motions if finding.is_change]
         return np.unique(np.concatenate([np.zeros(0, int), *parts]))
+
+    # Named parts and subunits
+
+    @lazy
+    def _names(self) -> Names:
+        return Names(self, self.user_regions)
+
+    @lazy
+    def regions(self) -> tuple[Region, ...]:
+        return tuple(measure(self._judge.setting, part) for part in self._names.parts)
+
+    @lazy
+    def family_states(self) -> tuple[FamilyState, ...]:
+        return tuple(self._names.states())
+
+    @lazy
+    def _symmetry(self) -> Symmetry | None:
+        if self.unrelated:
+            return None
+        return find_symmetry(self.ca_a, self.ca_b, self.pairing.chain, self.letters_a, self.sequence_position)
+
+    @lazy
+    def symmetry(self) -> PointGroup | None:
+        return point_group(self, self._symmetry) if self._symmetry else None
+
+    @lazy
+    def _concerted_motions(self) -> list[Finding]:
+        """With the subunits of a ring that move alike as one finding, unless the user holds a part still."""
+        if self.still is None and len(self.pairing.matches) >= SMALLEST_RING and len(self.segments) > 1 and self._symmetry:
+            return with_concerted_motion(self, self._symmetry, self._motions)
+        return self._motions
+
+    @lazy
+    def superposition(self) -> Transform:
+        """In a ring whose subunits all move, none is a core."""
+        if len(self.pairing.matches) >= SMALLEST_RING:
+            if self._symmetry and any(isinstance(finding, Concerted) for finding in self._concerted_motions):
+                return self._symmetry.fit
+        return self.core_superposition
 
     @lazy
     def mutations(self) -> tuple[Mutation, ...]:
@@ -73,7 +127,7 @@ class Analysis(Measurements):
 
     @lazy
     def view(self) -> Floats:
-        return best_view(self, self._backbone_findings)
+        return best_view(self, self.findings)
 
     # The chemistry
 
@@ -121,10 +175,12 @@ def paired_atoms(result: Comparison) -> chemistry.PairedAtoms:
     )
 
 
-def analyse(a: Protein, b: Protein, options: Options, *, series: bool = False) -> Analysis:
+def analyse(
+    a: Protein, b: Protein, options: Options, *, series: bool = False, regions: Mapping[str, str] | None = None
+) -> Analysis:
     """Pair the residues; all else is computed at first use.
 
-    In a `series`, `b` is the reference, whose bound chains stay one complex.
+    In a `series`, `b` is the reference, whose bound chains stay one complex. `regions` has the ranges of each name.
     """
     if options.repair:
         a, b = repaired(a), repaired(b)
@@ -137,6 +193,8 @@ def analyse(a: Protein, b: Protein, options: Options, *, series: bool = False) -
         result = Analysis(Structures(paired.a, paired.b, first.pairing), options, still)
         vars(result)["without_fit"] = first
     others = tuple(each for each in copies if each is not first)
+    named = tuple(NamedPart.of_user(name, _region(first, others, name, text)) for name, text in (regions or {}).items())
+    vars(result)["user_regions"] = named
     # The leading copy speaks for the two files.
     vars(result).update(
         copies=others, unpaired=paired.unpaired, like_folds=paired.like_folds, pairing_notes=paired.notes
@@ -169,6 +227,23 @@ def _held_still(copies: list[Analysis], leading: Analysis, text: str) -> tuple[A
             raise MeloError(f"fit names only {len(still)} paired residues; name at least {MIN_PAIRS} to hold still.")
         return each, still
     raise MeloError(f"Cannot use fit={text}. {errors[0]}")
+
+
+def _region(leading: Analysis, others: tuple[Analysis, ...], name: str, text: str) -> Ints:
+    """The pairs of the leading copy that `text` names, in it or in another copy."""
+    errors = []
+    for each in (leading, *others):
+        try:
+            pairs = find_pairs(each, text)
+        except MeloError as error:
+            errors.append(str(error))
+            continue
+        if each is not leading:
+            pairs = _like_pairs(each, pairs, leading)
+        if len(pairs):
+            return pairs
+        errors.append("It holds no paired residue.")
+    raise MeloError(f"Cannot use the region {name}={text}. {errors[0]}")
 
 
 def _like_pairs(copy: Comparison, pairs: Ints, other: Comparison) -> Ints:

@@ -149,6 +149,10 @@ class Measurements(PairScores, Comparison):
 
     @lazy
     def superposition(self) -> geometry.Transform:
+        return self.core_superposition
+
+    @lazy
+    def core_superposition(self) -> geometry.Transform:
         is_whole = self.still is None and self.unrelated
         return geometry.superpose(self.ca_a, self.ca_b) if is_whole else self.segments[0].fit
 

@@ -19,6 +19,7 @@ from ..pairing import Pairing, Unpaired
 from ..segments import Segment
 from ..structure import Protein
 from .findings import Finding, Mutation, Stretch
+from .regions import FamilyState, PointGroup, Region
 
 LONG_GAP = 5  # residues that only one structure has; a range of residues never spans as many
 
@@ -69,6 +70,12 @@ class Comparison:
         What changed, or that nothing did, in a sentence or two.
     findings
         The differences, the most important first.
+    regions : tuple of Region
+        How each of the user's regions moved, and then each landmark.
+    family_states : tuple of FamilyState
+        For a kinase or a receptor, the state of each structure.
+    symmetry : PointGroup or None
+        The symmetry that two complexes share, with the motion of each subunit.
     changed_pairs
         The pairs that the changes concern.
     notes
@@ -121,6 +128,7 @@ class Comparison:
         The core, then the rigid parts and flexible stretches that moved against it.
     superposition
         Puts the core of `a` on the core of `b`. Unrelated folds have none, so all their pairs count.
+        Where all subunits of a ring move alike, it superposes the axes.
     noise
         How much the two structures differ where nothing happens: the median RMSD of nine residues in a row.
     view
@@ -152,6 +160,9 @@ class Comparison:
     changed: bool | None
     headline: str
     findings: tuple[Finding, ...]
+    regions: tuple[Region, ...]
+    family_states: tuple[FamilyState, ...]
+    symmetry: PointGroup | None
     changed_pairs: Ints
     notes: Sequence[str]
 
@@ -285,10 +296,11 @@ class Comparison:
 
     @lazy
     def starts_range(self) -> Bools:
-        """Where a written range of residues must start anew: in a new chain, or after what only one side has."""
+        """Where a written range of residues must start anew: in a new chain or numbering, or after what one side lacks."""
         new_chain = run_starts(np.char.rpartition(self.labels_a, ":")[:, 0])
         if self.structures is None:
             return new_chain
         same_match = ~run_starts(self.pairing.chain)
         skipped_a, skipped_b = (np.diff(index, prepend=0) - 1 for index in (self.pairing.index_a, self.pairing.index_b))
-        return new_chain | (skipped_a >= LONG_GAP) | (same_match & (skipped_b >= LONG_GAP))
+        is_renumbered = run_starts(self.a.numbering[self.pairing.index_a])
+        return new_chain | is_renumbered | (skipped_a >= LONG_GAP) | (same_match & (skipped_b >= LONG_GAP))

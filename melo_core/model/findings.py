@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 
 from ..base.arrays import Ints
+from .regions import NamedPart
 
-CHANGE_KINDS = ("turn", "loop", "refolding", "interface", "mirror")  # the others do not make `changed` true
+# The other kinds do not make `changed` true.
+CHANGE_KINDS = ("turn", "loop", "refolding", "register", "swap", "interface", "mirror")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -13,13 +15,21 @@ class Finding:
 
     Attributes
     ----------
-    kind : {"turn", "loop", "refolding", "order", "interface", "mirror", "ligand", "unpaired"}
+    kind : str
+        A change: "turn", "loop", "refolding", "register", "swap", "interface" or "mirror". Or a difference that
+        leaves the verdict alone: "shift", "flip", "ligand", "order" or "unpaired".
     text : str
         A sentence that says it.
     residues : tuple of str
         Where, named as in the first structure.
     indices : (m,) array
         The positions of those among the residue pairs; for residues without a partner, of their neighbours.
+    peak : str or None
+        The residue that moves farthest.
+    name : str or None
+        The user's region or the landmark that it is about, such as "TM6".
+    subunits : int
+        In how many subunits of a symmetric complex it recurs; `residues` has those of all.
     summary : str
         The clause for a headline.
     segment : str or None
@@ -36,10 +46,15 @@ class Finding:
     segment: str | None = None
     confident: bool = True
     weight: float = 0.0
-    # A detector's subclass adds the numbers of its kind, from which the report fills in these three.
+    peak: str | None = None
+    name: str | None = None
+    subunits: int = 1
+    region: NamedPart | None = None  # that has `name`, or that it lies within; only for making its sentence
+    # A detector's subclass adds the numbers of its kind, from which the report fills in these.
     text: str = ""
     summary: str = ""
     place: str = ""  # the words of `text` that name the residues
+    label: str = ""  # its name and number, for a picture
 
     @property
     def is_change(self) -> bool:

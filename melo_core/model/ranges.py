@@ -9,6 +9,7 @@ import numpy as np
 from ..base.arrays import Bools, Ints, Strings, runs
 from ..base.errors import MeloError
 from ..structure import Protein
+from ..structure.chains import BLANK_CHAIN
 from .comparison import Comparison
 
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
@@ -37,8 +38,13 @@ def ranges_text(result: Comparison, pairs: Ints, separator: str = ",") -> str:
 
 def residues_text(protein: Protein, residues: Ints, separator: str = "+") -> str:
     """The same for ascending residue indices of a structure, paired or not."""
-    parts = runs(residues - np.arange(len(residues)), protein.chain[residues])
+    parts = runs(residues - np.arange(len(residues)), protein.numbering[residues])
     return separator.join(spans(protein.labels, [residues[run] for run in parts]))
+
+
+def printed(label: str) -> str:
+    """A residue as a sentence has it: by its number alone in a blank chain."""
+    return label.removeprefix(f"{BLANK_CHAIN}:")
 
 
 def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:
@@ -55,6 +61,8 @@ def find_pairs(result: Comparison, text: str) -> Ints:
     chains = np.char.rpartition(result.labels_a, ":")[:, 0]
     names = list(dict.fromkeys(chains.tolist()))
     chain = names[0] if len(names) == 1 else None
+    if BLANK_CHAIN in names:
+        chain = BLANK_CHAIN
     chosen = np.zeros(result.pairs, dtype=bool)
     for word in split_places(text, names):
         found = _RANGE.fullmatch(word)
@@ -78,8 +86,8 @@ def find_pairs(result: Comparison, text: str) -> Ints:
 
 
 def spans(labels: Strings, parts: Iterable[Ints]) -> list[str]:
-    """Each part as its first and last residue. It names its chain unless the one before is in the same chain."""
-    texts, previous = [], None
+    """Each part as its first and last residue. It names its chain unless that is blank, or that of the one before."""
+    texts, previous = [], BLANK_CHAIN
     for part in parts:
         chain, _, first = labels[part[0]].rpartition(":")
         span = first if len(part) == 1 else f"{first}-{labels[part[-1]].rpartition(':')[2]}"

@@ -27,21 +27,21 @@ def place_name(result: Comparison, pairs: Ints) -> Place:
     if is_whole.any():
         names.append(chain_names([result.a.chain_names[index] for index in np.flatnonzero(is_whole)]))
     if len(rest := pairs[~is_whole[chain[pairs]]]):
-        names.append(_ranges_text(result, rest, chain))
+        names.append(_ranges_text(result, rest))
     return Place(" with ".join(names), is_plural=bool(is_whole.sum() > 1))
 
 
-def _ranges_text(result: Comparison, pairs: Ints, chain: Ints) -> str:
+def _ranges_text(result: Comparison, pairs: Ints) -> str:
     is_rigid = np.array([segment.kind != "flexible" for segment in result.segments])[result.segment_of]
     # What lies between two ranges parts them only if it is long and has a motion of its own.
     others_before = np.cumsum(is_rigid & ~np.isin(np.arange(result.pairs), pairs))[pairs]
     apart = (np.diff(others_before, prepend=0) >= LONG_GAP) | (np.diff(pairs, prepend=0) > 4 * LONG_GAP)
-    parts = [pairs[run] for run in runs(chain[pairs], np.cumsum(apart))]
+    parts = [pairs[run] for run in runs(result.a.numbering[result.pairing.index_a[pairs]], np.cumsum(apart))]
     parts = [part for part in parts if len(part) >= SHORTEST_RANGE] or parts
     named = sorted(sorted(parts, key=len, reverse=True)[:MOST_RANGES], key=lambda part: part[0])
     remarks = []
     if more := len(parts) - len(named):
-        remarks.append(f"and {more} more pieces" if more > 1 else "and one more piece")
+        remarks.append(f"and {more} shorter ranges" if more > 1 else "and a shorter range")
     if any(result.starts_range[part[0] + 1 : part[-1] + 1].any() for part in named):
         remarks.append("with gaps")
     text = ", ".join(spans(result.labels_a, named))

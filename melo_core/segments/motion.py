@@ -9,12 +9,13 @@ from typing import Literal
 import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints, runs
-from ..base.geometry import Transform, distances, rms_distance, superpose
+from ..base.geometry import Transform, best_fits, distances, rms_distance, superpose
 from .bodies import FLEXIBLE, Pairs
 from .partition import partition
 
 # Noise turns the fit of a domain by about a degree, so the axis of a smaller turn points anywhere.
 MIN_AXIS_ROTATION_DEG = 3.0
+FOLLOWS_A = 2.0  # RMS; a body that lies within about this of where another would take it nearly follows that one
 
 Kind = Literal["core", "rigid", "flexible"]
 
@@ -110,7 +111,7 @@ def find_segments(
     Returns
     -------
     tuple of Segment
-        The core, which is the largest rigid body; then the other rigid parts; then the flexible
+        The core, which is the rigid body that holds most residues still; then the other rigid parts; then the flexible
         stretches. Within a kind, the largest total displacement comes first. Every pair is in
         exactly one segment.
 
@@ -148,12 +149,26 @@ def _describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | Non
     """The core, then the rigid parts, then the flexible stretches."""
     bodies = [np.flatnonzero(body == label) for label in np.unique(body[body != FLEXIBLE])]
     is_held = np.isin(np.arange(len(body)), [] if still is None else still)
-    bodies.sort(key=lambda indices: (-is_held[indices].sum(), -len(indices), indices[0]))
+    bodies.sort(key=lambda indices: (-len(indices), indices[0]))
+    support = _support(pairs, bodies)
+    bodies.insert(0, bodies.pop(max(range(len(bodies)), key=lambda k: (is_held[bodies[k]].sum(), support[k]))))
     stretches = [np.array(run) for run in runs(body, pairs.chain) if body[run[0]] == FLEXIBLE]
     core = _at_rest(pairs, labels, bodies[0], still)
     rigid = _ranked([_moving(pairs, labels, indices, "rigid", core.fit) for indices in bodies[1:]], "S")
     flexible = _ranked([_moving(pairs, labels, indices, "flexible", core.fit) for indices in stretches], "F")
     return (*_anchored([core, *rigid], pairs.chain), *flexible)
+
+
+def _support(pairs: Pairs, bodies: list[Ints]) -> Floats:
+    """How many residues each body holds still: its own, and in part those of bodies that nearly follow it.
+
+    Noise can divide a soft body in two. That changes which is the largest, and hardly changes this.
+    """
+    sums = np.array([pairs.terms[indices].sum(axis=0) for indices in bodies])
+    sizes = sums[:, 0]
+    under = (sums / sizes[:, None]) @ best_fits(sums).T  # the mean square of each row's body under each column's fit
+    follows = np.exp(-np.maximum(under - under.diagonal()[:, None], 0) / FOLLOWS_A**2)
+    return np.where(2 * sizes >= sizes.max(), (sizes @ follows).round(6), 0)
 
 
 def _at_rest(pairs: Pairs, labels: Sequence[str], indices: Ints, still: Ints | None = None) -> Segment:

@@ -29,6 +29,8 @@ from .residues import Grouping, HeavyAtoms, ResidueKey, group_atoms, heavy_atoms
 from .symmetry import Assembly, Cell
 from .trace import is_coarse_grained
 
+FUSION_JUMP = 300  # in residue numbers; a fusion partner is numbered from 1001 or so, and few gaps are this long
+
 
 @dataclass(frozen=True, eq=False)
 class Chain:
@@ -191,6 +193,12 @@ class Protein:
         check_size(title, sum(len(chain) * found.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
         built = Protein.from_atoms(found.build(self.atoms), title, cell=self.cell)
         return replace(built, is_assembly=True, notes=self.notes, header=self.header)
+
+    @lazy
+    def numbering(self) -> Ints:
+        """A number that residues share for as long as their own numbers run on, unlike those of a fusion partner."""
+        steps = np.diff([key.number for key in self.keys], prepend=0)
+        return self.chain + np.cumsum((steps < 0) | (steps > FUSION_JUMP))
 
     def __len__(self) -> int:
         return len(self.keys)

@@ -1,36 +1,48 @@
-"""Rigid parts that turn, flexible stretches that move, and the mirror image that no motion reaches."""
+"""Rigid parts that turn, stretches that move, and the mirror image that no motion reaches."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from ...base.arrays import Floats, Ints
-from ...base.geometry import distances, rmsd
+from ...base.arrays import Ints
+from ...base.geometry import rmsd
 from ...model.findings import Finding
 from ...segments import Segment
 from ..measurements import typical, window_rmsds
-from .judge import LEAST_MOTION_A, MOVED_RESIDUES, Judge, steps_from_edge
+from ..motion import Motion, stretches
+from .judge import LEAST_MOTION_A, MOVED_RESIDUES, Judge, shift_limit
 
 PIVOT_RADII = 4  # a part whose axis lies further off than this many of its radii shifts more than it turns
+SHIFTED_RESIDUES, BRIDGED_RESIDUES = 2, 2  # that make a shift; and stiller ones in a row that do not end it
+SHORTEST_BESIDE = 5  # residues; fewer beside a flexible stretch are only its flank
+END_WEIGHT = 0.1  # of a shift at the end of a chain, which waves in any two structures
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Turn(Finding):
-    """A rigid part that moves against the core."""
+class Moved(Finding):
+    """A finding of residues that lie elsewhere."""
 
-    kind: str = "turn"
+    motion: Motion
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Turn(Moved):
+    """A rigid part that moves against the core: a "turn", or a "shift" if that is slight."""
+
     part: Segment
-    is_shift: bool  # it moves more than it turns
+    is_translation: bool  # it moves more than it turns
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Loop(Finding):
-    """A stretch that changes its shape. `before` and `after` hold each residue's class of secondary structure."""
+class Loop(Moved):
+    """A stretch that leaves its place: a "loop", or a "shift" if that is slight.
 
-    kind: str = "loop"
-    farthest: float  # Å
-    is_end: bool
+    `before` and `after` hold each residue's class of secondary structure.
+    """
+
+    is_n_terminus: bool
+    is_c_terminus: bool
     before: Ints
     after: Ints
 
@@ -55,54 +67,73 @@ def find_mirror(judge: Judge) -> Mirror | None:
     return None
 
 
-def find_motions(judge: Judge) -> Iterator[Finding]:
-    """A turn for each rigid part, and a loop for each flexible stretch, that moved beyond the noise."""
+def find_turns(judge: Judge) -> Iterator[Turn]:
+    """One for each rigid part beside the core."""
     for segment in judge.result.segments[1:]:
-        indices = segment.indices
-        motion, limits = _own_motion(judge, segment), judge.limits[indices]
-        moved, judged = motion >= limits, motion[np.isfinite(limits)]
-        if moved.sum() < MOVED_RESIDUES:
+        if segment.kind != "rigid":
             continue
-        confident, weight = bool(np.sum(moved & judge.is_confident[indices]) >= MOVED_RESIDUES), float(judged @ judged)
-        shown = _as_fitted(judge, segment)
-        if segment.kind == "flexible":
-            yield Loop(
-                residues=shown.residues,
-                indices=indices,
-                segment=shown.name,
-                confident=confident,
-                weight=weight,
-                farthest=float(judged.max()),
-                is_end=bool(steps_from_edge(judge.result.pairing.chain)[indices].min() == 0),
-                before=judge.classes[0][indices],
-                after=judge.classes[1][indices],
-            )
-        else:
-            radius = np.sqrt(judge.result.ca_a[shown.indices].var(axis=0).sum())
-            yield Turn(
-                residues=shown.residues,
-                indices=shown.indices,
-                segment=shown.name,
-                confident=confident and judge.is_mostly_confident(indices),
-                weight=weight,
-                part=shown,
-                is_shift=shown.axis is None or np.radians(shown.rotation_deg or 0) * PIVOT_RADII * radius < shown.shift,
-            )
+        indices, shown = segment.indices, judge.as_fitted(segment)
+        shifts, limits = judge.displacement[indices], judge.limits[indices]
+        has_moved, is_confident = shifts >= limits, judge.is_mostly_confident(indices)
+        is_change = has_moved.sum() >= MOVED_RESIDUES
+        if is_change:
+            is_confident &= judge.count_confident(indices[has_moved]) >= MOVED_RESIDUES
+        radius = np.sqrt(judge.result.ca_a[shown.indices].var(axis=0).sum())
+        arc = np.radians(shown.rotation_deg or 0) * radius
+        yield Turn(
+            kind="turn" if is_change else "shift",
+            residues=shown.residues,
+            indices=shown.indices,
+            segment=shown.name,
+            confident=is_confident,
+            weight=float(np.sum(shifts[np.isfinite(limits)] ** 2)),
+            motion=judge.motion_of_part(shown),
+            part=shown,
+            is_translation=shown.axis is None or PIVOT_RADII * arc < shown.shift,
+        )
 
 
-def _as_fitted(judge: Judge, segment: Segment) -> Segment:
-    """The same segment under the `fit`. If that holds it still, the former core moves in its place."""
-    segments, segment_of = judge.fitted.segments, judge.fitted.segment_of
-    index = segment_of[segment.indices[0]]
-    return segments[index or segment_of[judge.result.segments[0].indices[0]]]
+def moving_stretches(judge: Judge) -> list[Ints]:
+    """The flexible segments, and the stretches that stand out within a rigid one."""
+    result, shifts = judge.result, judge.own_shifts
+    flexible = [segment.indices for segment in result.segments if segment.kind == "flexible"]
+    is_flexible = np.zeros(result.pairs + 1, dtype=bool)  # the last entry serves both ends
+    for indices in flexible:
+        is_flexible[indices] = True
+    is_rigid = ~is_flexible[:-1]
+    stands_out = is_rigid & (shifts >= shift_limit(shifts[is_rigid]))
+    found = []
+    for stretch in stretches(result, np.flatnonzero(stands_out), BRIDGED_RESIDUES):
+        is_flank = is_flexible[stretch[0] - 1] or is_flexible[stretch[-1] + 1]
+        if stands_out[stretch].sum() >= (SHORTEST_BESIDE if is_flank else SHIFTED_RESIDUES):
+            found.append(stretch)
+        elif not is_flank and shifts[stretch].max() >= judge.limit:
+            found.append(stretch)
+    return flexible + found
 
 
-def _own_motion(judge: Judge, segment: Segment) -> Floats:
-    """Å for each residue. A loop is measured against the neighbouring part that explains it best."""
-    result, indices = judge.result, segment.indices
-    flanks = np.clip([indices[0] - 1, indices[-1] + 1], 0, result.pairs - 1)
-    neighbours = [result.segments[index] for index in result.segment_of[flanks]]
-    fits = [part.fit for part in neighbours if part.kind != "flexible"]
-    if segment.kind == "rigid" or not fits:
-        return result.displacement[indices]
-    return min((distances(fit.apply(result.ca_a[indices]), result.ca_b[indices]) for fit in fits), key=np.sum)
+def loop_at(judge: Judge, indices: Ints, fewest_moved: int = MOVED_RESIDUES) -> Loop:
+    """The finding for one stretch. It is a change if so many residues have moved beyond their limit."""
+    result, shifts, limits = judge.result, judge.own_shifts[indices], judge.limits[indices]
+    has_moved, segment = shifts >= limits, result.segments[result.segment_of[indices[0]]]
+    is_change = has_moved.sum() >= fewest_moved
+    if is_change:
+        is_confident = judge.count_confident(indices[has_moved]) >= fewest_moved
+        weight = np.sum(shifts[np.isfinite(limits)] ** 2)
+    else:
+        is_confident = judge.is_mostly_confident(indices)
+        weight = np.sum(np.where(np.isfinite(limits), shifts**2, END_WEIGHT * np.minimum(shifts, judge.limit) ** 2))
+    starts_chain, ends_chain = judge.chain_ends
+    return Loop(
+        kind="loop" if is_change else "shift",
+        residues=judge.labels(indices),
+        indices=indices,
+        segment=judge.as_fitted(segment).name if segment.kind == "flexible" else None,
+        confident=is_confident,
+        weight=float(weight),
+        motion=judge.motion_of_stretch(indices),
+        is_n_terminus=bool(starts_chain[indices[0]]),
+        is_c_terminus=bool(ends_chain[indices[-1]]),
+        before=judge.classes[0][indices],
+        after=judge.classes[1][indices],
+    )

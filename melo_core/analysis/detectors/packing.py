@@ -52,8 +52,8 @@ def find_packing(judge: Judge) -> Iterator[Packing]:
         if min(len(in_a), len(in_b)) <= APART_SHARE * len(larger):
             change = "apart" if larger is in_a else "together"
             # Where a whole subunit leaves, that is the news, and its turn is not.
-            if any(result.displacement[chain == index].min() > judge.limit for index in chains):
-                weight += float(np.sum(result.displacement**2))
+            if any(judge.displacement[chain == index].min() > judge.limit for index in chains):
+                weight += float(np.sum(judge.displacement**2))
         indices = np.unique(larger)
         yield Packing(
             residues=judge.labels(indices),

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...base.arrays import Bools, Ints, runs
 from ...model.comparison import Comparison
-from ...model.findings import Finding, Stretch
+from ...model.findings import Stretch
 from .judge import FLANK, MOVED_RESIDUES, RESHAPED_A, Judge, is_reshaped, steps_from_edge
+from .motions import Moved
 
 REFOLDED_SHARE = 0.25  # of all residues; only fold switches change so many
 REFOLDED_RUN = 8  # residues of helix or strand; two crystals of one protein lose up to six
@@ -17,7 +18,7 @@ BRIDGED_GAP = 3  # quiet residues that do not end a local change
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Refolding(Finding):
+class Refolding(Moved):
     """`before` and `after` hold the classes of secondary structure of those residues that change theirs."""
 
     kind: str = "refolding"
@@ -31,7 +32,7 @@ def find_refolding(judge: Judge) -> Iterator[Refolding]:
     known = (result.ss_a != "") & (result.ss_b != "")
     differs = known & (before != after)
     is_widespread = differs.sum() >= max(REFOLDED_SHARE * known.sum(), REFOLDED_RUN)
-    if is_widespread and np.sum(result.displacement >= judge.limits) >= MOVED_RESIDUES:
+    if is_widespread and np.sum(judge.displacement >= judge.limits) >= MOVED_RESIDUES:
         # A poor model loses hydrogen bonds everywhere, so the places are those where the trace changes too.
         reshaped = differs & (result.window_rmsds >= RESHAPED_A)
         if reshaped.sum() >= REFOLDED_RUN:
@@ -50,7 +51,8 @@ def find_refolding(judge: Judge) -> Iterator[Refolding]:
                 indices=indices,
                 confident=judge.is_mostly_confident(indices),
                 # Refolding in place matters as much as a large motion.
-                weight=float(2 * np.sum(np.maximum(result.displacement[indices], 2 * judge.limit) ** 2)),
+                weight=float(2 * np.sum(np.maximum(judge.displacement[indices], 2 * judge.limit) ** 2)),
+                motion=judge.motion_in_chain(indices),
                 before=before[own],
                 after=after[own],
             )

@@ -1,0 +1,169 @@
+"""Gives names to residue pairs, from the user's regions and a family's landmarks, and measures each named part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+
+from ..base.arrays import Ints, runs
+from ..base.geometry import rms_distance, superpose
+from ..landmarks import Domain, find_landmarks
+from ..model.comparison import Comparison
+from ..model.regions import USER, FamilyState, NamedPart, Region
+from ..pairing import MIN_PAIRS
+from ..segments.bodies import MIN_BODY_RESIDUES
+from .detectors.judge import shift_limit
+from .motion import Motion, Setting
+
+LONGEST_ELEMENT = 45  # residues; a helix or loop goes by its name wherever it moves, and a domain only as a whole
+SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be told by itself
+RIGID_SHARE, RIGID_A = 0.5, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasuredRegion(Region):
+    """With what its sentence needs."""
+
+    part: NamedPart
+    motion: Motion
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Conformation(FamilyState):
+    """With the field's word for each of the two states."""
+
+    word_a: str | None
+    word_b: str | None
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SaltBridge(FamilyState):
+    """A family's key pair of charges, which is "formed" or "broken"."""
+
+    ends: tuple[int, int]  # residues of the first structure
+
+
+class Names:
+    """The named parts of one comparison, the user's first."""
+
+    def __init__(self, result: Comparison, regions: Sequence[NamedPart]) -> None:
+        self._result = result
+        self._domains = [] if result.unrelated else list(_paired_domains(result))
+        landmarks = [
+            NamedPart(landmark.name, landmark.article, domain.family, indices)
+            for domain, index in ((a, result.pairing.index_a) if a else (b, result.pairing.index_b) for a, b in self._domains)
+            for landmark in (domain.landmarks if domain else ())
+            if len(indices := np.flatnonzero(np.isin(index, landmark.residues)))
+        ]
+        self.parts = (*regions, *landmarks)
+        # Each pair goes by the user's smallest region that has it or, failing that, by its landmark.
+        self._part_of = np.full(result.pairs, -1)
+        by_rank = sorted(enumerate(self.parts), key=lambda each: (each[1].source == USER, -len(each[1].indices)))
+        for number, part in by_rank:
+            self._part_of[part.indices] = number
+
+    def split(self, stretch: Ints) -> list[Ints]:
+        """A stretch, cut where it passes from one named part to another. Short ends stay with their neighbour."""
+        numbers = self._part_of[stretch]
+        own = [run for run in runs(numbers) if len(run) >= (SHORTEST_NAMED if numbers[run[0]] >= 0 else SHORTEST_UNNAMED)]
+        cuts = [run.start for before, run in zip(own, own[1:], strict=False) if numbers[before[0]] != numbers[run[0]]]
+        return np.split(stretch, cuts)
+
+    def name_of(self, indices: Ints) -> NamedPart | None:
+        """The part that these pairs are, by and large. That of the user goes before a landmark."""
+        fitting = []
+        for part in self.parts:
+            shared = np.count_nonzero(np.isin(indices, part.indices))
+            is_enough = len(part.indices) <= LONGEST_ELEMENT or 2 * shared >= len(part.indices)
+            if 2 * shared >= len(indices) and is_enough:
+                fitting.append((part.source == USER, shared / (len(indices) + len(part.indices) - shared), part))
+        return max(fitting, key=lambda each: each[:2])[2] if fitting else None
+
+    def holder_of(self, indices: Ints) -> NamedPart | None:
+        """The part in which most of these pairs lie, however large it is."""
+        numbers = self._part_of[indices]
+        counts = np.bincount(numbers[numbers >= 0], minlength=1)
+        return self.parts[counts.argmax()] if 2 * counts.max() >= len(indices) else None
+
+    def states(self) -> Iterator[FamilyState]:
+        """What the rules of each family say of the two structures."""
+        for a, b in self._domains:
+            if a and b:
+                yield from _states(self._result, a, b)
+
+
+def measure(setting: Setting, part: NamedPart) -> MeasuredRegion:
+    """How a part moved, as the result is superposed."""
+    result, indices = setting.result, part.indices
+    motion = Motion(setting, indices, result.superposition, np.setdiff1d(result.segments[0].indices, indices))
+    rotation = rmsd = None
+    if len(indices) >= MIN_PAIRS:
+        start, end = result.superposition.apply(result.ca_a[indices]), result.ca_b[indices]
+        fit = superpose(start, end)
+        rmsd = rms_distance(fit.apply(start), end)
+        if len(indices) >= MIN_BODY_RESIDUES and rmsd <= max(RIGID_A, RIGID_SHARE * motion.shifts.mean()):
+            rotation = fit.angle_deg
+    return MeasuredRegion(
+        name=part.name,
+        source=part.source,
+        residues=tuple(result.labels_a[indices].tolist()),
+        indices=indices,
+        moves=motion.farthest >= shift_limit(result.displacement[result.segments[0].indices]),
+        shift=float(motion.shifts.mean()),
+        largest_shift=motion.farthest,
+        peak=str(result.labels_a[motion.peak]),
+        rotation_deg=rotation,
+        rmsd=rmsd,
+        part=part,
+        motion=motion,
+    )
+
+
+def _paired_domains(result: Comparison) -> Iterator[tuple[Domain | None, Domain | None]]:
+    """Each domain of a compared chain, with that of the same family in its partner."""
+    for index_a, index_b in dict.fromkeys((match.a.index, match.b.index) for match in result.pairing.matches):
+        in_a = find_landmarks(result.a, result.a.chains[index_a])
+        in_b = find_landmarks(result.b, result.b.chains[index_b])
+        partner = np.full(len(result.a), -1)
+        partner[result.pairing.index_a] = result.pairing.index_b
+        unmatched = list(in_b)
+        for a in in_a:
+            partners = partner[_residues(a)]
+            b = next((each for each in unmatched if np.isin(_residues(each), partners).any()), None)
+            if b:
+                unmatched.remove(b)
+            if b is None or b.family == a.family:  # of two families, neither name would be right for both
+                yield a, b
+        yield from zip_longest([], unmatched)
+
+
+def _residues(domain: Domain) -> Ints:
+    return np.concatenate([np.zeros(0, int), *(landmark.residues for landmark in domain.landmarks)])
+
+
+def _states(result: Comparison, a: Domain, b: Domain) -> Iterator[FamilyState]:
+    def place(landmark: str) -> dict:
+        residues = np.concatenate([np.zeros(0, int), *(each.residues for each in a.landmarks if each.name == landmark)])
+        chain = result.a.chain_names[result.a.chain[_residues(a)[0]]]
+        return {"family": a.family, "chain": chain, "indices": np.flatnonzero(np.isin(result.pairing.index_a, residues))}
+
+    in_a, in_b = {state.name: state for state in a.states}, {state.name: state for state in b.states}
+    for name, state in (in_a | in_b).items():
+        first, second = in_a.get(name), in_b.get(name)
+        yield Conformation(
+            name=name,
+            a=first.value if first else None,
+            b=second.value if second else None,
+            word_a=first.text if first else None,
+            word_b=second.text if second else None,
+            **place(state.landmark),
+        )
+    in_second = {pair.name: pair.is_formed for pair in b.pairs}
+    words = {True: "formed", False: "broken", None: None}
+    for pair in a.pairs:
+        before, after = words[pair.is_formed], words[in_second.get(pair.name)]
+        if before and after:
+            yield SaltBridge(name=pair.name, a=before, b=after, ends=pair.residues, **place(pair.landmark))
