@@ -9,5 +9,6 @@ setup(
         "melo_core": ["py.typed"],
         "melo_core.examples": ["*.pdb", "*.md", "*.txt"],
         "melo_core.export": ["templates/*"],
+        "melo_core.landmarks": ["families/*.json"],
     },
 )

@@ -47,6 +47,7 @@ with tempfile.TemporaryDirectory() as scratch:
             "melo_core": ["py.typed"],
             "melo_core.examples": ["*.pdb", "*.md", "*.txt"],
             "melo_core.export": ["templates/*"],
+            "melo_core.landmarks": ["families/*.json"],
         },
         include_package_data=False,
         cmdclass={"build_py": BuildWithHelp},

@@ -13,7 +13,7 @@ LAYERS = (
     "base records examples",
     "structure",
     "pairing",
-    "dssp scores mammoth segments chemistry morph clusters",
+    "dssp scores mammoth segments chemistry morph clusters landmarks",
     "model",
     "analysis",
     "store",
