@@ -17,7 +17,7 @@ from .partners import is_partner
 
 MIN_MOTIF_SCORE = 1.5  # bits; few unrelated chains reach it, and members have several times as much
 LONGEST_INSERTION = 50  # residues; a longer one may be a domain or a fusion partner, and gets no name
-HELIX_SPANS = {2: (5.0, 6.2), 3: (4.5, 6.1), 4: (5.3, 7.1)}  # Å from a Cα to those 2, 3 and 4 further in an α-helix
+HELIX_SPANS = {3: 7.4, 4: 8.5}  # Å at most from a Cα to those 3 and 4 further, even in a kinked helix
 LONGEST_GROWTH = 14  # residues by which a helix may outrun its columns
 SALT_BRIDGE = 4.0  # Å between charged atoms (Barlow and Thornton 1983)
 CHARGED_ATOMS = {
@@ -167,9 +167,7 @@ class _Placed:
             if row not in available or not 0 <= row - step * max(HELIX_SPANS) < len(ca):
                 return
             is_junction = abs(keys[residues[row]].number - keys[residues[row - step]].number) > 1
-            is_helical = all(
-                low < math.dist(ca[row], ca[row - step * k]) < high for k, (low, high) in HELIX_SPANS.items()
-            )
+            is_helical = all(math.dist(ca[row], ca[row - step * k]) <= most for k, most in HELIX_SPANS.items())
             if is_junction or not is_helical:
                 return
             yield row

@@ -17,7 +17,7 @@ from .profile import Profile
 
 BUILT_IN = Path(__file__).parent / "families"
 FOLDER_VARIABLE = "MELO_FAMILIES"
-MIN_SCORE = 50.0  # bits, unless the file says otherwise; unrelated chains stay under 30
+MIN_SCORE = 60.0  # bits, unless the file says otherwise; unrelated chains stay under 50
 SHORTEST_REFERENCE = 40  # residues; a shorter one cannot be told from chance
 
 _SITE = re.compile(r"([A-Z](?:/[A-Z])*)?(\d+)(?: ([A-Z0-9]+))?")
