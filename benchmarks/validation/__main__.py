@@ -7,13 +7,14 @@ from pathlib import Path
 
 from .. import markdown
 from ..shared import ROOT, SHARED
-from . import chemistry, mammoth, morph, motions, scores, states, threshold, verdict
+from . import chemistry, landmarks, mammoth, morph, motions, scores, states, threshold, verdict
 from .figures import FOLDER
 
 SECTIONS = (
     verdict.section,
     motions.rotations_section,
     motions.location_section,
+    landmarks.section,
     chemistry.section,
     morph.section,
     states.section,

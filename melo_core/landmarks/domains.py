@@ -15,7 +15,7 @@ from ..structure import Chain, Protein
 from .family import Family, LandmarkRule, PairRule, Site, StateRule, families
 from .partners import is_partner
 
-MIN_MOTIF_SCORE = 1.5  # bits; few unrelated chains reach it, and members have several times as much
+MIN_MOTIF_SCORE = 1.5  # bits; one unrelated chain in a hundred reaches it, and most members have several times as much
 LONGEST_INSERTION = 50  # residues; a longer one may be a domain or a fusion partner, and gets no name
 HELIX_SPANS = {3: 7.4, 4: 8.5}  # Å at most from a Cα to those 3 and 4 further, even in a kinked helix
 LONGEST_GROWTH = 14  # residues by which a helix may outrun its columns
@@ -64,7 +64,7 @@ class Domain:
 def find_landmarks(protein: Protein, chain: Chain) -> tuple[Domain, ...]:
     """The domains of known families in one of `protein.chains`, in their order along it."""
     known = families()
-    key = ("landmarks", chain.index, known)
+    key = ("landmarks", chain.index, tuple(family.name for family in known))
     if key not in protein.memo:
         breaks = tuple(np.flatnonzero(np.diff(chain.sequence_position) > 1).tolist())
         placed = (_Placed(protein, chain, match) for match in _matches(known, chain.sequence, breaks))
@@ -118,11 +118,11 @@ class _Placed:
         self.free = set(match.free.tolist())
 
     def is_confirmed(self, landmark: str | None = None) -> bool:
-        """Whether at least half of the checks on a landmark, or on the family, can be measured, and none fails."""
+        """Whether one of the checks on a landmark, or on the family, holds, and none fails; or there is none."""
         checks = [check for check in self.family.checks if check.landmark == landmark]
         measured = [(self.distance(*check.sites), check.limits) for check in checks]
         verdicts = [distance in limits for distance, limits in measured if not math.isnan(distance)]
-        return all(verdicts) and 2 * len(verdicts) >= len(checks)
+        return not checks or (any(verdicts) and all(verdicts))
 
     def domain(self) -> Domain:
         family = self.family
@@ -157,16 +157,25 @@ class _Placed:
         return sorted(rows + [row for pair in pairwise(rows) for row in self.inserted(*pair)])
 
     def inserted(self, before: int, after: int) -> list[int]:
+        """The rows between two others, without those of a fusion partner, which often has numbers of its own."""
         rows = [row for row in range(before + 1, after) if row in self.free]
-        return rows if len(rows) <= LONGEST_INSERTION else []
+        if len(rows) > LONGEST_INSERTION:
+            return []
+        return [
+            row for row in rows if min(self.numbers_apart(row, end) for end in (before, after)) <= LONGEST_INSERTION
+        ]
+
+    def numbers_apart(self, first: int, second: int) -> int:
+        keys, residues = self.protein.keys, self.chain.residues
+        return abs(keys[residues[first]].number - keys[residues[second]].number)
 
     def growth(self, end: int, step: int, available: set[int]) -> Iterator[int]:
         """The rows that continue a helix beyond its `end`, in the direction `step`."""
-        ca, keys, residues = self.chain.ca, self.protein.keys, self.chain.residues
+        ca = self.chain.ca
         for row in range(end + step, end + step * (LONGEST_GROWTH + 1), step):
             if row not in available or not 0 <= row - step * max(HELIX_SPANS) < len(ca):
                 return
-            is_junction = abs(keys[residues[row]].number - keys[residues[row - step]].number) > 1
+            is_junction = self.numbers_apart(row, row - step) > 1
             is_helical = all(math.dist(ca[row], ca[row - step * k]) <= most for k, most in HELIX_SPANS.items())
             if is_junction or not is_helical:
                 return
