@@ -34,16 +34,26 @@ def table(name: str) -> list[dict[str, str]]:
 
 
 @cache
-def _changes_folder() -> tempfile.TemporaryDirectory:
+def _unpacked(name: str) -> tempfile.TemporaryDirectory:
     folder = tempfile.TemporaryDirectory()
-    with tarfile.open(SHARED / "changes" / "structures.tar.xz") as archive:
+    with tarfile.open(SHARED / name / "structures.tar.xz") as archive:
         archive.extractall(folder.name, filter="data")
     return folder
 
 
 def changes_file(name: str) -> Path:
     """The file of a structure that the tables in changes/ name."""
-    return Path(_changes_folder().name) / f"{name}.pdb"
+    return Path(_unpacked("changes").name) / f"{name}.pdb"
+
+
+def story_file(name: str) -> Path:
+    """The same for stories/."""
+    return Path(_unpacked("stories").name) / f"{name}.pdb"
+
+
+@cache
+def story_comparison(a: str, b: str) -> Comparison:
+    return compare(read(story_file(a)), read(story_file(b)))
 
 
 @cache

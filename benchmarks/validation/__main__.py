@@ -7,11 +7,12 @@ from pathlib import Path
 
 from .. import markdown
 from ..shared import ROOT, SHARED
-from . import chemistry, landmarks, mammoth, morph, motions, scores, states, threshold, verdict
+from . import chemistry, landmarks, mammoth, morph, motions, scores, states, stories, threshold, verdict
 from .figures import FOLDER
 
 SECTIONS = (
     verdict.section,
+    stories.section,
     motions.rotations_section,
     motions.location_section,
     landmarks.section,

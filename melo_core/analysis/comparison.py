@@ -11,25 +11,25 @@ from .. import chemistry
 from ..base import progress
 from ..base.arrays import Floats, Ints
 from ..base.errors import MeloError
+from ..base.geometry import Transform
 from ..base.lazy import lazy
 from ..base.options import Options
 from ..model.comparison import Comparison, Structures
 from ..model.findings import Finding, Mutation, Stretch
 from ..model.ranges import find_pairs
+from ..model.regions import FamilyState, NamedPart, PointGroup, Region
 from ..pairing import MIN_PAIRS, LikeFold, pair_proteins
 from ..structure import Protein
 from ..structure.repair import repaired
 from ..symmetry import Symmetry, find_symmetry
-from ..base.geometry import Transform
-from ..model.regions import FamilyState, NamedPart, PointGroup, Region
 from .detectors import find_motions, in_detail
-from .detectors.ranks import by_rank, in_order
-from .detectors.subunits import SMALLEST_RING, Concerted, point_group, said_once, with_concerted_motion
-from .regions import Names, measure
 from .detectors.differences import find_ligand_changes, find_mutations, find_order, find_unpaired
 from .detectors.judge import Judge
+from .detectors.ranks import by_rank, in_order
 from .detectors.refolding import find_local_changes
+from .detectors.subunits import SMALLEST_RING, Concerted, point_group, said_once, with_concerted_motion
 from .measurements import Measurements
+from .regions import Names, measure
 from .view import best_view
 
 HIGHER_SCORE = 0.05  # by which another copy must exceed the first to lead
@@ -105,16 +105,17 @@ class Analysis(Measurements):
     @lazy
     def _concerted_motions(self) -> list[Finding]:
         """With the subunits of a ring that move alike as one finding, unless the user holds a part still."""
-        if self.still is None and len(self.pairing.matches) >= SMALLEST_RING and len(self.segments) > 1 and self._symmetry:
+        may_be_ring = self.still is None and len(self.pairing.matches) >= SMALLEST_RING and len(self.segments) > 1
+        if may_be_ring and self._symmetry:
             return with_concerted_motion(self, self._symmetry, self._motions)
         return self._motions
 
     @lazy
     def superposition(self) -> Transform:
         """In a ring whose subunits all move, none is a core."""
-        if len(self.pairing.matches) >= SMALLEST_RING:
-            if self._symmetry and any(isinstance(finding, Concerted) for finding in self._concerted_motions):
-                return self._symmetry.fit
+        motions = self._concerted_motions if len(self.pairing.matches) >= SMALLEST_RING else []
+        if any(isinstance(finding, Concerted) for finding in motions) and self._symmetry:
+            return self._symmetry.fit
         return self.core_superposition
 
     @lazy

@@ -9,17 +9,22 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..base.arrays import Bools, Floats, Ints, runs
-from ..base.geometry import Transform, distances
+from ..base.geometry import Transform, distances, rmsd, superpose
 from ..base.lazy import lazy
 from ..chemistry import Ligand
 from ..model.comparison import Comparison
 from ..segments.helices import SHORTEST_HELIX, HelixMotion, helix_motion, is_helical
 
 CONFIDENT_PLDDT = 70  # Jumper et al. 2021: from here the backbone is mostly right
-ALONG = 0.6  # of a motion, for it to go in a direction
+ALONG = 0.55  # of a motion, for it to go in a direction
 NEAR_LIGAND_A = 7.0  # from a Cα to a ligand that its side chain can touch
 OPENS_A, OPENS_SHARE = 1.0, 0.25  # the least change in the distance of two domains: in Å, and of the part's shift
 SMALLEST_DOMAIN = 30  # residues
+HELIX_TURN = 4  # residues; fewer that move tell nothing of their helix
+LEAST_POCKET = 8  # residues; a molecule that touches fewer, such as a detergent, is no landmark for a motion
+WIDEST_OPENING_DEG = 90  # a domain that turns further packs anew, and neither opens nor closes
+RESHAPED_A = 1.0  # RMSD of a stretch by itself; under it, a new DSSP letter is only a hydrogen bond at its limit
+FLANK = 2  # residues on either side that show whether the trace turns another way
 LONGEST_KINK = 2  # residues within one helix that do not look helical
 
 Direction = Literal["outward", "inward", "toward", "away", "opens", "closes"]
@@ -69,7 +74,8 @@ class Setting:
         """The molecules that tell the structures apart, with their atoms in the second structure's frame."""
         result, found = self.result, []
         for ligand in result.bound_ligands:
-            if ligand.is_finding and ligand.kind in ("ligand", "peptide", "nucleic acid"):
+            is_molecule = ligand.kind in ("ligand", "peptide", "nucleic acid")
+            if ligand.is_finding and is_molecule and len(ligand.indices) >= LEAST_POCKET:
                 in_a = ligand.found_in == "a" and not ligand.in_its_place
                 protein, index = (result.a, result.pairing.index_a) if in_a else (result.b, result.pairing.index_b)
                 rows = np.array(ligand.rows_a if in_a else ligand.rows_b, dtype=int)
@@ -121,25 +127,33 @@ class Motion:
 
     @lazy
     def direction(self) -> tuple[Direction | None, Ligand | None]:
-        """Toward or away from a ligand nearby; otherwise outward or inward. None for a motion across these."""
+        """Toward or away from a ligand nearby, or outward or inward; None for a motion across these."""
+        # A helix lines the protein, and a loop a site.
+        if self.helix and self._radial:
+            return self._radial, None
         start, end = self._start[self._leading], self._end[self._leading]
-        least = ALONG * self.shifts[self._leading].mean()
         for ligand, xyz in self._setting.ligands:
             before, after = cdist(start, xyz).min(axis=1), cdist(end, xyz).min(axis=1)
-            if abs(np.mean(after - before)) >= least and min(before.min(), after.min()) <= NEAR_LIGAND_A:
+            if self._is_along(after - before) and min(before.min(), after.min()) <= NEAR_LIGAND_A:
                 return "away" if after.mean() > before.mean() else "toward", ligand
-        body = self._result.ca_b[self._own_base]
-        outward = np.mean(_from_middle(end, body) - _from_middle(start, body))
-        if abs(outward) < least or len(body) < SMALLEST_DOMAIN:
-            return None, None
-        return "outward" if outward > 0 else "inward", None
+        return self._radial, None
 
     @lazy
-    def _own_base(self) -> Ints:
-        """That part of the base which shares a chain with the residues, if there is enough of it."""
+    def _radial(self) -> Direction | None:
+        """Against the middle of the rest of its chain."""
         chain = self._result.pairing.chain
-        own = self._base[np.isin(chain[self._base], chain[self.indices[[0, -1]]])]
-        return own if len(own) >= SMALLEST_DOMAIN else self._base
+        is_rest = chain == chain[self.peak]
+        is_rest[self.indices] = False
+        if is_rest.sum() < SMALLEST_DOMAIN:
+            return None
+        start, end = _from_middle(np.stack([self._start, self._end])[:, self._leading], self._result.ca_b[is_rest])
+        if not self._is_along(end - start):
+            return None
+        return "outward" if end.mean() > start.mean() else "inward"
+
+    def _is_along(self, changes: Floats) -> bool:
+        """Whether these changes of a distance are most of the motion of the leading residues."""
+        return bool(abs(changes.mean()) >= ALONG * self.shifts[self._leading].mean())
 
     @lazy
     def helix(self) -> Helix | None:
@@ -147,7 +161,7 @@ class Motion:
         numbers = self._setting.helix_of[self.indices]
         counts = np.bincount(numbers[numbers >= 0], minlength=1)
         whole = np.flatnonzero(self._setting.helix_of == counts.argmax())
-        if 2 * counts.max() < len(self.indices) or len(whole) < SHORTEST_HELIX:
+        if counts.max() < max(len(self.indices) / 2, HELIX_TURN) or len(whole) < SHORTEST_HELIX:
             return None
         own = np.intersect1d(whole, self.indices)
         indices = own if len(own) >= SHORTEST_HELIX else whole
@@ -167,12 +181,12 @@ class Motion:
     @lazy
     def helix_growth(self) -> int:
         """By how many residues a helix of both structures is longer in the second, around these; or shorter."""
-        is_shared, growths = self._setting.helix_of >= 0, []
+        is_shared = np.append(self._setting.helix_of >= 0, False)  # the last entry serves both ends
+        growths = []
         for is_helix in self._setting.is_helix:
-            own = self.indices[is_helix[self.indices] & ~is_shared[self.indices]]
-            ends = [(run[0] - 1, min(run[-1] + 1, len(is_shared) - 1), len(run)) for run in stretches(self._result, own)]
-            lengths = [count for before, after, count in ends if is_shared[max(before, 0)] or is_shared[after]]
-            growths.append(max(lengths, default=0))
+            own = stretches(self._result, self.indices[is_helix[self.indices] & ~is_shared[self.indices]])
+            ends = [run for run in own if is_shared[run[0] - 1] or is_shared[run[-1] + 1]]
+            growths.append(max((len(run) for run in ends if is_reshaped(self._result, run)), default=0))
         return growths[1] - growths[0]
 
     # A domain
@@ -183,6 +197,8 @@ class Motion:
         chain = self._result.pairing.chain
         base = self._base[np.isin(chain[self._base], chain[self.indices])]
         if min(len(base), len(self.indices)) < SMALLEST_DOMAIN:
+            return None, None
+        if superpose(self._start, self._end).angle_deg > WIDEST_OPENING_DEG:
             return None, None
         centre = self._result.ca_b[base].mean(axis=0)
         change = distances(self._end.mean(axis=0), centre) - distances(self._start.mean(axis=0), centre)
@@ -202,10 +218,16 @@ def stretches(result: Comparison, pairs: Ints, bridged: int = 0) -> list[Ints]:
     return [np.arange(pairs[run[0]], pairs[run[-1]] + 1) for run in runs(apart, fragment)]
 
 
+def is_reshaped(result: Comparison, indices: Ints) -> bool:
+    """Whether the Cα trace of these consecutive pairs takes another course."""
+    around = slice(max(indices[0] - FLANK, 0), indices[-1] + FLANK + 1)
+    return rmsd(result.ca_a[around], result.ca_b[around]) >= RESHAPED_A
+
+
 def _from_middle(points: Floats, body: Floats) -> Floats:
     """Å from a line along the body's long axis, which shrinks to the centre as the body gets round."""
     centre = body.mean(axis=0)
     variances, axes = np.linalg.eigh((body - centre).T @ (body - centre) / len(body))
     half_length = np.sqrt(3 * (variances[2] - variances[1]))  # that of a rod with this variance
     along = np.clip((points - centre) @ axes[:, 2], -half_length, half_length)
-    return distances(points, centre + np.outer(along, axes[:, 2]))
+    return distances(points, centre + along[..., None] * axes[:, 2])

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import zip_longest
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,8 +19,9 @@ from ..segments.bodies import MIN_BODY_RESIDUES
 from .detectors.judge import shift_limit
 from .motion import Motion, Setting
 
-LONGEST_ELEMENT = 45  # residues; a helix or loop goes by its name wherever it moves, and a domain only as a whole
+LONGEST_NAMED_ELEMENT = 45  # residues; a helix or loop keeps its name wherever it moves, a domain only as a whole
 SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be told by itself
+MOST_SHARE = 0.7  # of a finding's residues, that must lie in the part that it is named after
 RIGID_SHARE, RIGID_A = 0.5, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
 
 
@@ -52,12 +54,9 @@ class Names:
     def __init__(self, result: Comparison, regions: Sequence[NamedPart]) -> None:
         self._result = result
         self._domains = [] if result.unrelated else list(_paired_domains(result))
-        landmarks = [
-            NamedPart(landmark.name, landmark.article, domain.family, indices)
-            for domain, index in ((a, result.pairing.index_a) if a else (b, result.pairing.index_b) for a, b in self._domains)
-            for landmark in (domain.landmarks if domain else ())
-            if len(indices := np.flatnonzero(np.isin(index, landmark.residues)))
-        ]
+        landmarks = [part for a, b in self._domains for part in _landmarks(result, a, b)]
+        counts = Counter(part.name for part in landmarks)
+        landmarks = [replace(part, is_one_of_several=counts[part.name] > 1) for part in landmarks]
         self.parts = (*regions, *landmarks)
         # Each pair goes by the user's smallest region that has it or, failing that, by its landmark.
         self._part_of = np.full(result.pairs, -1)
@@ -67,18 +66,26 @@ class Names:
 
     def split(self, stretch: Ints) -> list[Ints]:
         """A stretch, cut where it passes from one named part to another. Short ends stay with their neighbour."""
-        numbers = self._part_of[stretch]
-        own = [run for run in runs(numbers) if len(run) >= (SHORTEST_NAMED if numbers[run[0]] >= 0 else SHORTEST_UNNAMED)]
-        cuts = [run.start for before, run in zip(own, own[1:], strict=False) if numbers[before[0]] != numbers[run[0]]]
+        numbers, is_broken = self._part_of[stretch], ~self._result.follows[stretch]
+        own = []
+        for run in runs(numbers):
+            shortest = SHORTEST_NAMED if numbers[run.start] >= 0 else SHORTEST_UNNAMED
+            is_cut_off = (run.start == 0 or is_broken[run.start]) and (run.stop == len(stretch) or is_broken[run.stop])
+            if len(run) >= shortest or is_cut_off:
+                own.append(run)
+        cuts = [run.start for before, run in pairwise(own) if numbers[before.start] != numbers[run.start]]
         return np.split(stretch, cuts)
 
-    def name_of(self, indices: Ints) -> NamedPart | None:
+    def name_of(self, indices: Ints, peak: int) -> NamedPart | None:
         """The part that these pairs are, by and large. That of the user goes before a landmark."""
-        fitting = []
+        fitting, is_own = [], np.zeros(self._result.pairs, dtype=bool)
+        is_own[indices] = True
         for part in self.parts:
-            shared = np.count_nonzero(np.isin(indices, part.indices))
-            is_enough = len(part.indices) <= LONGEST_ELEMENT or 2 * shared >= len(part.indices)
-            if 2 * shared >= len(indices) and is_enough:
+            shared = int(is_own[part.indices].sum())
+            is_enough = len(part.indices) <= LONGEST_NAMED_ELEMENT or 2 * shared >= len(part.indices)
+            is_most = shared >= MOST_SHARE * len(indices) or len(indices) - shared <= min(shared, 2 * SHORTEST_NAMED)
+            # A motif of a few residues does not lend its name to a neighbour that moves farther.
+            if is_most and is_enough and (len(part.indices) >= SHORTEST_UNNAMED or peak in part.indices):
                 fitting.append((part.source == USER, shared / (len(indices) + len(part.indices) - shared), part))
         return max(fitting, key=lambda each: each[:2])[2] if fitting else None
 
@@ -137,7 +144,24 @@ def _paired_domains(result: Comparison) -> Iterator[tuple[Domain | None, Domain 
                 unmatched.remove(b)
             if b is None or b.family == a.family:  # of two families, neither name would be right for both
                 yield a, b
-        yield from zip_longest([], unmatched)
+        yield from ((None, b) for b in unmatched)
+
+
+def _landmarks(result: Comparison, a: Domain | None, b: Domain | None) -> Iterator[NamedPart]:
+    """Each with the pairs that either structure counts to it, since a helix may be longer in one."""
+    claims = [
+        NamedPart(landmark.name, landmark.article, domain.family, np.flatnonzero(np.isin(index, landmark.residues)))
+        for domain, index in ((a, result.pairing.index_a), (b, result.pairing.index_b))
+        if domain
+        for landmark in domain.landmarks
+    ]
+    # Where the two disagree, the larger landmark wins: a helix takes in the loop that it has grown into.
+    owner = np.full(result.pairs, "", dtype=object)
+    for claim in sorted(claims, key=lambda claim: len(claim.indices)):
+        owner[claim.indices] = claim.name
+    for name, claim in {claim.name: claim for claim in claims}.items():
+        if len(indices := np.flatnonzero(owner == name)):
+            yield replace(claim, indices=indices)
 
 
 def _residues(domain: Domain) -> Ints:
@@ -148,7 +172,11 @@ def _states(result: Comparison, a: Domain, b: Domain) -> Iterator[FamilyState]:
     def place(landmark: str) -> dict:
         residues = np.concatenate([np.zeros(0, int), *(each.residues for each in a.landmarks if each.name == landmark)])
         chain = result.a.chain_names[result.a.chain[_residues(a)[0]]]
-        return {"family": a.family, "chain": chain, "indices": np.flatnonzero(np.isin(result.pairing.index_a, residues))}
+        return {
+            "family": a.family,
+            "chain": chain,
+            "indices": np.flatnonzero(np.isin(result.pairing.index_a, residues)),
+        }
 
     in_a, in_b = {state.name: state for state in a.states}, {state.name: state for state in b.states}
     for name, state in (in_a | in_b).items():

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..analysis.comparison import Analysis, analyse, paired_atoms
+from ..analysis.motion import Setting
+from ..analysis.regions import MeasuredRegion, measure
 from ..base import progress
 from ..base.errors import MeloError
 from ..base.lazy import lazy
-from ..base.options import ChainMapLike, Options
+from ..base.options import ChainMapLike, Options, parse_regions, region_name
 from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, PairedAtoms, SideChain
 from ..model import comparison as comparison_model
 from ..model.document import Methods, Report
 from ..model.findings import Finding, Stretch
+from ..model.ranges import find_pairs
+from ..model.regions import FamilyState, NamedPart, Region
 from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report import chemistry as chemistry_words
 from ..report import comparison_report, console_report
@@ -23,6 +28,7 @@ from ..report.columns import as_fasta
 from ..report.findings import Voice, worded, worded_stretch
 from ..report.headline import headline
 from ..report.methods import comparison_methods
+from ..report.motions import region_text, state_text
 from ..report.notes import notes
 from ..report.tables import comparison_tables
 from ..store import comparison as comparison_store
@@ -78,6 +84,14 @@ class Comparison(comparison_model.Comparison, BaseResult):
 
         return make_morph(self._atoms, frames)
 
+    def measure(self, residues: str, name: str = "") -> Region:
+        """How some residues moved: ranges of the first structure such as "A:117-164", chains or segments."""
+        indices = find_pairs(self, residues)
+        if not len(indices):
+            raise MeloError("measure needs some residues, such as A:117-164.")
+        part = NamedPart.of_user(region_name(name or "selection"), indices)
+        return _worded_region(self, measure(Setting(self), part))
+
     def finish(self) -> Comparison:
         """Compute now all that the report and the first picture show, so that showing them never waits."""
         stages: dict[str, Callable[[Comparison], object]] = {
@@ -92,7 +106,7 @@ class Comparison(comparison_model.Comparison, BaseResult):
             for comparison in (self, *self.copies):
                 compute(comparison)
         progress.step("Finding what changed", 1 - 1 / (len(stages) + 2))
-        _ = self.headline, self.local_changes, self.contacts, self.notes, self.view
+        _ = self.headline, self.local_changes, self.contacts, self.notes, self.view, self.regions
         return self
 
     def report(self, full: bool = True) -> Report:
@@ -149,6 +163,14 @@ class _NewComparison(Comparison):
         return tuple(worded(finding, self, self._voice) for finding in self._data.findings)
 
     @lazy
+    def regions(self) -> tuple[Region, ...]:
+        return tuple(_worded_region(self, region) for region in self._data.regions)
+
+    @lazy
+    def family_states(self) -> tuple[FamilyState, ...]:
+        return tuple(replace(state, text=state_text(self, state)) for state in self._data.family_states)
+
+    @lazy
     def notes(self) -> list[str]:
         return list(dict.fromkeys([*notes(self._data), *self.chemistry_notes]))
 
@@ -184,6 +206,11 @@ class _NewComparison(Comparison):
         return tuple(chemistry_words.worded(row, (self.name_a, self.name_b)) for row in rows)
 
 
+def _worded_region(result: Comparison, region: Region) -> Region:
+    assert isinstance(region, MeasuredRegion)
+    return replace(region, text=region_text(result, region))
+
+
 def _with_words(data: comparison_model.Comparison, voice: Voice | None = None) -> Comparison:
     return _NewComparison(data, voice or Voice()) if isinstance(data, Analysis) else Comparison(data)
 
@@ -197,6 +224,7 @@ def compare(
     chain_map: ChainMapLike = None,
     repair: bool = False,
     fit: str | list[str] | None = None,
+    regions: Mapping[str, str] | None = None,
     series: bool = False,
     assembly_commands: Mapping[str, str] | None = None,
 ) -> Comparison:
@@ -217,6 +245,8 @@ def compare(
         Rebuild incomplete side chains first, on a copy. Needs PDBFixer.
     fit
         The part of `a` to hold still, such as "A:1-29,80-112", "B" or "S1". Everything is still scored.
+    regions
+        Your own names for parts of `a`, such as {"lid": "A:117-164"}. Findings use them, and each is measured.
     series
         For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex.
     assembly_commands
@@ -233,4 +263,5 @@ def compare(
     if not (isinstance(a, Protein) and isinstance(b, Protein)):
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
-    return _with_words(analyse(a, b, options, series=series), Voice(assembly_commands=assembly_commands or {}))
+    analysis = analyse(a, b, options, series=series, regions=parse_regions(regions))
+    return _with_words(analysis, Voice(assembly_commands=assembly_commands or {}))

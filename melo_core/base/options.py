@@ -23,6 +23,7 @@ class Option:
     choices: tuple[str, ...] = ()
 
 
+LONGEST_REGION_NAME = 60  # characters, so that a headline stays one
 ALIGN_MODES = ("auto", "sequence", "structure")
 CONTEXTS = ("auto", "object", "selection")
 SCORING_OPTIONS = {
@@ -85,6 +86,31 @@ def choice(option: str, value: object, allowed: Collection[str]) -> str:
         *others, last = allowed
         raise MeloError(f"{option} cannot be {str(value)!r}; use {', '.join(others)} or {last}.")
     return word
+
+
+def region_name(name: object) -> str:
+    """What a user calls a region, on one line."""
+    text = " ".join(str(name).split())
+    if not 0 < len(text) <= LONGEST_REGION_NAME:
+        raise MeloError(f"A region needs a name of 1 to {LONGEST_REGION_NAME} characters, not {text[:70]!r}.")
+    return text
+
+
+def parse_regions(given: Mapping[str, str] | Iterable[str] | None) -> dict[str, str]:
+    """The ranges of each name, from a mapping or from texts such as "lid=A:117-164"."""
+    if isinstance(given, Mapping):
+        entries = list(given.items())
+    else:
+        texts = [given] if isinstance(given, str) else list(given or ())
+        if faulty := [text for text in texts if "=" not in str(text)]:
+            raise MeloError(f"Cannot read the region {faulty[0]!r}; write its name and residues, as in lid=A:117-164.")
+        entries = [(name, ranges) for name, _, ranges in (str(text).rpartition("=") for text in texts)]
+    regions: dict[str, str] = {}
+    for name, ranges in entries:
+        if region_name(name) in regions:
+            raise MeloError(f"Two regions are named {region_name(name)!r}; join their residues with +, or rename one.")
+        regions[region_name(name)] = ranges.strip() if isinstance(ranges, str) else "+".join(map(str, ranges))
+    return regions
 
 
 def split_chains(text: str) -> list[str]:

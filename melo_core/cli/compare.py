@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..base.options import parse_regions
 from ..base.writing import check_file, check_folder
 from .common import (
     Commands,
@@ -48,6 +49,12 @@ def register(commands: Commands) -> None:
 
 def _add_pair(parser: ArgumentParser) -> None:
     add_declared(parser, "compare")
+    parser.add_argument(
+        "--region",
+        metavar="NAME=RESIDUES",
+        action="append",
+        help='Your name for a part of A, as in "lid=A:117-164". Findings use it, and it is measured. May be repeated',
+    )
     for side in "ab":
         name = side.upper()
         parser.add_argument(f"--chains-{side}", metavar="A,B", help=f"Chains of {name} (default: all)")
@@ -74,7 +81,7 @@ def _comparison(arguments: Namespace) -> Comparison:
     options = options_from(arguments).to_dict()
     a = read(arguments.obj1, arguments.chains_a, arguments.model_a, arguments.assembly_a)
     b = read(arguments.obj2, arguments.chains_b, arguments.model_b, arguments.assembly_b)
-    return compare(a, b, **options)
+    return compare(a, b, **options, regions=parse_regions(arguments.region))
 
 
 def _compare(arguments: Namespace) -> int:

@@ -13,7 +13,7 @@ from ..model.result import Scales
 from ..model.terms import TERMS
 from ..plots.figures import comparison_figure
 from ..report import words
-from ..report.content import score_tables
+from ..report.content import part_tables, score_tables
 from ..segments import Segment
 from . import pictures
 from .scene import Scene
@@ -54,7 +54,7 @@ def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]
         "contacts": _listing(result.contacts, items.chemistry, "contacts.csv"),
         "side_chains": _listing(result.side_chains, items.chemistry, "side_chains.csv"),
         "interfaces": _listing(result.interfaces, items.chemistry, "interfaces.csv"),
-        "tables": score_tables(result),
+        "tables": [*part_tables(result), *score_tables(result)],
         "motion": pictures.figure_address(comparison_figure(result, "motion")),
         "maps": pictures.map_plots(result, scales.map_style),
         "displacement": pictures.displacement_plots(result),

@@ -296,7 +296,7 @@ class Comparison:
 
     @lazy
     def starts_range(self) -> Bools:
-        """Where a written range of residues must start anew: in a new chain or numbering, or after what one side lacks."""
+        """Where a written range must start anew: in a new chain or numbering, or after what only one side has."""
         new_chain = run_starts(np.char.rpartition(self.labels_a, ":")[:, 0])
         if self.structures is None:
             return new_chain

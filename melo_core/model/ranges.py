@@ -13,6 +13,7 @@ from ..structure.chains import BLANK_CHAIN
 from .comparison import Comparison
 
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
+_BLANK = re.compile(rf"(?<![^\s(]){BLANK_CHAIN}:(?=-?\d)")
 _RANGE = re.compile(rf"(?:(?P<chain>.+):)?(?P<first>{_RESIDUE})(?:-(?P<last>{_RESIDUE}))?")
 
 
@@ -42,9 +43,9 @@ def residues_text(protein: Protein, residues: Ints, separator: str = "+") -> str
     return separator.join(spans(protein.labels, [residues[run] for run in parts]))
 
 
-def printed(label: str) -> str:
-    """A residue as a sentence has it: by its number alone in a blank chain."""
-    return label.removeprefix(f"{BLANK_CHAIN}:")
+def printed(text: str) -> str:
+    """The text with each residue of a blank chain named by its number alone."""
+    return _BLANK.sub("", text)
 
 
 def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:

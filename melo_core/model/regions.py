@@ -17,6 +17,7 @@ class NamedPart:
     article: bool
     source: str
     indices: Ints
+    is_one_of_several: bool = False  # another chain has a landmark of the same name
 
     @classmethod
     def of_user(cls, name: str, indices: Ints) -> NamedPart:

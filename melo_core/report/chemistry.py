@@ -11,6 +11,8 @@ import numpy as np
 
 from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, PairedAtoms, SideChain
 from ..chemistry.residues import CB, NAMES
+from ..model.ranges import printed
+from ..structure.chains import BLANK_CHAIN
 from .words import counted, enumerated
 
 LIGAND_MOVES = 1.0  # Å; beyond the coordinate error of a ligand
@@ -28,7 +30,7 @@ def worded(row: AnyRow, names: Names) -> AnyRow:
     """The row with its sentence."""
     if isinstance(row, Ligand):
         row = replace(row, replaces=enumerated(row.in_its_place, MOST_NAMED) or None)
-    return replace(row, text=_SENTENCES[type(row)](row, names))
+    return replace(row, text=printed(_SENTENCES[type(row)](row, names)))
 
 
 def _part(segment: str) -> str:
@@ -59,7 +61,7 @@ def ligand(row: Ligand, names: Names) -> str:
 def ligand_clause(row: Ligand, names: Names) -> str:
     """What a headline says of a ligand that is a finding."""
     if row.found_in == "both":
-        return _change_of_ligand(row, names)
+        return printed(_change_of_ligand(row, names))
     name, other = row.name, row.other_name
     if row.has_namesake or other == row.name:
         name = _described(name, row.composition)
@@ -228,7 +230,8 @@ def mutation_site(row: MutationSite, names: Names) -> str:
         events.append(f"the backbone around it moves up to {row.shift:.1f} Å")
     still = "no contact, rotamer or backbone changes around it" if row.has_side_chains else "the backbone stays"
     chain, _, number = row.residue.rpartition(":")
-    return f"{row.a}{number}{row.b} in chain {chain}: {'; '.join(events) or still}."
+    place = "" if chain == BLANK_CHAIN else f" in chain {chain}"
+    return f"{row.a}{number}{row.b}{place}: {'; '.join(events) or still}."
 
 
 def _grouped(contacts: list[tuple[str, str]]) -> str:

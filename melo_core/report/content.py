@@ -7,7 +7,8 @@ import numpy as np
 from ..chemistry import ChemistryRow
 from ..model.comparison import Comparison
 from ..model.document import Cell, Report, Table
-from ..model.ranges import Link, ranges
+from ..model.ranges import Link, printed, ranges
+from ..model.regions import USER, Region
 from ..scores import THRESHOLD
 from ..segments import Segment
 from . import words
@@ -21,19 +22,71 @@ _CONTEXT_WORDS = {"object": "all chains of each object", "selection": "the compa
 def console_report(result: Comparison) -> Report:
     """The headline, the scores and the top of each list. It needs nothing that `Comparison.finish` leaves out."""
     notes = Table("Notes", _limited([["-", note] for note in result.notes], CONSOLE_ROWS - 1))
-    tables = [_findings(result, CONSOLE_ROWS + 1), _contacts(result, CONSOLE_ROWS - 1), notes]
+    own = [region for region in result.regions if region.source == USER]
+    tables = [
+        _findings(result, CONSOLE_ROWS + 1),
+        regions_table("Regions", own),
+        _contacts(result, CONSOLE_ROWS - 1),
+        notes,
+    ]
     tables.append(Table("Compared", [[f"{_pairing(result)}; chains {_chain_map(result)}"]]))
     return Report(_title(result), result.headline, tables, words.score_lines(result))
 
 
 def comparison_report(result: Comparison) -> Report:
     """Everything in words, with links from residues to their pairs."""
-    tables = [_findings(result, 2 * FULL_ROWS), _mutations(result), _rows("Ligands", result.ligands)]
+    tables = [_findings(result, 2 * FULL_ROWS), *part_tables(result)]
+    tables += [_mutations(result), _rows("Ligands", result.ligands)]
     tables += [_contacts(result, FULL_ROWS), _rows("Side chains that turn", result.side_chains)]
     if not result.unrelated:
         tables += [_rows("Interfaces", result.interfaces), _segments(result), _local_changes(result)]
     tables += [*score_tables(result), Table("Notes", [["-", note] for note in result.notes])]
     return Report(_title(result), result.headline, tables, words.score_lines(result))
+
+
+def part_tables(result: Comparison) -> list[Table]:
+    """The user's regions, a family's states and landmarks, and the subunits of a symmetric complex."""
+    own = [region for region in result.regions if region.source == USER]
+    landmarks = [region for region in result.regions if region.source != USER]
+    states = [
+        [_linked(state.name, state.indices), f"{state.family}, chain {state.chain}", state.text]
+        for state in result.family_states
+    ]
+    return [regions_table("Regions", own), Table("States", states), _landmarks(result, landmarks), _subunits(result)]
+
+
+def regions_table(title: str, regions: Sequence[Region]) -> Table:
+    return Table(title, [[_linked("-", region.indices), region.text] for region in regions])
+
+
+def _landmarks(result: Comparison, landmarks: Sequence[Region]) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            each.name,
+            _listed(ranges(result, each.indices)),
+            f"{each.shift:.1f}",
+            f"{each.largest_shift:.1f}",
+            printed(each.peak),
+        ]
+        for each in landmarks
+    ]
+    return Table("Landmarks", rows, ["name", "residues", "mean shift (Å)", "largest", "at"])
+
+
+def _subunits(result: Comparison) -> Table:
+    if result.symmetry is None:
+        return Table("Subunits", [])
+    rows = [
+        [
+            " ".join(each.chains),
+            f"{each.rotation_deg:.1f}°",
+            *(f"{value:.1f}" for value in (each.shift, each.outward, each.rmsd)),
+            "breaks it" if each.breaks else "keeps it",
+        ]
+        for each in result.symmetry.subunits
+    ]
+    header = ["chains", "turn", "shift (Å)", "outward", "own RMSD", "symmetry"]
+    return Table(f"Subunits, against the axis of their {result.symmetry.group} symmetry", rows, header)
 
 
 def score_tables(result: Comparison) -> list[Table]:
@@ -145,7 +198,7 @@ def _motion(result: Comparison, segment: Segment) -> list[str | Link]:
     if segment.kind == "rigid" and segment.hinges:
         one_chain = len({label.rpartition(":")[0] for label in segment.residues}) == 1
         hinges = [
-            Link(label.rpartition(":")[2] if one_chain else label, np.array([index]))
+            Link(label.rpartition(":")[2] if one_chain else printed(label), np.array([index]))
             for label, index in zip(segment.hinges, segment.hinge_indices, strict=True)
         ]
         parts += [f"; {words.plural(len(hinges), 'hinge')} at ", *_listed(hinges, " and ")]

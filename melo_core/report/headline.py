@@ -5,20 +5,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..analysis.comparison import Analysis
-from ..analysis.detectors.differences import LigandChange
-from ..analysis.detectors.judge import motion_limit
-from ..base.geometry import rmsd
+from ..analysis.detectors.differences import LeftOut, LigandChange
+from ..analysis.detectors.exchanges import Swap
+from ..analysis.detectors.judge import MOVED_RESIDUES, motion_limit
+from ..analysis.detectors.motions import Loop, Moved, Turn
+from ..analysis.detectors.peptides import Flip
+from ..analysis.detectors.ranks import is_plain_flip
+from ..analysis.regions import SaltBridge
 from ..model.comparison import Comparison
 from ..model.findings import CHANGE_KINDS, Finding
+from ..model.regions import FamilyState
 from ..pairing import lacks_sequence
-from .words import counted, enumerated, length, plural, sentence
+from .findings import is_element, stretch_name
+from .motions import opening, state_text
+from .words import chain_names, enumerated, length, plural, sentence, short_residue
 
 MUCH_UNPAIRED = 0.2  # of a structure; the headline then says so
 MOST_MUTATED = 0.2  # of the pairs; with more of them different, it is another protein and no mutant
-MINOR = 0.1  # of the top finding's weight; a lesser one stays out of the headline
-DOUBTFUL, DOUBTFUL_RESIDUES = 0.6, 3  # so many residues at this share of a change's limit are not plainly still
-MOST_MUTATIONS = 3  # that a headline names
-LONGEST_CLAUSES = 140  # characters; with the scores, the headline must fit the five lines of PyMOL's console
+MINOR, MINOR_NAMED = 0.1, 0.02  # of the top finding's weight; a lesser one stays out of the headline
+MOST_CLAUSES, MOST_MUTATIONS = 2, 3  # findings and mutations that a headline names
+# In characters. With the scores, the headline must fit the five lines of PyMOL's console.
+LONGEST_CLAUSES, LONGEST_HEADLINE = 140, 170
+ANALOGUES = {code: f"the GTP analogue {code}" for code in ("GNP", "GCP", "GSP")} | {
+    code: f"the ATP analogue {code}" for code in ("ANP", "ACP", "AGS")
+}
 
 
 def headline(result: Analysis, findings: Sequence[Finding]) -> str:
@@ -30,9 +40,11 @@ def headline(result: Analysis, findings: Sequence[Finding]) -> str:
         evidence = "MAMMOTH finds no significant similarity" if result.mammoth else "they are too short to test"
         return f"Unrelated folds: the sequences do not match, and {evidence}."
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
+    if any(isinstance(finding, Swap) for finding in changes):  # the chain that it swaps with is no loss
+        missing = [found for found in missing if not (isinstance(found, LeftOut) and found.what == "copy")]
     sentences, strand = _kinship(result), _strand_motion(findings)
     if changes:
-        sentences.append(_changes(changes[:1] if missing else changes, has_fit=result.still is not None))
+        sentences += _changes(result, findings, is_partial=bool(missing))
         if strand and not missing:
             sentences.append(sentence(strand))
     else:
@@ -64,40 +76,153 @@ def _strand_motion(findings: Sequence[Finding]) -> str:
     return max(moved, key=lambda each: each.ligand.largest_shift or 0).summary if moved else ""
 
 
-def _changes(changes: Sequence[Finding], has_fit: bool) -> str:
-    top = [finding for finding in changes[:2] if finding.weight >= MINOR * changes[0].weight]
-    if sum(len(finding.summary) for finding in top) > LONGEST_CLAUSES - 30:
+def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) -> list[str]:
+    """The top findings, and then as much as there is room for, the most telling first."""
+    (first, *others), states = _top_findings(result, findings), _changed_states(result, findings)
+    with_state = [each for each in others if any(_told_with(state, [first, *others]) is each for state in states)]
+    # Beside what is left out there is room only for a finding that changes a state.
+    top = [first, *with_state, *([] if is_partial else others)][:MOST_CLAUSES]
+    if len(_clauses(result, top, states)) > LONGEST_CLAUSES:
         top = top[:1]
-    against = "against the part held still" if has_fit else "against the rest"
-    if all(finding.kind == "turn" for finding in top):
+    text, sentences = _clauses(result, top, states), list[str]()
+
+    def has_room(words: str) -> bool:
+        return len(" ".join([text, *sentences, words])) <= LONGEST_HEADLINE
+
+    further = [_own_sentence(result, state) for state in states if not _told_with(state, top)]
+    for each in filter(None, dict.fromkeys([_broken_symmetry(result), *further])):
+        if not sentences or has_room(each):
+            sentences.append(each)
+    if (more := _next_change(findings, top)) and has_room(more):
+        text += f"; {more}"
+    elif (exchange := _exchange(findings, top)) and has_room(exchange):
+        text += f", as {exchange}"
+    return [sentence(text), *sentences]
+
+
+def _top_findings(result: Analysis, findings: Sequence[Finding]) -> list[Finding]:
+    """The first change, and those that may follow it. What has a name is news however short it is."""
+    first, *changes = (finding for finding in findings if finding.is_change)
+    named = [each for each in findings if each.name and each.confident and each.name != first.name]
+    shifts = [each for each in named if isinstance(each, Loop) and len(each.indices) >= MOVED_RESIDUES]
+    return [
+        first,
+        *(each for each in named if each.is_change and each.weight >= MINOR_NAMED * first.weight),
+        *(each for each in changes if each.weight >= MINOR * first.weight and not each.name),
+        *(each for each in shifts if each.motion.farthest >= motion_limit(result)),
+        *(each for each in named if isinstance(each, Flip)),
+    ]
+
+
+def _clauses(result: Analysis, top: Sequence[Finding], states: Sequence[FamilyState]) -> str:
+    """Two turns share what they turn against, and whether they open or close."""
+    against = "against the rest" if result.still is None else "against the part held still"
+    turns = [each for each in top if isinstance(each, Turn) and not is_element(each)]
+    if len(turns) == len(top) > 1:
         joint = ", and " if any(" and " in finding.summary for finding in top) else " and "
-        clause = f"{joint.join(finding.summary for finding in top)} {against}"
-    else:
-        clause = ", and ".join(f"{each.summary} {against}" if each.kind == "turn" else each.summary for each in top)
-    # Small further loops are no news; another change of like size is.
-    if more := sum(finding.weight >= top[-1].weight / 2 for finding in changes[len(top) :]):
-        clause += f", with {counted(more, 'more change')} of like size"
-    return sentence(clause)
+        text = f"{joint.join(finding.summary for finding in top)} {against}"
+        openings = {opening(each.motion, is_plural=True) for each in turns}
+        return f"{text}, and both {openings.pop()}" if len(openings) == 1 and all(openings) else text
+    clauses = []
+    for finding in top:
+        clause = finding.summary
+        if isinstance(finding, Turn) and finding in turns:
+            clause += f" {against}"
+            if how := opening(finding.motion):
+                clause += f" and {how}"
+        if own := dict.fromkeys(state_text(result, state) for state in states if _told_with(state, top) is finding):
+            clause += f" ({'; '.join(own)})"
+        clauses.append(clause)
+    return ", and ".join(clauses)
+
+
+def _changed_states(result: Analysis, findings: Sequence[Finding]) -> list[FamilyState]:
+    """Those that change where something moves, since noise alone can cross a threshold."""
+    moved = [each for each in findings if isinstance(each, Moved) and each.confident]
+    states = [state for state in result.family_states if state.differs]
+    return [state for state in states if any(np.isin(state.indices, each.indices).any() for each in moved)]
+
+
+def _told_with(state: FamilyState, top: Sequence[Finding]) -> Finding | None:
+    """The named finding at the state's landmark."""
+    if isinstance(state, SaltBridge):
+        return None
+    shared = {each: int(np.isin(state.indices, each.indices).sum()) for each in top if each.name}
+    return max(shared, key=shared.__getitem__) if any(shared.values()) else None
+
+
+def _own_sentence(result: Analysis, state: FamilyState) -> str:
+    text = state_text(result, state)
+    return sentence(text if state.name in text else f"{state.name.capitalize()}: {text}")
+
+
+def _next_change(findings: Sequence[Finding], top: Sequence[Finding]) -> str:
+    """Small further loops are no news; another change of like size is."""
+    least, places = max(top[-1].weight / 2, MINOR * top[0].weight), {finding.place for finding in top}
+    more = [each for each in findings if each.is_change and each.weight >= least and each.place not in places]
+    if not more:
+        return ""
+    if len(more) > 1:
+        return f"there are like changes at {enumerated(list(dict.fromkeys(each.place for each in more)), most=2)}"
+    (finding,) = more
+    if isinstance(finding, Loop) or (isinstance(finding, Turn) and is_element(finding)):
+        return f"{finding.place} moves {length(finding.motion.farthest)}"
+    return finding.summary
+
+
+def _exchange(findings: Sequence[Finding], top: Sequence[Finding]) -> str:
+    """The ligand that gives way to another among the residues that move, as in "GDP gives way to GTP"."""
+    moved = np.concatenate([finding.indices for finding in top])
+    ligands = [each.ligand for each in findings if isinstance(each, LigandChange) and each.ligand.kind == "ligand"]
+    exchanges = [
+        (len(set(old.indices) & set(new.indices)), old.name, new.name)
+        for old in ligands
+        for new in ligands
+        if (old.found_in, new.found_in) == ("a", "b") and old.name != new.name == old.other_name and not old.is_doubtful
+        if np.isin([*old.indices, *new.indices], moved).any()
+    ]
+    if not exchanges:
+        return ""
+    _, before, after = max(exchanges)
+    if before in ANALOGUES and after in ANALOGUES:
+        return f"{before} gives way to {after}"
+    return f"{ANALOGUES.get(before, before)} gives way to {ANALOGUES.get(after, after)}"
+
+
+def _broken_symmetry(result: Analysis) -> str:
+    if not result.symmetry:
+        return ""
+    chains = [chain for subunit in result.symmetry.subunits if subunit.breaks for chain in subunit.chains]
+    verb = "break" if len(chains) > 1 else "breaks"
+    return sentence(f"{chain_names(chains)} {verb} the {result.symmetry.group} symmetry") if chains else ""
 
 
 def _no_change(result: Comparison, findings: Sequence[Finding], is_partial: bool, strand: str) -> str:
     if doubts := [finding for finding in findings if finding.kind in CHANGE_KINDS]:
         return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
-    loose = result.displacement > max(motion_limit(result), result.displacement.min())
-    kept = result.displacement[~loose]
-    is_doubtful = np.sum(kept >= DOUBTFUL * motion_limit(result)) >= DOUBTFUL_RESIDUES
-    spread = f"RMSD {length(rmsd(result.ca_a[~loose], result.ca_b[~loose]))}"
-    is_unclear = is_doubtful or loose.any()
+    shifts = [each for each in findings if isinstance(each, Turn | Loop) and each.confident]
+    flips = [each for each in findings if isinstance(each, Flip) and each.confident]
+    stands_out = any(each.kind in ("shift", "flip") for each in findings)
+    spread = f"RMSD {length(result.rmsd)}"
     if strand:
-        return (
-            f"{sentence(strand)} The protein {'shows no clear change' if is_unclear else 'stays as it was'} ({spread})."
-        )
+        verdict = "shows no large change" if stands_out else "stays as it was"
+        return f"{sentence(strand)} The protein {verdict} ({spread})."
     if is_partial:
-        return f"What is paired {'shows no clear change' if is_unclear else 'is unchanged'}."
-    apart = f", apart from {counted(loose.sum(), 'loose residue')}" if loose.any() else ""
-    if is_doubtful:
-        verdict = f"The backbone shows no clear change ({spread}): it shifts by {length(kept.max())} at most{apart}."
-    else:
-        verdict = f"The backbone is unchanged within noise ({spread}){apart}."
+        return f"What is paired {'shows no large change' if stands_out else 'is unchanged'}."
+    verdict = f"No large change ({spread})" if stands_out else f"The backbone is unchanged within noise ({spread})"
+    if shifts:
+        verdict += f"; {_largest_shift(result, max(shifts, key=lambda each: each.motion.farthest))}"
+    sentences = [f"{verdict}."]
+    telling = [flip for flip in flips if not (shifts and is_plain_flip(flip))]
     others = [finding for finding in findings if finding.kind in ("ligand", "order")]
-    return " ".join([verdict, *(sentence(finding.summary) for finding in others[:1])])
+    for finding in (*others[:1], *telling[:1]):
+        if len(sentences) == 1 or len(" ".join(sentences)) + len(finding.summary) <= LONGEST_HEADLINE:
+            sentences.append(sentence(finding.summary))
+    return " ".join(sentences)
+
+
+def _largest_shift(result: Comparison, shift: Turn | Loop) -> str:
+    motion = shift.motion
+    name = stretch_name(shift, result) if isinstance(shift, Loop) and not shift.name else shift.place
+    text = f"the largest shift is {name}, {length(motion.farthest)} at {short_residue(result, motion.peak)}"
+    return f"{text}, against a median of {length(float(np.median(result.displacement)))}"

@@ -14,8 +14,18 @@ MOST_RANGES, SHORTEST_RANGE = 3, 3  # in a sentence, and residues in each
 
 
 class Place(NamedTuple):
-    text: str
+    ranges: str
     is_plural: bool
+    remark: str = ""  # on what the ranges leave out or take in
+
+    @property
+    def text(self) -> str:
+        return f"{self.ranges} ({self.remark})" if self.remark else self.ranges
+
+    @property
+    def in_brackets(self) -> str:
+        """The text, for where it stands in brackets itself."""
+        return f"{self.ranges}, {self.remark}" if self.remark else self.ranges
 
 
 def place_name(result: Comparison, pairs: Ints) -> Place:
@@ -23,15 +33,16 @@ def place_name(result: Comparison, pairs: Ints) -> Place:
     chain = result.a.chain[result.pairing.index_a]
     share = np.bincount(chain[pairs], minlength=chain.max() + 1) / np.maximum(np.bincount(chain), 1)
     is_whole = (share >= WHOLE_CHAIN) & (chain[0] != chain[-1])
-    names = []
+    names, remark = [], ""
     if is_whole.any():
         names.append(chain_names([result.a.chain_names[index] for index in np.flatnonzero(is_whole)]))
     if len(rest := pairs[~is_whole[chain[pairs]]]):
-        names.append(_ranges_text(result, rest))
-    return Place(" with ".join(names), is_plural=bool(is_whole.sum() > 1))
+        ranges, remark = _ranges(result, rest)
+        names.append(ranges)
+    return Place(" with ".join(names), bool(is_whole.sum() > 1), remark)
 
 
-def _ranges_text(result: Comparison, pairs: Ints) -> str:
+def _ranges(result: Comparison, pairs: Ints) -> tuple[str, str]:
     is_rigid = np.array([segment.kind != "flexible" for segment in result.segments])[result.segment_of]
     # What lies between two ranges parts them only if it is long and has a motion of its own.
     others_before = np.cumsum(is_rigid & ~np.isin(np.arange(result.pairs), pairs))[pairs]
@@ -44,5 +55,4 @@ def _ranges_text(result: Comparison, pairs: Ints) -> str:
         remarks.append(f"and {more} shorter ranges" if more > 1 else "and a shorter range")
     if any(result.starts_range[part[0] + 1 : part[-1] + 1].any() for part in named):
         remarks.append("with gaps")
-    text = ", ".join(spans(result.labels_a, named))
-    return f"{text} ({', '.join(remarks)})" if remarks else text
+    return ", ".join(spans(result.labels_a, named)), ", ".join(remarks)

@@ -18,6 +18,8 @@ def comparison_tables(result: Comparison) -> dict[str, Callable[[], DataTable]]:
         "residues": lambda: _residues(result),
         "segments": lambda: _segments(result),
         "findings": lambda: _findings(result),
+        "regions": lambda: _regions(result),
+        "subunits": lambda: _subunits(result),
         # In the order of their sites, which is how the panel and the highlight command number them.
         "mutations": lambda: _chemistry(chemistry.MutationSite, result.mutation_sites),
         "ligands": lambda: _chemistry(chemistry.Ligand, result.ligands),
@@ -57,7 +59,22 @@ def _segments(result: Comparison) -> DataTable:
 
 
 def _findings(result: Comparison) -> DataTable:
-    return _numbered(["kind", "text", "segment", "confident", "residues"], list(map(vars, result.findings)))
+    """The released columns keep their places."""
+    released, later = ["kind", "text", "segment", "confident", "residues"], ["peak", "name", "subunits"]
+    table = _numbered([*released, *later], list(map(vars, result.findings)))
+    return DataTable(["number", *released, "format", *later], table.rows)
+
+
+def _regions(result: Comparison) -> DataTable:
+    columns = ["name", "source", "moves", "shift", "largest_shift", "peak", "rotation_deg", "rmsd", "text", "residues"]
+    rows = [vars(each) | {"residues": ranges_text(result, each.indices, " ")} for each in result.regions]
+    return _numbered(columns, rows)
+
+
+def _subunits(result: Comparison) -> DataTable:
+    columns = ["chains", "group", "rotation_deg", "shift", "outward", "twist_deg", "slide", "rmsd", "breaks"]
+    found = result.symmetry
+    return _numbered(columns, [vars(each) | {"group": found.group} for each in found.subunits] if found else [])
 
 
 def _chemistry(kind: type[chemistry.ChemistryRow], rows: Sequence[chemistry.ChemistryRow]) -> DataTable:

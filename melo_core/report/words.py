@@ -7,6 +7,7 @@ from typing import SupportsInt
 
 from ..mammoth import MammothResult
 from ..model.comparison import Comparison
+from ..model.ranges import printed
 from ..scores import THRESHOLD
 from ..segments import Segment
 from ..structure import Protein
@@ -44,7 +45,7 @@ def chain_names(names: Sequence[str]) -> str:
 
 def sentence(clause: str) -> str:
     """Only our own opening words get a capital, since a name or a chain's label keeps its case."""
-    is_ours = clause.startswith(("chain ", "chains ", "the ", "residues "))
+    is_ours = clause.startswith(("chain ", "chains ", "the ", "residues ", "switch ", "helix ", "all ", "both "))
     return f"{clause[0].upper() if is_ours else clause[0]}{clause[1:]}."
 
 
@@ -99,7 +100,13 @@ def motion(segment: Segment) -> str:
 
 def residue(protein: Protein, index: int) -> str:
     """As in "Arg A:88"."""
-    return f"{protein.keys[index].name.capitalize()} {protein.labels[index]}"
+    return f"{protein.keys[index].name.capitalize()} {printed(protein.labels[index])}"
+
+
+def short_residue(result: Comparison, pair: int) -> str:
+    """As in "Arg88", for the first structure."""
+    key = result.a.keys[result.pairing.index_a[pair]]
+    return f"{key.name.capitalize()}{key.number}{key.insertion}"
 
 
 def paired_residue(result: Comparison, pair: int) -> str:

@@ -159,7 +159,7 @@ def _describe(pairs: Pairs, labels: Sequence[str], body: Ints, still: Ints | Non
     return (*_anchored([core, *rigid], pairs.chain), *flexible)
 
 
-def _support(pairs: Pairs, bodies: list[Ints]) -> Floats:
+def _support(pairs: Pairs, bodies: Sequence[Ints]) -> Floats:
     """How many residues each body holds still: its own, and in part those of bodies that nearly follow it.
 
     Noise can divide a soft body in two. That changes which is the largest, and hardly changes this.

@@ -8,7 +8,7 @@ from ..analysis.comparison import Analysis
 from ..base.options import Options
 from ..model.comparison import Comparison, Structures
 from ..model.findings import Finding, Mutation, Stretch
-from . import FORMAT
+from . import FORMAT, regions
 from .chemistry import CONTACTS, INTERFACES, LIGANDS, MUTATION_SITES, SIDE_CHAINS
 from .forms import (
     FLAG,
@@ -48,10 +48,17 @@ _FINDING = fields(
     segment=("segment", optional(TEXT)),
     confident=("confident", FLAG),
     residues=("residues", many(TEXT)),
+    peak=("peak", optional(TEXT)),
+    name=("name", optional(TEXT)),
+    subunits=("subunits", INTEGER),
 )
 FINDING_IDENTITY = ("kind", "segment", "residues")
 _PACKED_FINDING = fields(
-    indices=("pairs", INTEGERS), summary=("summary", TEXT), place=("place", TEXT), weight=("weight", NUMBER)
+    indices=("pairs", INTEGERS),
+    summary=("summary", TEXT),
+    place=("place", TEXT),
+    label=("label", TEXT),
+    weight=("weight", NUMBER),
 )
 _MUTATION = fields(residue=("residue", TEXT), a=("a", TEXT), b=("b", TEXT))
 _STRETCH = fields(before=("ss_a", TEXT), after=("ss_b", TEXT), peak_c=("peak_c", NUMBER))
@@ -91,6 +98,7 @@ def write(result: Comparison) -> dict[str, Any]:
         "headline": result.headline,
         **SCORES.write(result),
         "findings": findings,
+        **regions.write(result),
         "mutations": many(_MUTATION).write(result.mutations),
         **chemistry,
         "local_changes": [
@@ -116,13 +124,15 @@ def read(record: Any) -> Comparison:
     ligands = LIGANDS.read(record, packed, structures)
     stamps = part(packed, "copy_stamps", many(INTEGER))
     copies = zip(in_saved_order("copies", part(record, "copies"), ["chain_map"], stamps), packed["copies"], strict=True)
+    labels = PairLabels(a.labels[structures.pairing.index_a].tolist())
     result = Comparison(
         **names,
         **words,
         **own,
         **_CHANGED.read(record),
         **_PACKED.read(packed),
-        **_by_residue(record, PairLabels(a.labels[structures.pairing.index_a].tolist())),
+        **_by_residue(record, labels),
+        **regions.read(record, labels),
         findings=_findings(record, packed, len(structures.pairing.index_a)),
         bound_ligands=ligands,
         ligands=ligands,
@@ -191,6 +201,9 @@ def _without_structures(record: Any, common: dict[str, Any], copies: list[Any]) 
         view=np.eye(3),
         secondary=(no_letters, no_letters),
         findings=(),
+        regions=(),
+        family_states=(),
+        symmetry=None,
         unpaired=(),
         bound_ligands=(),
         ligands=(),

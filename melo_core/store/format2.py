@@ -51,7 +51,7 @@ def _comparison(record: Record) -> Record:
         "unpaired": result["unpaired"],
         **{key: parts[key] for key in ("secondary", "view", "chemistry_notes")},
         "findings": [
-            {"stamp": stamp(each, FINDING_IDENTITY), "pairs": each["indices"], "place": ""}
+            {"stamp": stamp(each, FINDING_IDENTITY), "pairs": each["indices"], "place": "", "label": ""}
             | {"summary": each["summary"], "weight": each["weight"]}
             for each in parts["findings"]
         ],
@@ -59,7 +59,8 @@ def _comparison(record: Record) -> Record:
         "copies": [_measurements(*own) | tables for *own, tables in copies],
         "copy_stamps": [stamp({"chain_map": _chain_map(copy)}, ["chain_map"]) for copy in result["copies"]],
     }
-    return record | {"stored": packed}
+    findings = [{"peak": None, "name": None, "subunits": 1} | each for each in record["findings"]]
+    return record | {"findings": findings, "regions": [], "family_states": [], "symmetry": None, "stored": packed}
 
 
 def _measurements(result: Record, parts: Record, alignments: list[Record | None]) -> Record:

@@ -73,9 +73,11 @@ def _parts(judge: Judge, finding: Finding, names: Names) -> Iterator[Finding]:
 
 
 def _named(judge: Judge, finding: Moved, names: Names) -> Finding:
-    part = names.name_of(finding.indices)
+    part = names.name_of(finding.indices, finding.motion.peak)
     peak = str(judge.result.labels_a[finding.motion.peak])
-    return replace(finding, peak=peak, name=part.name if part else None, region=part or names.holder_of(finding.indices))
+    if part:
+        return replace(finding, peak=peak, name=part.name, region=part)
+    return replace(finding, peak=peak, region=names.holder_of(finding.indices))
 
 
 def _named_flip(judge: Judge, flip: Flip, names: Names) -> Flip:

@@ -14,8 +14,9 @@ from .motions import Moved
 
 OFFSETS = (1, -1, 2, -2, 3, -3, 4, -4)  # residues
 HELIX_TURN = 3  # a helix that fits at such an offset slides along its axis, and is said to
-SAME_PLACE_A, OTHER_PLACE_A = 1.8, 3.2  # a step to the next residue is 3.8 Å
-SHORTEST_REGISTER = 6  # residues
+SAME_PLACE_A, OTHER_PLACE_A = 2.5, 3.2  # a step to the next residue is 3.8 Å
+CLEARLY_BETTER = 3  # times; a strand that lies between two registers has only moved
+SHORTEST_REGISTER = 5  # residues
 LONGEST_HAIRPIN_LOOP = 12  # residues between two strands that slide together
 SWAPPED_A, FAR_A = 3.0, 8.0  # the median distance from the other chain's residues, and from their own place
 SHORTEST_SWAP = 6  # residues
@@ -49,12 +50,15 @@ def find_register_shifts(judge: Judge) -> Iterator[Register]:
     fragment, strands = np.cumsum(~result.follows), []
     for offset in OFFSETS:
         others = np.clip(moved + offset, 0, result.pairs - 1)
-        fits = (fragment[others] == fragment[moved]) & (distances(placed[others], result.ca_b[moved]) < SAME_PLACE_A)
+        misfit = distances(placed[others], result.ca_b[moved])
+        fits = (fragment[others] == fragment[moved]) & (misfit < np.minimum(SAME_PLACE_A, shifts[moved] / 2))
         if fits.sum() < SHORTEST_REGISTER:
             continue
         for strand in stretches(result, moved[fits], bridged=1):
             slides = abs(offset) >= HELIX_TURN and np.mean(judge.setting.helix_of[strand] >= 0) >= 0.5
-            if np.isin(strand, moved[fits]).sum() >= SHORTEST_REGISTER and not slides:
+            own = fits & np.isin(moved, strand)
+            is_clear = CLEARLY_BETTER * misfit[own].mean() < shifts[moved[own]].mean()
+            if own.sum() >= SHORTEST_REGISTER and is_clear and not slides:
                 strands.append((strand, offset))
     strands.sort(key=lambda each: each[0][0])
     while strands:

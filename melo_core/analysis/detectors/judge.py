@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...base.arrays import Bools, Floats, Ints, Strings, run_starts, runs
-from ...base.geometry import distances, rmsd
+from ...base.geometry import distances
 from ...base.lazy import lazy
 from ...model.comparison import Comparison
 from ...segments import Segment
@@ -19,8 +19,6 @@ GAP_RESIDUES = 2  # beside a gap, where the map was poor; they must move twice a
 ELEMENT_SHARE = 0.7  # of the limit, for a helix or strand, which its hydrogen bonds hold better than a loop
 LEAST_SHIFT_A, SHIFT_PER_MEDIAN = 1.0, 3.0  # a residue beyond both stands out, though it may be no change
 CARRIED = 2.0  # a stretch is measured against its own rigid part if the picture shows so many times more or less
-RESHAPED_A = 1.0  # RMSD of a stretch by itself; under it, a new DSSP letter is only a hydrogen bond at its limit
-FLANK = 2  # residues on either side that show whether the trace turns another way
 
 LOOP, HELIX, STRAND = range(3)
 
@@ -170,9 +168,3 @@ def steps_from_edge(group: Ints) -> Ints:
     """How far each element lies from the nearer end of its run of equal, ascending values."""
     index = np.arange(len(group))
     return np.minimum(index - np.searchsorted(group, group), np.searchsorted(group, group, "right") - 1 - index)
-
-
-def is_reshaped(result: Comparison, indices: Ints) -> bool:
-    """Whether the Cα trace of these consecutive pairs takes another course."""
-    around = slice(max(indices[0] - FLANK, 0), indices[-1] + FLANK + 1)
-    return rmsd(result.ca_a[around], result.ca_b[around]) >= RESHAPED_A

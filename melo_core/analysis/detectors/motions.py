@@ -15,6 +15,7 @@ from .judge import LEAST_MOTION_A, MOVED_RESIDUES, Judge, shift_limit
 
 PIVOT_RADII = 4  # a part whose axis lies further off than this many of its radii shifts more than it turns
 SHIFTED_RESIDUES, BRIDGED_RESIDUES = 2, 2  # that make a shift; and stiller ones in a row that do not end it
+EXTENT_SHARE = 2 / 3  # of the limit; a shift takes in the neighbours that move so far
 SHORTEST_BESIDE = 5  # residues; fewer beside a flexible stretch are only its flank
 END_WEIGHT = 0.1  # of a shift at the end of a chain, which waves in any two structures
 
@@ -38,7 +39,7 @@ class Turn(Moved):
 class Loop(Moved):
     """A stretch that leaves its place: a "loop", or a "shift" if that is slight.
 
-    `before` and `after` hold each residue's class of secondary structure.
+    `before` and `after` hold the class of secondary structure of each residue that has one in both structures.
     """
 
     is_n_terminus: bool
@@ -101,13 +102,16 @@ def moving_stretches(judge: Judge) -> list[Ints]:
     for indices in flexible:
         is_flexible[indices] = True
     is_rigid = ~is_flexible[:-1]
-    stands_out = is_rigid & (shifts >= shift_limit(shifts[is_rigid]))
+    limit = shift_limit(shifts[is_rigid])
+    stands_out, takes_part = is_rigid & (shifts >= limit), is_rigid & (shifts >= EXTENT_SHARE * limit)
     found = []
-    for stretch in stretches(result, np.flatnonzero(stands_out), BRIDGED_RESIDUES):
-        is_flank = is_flexible[stretch[0] - 1] or is_flexible[stretch[-1] + 1]
-        if stands_out[stretch].sum() >= (SHORTEST_BESIDE if is_flank else SHIFTED_RESIDUES):
-            found.append(stretch)
-        elif not is_flank and shifts[stretch].max() >= judge.limit:
+    for stretch in stretches(result, np.flatnonzero(takes_part), BRIDGED_RESIDUES):
+        count = stands_out[stretch].sum()
+        if is_flexible[stretch[0] - 1] or is_flexible[stretch[-1] + 1]:
+            is_enough = count >= SHORTEST_BESIDE
+        else:
+            is_enough = count >= SHIFTED_RESIDUES or shifts[stretch].max() >= judge.limit
+        if is_enough:
             found.append(stretch)
     return flexible + found
 
@@ -124,6 +128,7 @@ def loop_at(judge: Judge, indices: Ints, fewest_moved: int = MOVED_RESIDUES) -> 
         is_confident = judge.is_mostly_confident(indices)
         weight = np.sum(np.where(np.isfinite(limits), shifts**2, END_WEIGHT * np.minimum(shifts, judge.limit) ** 2))
     starts_chain, ends_chain = judge.chain_ends
+    known = indices[(result.ss_a[indices] != "") & (result.ss_b[indices] != "")]
     return Loop(
         kind="loop" if is_change else "shift",
         residues=judge.labels(indices),
@@ -134,6 +139,6 @@ def loop_at(judge: Judge, indices: Ints, fewest_moved: int = MOVED_RESIDUES) -> 
         motion=judge.motion_of_stretch(indices),
         is_n_terminus=bool(starts_chain[indices[0]]),
         is_c_terminus=bool(ends_chain[indices[-1]]),
-        before=judge.classes[0][indices],
-        after=judge.classes[1][indices],
+        before=judge.classes[0][known],
+        after=judge.classes[1][known],
     )

@@ -9,7 +9,8 @@ import numpy as np
 from ...base.arrays import Floats
 from ...base.geometry import dihedrals
 from ...model.findings import Finding
-from .judge import FLANK, Judge, steps_from_edge
+from ..motion import FLANK
+from .judge import Judge, steps_from_edge
 
 # Hayward 2001: ψ and the next φ both change much, and in opposite senses, so that the chain keeps its course.
 LEAST_TURN_DEG, MOST_NET_DEG = 200, 70

@@ -13,7 +13,9 @@ def by_rank(findings: Sequence[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (not finding.confident, _rank(finding), -finding.weight))
 
 
-def in_order(backbone: Sequence[Finding], unpaired: Sequence[Finding], others: Sequence[Finding]) -> tuple[Finding, ...]:
+def in_order(
+    backbone: Sequence[Finding], unpaired: Sequence[Finding], others: Sequence[Finding]
+) -> tuple[Finding, ...]:
     """`backbone` is by rank. `others` are ligands and order, which many small shifts must not bury."""
     changes = [finding for finding in backbone if finding.is_change]
     slighter = [finding for finding in backbone if finding.confident and not finding.is_change]
@@ -25,7 +27,7 @@ def in_order(backbone: Sequence[Finding], unpaired: Sequence[Finding], others: S
 
 def is_plain_flip(finding: Finding) -> bool:
     """Away from landmarks and ligands, a flip is often an error of modelling."""
-    return isinstance(finding, Flip) and finding.becomes == "flipped" and not (finding.name or finding.site)
+    return isinstance(finding, Flip) and not (finding.name or finding.site)
 
 
 def _rank(finding: Finding) -> int:

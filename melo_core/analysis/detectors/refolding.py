@@ -8,7 +8,8 @@ import numpy as np
 from ...base.arrays import Bools, Ints, runs
 from ...model.comparison import Comparison
 from ...model.findings import Stretch
-from .judge import FLANK, MOVED_RESIDUES, RESHAPED_A, Judge, is_reshaped, steps_from_edge
+from ..motion import FLANK, RESHAPED_A, is_reshaped
+from .judge import MOVED_RESIDUES, Judge, steps_from_edge
 from .motions import Moved
 
 REFOLDED_SHARE = 0.25  # of all residues; only fold switches change so many

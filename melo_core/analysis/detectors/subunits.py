@@ -49,11 +49,7 @@ def with_concerted_motion(result: Comparison, found: symmetry.Symmetry, findings
     alike = [each for each in found.subunits if not each.breaks]
     if found.common is None or len(alike) < SMALLEST_RING:
         return list(findings)
-    turns = [
-        finding
-        for finding in findings
-        if finding.kind == "turn" and any(np.isin(each.indices, finding.indices).mean() >= WHOLE_SUBUNIT for each in alike)
-    ]
+    turns = [each for each in findings if each.kind == "turn" and _holds_a_subunit(each, alike)]
     if not turns:
         return list(findings)
     indices = np.sort(np.concatenate([each.indices for each in alike]))
@@ -72,6 +68,10 @@ def with_concerted_motion(result: Comparison, found: symmetry.Symmetry, findings
     return [concerted, *(finding for finding in findings if finding not in turns)]
 
 
+def _holds_a_subunit(finding: Finding, subunits: Sequence[symmetry.Subunit]) -> bool:
+    return any(np.isin(each.indices, finding.indices).mean() >= WHOLE_SUBUNIT for each in subunits)
+
+
 def said_once(result: Comparison, found: symmetry.Symmetry, findings: Sequence[Finding]) -> list[Finding]:
     """A finding that recurs in every subunit stands once, for all of them. The findings are in their order of rank."""
     subunit_of = np.full(result.pairs, -1)
@@ -88,7 +88,7 @@ def said_once(result: Comparison, found: symmetry.Symmetry, findings: Sequence[F
             first = next(iter(members.values()))
             is_alike = type(first) is type(finding) and first.confident == finding.confident
             is_alike &= finding.weight >= LIKE_WEIGHT * first.weight
-            if is_alike and owners[0] not in members and len(known & words) > LIKE_PLACE * max(len(known), len(words)):
+            if is_alike and owners[0] not in members and len(known & words) >= LIKE_PLACE * max(len(known), len(words)):
                 members[owners[0]] = finding
                 break
         else:
