@@ -49,8 +49,9 @@ def test_two_structures_agree_with_their_comparison_in_both_orders(pair):
     try:
         a, b = (read(reference.shared(folder) / file) for file in files)
         compare(a, b)
-    except MeloError as error:
-        pytest.skip(f"compare refuses it: {error}")
+    except MeloError:
+        assert folder in ("reports/binary_cif", "reports/image_after_fit")  # a refusal is their right answer
+        return
     assert_agrees_with_compare(a, b)
     assert_agrees_with_compare(b, a)
 
