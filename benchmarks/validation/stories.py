@@ -63,6 +63,7 @@ def section(figures: Path) -> str:
             ("Controls called changed", controls),
         )
     ]
+    per_control = np.mean([counted_findings(result) for result in controls])
     missed = dict.fromkeys(f"{row['a']}/{row['b']}" for row, is_among in found if not is_among)
     return f"""## Pairs with a known story
 
@@ -77,5 +78,5 @@ calls as many controls as the verdict does.
 stretches.** A finding counts if it is at most {MOST_LONGER} times as long, and the two share half of the shorter. RMSD
 points at none.
 - A stretch is missed in {", ".join(missed) or "no pair"}.
-- A control has {np.mean([counted_findings(result) for result in controls]):.1f} findings on average, flips included, apart from those of
+- A control has {per_control:.1f} findings on average, flips included, apart from those of
 ligands, order and unpaired residues."""

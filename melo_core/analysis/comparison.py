@@ -69,7 +69,8 @@ class Analysis(Measurements):
         found = by_rank(in_detail(self._judge, self._concerted_motions, self._names))
         if self._symmetry:
             found = by_rank(said_once(self, self._symmetry, found))
-        unpaired = find_unpaired(self, self.unpaired, self.like_folds)
+        is_swapped = any(finding.kind == "swap" for finding in found)
+        unpaired = find_unpaired(self, self.unpaired, self.like_folds, may_lack_assembly=not is_swapped)
         others = [] if self.unrelated else [*find_ligand_changes(self.bound_ligands), *find_order(self)]
         return in_order(found, unpaired, others)
 

@@ -56,9 +56,14 @@ class Setting:
 
     @lazy
     def is_helix(self) -> tuple[Bools, Bools]:
-        """For each pair, in each structure. The trace decides, so that Cα models are treated as all others."""
+        """For each pair, in each structure. Where either lacks the atoms for DSSP, the traces of both decide."""
         result = self.result
-        return is_helical(result.ca_a, result.follows), is_helical(result.ca_b, result.follows)
+        is_known = (result.ss_a != "") & (result.ss_b != "")
+        in_a, in_b = (
+            np.where(is_known, np.isin(letters, list("HGI")), is_helical(ca, result.follows))
+            for letters, ca in ((result.ss_a, result.ca_a), (result.ss_b, result.ca_b))
+        )
+        return in_a, in_b
 
     @lazy
     def helix_of(self) -> Ints:

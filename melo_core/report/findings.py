@@ -22,6 +22,7 @@ from ..base.arrays import Ints
 from ..model.comparison import Comparison
 from ..model.findings import Finding, Stretch
 from ..model.ranges import printed, residues_text
+from ..model.regions import USER
 from . import chemistry, motions
 from .places import place_name
 from .words import chain_names, enumerated, length, plural, sentence, short_residue
@@ -288,7 +289,11 @@ def _other_subunit(finding: OtherSubunit, result: Comparison, voice: Voice) -> W
 
 def is_element(finding: Turn) -> bool:
     """Whether it is a named helix or loop, of which the field gives the distance and not the angle."""
-    return bool(finding.name and finding.region and len(finding.region.indices) <= LONGEST_NAMED_ELEMENT)
+    if not (finding.name and finding.region):
+        return False
+    if finding.region.source == USER:
+        return finding.motion.helix is not None
+    return len(finding.region.indices) <= LONGEST_NAMED_ELEMENT
 
 
 def stretch_name(finding: Loop, result: Comparison) -> str:

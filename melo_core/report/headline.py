@@ -39,7 +39,7 @@ def headline(result: Analysis, findings: Sequence[Finding]) -> str:
     if result.unrelated:
         evidence = "MAMMOTH finds no significant similarity" if result.mammoth else "they are too short to test"
         return f"Unrelated folds: the sequences do not match, and {evidence}."
-    missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED][:1]
+    missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED]
     if any(isinstance(finding, Swap) for finding in changes):  # the chain that it swaps with is no loss
         missing = [found for found in missing if not (isinstance(found, LeftOut) and found.what == "copy")]
     sentences, strand = _kinship(result), _strand_motion(findings)
@@ -54,7 +54,7 @@ def headline(result: Analysis, findings: Sequence[Finding]) -> str:
     names = list(dict.fromkeys(mutation.text for mutation in result.mutations))
     if 0 < len(names) <= MOST_MUTATIONS and not missing and len(" ".join(sentences)) <= LONGEST_CLAUSES:
         sentences.append(f"{plural(len(names), 'Mutation')} {enumerated(names)}.")
-    left_out = [sentence(found.summary) for found in missing]
+    left_out = [sentence(found.summary) for found in missing[:1]]
     # "No change" of half a complex would mislead as the opening words.
     return " ".join([*sentences, *left_out] if changes else [*left_out, *sentences])
 

@@ -1,5 +1,6 @@
 """The words for how a stretch, a helix or a domain moves, and for the parts that have names."""
 
+from ..analysis.detectors.judge import LEAST_SHIFT_A
 from ..analysis.motion import Motion
 from ..analysis.regions import Conformation, MeasuredRegion, SaltBridge
 from ..model.comparison import Comparison
@@ -91,7 +92,8 @@ def region_text(result: Comparison, region: MeasuredRegion) -> str:
     motion = region.motion
     subject = f"{part_name(result, region.part)} ({place_name(result, region.indices).in_brackets})"
     if not region.moves:
-        return sentence(f"{subject} stays in place: it shifts by {length(region.largest_shift)} at most")
+        verdict = "stays in place" if region.largest_shift < LEAST_SHIFT_A else "does not stand out from the rest"
+        return sentence(f"{subject} {verdict}: it shifts by {length(region.largest_shift)} at most")
     events = [f"{movement(result, motion, 'moves')} ({length(region.shift)} on average)"]
     if region.rotation_deg is not None and region.rotation_deg >= LEAST_TURN_DEG and motion.helix is None:
         events.insert(0, f"turns {region.rotation_deg:.0f}°")

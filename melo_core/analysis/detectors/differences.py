@@ -95,7 +95,9 @@ def find_order(result: Measurements) -> list[Order]:
     return sorted(found, key=lambda finding: -finding.weight)
 
 
-def find_unpaired(result: Measurements, unpaired: Sequence[Unpaired], like_folds: Sequence[LikeFold]) -> list[Finding]:
+def find_unpaired(
+    result: Measurements, unpaired: Sequence[Unpaired], like_folds: Sequence[LikeFold], may_lack_assembly: bool
+) -> list[Finding]:
     """Subunits and large stretches without a partner, the largest first."""
     found = []
     for side, other in ("ab", "ba"):
@@ -104,7 +106,8 @@ def find_unpaired(result: Measurements, unpaired: Sequence[Unpaired], like_folds
         is_chosen = not getattr(result, other).selected.all()
         for kind in ("copy", "subunit", "stretch"):
             if parts := [part for part in unpaired if (part.side, part.kind) == (side, kind)]:
-                found.append(_left_out(result, parts, lacks_assembly=kind == "copy" and is_half and not is_chosen))
+                lacks_assembly = may_lack_assembly and kind == "copy" and is_half and not is_chosen
+                found.append(_left_out(result, parts, lacks_assembly))
     weight = max((finding.weight for finding in found), default=0.0)
     chains = {chain.name: tuple(result.a.labels[chain.residues].tolist()) for chain in result.a.selected_chains}
     alike = [
