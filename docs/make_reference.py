@@ -22,12 +22,12 @@ CHIMERAX = runpy.run_path(str(DOCS.parent / "chimerax_bundle" / "melo_chimerax" 
 
 PUBLIC = {
     "Functions": {
-        "melo_core": "read compare compare_states load",
+        "melo_core": "read compare compare_states contrast load",
         "melo_core.export": "save_results",
         "melo_core.mammoth": "align",
         "melo_core.segments": "find_segments",
     },
-    "Structures and results": {"melo_core": "Protein Comparison Series Ranking"},
+    "Structures and results": {"melo_core": "Protein Comparison Series Contrast Ranking"},
     "Parts of a comparison": {
         "melo_core.model.findings": "Finding Stretch Mutation",
         "melo_core.model.comparison": "ChainScores",
@@ -36,7 +36,8 @@ PUBLIC = {
         "melo_core.mammoth": "MammothResult",
         "melo_core.morph": "Morph",
     },
-    "Parts of a series or ranking": {
+    "Parts of a series, contrast or ranking": {
+        "melo_core.model.contrast": "Difference GroupMember ResidueShift Share",
         "melo_core.model.series": "Frame Cluster MainSegment",
         "melo_core.model.ranking": "Ranked",
     },

@@ -14,7 +14,8 @@ from .base.errors import MeloError
 
 if TYPE_CHECKING:
     from . import mammoth
-    from .api import Comparison, Ranking, Series, compare, load
+    from .api import Comparison, Contrast, Ranking, Series, compare, load
+    from .api.contrast import contrast
     from .api.states import compare_states
     from .structure import Protein
     from .structure.files import read
@@ -22,21 +23,24 @@ if TYPE_CHECKING:
 __version__ = "0.3.0"
 __all__ = [
     "Comparison",
+    "Contrast",
     "MeloError",
     "Protein",
     "Ranking",
     "Series",
     "compare",
     "compare_states",
+    "contrast",
     "load",
     "mammoth",
     "read",
 ]
 
 _HOME_OF = {
-    **dict.fromkeys(["Comparison", "Ranking", "Series", "compare", "load"], "api"),
+    **dict.fromkeys(["Comparison", "Contrast", "Ranking", "Series", "compare", "load"], "api"),
     "Protein": "structure",
     "compare_states": "api.states",
+    "contrast": "api.contrast",
     "read": "structure.files",
 }
 

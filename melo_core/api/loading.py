@@ -9,13 +9,14 @@ from ..base.paths import PathLike
 from ..store import loading
 from ..store.packing import Unpacker
 from .comparison import Comparison
+from .contrast import Contrast
 from .ranking import Ranking
 from .series import Series
 
-KINDS: tuple[type[Comparison | Series | Ranking], ...] = (Comparison, Series, Ranking)
+KINDS: tuple[type[Comparison | Series | Contrast | Ranking], ...] = (Comparison, Series, Contrast, Ranking)
 
 
-def load(path: PathLike) -> Comparison | Series | Ranking:
+def load(path: PathLike) -> Comparison | Series | Contrast | Ranking:
     """The result that was saved in a folder or a JSON file. Its numbers and words are read, not computed again.
 
     Examples
@@ -34,7 +35,7 @@ def load(path: PathLike) -> Comparison | Series | Ranking:
         return from_record(record, Unpacker())
 
 
-def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Ranking:
+def from_record(record: dict[str, Any], unpacker: Unpacker) -> Comparison | Series | Contrast | Ranking:
     """The result whose `to_dict` gave `record`, in this or an earlier release."""
     data: Any = loading.read(record, unpacker)
     kind = next(kind for kind in KINDS if issubclass(kind, type(data)))

@@ -61,7 +61,7 @@ class Result(Protocol):
 
     @property
     def kind(self) -> str:
-        """As in its JSON: "comparison", "series" or "ranking"."""
+        """As in its JSON: "comparison", "series", "contrast" or "ranking"."""
 
     @property
     def headline(self) -> str:

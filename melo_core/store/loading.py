@@ -8,17 +8,19 @@ from typing import Any
 
 from ..base.errors import MeloError
 from ..model.comparison import Comparison
+from ..model.contrast import Contrast
 from ..model.ranking import Ranking
 from ..model.series import Series
-from . import FORMAT, comparison, format1, format2, ranking, series
+from . import FORMAT, comparison, contrast, format1, format2, ranking, series
 from .forms import INTEGER, Damaged, one_of, part
 from .packing import Unpacker
 
-Stored = Comparison | Series | Ranking
+Stored = Comparison | Series | Contrast | Ranking
 RESULT_FILE = "result.json"
 _READERS: dict[str, Callable[[Any], Stored]] = {
     "comparison": comparison.read,
     "series": series.read,
+    "contrast": contrast.read,
     "ranking": ranking.read,
 }
 _MIGRATIONS = {1: format1.upgraded, 2: format2.upgraded}

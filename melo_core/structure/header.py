@@ -38,6 +38,8 @@ class Header:
     # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.
     plddt: Mapping[tuple[str, int, str], float] = field(default_factory=dict)
     holds_scores: bool = False  # its B-factors are MELO's own values, which may look like pLDDT
+    method: str = ""  # as the wwPDB words it, such as "X-RAY DIFFRACTION"
+    resolution: float | None = None  # Å
 
     @lazy
     def bonds(self) -> tuple[Bond, ...]:

@@ -25,7 +25,9 @@ Candidate = tuple[str, Callable[[], Protein]]
 Member = Candidate | Trajectory
 
 
-def find_members(structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack) -> list[Member]:
+def find_members(
+    structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack, with_ligands: bool = False
+) -> list[Member]:
     """What `compare_states` accepts, in one form. `cleanup` closes files, and puts a Universe back on its frame."""
     given = [Path(each).expanduser() if isinstance(each, str | os.PathLike) else each for each in as_list(structures)]
     topology = _topology([each for each in given if isinstance(each, Path)], topology, given)
@@ -37,12 +39,12 @@ def find_members(structures: Any, topology: PathLike | None, stride: int, cleanu
     for each in given:
         if isinstance(each, Path):
             if name := name_of.pop(each, None):  # a file that is given twice counts once
-                members += _members_of_file(name, each, topology, open_file, cleanup)
+                members += _members_of_file(name, each, topology, open_file, cleanup, with_ligands)
         elif isinstance(each, Protein):
             members.append((each.name, partial(lambda protein: protein, each)))
         elif hasattr(each, "universe"):
             cleanup.callback(each.universe.trajectory.__getitem__, each.universe.trajectory.ts.frame)
-            members.append(from_universe(each))
+            members.append(from_universe(each, with_ligands=with_ligands))
         elif isinstance(each, Trajectory) or (isinstance(each, tuple) and len(each) == 2 and callable(each[1])):
             members.append(each)
         else:
@@ -129,14 +131,19 @@ def _topology(paths: list[Path], named: PathLike | None, given: list[Any]) -> Pa
 
 
 def _members_of_file(
-    name: str, path: Path, topology: Path | None, open_file: Callable[[Path], StructureFile], cleanup: ExitStack
+    name: str,
+    path: Path,
+    topology: Path | None,
+    open_file: Callable[[Path], StructureFile],
+    cleanup: ExitStack,
+    with_ligands: bool,
 ) -> list[Member]:
     if suffix_of(path) in TOPOLOGY_SUFFIXES:
         raise MeloError(f"{path} is a topology; give it with --topology, beside a trajectory.")
     if suffix_of(path) in TRAJECTORY_SUFFIXES:
         universe = open_universe(path, topology or path)
         cleanup.callback(universe.trajectory.close)
-        return [from_universe(universe, name)]
+        return [from_universe(universe, name, with_ligands)]
     try:
         count = open_file(path).model_count
     except MeloError:

@@ -36,7 +36,7 @@ _TRANSFORM_TAGS = [f"matrix[{row}][{column}]" for row in "123" for column in "12
 # The tables that we use; no others are parsed.
 _HEADER_CATEGORY = re.compile(
     rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list"
-    rb"|struct_conn|ma_qa_metric(?:_local)?)"
+    rb"|struct_conn|exptl|refine|em_3d_reconstruction|ma_qa_metric(?:_local)?)"
     rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}"
 )
 
@@ -132,7 +132,11 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     block = _parsed_header(b"".join(found[0] for found in tables if found[1] != b"struct_conn"))
     segment = np.where(np.isin(atoms.chain, _shared_labels(atoms)), atoms.segment, "")
     facts = Header(
-        parse_bonds=partial(_bonds, bond_table), plddt=_plddt(block, model), holds_scores=SCORED_COPY.encode() in header
+        parse_bonds=partial(_bonds, bond_table),
+        plddt=_plddt(block, model),
+        holds_scores=SCORED_COPY.encode() in header,
+        method="; ".join(row.get("method", "") for row in _rows(block, "exptl")).upper(),
+        resolution=_resolution(block),
     )
     return Contents(replace(atoms, segment=segment), _cell(block), _assemblies(block, atoms), facts)
 
@@ -264,6 +268,12 @@ def _plddt(header: cif.Block, model: ModelText) -> dict[tuple[str, int, str], fl
                 found[str(atoms.chain[index]), int(atoms.number[index]), str(atoms.insertion[index])] = value
     scale = 100 if max(found.values(), default=0) <= 1 else 1
     return {residue: value * scale for residue, value in found.items()}
+
+
+def _resolution(header: cif.Block) -> float | None:
+    tags = ("_refine.ls_d_res_high", "_em_3d_reconstruction.resolution")
+    values = (cif.as_number(value) for tag in tags for value in header.find_values(tag))
+    return next((value for value in values if 0 < value < np.inf), None)
 
 
 def _cell(header: cif.Block) -> Cell | None:

@@ -105,7 +105,12 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     # CONECT records follow the atoms, within the model's text unless ENDMDL comes first.
     bond_records = pdb_header.bond_records(b"".join([header, *model.atom_chunks[-2:]]))
     parse_bonds = partial(pdb_header.read_bonds, bond_records, atoms, np.concatenate(serials))
-    facts = Header(parse_bonds=parse_bonds, holds_scores=SCORED_COPY.encode() in header)
+    facts = Header(
+        parse_bonds=parse_bonds,
+        holds_scores=SCORED_COPY.encode() in header,
+        method=pdb_header.read_method(header),
+        resolution=pdb_header.read_resolution(header),
+    )
     return Contents(atoms, cell, pdb_header.read_assemblies(header), facts)
 
 

@@ -33,6 +33,7 @@ from .trace import TRACE_NAMES
 PACKED_SUFFIXES = (".gz", ".bz2")
 AMBER_SUFFIXES = (".prmtop", ".parm7", ".top")
 SAMPLE = 8  # frames, spread over a run, among which a whole one is sought
+MOST_LIGAND_COPIES = 8  # of one name in a simulation; an octamer has as many
 SHORTEST_INTERVAL = 0.05  # ps between saved frames; programs that know no time write one AKMA unit (0.049) or less
 
 Positions = tuple[Floats, Cell | None]
@@ -198,7 +199,7 @@ def _format_of(path: Path) -> Any:
     return Reader
 
 
-def from_universe(atoms: Any, name: str = "") -> Trajectory:
+def from_universe(atoms: Any, name: str = "", with_ligands: bool = False) -> Trajectory:
     """The frames of an MDAnalysis Universe. Of an AtomGroup, its residues are compared and the rest is context."""
     universe, reader = atoms.universe, atoms.universe.trajectory
     name = name or (printable(Path(str(reader.filename)).stem) if reader.filename else "trajectory")
@@ -214,12 +215,22 @@ def from_universe(atoms: Any, name: str = "") -> Trajectory:
     with _explained(f"Cannot use {name}"):
         # Solvent and hydrogens are most of a simulation, and count for nothing here.
         group = universe.atoms[np.isin(universe.atoms.names, TRACE_NAMES)].residues.atoms
+        if with_ligands:
+            group |= _ligands(universe.atoms - group)
         table, notes = _atom_table(group, atoms.atoms)
     protein = _first_protein(table, name, partial(read, group.ix), len(reader))
     rows = np.sort(protein.heavy.row)
+    if with_ligands:
+        rows = np.union1d(rows, np.flatnonzero(protein.residue_of_atom < 0))
     protein, indices = Protein.from_atoms(protein.atoms.take(rows), name, cell=protein.cell), group.ix[rows]
     start = partial(_start, universe, indices)
     return Trajectory(protein, names, partial(read, indices), lambda _: _time(reader), start, notes)
+
+
+def _ligands(others: Any) -> Any:
+    """The molecules among these atoms of which there are few, unlike solvent, salt and lipids."""
+    names, counts = np.unique(others.residues.resnames, return_counts=True)
+    return others[np.isin(others.resnames, names[counts <= MOST_LIGAND_COPIES])]
 
 
 def _first_protein(table: AtomTable, name: str, read: Callable[[int], Positions], count: int) -> Protein:
