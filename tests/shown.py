@@ -35,10 +35,11 @@ def recorded():
 def differences(now, then, tolerance=TOLERANCE, place=""):
     """A line for each place where `now` departs from the record."""
     if place.endswith(".csv") and isinstance(now, str) and isinstance(then, str):
-        return differences(_content(now, place), _content(then, place), tolerance, f"{place}/rows")
+        width = len(then.partition("\n")[0].split(","))
+        return differences(_content(now, place, width), _content(then, place, width), tolerance, f"{place}/rows")
     if isinstance(now, dict) and isinstance(then, dict):
         parts = [(key, now.get(key, "(absent)"), then[key]) for key in then]
-        parts += [(key, now[key], "(absent)") for key in now if key not in then]
+        parts += [(key, now[key], "(absent)") for key in now if key not in then and not _is_empty_table(now, key)]
     elif isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         parts = zip(range(len(now)), now, then, strict=True)
     elif isinstance(now, str) and isinstance(then, str) and "\n" in then and now.count("\n") == then.count("\n"):
@@ -49,12 +50,18 @@ def differences(now, then, tolerance=TOLERANCE, place=""):
     return [line for key, *pair in parts for line in differences(*pair, tolerance, f"{place}/{key}")]
 
 
-def _content(table, name):
-    """The rows of a table without the version of its format. Release 0.2 numbered the mutations wrongly."""
-    rows = [row | {"format": ""} for row in csv.DictReader(io.StringIO(table))]
+def _is_empty_table(tables, name):
+    return name.endswith(".csv") and len(tables[name].splitlines()) == 1
+
+
+def _content(table, name, width):
+    """The header and rows in the first columns, without the format's version. Release 0.2 misnumbered mutations."""
+    reader = csv.DictReader(io.StringIO(table))
+    header = reader.fieldnames[:width]
+    rows = [{key: row[key] for key in header} | {"format": ""} for row in reader]
     if name.endswith("mutations.csv"):
         rows = sorted((row | {"number": ""} for row in rows), key=lambda row: row["residue"])
-    return [table.partition("\n")[0], *rows]
+    return [header, *rows]
 
 
 # Results

@@ -185,14 +185,13 @@ class Motion:
 
     @lazy
     def helix_growth(self) -> int:
-        """By how many residues a helix of both structures is longer in the second, around these; or shorter."""
-        is_shared = np.append(self._setting.helix_of >= 0, False)  # the last entry serves both ends
-        growths = []
+        """By how many residues in a row these are a helix only in the second structure; negative for the first."""
+        is_shared, growths = self._setting.helix_of[self.indices] >= 0, []
         for is_helix in self._setting.is_helix:
-            own = stretches(self._result, self.indices[is_helix[self.indices] & ~is_shared[self.indices]])
-            ends = [run for run in own if is_shared[run[0] - 1] or is_shared[run[-1] + 1]]
-            growths.append(max((len(run) for run in ends if is_reshaped(self._result, run)), default=0))
-        return growths[1] - growths[0]
+            own = stretches(self._result, self.indices[is_helix[self.indices] & ~is_shared])
+            long = (run for run in own if len(run) >= HELIX_TURN and is_reshaped(self._result, run))
+            growths.append(max(map(len, long), default=0))
+        return 0 if all(growths) else growths[1] - growths[0]
 
     # A domain
 

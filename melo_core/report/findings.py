@@ -23,6 +23,7 @@ from ..model.comparison import Comparison
 from ..model.findings import Finding, Stretch
 from ..model.ranges import printed, residues_text
 from ..model.regions import USER
+from ..structure.chains import BLANK_CHAIN
 from . import chemistry, motions
 from .places import place_name
 from .words import chain_names, enumerated, length, plural, sentence, short_residue
@@ -117,7 +118,7 @@ def _turn(finding: Turn, result: Comparison, voice: Voice) -> Words:
     if 0 < len(part.hinges) <= MOST_HINGES:
         remark += f"; {motions.hinges(part.hinges)}"
     text = sentence(f"{text} ({remark})")
-    if motion.helix or is_element(finding):
+    if is_element(finding) or (motion.helix and len(motion.helix.indices) >= TELLING_SHARE * len(motion.indices)):
         text += f" It {motions.movement(result, motion, 'moves')}.{motions.helix_remark(result, motion)}"
     else:
         farthest = f"{short_residue(result, motion.peak)} moves farthest, by {length(motion.farthest)}"
@@ -156,7 +157,7 @@ def _concerted(finding: Concerted, result: Comparison, voice: Voice) -> Words:
 
 @_words.register
 def _loop(finding: Loop, result: Comparison, voice: Voice) -> Words:
-    motion, subject = finding.motion, _subject(finding, result)
+    motion, subject = finding.motion, _subject(finding, result, noun="")
     name = subject.text if finding.name else stretch_name(finding, result) + _of_each(finding)
     how = motions.movement(result, motion, "shifts" if finding.kind == "shift" else "moves", voice.is_passive)
     text = f"{subject.in_full if finding.name else stretch_name(finding, result)} {how}"
@@ -187,7 +188,7 @@ def _refolding(finding: Refolding, result: Comparison, voice: Voice) -> Words:
 
 @_words.register
 def _register(finding: Register, result: Comparison, voice: Voice) -> Words:
-    subject, count = _subject(finding, result), abs(finding.offset)
+    subject, count = _subject(finding, result, noun=""), abs(finding.offset)
     noun = "hairpin" if finding.is_hairpin else "stretch"
     name = in_full = f"the {noun} {subject.text}"
     if finding.name:
@@ -319,12 +320,15 @@ def stretch_name(finding: Loop, result: Comparison) -> str:
     return name
 
 
-def _subject(finding: Moved, result: Comparison) -> Subject:
-    """Of several subunits, it has the ranges of the first."""
+def _subject(finding: Moved, result: Comparison, noun: str = "part") -> Subject:
+    """Of several subunits, it has the ranges of the first. `noun` is empty where the sentence brings its own."""
     place = place_name(result, finding.motion.indices)
     each = _of_each(finding)
     if not (finding.name and finding.region):
-        return Subject(f"{place.text}{each}", place.text, place.ranges, place.is_plural)
+        text = place.text
+        if noun and not place.is_plural and finding.residues[0].startswith(f"{BLANK_CHAIN}:"):
+            text = f"the {noun} {text}"  # plain numbers make no subject
+        return Subject(f"{text}{each}", text, place.ranges, place.is_plural)
     name = motions.part_name(result, finding.region, in_every_chain=finding.subunits > 1)
     return Subject(f"{name}{each}", f"{name} ({place.in_brackets})", finding.name)
 

@@ -10,7 +10,7 @@ from .places import place_name
 from .words import counted, enumerated, length, sentence, short_residue
 
 # What a helix must do for it to be said. Two crystals of one protein stay well below each.
-LEAST_TILT_DEG, LEAST_ROLL_DEG, LEAST_BEND_DEG, LEAST_SLIDE_A, LEAST_GROWTH = 8, 25, 15, 1.5, 4
+LEAST_TILT_DEG, LEAST_ROLL_DEG, LEAST_BEND_DEG, LEAST_SLIDE_A = 8, 25, 15, 1.5
 CORNER_DEG = 45  # two arms that meet at more than this in both structures are two helices, and no kink
 MOSTLY = 0.7  # of a helix's motion, for one verb to tell it
 LEAST_TURN_DEG = 3  # of a region
@@ -73,7 +73,7 @@ def helix_remark(result: Comparison, motion: Motion) -> str:
 
 
 def helix_growth(motion: Motion) -> str:
-    if abs(motion.helix_growth) < LEAST_GROWTH:
+    if not motion.helix_growth:
         return ""
     return f"{'grows' if motion.helix_growth > 0 else 'unwinds'} by {counted(abs(motion.helix_growth), 'residue')}"
 

@@ -167,7 +167,9 @@ def _support(pairs: Pairs, bodies: Sequence[Ints]) -> Floats:
     sums = np.array([pairs.terms[indices].sum(axis=0) for indices in bodies])
     sizes = sums[:, 0]
     under = (sums / sizes[:, None]) @ best_fits(sums).T  # the mean square of each row's body under each column's fit
-    follows = np.exp(-np.maximum(under - under.diagonal()[:, None], 0) / FOLLOWS_A**2)
+    apart = under - under.diagonal()[:, None]
+    # The same in both directions, so that of two bodies the larger holds more.
+    follows = np.exp(-np.abs(apart + apart.T) / 2 / FOLLOWS_A**2)
     return np.where(2 * sizes >= sizes.max(), (sizes @ follows).round(6), 0)
 
 

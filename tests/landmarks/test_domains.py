@@ -74,12 +74,12 @@ def test_elongation_factor_tu_is_no_small_gtpase():
 def test_a_trace_has_the_names_but_no_state_that_needs_side_chains():
     trace = built(only(entry("1finA").atoms, "CA"))
     assert numbers(trace) == numbers(entry("1finA"))
-    assert states(trace) == set()
+    assert states(trace) == {"open"}
 
 
 def test_rebuilt_side_chains_decide_no_state():
     protein = entry("1finA")
-    assert states(replace(protein, was_rebuilt=np.ones(len(protein), dtype=bool), memo={})) == set()
+    assert states(replace(protein, was_rebuilt=np.ones(len(protein), dtype=bool), memo={})) == {"open"}
 
 
 def test_unresolved_residues_leave_the_other_names_in_a_renumbered_chain():

@@ -77,7 +77,7 @@ def test_the_report_of_a_domain_swap():
     monomer, dimer = reported("domain_swap")
     for found in (compared(monomer, dimer), compared(dimer, monomer)):
         assert (found.changed, found.chain_map) == (True, [("A", "A")])
-        assert "turns 180°" in found.headline
+        assert "A:2-59 is swapped into the other subunit" in found.headline
 
 
 @pytest.mark.parametrize("copies", [1, 2], ids=["monomer", "dimer"])

@@ -57,7 +57,7 @@ def test_noise_is_no_change(seed, size):
     trace = only(adk(), "CA")
     result = compared(trace, edited(trace, xyz=np.random.default_rng(seed).normal(trace.xyz, size)))
     assert not result.changed and not result.findings
-    assert "unchanged" in result.headline or "no clear change" in result.headline
+    assert "unchanged" in result.headline
 
 
 def test_a_loop_on_a_moving_domain_is_measured_against_that_domain():
@@ -72,7 +72,7 @@ def test_a_waving_end_is_no_change_but_is_not_hidden():
     trace = only(adk(), "CA")
     result = compared(trace, pushed(trace, 211, 214, 9))
     assert not result.changed
-    assert "4 loose residues" in result.headline
+    assert "the largest shift is the C-terminus A:211-214, 9.0 Å" in result.headline
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -126,7 +126,7 @@ def test_a_model_without_sequence_is_not_called_another_protein():
     assert compared(unknown, adk("closed")).headline.startswith("A:11")
 
 
-def test_half_a_complex_opens_the_headline_with_a_cure_that_works():
+def test_half_a_complex_opens_the_headline_with_advice_that_works():
     headline = compared(protein("4hhb"), protein("1hho")).headline
     assert headline.startswith("Chains C and D of 4hhb have no partner: download the assembly of 1hho")
     assert "assembly" not in compared(protein("4hhb"), protein("4hhb", "A,B")).headline
@@ -237,7 +237,7 @@ def test_a_name_keeps_its_case_in_a_sentence():
 
 @pytest.mark.parametrize(
     ("a", "b", "words"),
-    [("1lfh", "1lfg", "turns 55°"), ("2oug", "6c6s", "helix to strand"), ("1aki", "1hel", "unchanged")],
+    [("1lfh", "1lfg", "turns 55°"), ("2oug", "6c6s", "helix to strand"), ("1aki", "1hel", "No large change")],
 )
 def test_textbook_pairs(a, b, words):
     assert words in compared(protein(a), protein(b)).headline
