@@ -31,6 +31,7 @@ PUBLIC = {
     "Parts of a comparison": {
         "melo_core.model.findings": "Finding Stretch Mutation",
         "melo_core.model.comparison": "ChainScores",
+        "melo_core.model.regions": "Region FamilyState PointGroup SubunitMotion",
         "melo_core.segments": "Segment Axis",
         "melo_core.chemistry": "Ligand Contact SideChain Interface MutationSite",
         "melo_core.mammoth": "MammothResult",
