@@ -16,13 +16,13 @@ from ..model.comparison import Comparison
 from ..model.regions import USER, FamilyState, NamedPart, Region
 from ..pairing import MIN_PAIRS
 from ..segments.bodies import MIN_BODY_RESIDUES
-from .detectors.judge import shift_limit
+from .detectors.judge import motion_limit, shift_limit
 from .motion import Motion, Setting
 
 LONGEST_NAMED_ELEMENT = 45  # residues; a helix or loop keeps its name wherever it moves, a domain only as a whole
 SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be told by itself
 MOST_SHARE = 0.7  # of a finding's residues, that must lie in the part that it is named after
-RIGID_SHARE, RIGID_A = 0.5, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
+RIGID_SHARE, RIGID_A = 0.3, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,6 +106,7 @@ def measure(setting: Setting, part: NamedPart) -> MeasuredRegion:
     """How a part moved, as the result is superposed."""
     result, indices = setting.result, part.indices
     motion = Motion(setting, indices, result.superposition, np.setdiff1d(result.segments[0].indices, indices))
+    limit = min(shift_limit(result.displacement[result.segments[0].indices]), motion_limit(result))
     rotation = rmsd = None
     if len(indices) >= MIN_PAIRS:
         start, end = result.superposition.apply(result.ca_a[indices]), result.ca_b[indices]
@@ -118,7 +119,7 @@ def measure(setting: Setting, part: NamedPart) -> MeasuredRegion:
         source=part.source,
         residues=tuple(result.labels_a[indices].tolist()),
         indices=indices,
-        moves=motion.farthest >= shift_limit(result.displacement[result.segments[0].indices]),
+        moves=motion.farthest >= limit,
         shift=float(motion.shifts.mean()),
         largest_shift=motion.farthest,
         peak=str(result.labels_a[motion.peak]),
