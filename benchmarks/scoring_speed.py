@@ -62,14 +62,16 @@ RICH_IN_CONTACTS = {
     "Calmodulin": ("1cll", "1cfd", "A"),
     "Myoglobin": ("1mbn", "1mbo", "A"),
 }
+WITH_LANDMARKS = {"β2-adrenoceptor": ("2rh1A", "3sn6R", ""), "Kinase p38": ("5tcoA", "3gcpA", "")}
 IN_DETAIL = ("Adenylate kinase", "Lactoferrin", "AP2")
-FINDINGS = "Findings, ligands and contacts"
+CHEMISTRY, FINDINGS = "Ligands and contacts", "Findings and landmarks"
 STAGES = {
     "DSSP values and VSS": ("vss", "secondary"),
     "SPS": ("sps",),
     "Segments": ("segments",),
     "MAMMOTH": ("chains",),
     "RMSD, TM-score and lDDT": ("rmsd", "tm_score", "lddt"),
+    CHEMISTRY: ("bound_ligands", "contacts"),
 }
 
 
@@ -136,7 +138,7 @@ def _stage_seconds(files: Files) -> dict[str, float]:
     """One comparison with no options, as a viewer needs it for the first picture."""
     sequences.forget()
     marks = {"": time.process_time()}
-    a, b = read(files.a, files.chains), read(files.b, files.chains)
+    a, b = read(files.a, files.chains or None), read(files.b, files.chains or None)
     marks["Reading"] = time.process_time()
     result = compare(a, b)
     marks["Pairing"] = time.process_time()
@@ -152,7 +154,7 @@ def _stage_seconds(files: Files) -> dict[str, float]:
 def stages() -> tuple[list[Row], str]:
     """Each pair's stages come from one run, the quickest, so that they add up."""
     best, rows = {}, []
-    for name, files in all_files(PAIRS | RICH_IN_CONTACTS):
+    for name, files in all_files(PAIRS | RICH_IN_CONTACTS | WITH_LANDMARKS):
         best[name] = min((_stage_seconds(files) for _ in range(ROUNDS * OUR_RUNS)), key=lambda run: sum(run.values()))
         if target := MORPH_TARGETS.get(name):
             result = compare(read(files.a, files.chains), read(files.b, files.chains)).finish()
@@ -160,10 +162,13 @@ def stages() -> tuple[list[Row], str]:
             rows.append(
                 Row(f"A morph of 30 frames: {name}", duration(seconds), "", "", f"{target} s", seconds < target)
             )
-    ranked = sorted(best, key=lambda name: best[name][FINDINGS] / sum(best[name].values()))
-    for which, name in (("worst", ranked[-1]), ("middle", ranked[len(ranked) // 2])):
-        added, work = best[name][FINDINGS], f"{FINDINGS}, the {which} of {len(best)} pairs ({name})"
-        rows.insert(0, at_most(work, added, "all else", sum(best[name].values()) - added, FINDINGS_TARGET))
+    for title, added in (("Findings, ligands and contacts", (CHEMISTRY, FINDINGS)), (FINDINGS, (FINDINGS,))):
+        seconds_added = {name: sum(best[name][stage] for stage in added) for name in best}
+        rest = {name: sum(best[name].values()) - seconds_added[name] for name in best}
+        ranked = sorted(best, key=lambda name: seconds_added[name] / rest[name])
+        for which, name in (("worst", ranked[-1]), ("middle", ranked[len(ranked) // 2])):
+            work = f"{title}, the {which} of {len(best)} pairs ({name})"
+            rows.insert(0, at_most(work, seconds_added[name], "all else", rest[name], FINDINGS_TARGET))
     # Whole milliseconds, so that the total is the sum of what is printed.
     columns = [{stage: round(1000 * seconds) for stage, seconds in best[name].items()} for name in IN_DETAIL]
     columns = [column | {"**Total**": sum(column.values())} for column in columns]

@@ -150,12 +150,15 @@ def _paired_domains(result: Comparison) -> Iterator[tuple[Domain | None, Domain 
 
 def _landmarks(result: Comparison, a: Domain | None, b: Domain | None) -> Iterator[NamedPart]:
     """Each with the pairs that either structure counts to it, since a helix may be longer in one."""
-    claims = [
-        NamedPart(landmark.name, landmark.article, domain.family, np.flatnonzero(np.isin(index, landmark.residues)))
-        for domain, index in ((a, result.pairing.index_a), (b, result.pairing.index_b))
-        if domain
-        for landmark in domain.landmarks
-    ]
+    claims = []
+    for domain, protein, index in ((a, result.a, result.pairing.index_a), (b, result.b, result.pairing.index_b)):
+        if domain is None:
+            continue
+        pair_of = np.full(len(protein), -1)
+        pair_of[index] = np.arange(result.pairs)
+        for landmark in domain.landmarks:
+            pairs = pair_of[landmark.residues]
+            claims.append(NamedPart(landmark.name, landmark.article, domain.family, pairs[pairs >= 0]))
     # Where the two disagree, the larger landmark wins: a helix takes in the loop that it has grown into.
     owner = np.full(result.pairs, "", dtype=object)
     for claim in sorted(claims, key=lambda claim: len(claim.indices)):

@@ -45,7 +45,8 @@ def place_name(result: Comparison, pairs: Ints) -> Place:
 def _ranges(result: Comparison, pairs: Ints) -> tuple[str, str]:
     is_rigid = np.array([segment.kind != "flexible" for segment in result.segments])[result.segment_of]
     # What lies between two ranges parts them only if it is long and has a motion of its own.
-    others_before = np.cumsum(is_rigid & ~np.isin(np.arange(result.pairs), pairs))[pairs]
+    is_rigid[pairs] = False
+    others_before = np.cumsum(is_rigid)[pairs]
     apart = (np.diff(others_before, prepend=0) >= LONG_GAP) | (np.diff(pairs, prepend=0) > 4 * LONG_GAP)
     parts = [pairs[run] for run in runs(result.a.numbering[result.pairing.index_a[pairs]], np.cumsum(apart))]
     parts = [part for part in parts if len(part) >= SHORTEST_RANGE] or parts
