@@ -162,7 +162,7 @@ class Measurements(PairScores, Comparison):
 
     @lazy
     def window_rmsds(self) -> Floats:
-        """For each pair, the RMSD of the nine residues around it, superposed by themselves; NaN in shorter pieces."""
+        """For each pair, the RMSD of the nine residues around it, superposed by themselves; NaN in short fragments."""
         return window_rmsds(self.ca_a, self.ca_b, self.follows)
 
     @lazy
@@ -232,7 +232,7 @@ class _Tracks(Mapping[str, Floats]):
 
 
 def window_rmsds(ca_a: Floats, ca_b: Floats, follows: Bools) -> Floats:
-    """The RMSD in Å of the unbroken window around each pair, or nearest to it; NaN in a piece that is too short."""
+    """The RMSD in Å of the unbroken window around each pair, or nearest to it; NaN in a fragment that is too short."""
     fragment = np.cumsum(~follows)
     first, stop = np.searchsorted(fragment, fragment), np.searchsorted(fragment, fragment, "right")
     fits = stop - first >= WINDOW

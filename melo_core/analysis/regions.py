@@ -20,7 +20,7 @@ from .detectors.judge import motion_limit, shift_limit
 from .motion import Motion, Setting
 
 LONGEST_NAMED_ELEMENT = 45  # residues; a helix or loop keeps its name wherever it moves, a domain only as a whole
-SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be told by itself
+SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be a finding by itself
 MOST_SHARE = 0.7  # of a finding's residues, that must lie in the part that it is named after
 RIGID_SHARE, RIGID_A = 0.3, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
 

@@ -9,7 +9,7 @@ Outcome = TypeVar("Outcome")
 
 
 class MeloError(Exception):
-    """A user's mistake. The message is one line that names the cause and the cure."""
+    """A user's mistake. The message is one line that names the cause and what to do."""
 
     @classmethod
     def raised_by(cls, command: Callable[Parameters, Outcome]) -> Callable[Parameters, Outcome]:

@@ -79,7 +79,7 @@ def _strand_motion(findings: Sequence[Finding]) -> str:
 def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) -> list[str]:
     """The top findings, and then as much as there is room for, the most telling first."""
     (first, *others), states = _top_findings(result, findings), _changed_states(result, findings)
-    with_state = [each for each in others if any(_told_with(state, [first, *others]) is each for state in states)]
+    with_state = [each for each in others if any(_finding_at(state, [first, *others]) is each for state in states)]
     # Beside what is left out there is room only for a finding that changes a state.
     top = [first, *with_state, *([] if is_partial else others)][:MOST_CLAUSES]
     if len(_clauses(result, top, states)) > LONGEST_CLAUSES:
@@ -89,7 +89,7 @@ def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) ->
     def has_room(words: str) -> bool:
         return len(" ".join([text, *sentences, words])) <= LONGEST_HEADLINE
 
-    further = [_own_sentence(result, state) for state in states if not _told_with(state, top)]
+    further = [_own_sentence(result, state) for state in states if not _finding_at(state, top)]
     for each in filter(None, dict.fromkeys([_broken_symmetry(result), *further])):
         if not sentences or has_room(each):
             sentences.append(each)
@@ -130,7 +130,7 @@ def _clauses(result: Analysis, top: Sequence[Finding], states: Sequence[FamilySt
             clause += f" {against}"
             if how := opening(finding.motion):
                 clause += f" and {how}"
-        if own := dict.fromkeys(state_text(result, state) for state in states if _told_with(state, top) is finding):
+        if own := dict.fromkeys(state_text(result, state) for state in states if _finding_at(state, top) is finding):
             clause += f" ({'; '.join(own)})"
         clauses.append(clause)
     return ", and ".join(clauses)
@@ -143,7 +143,7 @@ def _changed_states(result: Analysis, findings: Sequence[Finding]) -> list[Famil
     return [state for state in states if any(np.isin(state.indices, each.indices).any() for each in moved)]
 
 
-def _told_with(state: FamilyState, top: Sequence[Finding]) -> Finding | None:
+def _finding_at(state: FamilyState, top: Sequence[Finding]) -> Finding | None:
     """The named finding at the state's landmark."""
     if isinstance(state, SaltBridge):
         return None

@@ -78,5 +78,5 @@ def _on_missing_atoms(protein: Protein, paired: Ints) -> Iterator[str]:
 def _on_leftovers(protein: Protein, unpaired: Sequence[Unpaired]) -> Iterator[str]:
     if spare := [part.chain for part in unpaired if part.kind == "crystal copy"]:
         yield f"Not compared, for want of a partner: {chain_names(spare)} of {protein.name}, a further copy."
-    if scraps := sum(len(part.residues) for part in unpaired if part.kind == "fragments"):
-        yield f"Left out: {counted(scraps, 'residue')} of {protein.name}, in fragments too short to place."
+    if left_out := sum(len(part.residues) for part in unpaired if part.kind == "fragments"):
+        yield f"Left out: {counted(left_out, 'residue')} of {protein.name}, in fragments too short to place."

@@ -20,7 +20,7 @@ MOTION_COST = 0.1  # Å of asymmetry per Å of motion: of two axes that fit abou
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class GroupFrame:
     """A point group about the origin, and where both structures lie in it."""
 
     group: str
@@ -32,7 +32,7 @@ class Frame:
     place_b: Transform
 
 
-def find_frame(ca_a: Floats, ca_b: Floats, chain: Ints, repeated: list[Ints]) -> Frame | None:
+def find_frame(ca_a: Floats, ca_b: Floats, chain: Ints, repeated: list[Ints]) -> GroupFrame | None:
     """The frame of the first of the `repeated` chains whose copies a point group relates."""
     for copies in repeated:
         in_a, in_b = groups.find_group(ca_a[copies]), groups.find_group(ca_b[copies])
@@ -62,7 +62,7 @@ def _centred(ca: Floats, orbit: Ints, rotations: Floats) -> Floats:
 
 def _frame(
     ca_a: Floats, ca_b: Floats, chain: Ints, repeated: list[Ints], orbit: Ints, rotations: Floats, centred: Floats
-) -> Frame | None:
+) -> GroupFrame | None:
     """The frame of rotations that relate the chains of `orbit` in `centred`, if both structures keep them."""
     name, main_rotations = groups.group_name(rotations)
     contacts_a, contacts_b = contact_counts(ca_a, chain), contact_counts(ca_b, chain)
@@ -89,7 +89,7 @@ def _frame(
         # A lone axis leaves a turn about it and a slide along it free.
         twist, slide = twist_and_slide(place_a.apply(a[keeps]), place_b.apply(b[keeps]), weights, axis)
         place_a = place_a.then(Transform(Rotation.from_rotvec(twist * axis, degrees=True).as_matrix(), slide * axis))
-    return Frame(name, rotations, axis, table, weights, place_a, place_b)
+    return GroupFrame(name, rotations, axis, table, weights, place_a, place_b)
 
 
 def _placed(subunits: Floats, symmetric: Floats, rotations: Floats) -> tuple[Transform, Floats]:

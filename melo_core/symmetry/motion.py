@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
 from ..base.geometry import Transform, cross, distances, dot, rmsd
 from .chains import repeated_chains
-from .frame import Frame, find_frame, twist_and_slide
+from .frame import GroupFrame, find_frame, twist_and_slide
 from .groups import weighted_fit
 
 MIN_DEPARTURE = 1.0  # Å; copies in one crystal often differ by less
@@ -20,7 +20,7 @@ STILL = 0.3  # Å; subunits whose rigid motions differ by less are alike, howeve
 
 
 @dataclass(frozen=True, eq=False)
-class Motion:
+class RigidMotion:
     """How a subunit moves as a rigid body, with the axes of both structures superposed.
 
     Attributes
@@ -47,8 +47,8 @@ class Motion:
 
 
 @dataclass(frozen=True, eq=False)
-class Subunit(Motion):
-    """The chains that the point group repeats as one, with the fields of their `Motion`.
+class Subunit(RigidMotion):
+    """The chains that the point group repeats as one, with the fields of their `RigidMotion`.
 
     Attributes
     ----------
@@ -86,7 +86,7 @@ class Symmetry:
         Puts the first structure on the second with axes and centres coinciding, and no net twist or slide.
     subunits : tuple of Subunit
         In the order of their first pairs. Chains outside the symmetry are in none.
-    common : Motion or None
+    common : RigidMotion or None
         The medians over the subunits that do not break the symmetry, which are near zero if these are still.
         None if they move in different ways.
     """
@@ -96,7 +96,7 @@ class Symmetry:
     direction: Floats
     fit: Transform
     subunits: tuple[Subunit, ...]
-    common: Motion | None
+    common: RigidMotion | None
 
 
 def find_symmetry(
@@ -177,7 +177,7 @@ def _departures(changes: Floats) -> tuple[Floats, Bools]:
     return departures, is_departing & breaks[:, None]
 
 
-def _motion(frame: Frame, points: Floats, fit: Transform, own_rmsd: float) -> Motion:
+def _motion(frame: GroupFrame, points: Floats, fit: Transform, own_rmsd: float) -> RigidMotion:
     """The motion `fit` of one subunit's points, which are placed in the frame."""
     group, axis = frame.group, frame.axis
     start = points.mean(axis=0)
@@ -189,7 +189,7 @@ def _motion(frame: Frame, points: Floats, fit: Transform, own_rmsd: float) -> Mo
     twist = slide = None
     if group.startswith("D"):
         twist, slide = twist_and_slide(points, fit.apply(points), frame.weights, axis if start @ axis > 0 else -axis)
-    return Motion(fit.angle_deg, float(distances(start, end)), float(outward), twist, slide, own_rmsd)
+    return RigidMotion(fit.angle_deg, float(distances(start, end)), float(outward), twist, slide, own_rmsd)
 
 
 def _agree(changes: Floats) -> bool:
@@ -198,10 +198,10 @@ def _agree(changes: Floats) -> bool:
     return bool(_rms(changes - mean).max() < max(STILL, _rms(mean) / 2))
 
 
-def _median(motions: list[Motion]) -> Motion:
+def _median(motions: list[RigidMotion]) -> RigidMotion:
     columns = zip(*map(astuple, motions), strict=True)
     medians: list = [None if None in values else float(np.median(values)) for values in columns]
-    return Motion(*medians)
+    return RigidMotion(*medians)
 
 
 def _rms(vectors: Floats) -> Floats:

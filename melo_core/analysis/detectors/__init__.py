@@ -1,6 +1,6 @@
 """The detectors. Each makes findings of its own kind, as data, and `report.findings` words them.
 
-The verdict needs only `find_motions`, which knows no names. `in_detail` then turns those into what is told.
+The verdict needs only `find_motions`, which knows no names. `in_detail` then adds names, peaks and flips.
 """
 
 from collections.abc import Iterator, Sequence

@@ -74,7 +74,7 @@ class Judge:
         chains = runs(self.result.pairing.chain)
         return np.concatenate([self.body_of_chain(run.start).fit.apply(self.result.ca_a[run]) for run in chains])
 
-    # The same motions as they are told
+    # The same motions as the sentences give them
 
     def as_fitted(self, segment: Segment) -> Segment:
         """The same segment under the `fit`. If that holds it still, the former core moves in its place."""
@@ -132,7 +132,7 @@ class Judge:
             for end in (run[:FRAYED_RESIDUES], run[-FRAYED_RESIDUES:]):
                 if is_coil[end].all():
                     factor[end] = np.inf
-        is_all_ends = np.mean(factor == 1) < 1 / 3  # a peptide, or a pocket cut into scraps
+        is_all_ends = np.mean(factor == 1) < 1 / 3  # a peptide, or a pocket in short fragments
         if is_all_ends:
             return np.full(result.pairs, self.limit)
         factor[(self.classes[0] != LOOP) & (self.classes[1] != LOOP) & (factor == 1)] = ELEMENT_SHARE

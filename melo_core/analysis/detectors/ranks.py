@@ -1,4 +1,4 @@
-"""The order in which findings are told."""
+"""The order of the findings."""
 
 from collections.abc import Sequence
 

@@ -24,7 +24,7 @@ class Concerted(Finding):
     group: str
     count: int
     total: int
-    common: symmetry.Motion
+    common: symmetry.RigidMotion
 
 
 def point_group(result: Comparison, found: symmetry.Symmetry) -> PointGroup:
