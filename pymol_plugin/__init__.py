@@ -10,6 +10,7 @@ __all__ = [
     "melo_figure",
     "melo_frame",
     "melo_highlight",
+    "melo_measure",
     "melo_morph",
     "melo_panel",
     "melo_reset",

@@ -109,10 +109,13 @@ def _following_scenes(show_message: Callable[..., Any]) -> Callable[..., Any]:
 
 def _completion(argument: Argument) -> Any:
     def places() -> Any:
+        from melo_core.model.names import easy_to_type
+
         instance = existing_instance(cmd)
         shown = instance.controller.session.shown if instance else None
         result = shown.comparison if shown else None
         own = [each.name for each in result.segments] + [each.name for each in result.bound_ligands] if result else []
+        own += [easy_to_type(each.name) for each in result.regions] if result else []
         return cmd.Shortcut(list(dict.fromkeys([*own, *cmd.get_names("public_selections")])))
 
     if argument.choices:

@@ -47,9 +47,20 @@ class ResiduesArg(StringArg):
 
     @classmethod
     def parse(cls, text: str, session: Any) -> tuple[str, str, str]:
-        if found := cls._JOINED.match(text):
+        if found := cls._JOINED.match(text) or _name_with_spaces(text, session):
             return found[0], found[0], text[found.end() :]
         return StringArg.parse(text, session)
+
+
+def _name_with_spaces(text: str, session: Any) -> re.Match[str] | None:
+    """The start of `text`, if it names a region or landmark such as switch II, which then needs no quotes."""
+    shown = instance_for(session).controller.session.shown
+    regions = shown.comparison.regions if shown and shown.comparison else ()
+    names = sorted((region.name for region in regions if " " in region.name), key=len, reverse=True)
+    if not names:
+        return None
+    name = rf"(?:{'|'.join(map(re.escape, names))})"
+    return re.match(rf"(?:[^\s;+]+\+)*?{name}(?:\+(?:{name}|[^\s;+]+))*(?=[\s;]|$)", text, re.IGNORECASE)
 
 
 _ANNOTATIONS = {

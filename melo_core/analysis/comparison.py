@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -191,12 +192,11 @@ def analyse(
     copies = [Analysis(Structures(paired.a, paired.b, pairing), options) for pairing in paired.copies]
     result = first = _leading(copies)
     if options.fit:
-        first, still = _held_still(copies, first, options.fit)
+        first, still = _held_still(copies, first, options.fit, regions or {})
         result = Analysis(Structures(paired.a, paired.b, first.pairing), options, still)
         vars(result)["without_fit"] = first
     others = tuple(each for each in copies if each is not first)
-    named = tuple(NamedPart.of_user(name, _region(first, others, name, text)) for name, text in (regions or {}).items())
-    vars(result)["user_regions"] = named
+    vars(result)["user_regions"] = _user_regions(first, copies, regions or {})
     # The leading copy speaks for the two files.
     vars(result).update(
         copies=others, unpaired=paired.unpaired, like_folds=paired.like_folds, pairing_notes=paired.notes
@@ -214,12 +214,14 @@ def _leading(copies: list[Analysis]) -> Analysis:
     return highest if highest.changed != first.changed or highest.melo >= first.melo + HIGHER_SCORE else first
 
 
-def _held_still(copies: list[Analysis], leading: Analysis, text: str) -> tuple[Analysis, Ints]:
+def _held_still(
+    copies: list[Analysis], leading: Analysis, text: str, regions: Mapping[str, str]
+) -> tuple[Analysis, Ints]:
     """The copy in which `text` names pairs, with those pairs; but never a copy that would hide a change."""
     errors = []
     for each in sorted(copies, key=lambda each: each is not leading):
         try:
-            still = find_pairs(each, text)
+            still = find_pairs(each, text, partial(_named_parts, each, copies, regions))
         except MeloError as error:
             errors.append(error)
             continue
@@ -231,12 +233,22 @@ def _held_still(copies: list[Analysis], leading: Analysis, text: str) -> tuple[A
     raise MeloError(f"Cannot use fit={text}. {errors[0]}")
 
 
+def _named_parts(copy: Analysis, copies: list[Analysis], regions: Mapping[str, str]) -> tuple[NamedPart, ...]:
+    """Asking the copy for its own would fix them before the user's regions are set."""
+    return Names(copy, _user_regions(copy, copies, regions)).parts
+
+
+def _user_regions(copy: Analysis, copies: list[Analysis], regions: Mapping[str, str]) -> tuple[NamedPart, ...]:
+    others = tuple(each for each in copies if each is not copy)
+    return tuple(NamedPart.of_user(name, _region(copy, others, name, text)) for name, text in regions.items())
+
+
 def _region(leading: Analysis, others: tuple[Analysis, ...], name: str, text: str) -> Ints:
     """The pairs of the leading copy that `text` names, in it or in another copy."""
     errors = []
     for each in (leading, *others):
         try:
-            pairs = find_pairs(each, text)
+            pairs = find_pairs(each, text, partial(_named_parts, each, [], {}))
         except MeloError as error:
             errors.append(str(error))
             continue

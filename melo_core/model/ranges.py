@@ -1,7 +1,7 @@
 """Sets of residue pairs to text in author numbering, such as A:1-29,80-112, and back."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,8 @@ from ..base.errors import MeloError
 from ..structure import Protein
 from ..structure.chains import BLANK_CHAIN
 from .comparison import Comparison
+from .names import parts_named, spelling
+from .regions import NamedPart, Region
 
 _RESIDUE = r"(-?\d+)([A-Za-z]?(?:#\d+)?)"
 _BLANK = re.compile(rf"(?<![^\s(]){BLANK_CHAIN}:(?=-?\d)")
@@ -57,18 +59,49 @@ def split_places(text: str, chains: Sequence[str] = ()) -> list[str]:
     )
 
 
-def find_pairs(result: Comparison, text: str) -> Ints:
-    """The pairs that `text` names: segments, chains and ranges of the first structure, joined by + , or space."""
+def join_names(words: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The words of `split_places`, with those that make up one of `names`, such as switch II, joined again."""
+    known = {spelling(" ".join(split_places(name))): name for name in names}
+    longest = max((len(each.split()) for each in known), default=1)
+    joined, start = [], 0
+    while start < len(words):
+        stops = range(min(start + longest, len(words)), start + 1, -1)
+        stop = next((stop for stop in stops if spelling(" ".join(words[start:stop])) in known), None)
+        joined.append(known[spelling(" ".join(words[start:stop]))] if stop else words[start])
+        start = stop or start + 1
+    return joined
+
+
+def is_plain_place(result: Comparison, word: str) -> bool:
+    """Whether it is a range, or a segment or chain as MELO writes it. Those go before a region of the same name."""
+    if _RANGE.fullmatch(word) or any(chain == word for chain, _ in result.chain_map):
+        return True
+    return any(segment.name == word for segment in result.segments)
+
+
+def find_pairs(result: Comparison, text: str, parts: Callable[[], Sequence[NamedPart]] | None = None) -> Ints:
+    """The pairs that `text` names, joined by + , or space.
+
+    It may name segments, regions, landmarks, and chains and ranges of the first structure. `parts` gives the regions
+    and landmarks of a result that is still being set up.
+    """
     chains = np.char.rpartition(result.labels_a, ":")[:, 0]
     names = list(dict.fromkeys(chains.tolist()))
+    words = split_places(text, names)
+    named: Sequence[NamedPart | Region] = ()
+    if not all(is_plain_place(result, word) for word in words):  # landmarks take time to find
+        named = parts() if parts else result.regions
+        words = join_names(words, [part.name for part in named])
     chain = names[0] if len(names) == 1 else None
     if BLANK_CHAIN in names:
         chain = BLANK_CHAIN
     chosen = np.zeros(result.pairs, dtype=bool)
-    for word in split_places(text, names):
+    for word in words:
         found = _RANGE.fullmatch(word)
         segment = next((each for each in result.segments if each.name.lower() == word.lower()), None)
-        if segment:
+        if (same := parts_named(named, word)) and not is_plain_place(result, word):
+            chosen[np.concatenate([part.indices for part in same])] = True
+        elif segment:
             chosen[segment.indices] = True
         elif found and (chain := _as_named(found["chain"], names) or chain):
             within = _in_range(result.labels_a, chains == chain, chain, found)
@@ -80,8 +113,10 @@ def find_pairs(result: Comparison, text: str) -> Ints:
         else:
             segments = ", ".join(segment.name for segment in result.segments[:12])
             example = ranges(result, np.arange(min(result.pairs, 10)))[0].text
+            known = ", ".join(dict.fromkeys(part.name for part in named))
+            regions = f"a region ({known}), " if known else ""
             raise MeloError(
-                f"Cannot find {word!r}; name a segment ({segments}), a chain, or a range such as {example}."
+                f"Cannot find {word!r}; name a segment ({segments}), {regions}a chain, or a range such as {example}."
             )
     return np.flatnonzero(chosen)
 

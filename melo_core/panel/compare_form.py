@@ -24,6 +24,7 @@ from .widgets import SPACING, button, narrow_combo, row, tooltip
 ALL_STATES, ALL_STRUCTURES = "all states", "all structures"
 OPTION_LABELS = {
     "name": "Name",
+    "regions": "Regions",
     "fit": "Hold still",
     "chain_map": "Chain map",
     "align": "Pair by",
@@ -34,6 +35,7 @@ OPTION_LABELS = {
 }
 PLACEHOLDERS = {
     "name": "from the structures",
+    "regions": "names of selections; or lid=A:117-164",
     "fit": "the core; or A:1-29, or a selection",
     "chain_map": "found; or A:C B:D",
     "clusters": "of all states or structures; found from the data",
@@ -232,3 +234,4 @@ class CompareForm(QWidget):
     def _offer_clusters(self) -> None:
         if self.options:
             self.options.fields["clusters"].setEnabled(self.first.wants_series)
+            self.options.fields["regions"].setEnabled(not self.first.wants_series)

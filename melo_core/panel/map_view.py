@@ -12,15 +12,18 @@ from .. import palette
 from ..api import Comparison
 from ..base.arrays import Ints, runs
 from ..coloring import map_maximum
+from ..model.names import pair_place
 from ..model.ranges import ranges_text
+from ..model.regions import Region
 from ..model.result import MapStyle
 from ..plots.axes import Span
 from ..plots.drawing import Theme
 from ..plots.shift_map import ShiftMap
-from ..report.words import residue_pair
+from ..report.words import paired_residue, residue_pair
 from ..session.commands import Action
 from ..session.state import Highlight, Session
 from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint
+from .region_table import RegionTable
 from .tables import FindingList, SegmentTable
 from .widgets import ScaleBox, button, row, tooltip
 
@@ -117,7 +120,12 @@ class MapView(Canvas):
         if not (self.is_plotted() and self._result):
             return
         here = self.under(event)
-        self.hovered.emit(self._described(self._result, *self._cell(here)) if self._is_on_map(here) else "")
+        if self._is_on_map(here):
+            self.hovered.emit(self._described(self._result, *self._cell(here)))
+        else:
+            self.hovered.emit(
+                f"{region.name}\nmoves up to {region.largest_shift:.1f} Å" if (region := self._region_at(here)) else ""
+            )
         if self._press is None or (self._drag is None and (here - self._press).manhattanLength() < DRAG_DISTANCE):
             return
         self._drag = here
@@ -143,6 +151,8 @@ class MapView(Canvas):
             cell = self._cell(start)
             names = tuple(dict.fromkeys(result.segments[result.segment_of[pair]].name for pair in cell))
             self.requested.emit(Action("highlight", names, {"mark": "+".join(result.labels_a[list(cell)])}))
+        elif region := self._region_at(start):
+            self.requested.emit(Action("highlight", (ranges_text(result, region.indices, "+"),)))
         elif (pair := self._pair_on_bars(start)) is not None:
             self.requested.emit(SegmentTable.highlight_of(result.segments[result.segment_of[pair]]))
         elif self._highlight:
@@ -172,6 +182,12 @@ class MapView(Canvas):
     def _cell(self, point: QPointF) -> tuple[int, int]:
         return self._map.cell_at(point.x(), point.y())
 
+    def _region_at(self, point: QPointF) -> Region | None:
+        if (pair := self._pair_on_bars(point)) is None:
+            return None
+        frame = self._map.frame
+        return self._map.rows.region_at(pair, max(frame.top - point.y(), point.x() - frame.right))
+
     def _pair_on_bars(self, point: QPointF) -> int | None:
         frame, (row, column) = rectangle(self._map.frame), self._cell(point)
         if frame.adjusted(0, -self._map.columns.bars_thickness, 0, 0).contains(point):
@@ -181,7 +197,8 @@ class MapView(Canvas):
     def _described(self, result: Comparison, row: int, column: int) -> str:
         numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
         names = (self.elided(side.name, numbers, names_on_line=2) for side in (result.a, result.b))
-        return residue_pair(result, row, column, *names)
+        places = (f"{paired_residue(result, pair)} ({pair_place(result, pair)})" for pair in (row, column))
+        return f"{' and '.join(places)}\n{residue_pair(result, row, column, *names).splitlines()[-1]}"
 
 
 class MapPage(QSplitter):
@@ -195,12 +212,14 @@ class MapPage(QSplitter):
         self._result: Comparison | None = None
         self._is_divided_by_user = False
         self.map, self.segments, self.findings = MapView(), SegmentTable(), FindingList()
+        self.regions = RegionTable()
         self.signed, self.scale = QCheckBox("Signed"), ScaleBox("The change that gets the darkest colour in the map")
         self.signed.setToolTip(tooltip("Blue where two residues are closer in the second structure, red where farther"))
         self.lists = QTabWidget()
         self.lists.setDocumentMode(True)
         self.lists.addTab(self.segments, "Segments")
         self.lists.addTab(self.findings, "Findings")
+        self.lists.addTab(self.regions, "Regions")
         self.lists.setCornerWidget(row(QWidget(), self.signed, self.scale))
         self.lists.setMinimumSize(200, 60)
         self.addWidget(self.map)
@@ -212,7 +231,7 @@ class MapPage(QSplitter):
         self.signed.clicked.connect(lambda signed: self.requested.emit(Action("panel", (), {"signed": signed})))
         self.scale.chosen.connect(lambda top: self.requested.emit(Action("panel", (), {"maximum": top or "auto"})))
         self.map.hovered.connect(self.hovered)
-        for view in (self.map, self.segments, self.findings):
+        for view in (self.map, self.segments, self.findings, self.regions):
             view.requested.connect(self.requested)
 
     def follow(self, session: Session, picked: Ints) -> None:
@@ -223,9 +242,11 @@ class MapPage(QSplitter):
         self.scale.show_value(self.map.maximum, session.map_style.maximum is None)
         self.segments.follow(result, session.highlight)
         self.findings.follow(result, session.highlight)
+        self.regions.follow(result, session.highlight)
         if result is not self._result:
             self._result = result
             self.lists.setTabText(1, f"Findings ({len(result.findings)})")
+            self.lists.setTabVisible(2, self.regions.topLevelItemCount() > 0)
             leads_with_turn = not result.findings or result.findings[0].kind == "turn"
             self.lists.setCurrentWidget(self.segments if leads_with_turn else self.findings)
             self._divide()

@@ -11,10 +11,12 @@ from qtpy.QtWidgets import QApplication, QScrollBar, QWidget
 from .. import palette
 from ..api import Comparison
 from ..base.arrays import Ints
+from ..model.names import pair_place
 from ..model.ranges import ranges_text
 from ..plots import sequence
 from ..plots.displacement import DisplacementPlot
 from ..plots.drawing import Theme
+from ..plots.names import NAME_ROW, name_rows
 from ..report import words
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..session.commands import Action
@@ -62,7 +64,7 @@ class _ResidueCanvas(Canvas):
         before, after = (sequence.CLASSES.get(letters[pair], "loop") for letters in (result.ss_a, result.ss_b))
         structure = f": {' to '.join(dict.fromkeys([before, after]))}" if c else ""
         return (
-            f"{words.paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name}){structure}\n"
+            f"{words.paired_residue(result, pair)} ({pair_place(result, pair)}){structure}\n"
             f"{c}SPS {result.residue_sps[pair]:.3f}, moved {result.displacement[pair]:.1f} Å"
         )
 
@@ -103,6 +105,10 @@ class DisplacementView(_ResidueCanvas):
     def __init__(self) -> None:
         super().__init__()
         self.setFixedHeight(DISPLACEMENT_HEIGHT)
+
+    def follow(self, result: Comparison, highlight: Highlight | None, picked: Ints) -> None:
+        self.setFixedHeight(DISPLACEMENT_HEIGHT + NAME_ROW * len(name_rows(result)))
+        super().follow(result, highlight, picked)
 
     def plot(self, theme: Theme) -> QImage | None:
         if self._result is None:
@@ -161,9 +167,11 @@ class SequenceView(_ResidueCanvas):
             return None
         lines = sequence.wrap(self._chains, sequence.columns_that_fit(self.width()))
         maximum = sequence.c_scale(result, self._maximum)
-        room = (self.height() - sequence.SequencePlot(result, [], maximum, self.width()).height) / sequence.LINE
-        first = self._scroll(lines, max(math.floor(room), 1))
-        self._plot = sequence.SequencePlot(result, lines[first : first + math.ceil(room)], maximum, self.width(), theme)
+        room = self.height() - sequence.SequencePlot(result, [], maximum, self.width()).height
+        tallest = sequence.LINE + NAME_ROW * len(name_rows(result))
+        first = self._scroll(lines, max(math.floor(room / tallest), 1))
+        shown = lines[first : first + math.ceil(room / sequence.LINE)]
+        self._plot = sequence.SequencePlot(result, shown, maximum, self.width(), theme)
         return self.painted(self._plot)
 
     def _scroll(self, lines: list[sequence.Line], page: int) -> int:

@@ -9,10 +9,13 @@ import numpy as np
 from .. import palette
 from ..base.arrays import Floats, Ints, runs
 from ..model.comparison import Comparison
+from ..model.regions import Region
 from .drawing import SMALL_TEXT_SIZE, Box, Drawing, Text, ink_on, text_width
+from .names import NAME_ROW, NamedRun, draw_names, name_rows
 
 TICK, TICK_SPACING = 3, 46  # pixels: a tick's length, and the least room for its number
 STRUCTURE_BAR, SEGMENT_BAR, CHAIN_NAMES, BAR_GAP = 5, 14, 14, 2  # pixels thick
+NAMES_OFFSET = 2 * BAR_GAP + STRUCTURE_BAR + SEGMENT_BAR  # pixels from the data to the first row of names
 MOST_CHAIN_DIVIDERS = 130  # more lines would hide the data
 
 Span = tuple[float, float]  # of pair indices; pair i reaches from i - 0.5 to i + 0.5
@@ -69,7 +72,14 @@ class ResidueAxis:
     @property
     def bars_thickness(self) -> float:
         names = CHAIN_NAMES if len(self.chains()) > 1 else 0
-        return 2 * BAR_GAP + STRUCTURE_BAR + SEGMENT_BAR + names
+        return NAMES_OFFSET + names + NAME_ROW * len(name_rows(self.result))
+
+    def region_at(self, pair: int, distance: float) -> Region | None:
+        """The smallest region or landmark of a pair, in the row of names that lies `distance` pixels from the data."""
+        row = math.floor((distance - NAMES_OFFSET) / NAME_ROW)
+        rows = name_rows(self.result)
+        found = [region for region in rows[row] if pair in region.indices] if 0 <= row < len(rows) else []
+        return min(found, key=lambda region: len(region.indices), default=None)
 
     def draw_numbers(self, drawing: Drawing, edge: float) -> None:
         """Ticks and numbers, below a horizontal axis or left of a vertical one."""
@@ -84,7 +94,7 @@ class ResidueAxis:
                 drawing.add(Text(at, edge + TICK + 7, number, theme.text, "center", SMALL_TEXT_SIZE))
 
     def draw_bars(self, drawing: Drawing, edge: float) -> None:
-        """Secondary structure, segments and chain names, above a horizontal axis or right of a vertical one."""
+        """Secondary structure, segments, regions and chains, above a horizontal axis or right of a vertical one."""
         result, theme = self.result, drawing.theme
         letters = result.ss_b if self.second else result.ss_a
         fills = np.select([np.isin(letters, list("HGI")), letters == "E"], [theme.helix, theme.strand], "")
@@ -97,11 +107,16 @@ class ResidueAxis:
                 index = result.segment_of[run.start]
                 drawing.box(box, palette.css(colors[index]))
                 self._name(drawing, box, result.segments[index].name, ink_on(colors[index]))
+        offset = NAMES_OFFSET
+        for regions in name_rows(result):
+            at = edge + offset if self.vertical else edge - offset
+            draw_names(drawing, self._named_runs(regions), (self.start, self.stop), at, self.vertical)
+            offset += NAME_ROW
         chains = self.chains()
         if len(chains) == 1:
             return
         for run, name in chains:
-            if box := self._bar(run, edge, offset + SEGMENT_BAR, CHAIN_NAMES):
+            if box := self._bar(run, edge, offset, CHAIN_NAMES):
                 self._name(drawing, box, name, theme.text, bold=True)
 
     def draw_dividers(self, drawing: Drawing, start: float, stop: float, color: str) -> None:
@@ -114,6 +129,17 @@ class ResidueAxis:
                 at = self.pixel(run.start - 0.5)
                 ends = [(start, at), (stop, at)] if self.vertical else [(at, start), (at, stop)]
                 drawing.line(ends, color, 1 if len(chains) < 20 else 0.3)
+
+    def _named_runs(self, regions: Sequence[Region]) -> list[NamedRun]:
+        """Those that are in sight."""
+        found = []
+        for region in regions:
+            for run in runs(region.indices - np.arange(len(region.indices))):
+                pairs = region.indices[run]
+                low, high = max(pairs[0] - 0.5, self.span[0]), min(pairs[-1] + 0.5, self.span[1])
+                if low < high:
+                    found.append(NamedRun(region, self.pixel(low), self.pixel(high)))
+        return found
 
     def _bar(self, run: range, edge: float, offset: float, thickness: float) -> Box | None:
         start, stop = self.pixel(max(run.start - 0.5, self.span[0])), self.pixel(min(run.stop - 0.5, self.span[1]))

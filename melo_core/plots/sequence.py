@@ -13,6 +13,7 @@ from ..model.comparison import Comparison
 from ..report.columns import UNRESOLVED, Columns, alignment_columns
 from ..structure import Protein
 from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Letters, Path, Text, Theme, shortened, text_width
+from .names import NAME_ROW, NamedRun, draw_names, name_rows
 
 # Pixels. The rows of a line lie at these distances above and below its middle.
 COLUMN, LEFT, RIGHT, KEY_ROW, HEADING = 9.5, 72, 10, 17, 24
@@ -20,6 +21,7 @@ BAND, STRUCTURE, LETTERS, NUMBERS = 6, 13, 25, 37
 LINE, OVERVIEW_LINE, OVERVIEW_NUMBERS = 96, 60, 26
 LETTER_SIZE, NUMBER_SPACING = 12, 40
 NAME_LENGTH = 10
+NAME_DROP = 5  # pixels by which a row of names reaches into the margin of its line
 
 # A printed plot is one page. A longer alignment gets an overview without letters, and its most changed lines in full.
 PRINTED_COLUMNS, SHORTEST_PRINTED_LINE, MOST_PRINTED_LINES = 70, 40, 11
@@ -93,6 +95,7 @@ class SequencePlot(Drawing):
             if line.heading:
                 self.add(Text(8, self.height + HEADING - 9, line.heading, theme.text, bold=True))
                 self.height += HEADING
+            self._draw_names(line)
             room = LINE if line.has_letters else OVERVIEW_LINE
             self._middles.append(self.height + room / 2 - (0 if line.has_letters else 3))
             self._draw_line(line, self._middles[-1])
@@ -141,6 +144,19 @@ class SequencePlot(Drawing):
             self._draw_structure(letter, left, left + length, y)
             self.add(Text(left + length + 4, y, name, theme.text, size=SMALL_TEXT_SIZE))
         return y + 14
+
+    def _draw_names(self, line: Line) -> None:
+        """Rows of regions and landmarks, which add to the height."""
+        for regions in reversed(name_rows(self._result)):
+            found = []
+            for region in regions:
+                inside = np.isin(line.pairs, region.indices)
+                found += [
+                    NamedRun(region, line.x(run.start), line.x(run.stop)) for run in runs(inside) if inside[run.start]
+                ]
+            if found:
+                self.height += NAME_ROW
+                draw_names(self, found, (LEFT, self.width - RIGHT), self.height + NAME_DROP)
 
     def _label(self, x: float, y: float, text: str, color: str, align: str = "center", less: float = 0) -> None:
         self.add(Text(x, y, text, color, "right" if align == "right" else "center", SMALL_TEXT_SIZE - less))

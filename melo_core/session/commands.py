@@ -17,11 +17,11 @@ REQUIRED: Any = ...
 GHOSTS = ("second", "first", "none")
 _FLAGS = dict.fromkeys(["1", "on", "yes", "true"], True) | dict.fromkeys(["0", "off", "no", "false"], False)
 
-# "structure" is a selection of the host; "residues" is segments and ranges, or such a selection; "result" is a name;
-# "scale" is a number or "auto".
+# "structure" is a selection of the host; "residues" is segments, regions and ranges, or such a selection; "result" is
+# a name; "scale" is a number or "auto"; "regions" is names of selections, and names with their residues.
 Kind = Literal[
     "structure", "residues", "result", "choice", "flag", "integer", "state", "scale", "text", "chain_map",
-    "file", "folder",
+    "file", "folder", "regions",
 ]  # fmt: skip
 
 
@@ -61,6 +61,10 @@ class Argument:
             return None if self.kind == "state" and number == -1 else number  # PyMOL's word for the state on show
         if self.kind == "residues" and isinstance(given, list | tuple):
             return "+".join(map(str, given))
+        if self.kind == "regions" and isinstance(given, list | tuple):
+            return " ".join(map(str, given))
+        if self.kind == "regions" and isinstance(given, Mapping):
+            return given
         if self.kind == "chain_map":
             return given.strip("\"'()[]") if isinstance(given, str) else given
         return str(given).strip()
@@ -178,10 +182,17 @@ _COMMANDS = (
             _scoring("fit"),
             Argument("ghost", "choice", "second", _GHOST_HELP, GHOSTS),
             Argument("view", "flag", True, "Frame the pair, looking along the main hinge"),
+            Argument(
+                "regions",
+                "regions",
+                "",
+                "Your own names for parts: named selections, or a name with its residues, as in lid=A:117-164",
+            ),
         ),
         (
             Action("compare", ("4ake", "1ake")),
             Action("compare", ("4ake", "1ake"), {"name": "lid", "fit": "A:1-29", "color": "displacement"}),
+            Action("compare", ("4ake", "1ake"), {"regions": "lid=A:117-164 NMP=A:30-60"}),
         ),
     ),
     Command(
@@ -238,7 +249,8 @@ _COMMANDS = (
                 "first",
                 "residues",
                 "",
-                "Segments, chains or ranges of the first structure, joined by +; a selection; or a ligand's name",
+                "Segments, regions, landmarks, chains or ranges of the first structure, joined by +; a selection; "
+                "or a ligand's name",
                 place="positional",
             ),
             Argument("second", "residues", "", "A second place", place="positional"),
@@ -257,6 +269,24 @@ _COMMANDS = (
             Action("highlight", ("A:117-159", "A:30-60+70")),
             Action("highlight", (), {"contact": 1}),
         ),
+    ),
+    Command(
+        "measure",
+        "melo measure",
+        "tells how one part moved in the result that is shown",
+        "The part is measured as the result is superposed. Nothing in the scene changes.",
+        (
+            Argument(
+                "selection",
+                "residues",
+                REQUIRED,
+                "A selection in either structure; or segments, regions, landmarks, chains or ranges, joined by +",
+                place="positional",
+            ),
+            Argument("name", "text", "", "What the sentence calls it"),
+            _QUIET,
+        ),
+        (Action("measure", ("TM6",)), Action("measure", ("A:117-164",), {"name": "lid"})),
     ),
     Command(
         "morph",

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,13 @@ from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
 from ..model.ranges import ranges_text
+from .commands import Action
 from .job import Job
-from .options import selected_fit, take_options
+from .options import Place, read_place, read_regions, take_options
 from .pair import assembly_commands, finished, show_pair
 from .reading import Reading, every_state, nth_state, pairs_of_atoms, read, read_if_single
 from .series import series_job
 from .state import NamedResult
-from .tracking import Atoms
 from .workspace import Workspace
 
 
@@ -27,10 +29,15 @@ def compare(
     space: Workspace, obj1: str, obj2: str, state1: int | None, state2: int | None, color: str, ghost: str, **more: Any
 ) -> Job[Any]:
     """Read both structures now; the job scores, superposes, colours and reports."""
-    options = take_options(more)
+    options, regions = take_options(more), more.pop("regions")
     sources = every_state(space.objects, obj1)
     a = read_if_single(space.objects, sources, state1)
     if a is None:  # several structures against one
+        if regions:
+            measure = space.viewer.command_text(Action("measure"))
+            raise MeloError(
+                f"regions needs two structures, but {obj1!r} is several; leave it out, and use {measure} on a member."
+            )
         reference = read(space.objects, obj2, state2, "frame")
         sources = [each for each in sources if state1 in (None, each.state)] or [nth_state(sources, state1 or 1)]
         frames = [replace(each, state_word="frame") for each in sources]
@@ -39,7 +46,7 @@ def compare(
     b = read(space.objects, obj2, state2)
     if a.protein.name == b.protein.name and _with_chains(a).protein.name != _with_chains(b).protein.name:
         a, b = _with_chains(a), _with_chains(b)
-    return _pair_job(space, a, b, options, Coloring(color), ghost, **more)
+    return _pair_job(space, a, b, options, read_regions(space, regions, a, b), Coloring(color), ghost, **more)
 
 
 def _pair_job(
@@ -47,6 +54,7 @@ def _pair_job(
     a: Reading,
     b: Reading,
     options: Options,
+    regions: Mapping[str, Place],
     coloring: Coloring,
     ghost: str,
     *,
@@ -56,11 +64,25 @@ def _pair_job(
     quiet: bool,
     panel: bool,
 ) -> Job[Comparison]:
-    held, commands = selected_fit(space, options.fit, a, b), assembly_commands(space, a.loaded, b.loaded)
+    fit, commands = read_place(space, options.fit, a, b, regions), assembly_commands(space, a.loaded, b.loaded)
+
+    @cache
+    def paired() -> Comparison:
+        """Only the pairing ties selected atoms of the second structure to the first. Nothing is scored for it."""
+        return api.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
+
+    def as_text(place: Place, name: str) -> str:
+        if isinstance(place, str):
+            return place
+        for copy in (paired(), *paired().copies):
+            if len(pairs := pairs_of_atoms(_tied(copy, a, b), place)):
+                return ranges_text(copy, pairs)
+        raise MeloError(f"The selection {name!r} holds no paired residue; select some that both structures have.")
 
     def work() -> Comparison:
-        chosen = replace(options, fit=_held_ranges(a, b, options, held)) if held else options
-        return finished(a.protein, b.protein, chosen, commands)
+        chosen = replace(options, fit=as_text(fit, options.fit))
+        ranges = {name: as_text(place, name) for name, place in regions.items()}
+        return finished(a.protein, b.protein, chosen, commands, regions=ranges)
 
     def present(result: Comparison) -> Comparison:
         axes = None if transform and view else False
@@ -75,15 +97,6 @@ def _pair_job(
         return result
 
     return Job(work, present)
-
-
-def _held_ranges(a: Reading, b: Reading, options: Options, held: Atoms) -> str:
-    """Selected atoms as ranges of the first structure. Only the pairing ties those of the second to it."""
-    paired = api.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
-    pairs = pairs_of_atoms(_tied(paired, a, b), held)
-    if not len(pairs):
-        raise MeloError(f"The selection {options.fit!r} holds no paired residue; select some to hold still.")
-    return ranges_text(paired, pairs)
 
 
 def _with_chains(reading: Reading) -> Reading:

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from ..api import Comparison
 from ..base.arrays import Ints
 from ..base.errors import MeloError
+from ..base.options import LONGEST_REGION_NAME
 from ..coloring import Coloring, Legend, scale_maximum
 from ..model.document import Table
+from ..model.names import parts_named
 from ..model.ranges import find_pairs, ranges_text
+from ..model.regions import Region
 from ..model.result import MapStyle
 from ..report import Report
 from . import compare, highlight, outputs, pair, ranking, series, titles
@@ -134,11 +140,12 @@ class Controller(Workspace):
             cause = track.unavailable if track and track.unavailable else f"{named.name} has no values of {coloring.by}"
             raise MeloError(f"{cause}; colour by {named.first_coloring().by}.")
         if segment and named.comparison:
-            try:
-                find_pairs(named.comparison, segment)
-            except MeloError:  # a selection may change, so its residues are kept
-                text = ranges_text(named.comparison, named_pairs(self.objects, named, segment))
-                coloring = replace(coloring, segment=text)
+            pairs = named_pairs(self.objects, named, segment)
+            text = ranges_text(named.comparison, pairs)  # a selection may change, so its residues are kept
+            with suppress(MeloError):
+                if np.array_equal(find_pairs(named.comparison, segment), pairs):
+                    text = segment
+            coloring = replace(coloring, segment=text)
         self.commit("color", self.session.showing(named, coloring=coloring), repaint=True)
 
     def _highlight(self, first: str, second: str, mark: str, axis: bool, view: bool | None, **rows: int | None) -> None:
@@ -164,6 +171,20 @@ class Controller(Workspace):
             chosen = replace(chosen, earlier_view=earlier)
         new = replace(self.session, shown_name=named.name, highlight=chosen)
         self.commit("highlight", new, partial(self.display.frame_highlight, new) if zooms else zoom_out)
+
+    def _measure(self, selection: str, name: str, quiet: bool) -> Region:
+        named = self.with_pair()
+        result = named.comparison
+        assert result
+        pairs = named_pairs(self.objects, named, selection)
+        known = [each for each in parts_named(result.regions, selection) if np.array_equal(each.indices, pairs)]
+        if known and not name:
+            region = known[0]
+        else:
+            region = result.measure(ranges_text(result, pairs), name or _name_in(result, selection))
+        if not quiet:
+            self.say(region.text)
+        return region
 
     def _figure(self, file: str, width: int) -> Any:
         return outputs.figure(self, file, width)
@@ -203,3 +224,13 @@ class Controller(Workspace):
         if not self.open_panel() and signed is None and maximum is None:
             save = self.viewer.command_text(Action("save"))
             raise MeloError(f"The panel needs a window; without one, {save} writes the plots to files.")
+
+
+def _name_in(result: Comparison, text: str) -> str:
+    """What a sentence can call the place: its text if that is a name, but nothing for ranges and expressions."""
+    if same := parts_named(result.regions, text):
+        return same[0].name
+    if text in result.a.chain_names:
+        return f"chain {text}"
+    is_name = re.fullmatch(r"[^\W\d][\w.-]*", text) and len(text) <= LONGEST_REGION_NAME
+    return text if is_name and text not in ("sele", "sel") else ""  # the hosts' words for what is picked

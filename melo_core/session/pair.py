@@ -12,6 +12,7 @@ from ..api import Comparison
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..model.ranges import ranges_text
+from ..model.regions import USER
 from ..structure import Protein
 from .job import Job
 from .reading import Reading, named_pairs
@@ -28,9 +29,16 @@ def assembly_commands(space: Workspace, a: LoadedStructure, b: LoadedStructure) 
     return commands
 
 
-def finished(a: Protein, b: Protein, options: Options, commands: Mapping[str, str], series: bool = False) -> Comparison:
+def finished(
+    a: Protein,
+    b: Protein,
+    options: Options,
+    commands: Mapping[str, str],
+    series: bool = False,
+    regions: Mapping[str, str] | None = None,
+) -> Comparison:
     """Their comparison, with all computed that is shown first."""
-    return api.compare(a, b, **options.to_dict(), series=series, assembly_commands=commands).finish()
+    return api.compare(a, b, **options.to_dict(), regions=regions, series=series, assembly_commands=commands).finish()
 
 
 def opened(named: NamedResult, comparison: Comparison, a: Reading, b: Reading) -> NamedResult:
@@ -55,9 +63,10 @@ def refit(space: Workspace, named: NamedResult, fit: str, then: Callable[[NamedR
         raise MeloError(f"{named.name} is no comparison of two structures, so it has no part to hold still.")
     text = "" if fit.lower() == "auto" else ranges_text(old, named_pairs(space.objects, named, fit))
     options, commands = replace(old.options, fit=text), assembly_commands(space, a, b)
+    regions = {each.name: ranges_text(old, each.indices) for each in old.regions if each.source == USER}
 
     def present(result: Comparison) -> Comparison:
         then(opened(named, result, Reading(old.a, a), Reading(old.b, b)))
         return result
 
-    return Job(lambda: finished(old.a, old.b, options, commands, series=not named.is_pair), present)
+    return Job(lambda: finished(old.a, old.b, options, commands, series=not named.is_pair, regions=regions), present)

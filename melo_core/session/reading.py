@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +11,8 @@ import numpy as np
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import MeloError
 from ..base.geometry import Transform, superpose
-from ..model.ranges import find_pairs
+from ..model.names import parts_named
+from ..model.ranges import find_pairs, is_plain_place, join_names, split_places
 from ..structure import AtomTable, Protein, join_models
 from .commands import Action
 from .headers import with_header
@@ -182,10 +184,10 @@ def pairs_of_atoms(named: NamedResult, atoms: Atoms) -> Ints:
 
 
 def named_pairs(objects: Objects, named: NamedResult, text: str) -> Ints:
-    """The pairs that `text` names: segments and ranges, or else a selection of the host in either structure."""
+    """The pairs that `text` names: MELO's own places, or else a selection of the host in either structure."""
     assert named.comparison
     try:
-        return find_pairs(named.comparison, text)
+        return _own_places(objects, named, text)
     except MeloError as error:
         try:
             selection = objects.viewer.select(text, protein=False)
@@ -204,6 +206,25 @@ def named_pairs(objects: Objects, named: NamedResult, text: str) -> Ints:
             f"The selection {text!r} holds no paired residue of {named.name}; select some that it compares."
         )
     return pairs
+
+
+def _own_places(objects: Objects, named: NamedResult, text: str) -> Ints:
+    """As `find_pairs`, but a selection in these structures goes before a region or landmark of its name."""
+    result = named.comparison
+    assert result
+    words = split_places(text, result.a.chain_names)
+    selected, others = [], []
+    for word in join_names(words, [region.name for region in result.regions]):
+        pairs = np.zeros(0, int)
+        if parts_named(result.regions, word) and not is_plain_place(result, word):
+            with suppress(MeloError):
+                selection = objects.viewer.select(word, protein=False)
+                pairs = pairs_of_atoms(named, objects.serials(selection, named.handles))
+        if len(pairs):
+            selected.append(pairs)
+        else:
+            others.append(word)
+    return np.unique(np.concatenate([*selected, find_pairs(result, "+".join(others))]))
 
 
 def positions(objects: Objects, loaded: LoadedStructure, rows: Ints) -> Floats:
