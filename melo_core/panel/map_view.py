@@ -23,7 +23,6 @@ from ..report.words import paired_residue, residue_pair
 from ..session.commands import Action
 from ..session.state import Highlight, Session
 from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint
-from .region_table import RegionTable
 from .tables import FindingList, SegmentTable
 from .widgets import ScaleBox, button, row, tooltip
 
@@ -212,14 +211,12 @@ class MapPage(QSplitter):
         self._result: Comparison | None = None
         self._is_divided_by_user = False
         self.map, self.segments, self.findings = MapView(), SegmentTable(), FindingList()
-        self.regions = RegionTable()
         self.signed, self.scale = QCheckBox("Signed"), ScaleBox("The change that gets the darkest colour in the map")
         self.signed.setToolTip(tooltip("Blue where two residues are closer in the second structure, red where farther"))
         self.lists = QTabWidget()
         self.lists.setDocumentMode(True)
         self.lists.addTab(self.segments, "Segments")
         self.lists.addTab(self.findings, "Findings")
-        self.lists.addTab(self.regions, "Regions")
         self.lists.setCornerWidget(row(QWidget(), self.signed, self.scale))
         self.lists.setMinimumSize(200, 60)
         self.addWidget(self.map)
@@ -231,7 +228,7 @@ class MapPage(QSplitter):
         self.signed.clicked.connect(lambda signed: self.requested.emit(Action("panel", (), {"signed": signed})))
         self.scale.chosen.connect(lambda top: self.requested.emit(Action("panel", (), {"maximum": top or "auto"})))
         self.map.hovered.connect(self.hovered)
-        for view in (self.map, self.segments, self.findings, self.regions):
+        for view in (self.map, self.segments, self.findings):
             view.requested.connect(self.requested)
 
     def follow(self, session: Session, picked: Ints) -> None:
@@ -242,11 +239,9 @@ class MapPage(QSplitter):
         self.scale.show_value(self.map.maximum, session.map_style.maximum is None)
         self.segments.follow(result, session.highlight)
         self.findings.follow(result, session.highlight)
-        self.regions.follow(result, session.highlight)
         if result is not self._result:
             self._result = result
             self.lists.setTabText(1, f"Findings ({len(result.findings)})")
-            self.lists.setTabVisible(2, self.regions.topLevelItemCount() > 0)
             leads_with_turn = not result.findings or result.findings[0].kind == "turn"
             self.lists.setCurrentWidget(self.segments if leads_with_turn else self.findings)
             self._divide()

@@ -10,7 +10,7 @@ from ..base.arrays import Ints
 from ..model.ranges import ranges_text
 from ..model.regions import USER, Region
 from ..session.commands import Action
-from ..session.state import Highlight
+from ..session.state import Session
 from .widgets import Row, Table
 
 HEADINGS = {
@@ -23,6 +23,7 @@ HEADINGS = {
 
 class RegionTable(Table):
     requested = Signal(object)  # an Action
+    hovered = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,12 +32,15 @@ class RegionTable(Table):
         self._clicked = 0
         self.chosen.connect(self._highlight)
 
-    def follow(self, result: Comparison, highlight: Highlight | None) -> None:
+    def follow(self, session: Session, picked: Ints) -> None:
+        if not (session.shown and (result := session.shown.comparison)):
+            return
         if result is not self._result:
             parts = list(_parts(result))
             self._result, self._pairs = result, [pairs for _, pairs in parts]
             self.fill(HEADINGS, [row for row, _ in parts])
             self.setColumnWidth(len(HEADINGS) - 1, 0)  # so that it takes just the room that is left
+        highlight = session.highlight
         first = highlight.first if highlight and not len(highlight.second) else ()
         same = [number for number, pairs in enumerate(self._pairs) if len(pairs) and np.array_equal(pairs, first)]
         # A state has the residues of its landmark.

@@ -12,6 +12,7 @@ from ..model.terms import TERMS
 from ..session.state import NamedResult, Session
 from .canvas import NO_PAIRS
 from .map_view import MapPage
+from .region_table import RegionTable
 from .runner import Runner
 from .sequence_view import SequencePage
 from .tables import ChemistryPage, ReportPage
@@ -36,6 +37,10 @@ def _has_pair(named: NamedResult) -> bool:
     return named.comparison is not None
 
 
+def _has_named_parts(named: NamedResult) -> bool:
+    return bool(named.comparison and (named.comparison.regions or named.comparison.symmetry))
+
+
 TABS = {
     "states": _Tab(
         "States",
@@ -57,6 +62,13 @@ TABS = {
         _has_pair,
         f"Displacement: {TERMS['Displacement']}\nc_i: {TERMS['c_i']}",
         "Click a residue, or drag along several, to see them in 3D.",
+    ),
+    "regions": _Tab(
+        "Regions",
+        RegionTable,
+        _has_named_parts,
+        "Your regions, a family's states and landmarks, and the subunits of a symmetric complex.",
+        "Click a row to see it in 3D, or rest the mouse on it to read how it moved.",
     ),
     "chemistry": _Tab(
         "Chemistry",

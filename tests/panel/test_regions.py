@@ -9,13 +9,13 @@ def test_regions_are_typed_listed_and_clicked(show, pair):
     panel.form.options_button.setChecked(True)
     panel.form.options.fields["regions"].setText("lid=A:117-164 NMP=A:30-60")
     viewer.controller.run(panel.form.action())
-    page = panel.tabs.open("map")
-    page.lists.setCurrentWidget(page.regions)
+    table = panel.tabs.open("regions")
     QtCore.QCoreApplication.processEvents()
-    click_row(page.regions, 1)
+    click_row(table, 1)
     assert viewer.controller.session.highlight.first.tolist() == list(range(29, 60))
 
-    texts = []
+    page, texts = panel.tabs.open("map"), []
+    QtCore.QCoreApplication.processEvents()
     page.hovered.connect(texts.append)
     hover(page.map, page.map.cell_position(140, 45))
     assert "(lid, S1)" in texts[-1]
@@ -24,4 +24,4 @@ def test_regions_are_typed_listed_and_clicked(show, pair):
     assert viewer.controller.session.highlight.first.tolist() == list(range(116, 164))
 
     viewer.controller.run(Action("compare", ("open", "closed")))
-    assert not page.lists.isTabVisible(page.lists.indexOf(page.regions))
+    assert "Regions" not in [panel.tabs.tabText(k) for k in range(panel.tabs.count()) if panel.tabs.isTabVisible(k)]

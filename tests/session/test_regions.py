@@ -10,7 +10,7 @@ from melo_core.model.ranges import find_pairs
 from melo_core.plots.drawing import Text
 from melo_core.plots.figures import comparison_drawing
 from melo_core.session.commands import Action
-from tests import reference
+from tests.landmarks.support import entry
 from tests.memory_viewer import MemoryViewer
 
 OPEN, CLOSED = melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED)
@@ -92,10 +92,9 @@ def test_names_are_places(named):
         assert np.array_equal(find_pairs(named, segment.name), segment.indices)
 
 
+@pytest.mark.slow
 def test_a_landmark_is_held_still_beside_the_users_regions():
-    folder = reference.shared("stories")
-    a, b = (melo_core.read(next(folder.rglob(f"{name}.pdb*"))) for name in ("4ek3A", "1finA"))
-    viewer = MemoryViewer(a=[a], b=[b])
+    viewer = MemoryViewer(a=[entry("4ek3A")], b=[entry("1finA")])
     result = run(viewer, "compare", "a", "b", fit="alphaC+activation loop+site", regions="site=A:80-84")
     regions = regions_of(result)
     assert result.still.tolist() == sorted({*regions["αC"], *regions["activation loop"], *regions["site"]})
