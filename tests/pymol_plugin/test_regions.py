@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests import shown
 from tests.pymol_plugin.support import IN_PYMOL, cmd, melo_pymol
 
 pytestmark = IN_PYMOL
@@ -26,3 +27,12 @@ def test_an_empty_selection_is_refused():
     with pytest.raises(Exception, match="'lid' is empty"):
         cmd.melo("open", "closed", regions="lid")
     assert not melo_pymol.results()
+
+
+def test_a_result_of_format_2_is_measured():
+    cmd.reinitialize()
+    cmd.load(str(shown.STORED / "format2_all_kinds.pse.gz"))
+    cmd.melo_show("ras")
+    region = cmd.melo_measure("A:60-71", "switch II")
+    assert region.residues == tuple(f"A:{number}" for number in range(60, 72))
+    assert region.largest_shift == pytest.approx(melo_pymol.results()["ras"].displacement[region.indices].max())
