@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from ..analysis.comparison import Analysis, analyse, paired_atoms
 from ..analysis.motion import Setting
 from ..analysis.regions import MeasuredRegion, measure
@@ -19,6 +21,7 @@ from ..chemistry import ChemistryRow, Contact, Interface, Ligand, MutationSite, 
 from ..model import comparison as comparison_model
 from ..model.document import Methods, Report
 from ..model.findings import Finding, Stretch
+from ..model.names import parts_named
 from ..model.ranges import find_pairs
 from ..model.regions import FamilyState, NamedPart, Region
 from ..model.result import FITTED_SCALES, DataTable, Page, Scales
@@ -85,10 +88,13 @@ class Comparison(comparison_model.Comparison, BaseResult):
         return make_morph(self._atoms, frames)
 
     def measure(self, residues: str, name: str = "") -> Region:
-        """How some residues moved: ranges of the first structure such as "A:117-164", chains or segments."""
+        """How some residues moved: ranges of the first structure such as "A:117-164", chains, segments or names."""
         indices = find_pairs(self, residues)
         if not len(indices):
             raise MeloError("measure needs some residues, such as A:117-164.")
+        known = [each for each in parts_named(self.regions, name or residues) if np.array_equal(each.indices, indices)]
+        if known:
+            return known[0]
         part = NamedPart.of_user(region_name(name or "selection"), indices)
         return _worded_region(self, measure(Setting(self), part))
 

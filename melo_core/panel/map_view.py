@@ -12,14 +12,13 @@ from .. import palette
 from ..api import Comparison
 from ..base.arrays import Ints, runs
 from ..coloring import map_maximum
-from ..model.names import pair_place
 from ..model.ranges import ranges_text
 from ..model.regions import Region
 from ..model.result import MapStyle
 from ..plots.axes import Span
 from ..plots.drawing import Theme
 from ..plots.shift_map import ShiftMap
-from ..report.words import paired_residue, residue_pair
+from ..report.words import residue_pair
 from ..session.commands import Action
 from ..session.state import Highlight, Session
 from .canvas import NO_PAIRS, Canvas, pen, rectangle, tint
@@ -196,8 +195,7 @@ class MapView(Canvas):
     def _described(self, result: Comparison, row: int, column: int) -> str:
         numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
         names = (self.elided(side.name, numbers, names_on_line=2) for side in (result.a, result.b))
-        places = (f"{paired_residue(result, pair)} ({pair_place(result, pair)})" for pair in (row, column))
-        return f"{' and '.join(places)}\n{residue_pair(result, row, column, *names).splitlines()[-1]}"
+        return residue_pair(result, row, column, *names)
 
 
 class MapPage(QSplitter):

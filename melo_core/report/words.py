@@ -7,6 +7,7 @@ from typing import SupportsInt
 
 from ..mammoth import MammothResult
 from ..model.comparison import Comparison
+from ..model.names import pair_place
 from ..model.ranges import printed
 from ..scores import THRESHOLD
 from ..segments import Segment
@@ -118,8 +119,6 @@ def paired_residue(result: Comparison, pair: int) -> str:
 def residue_pair(result: Comparison, row: int, column: int, name_a: str, name_b: str) -> str:
     """What a cell of the heatmap stands for, in two lines, with these names for the structures."""
     in_a, in_b = (math.dist(ca[row], ca[column]) for ca in (result.ca_a, result.ca_b))
-    places = (
-        f"{paired_residue(result, pair)} ({result.segments[result.segment_of[pair]].name})" for pair in (row, column)
-    )
+    places = (f"{paired_residue(result, pair)} ({pair_place(result, pair)})" for pair in (row, column))
     change = abs(in_a - in_b) / (max(in_a, in_b) or 1)
     return f"{' and '.join(places)}\n{in_a:.1f} Å in {name_a}, {in_b:.1f} Å in {name_b}; change {change:.2f}"

@@ -177,11 +177,7 @@ class Controller(Workspace):
         result = named.comparison
         assert result
         pairs = named_pairs(self.objects, named, selection)
-        known = [each for each in parts_named(result.regions, selection) if np.array_equal(each.indices, pairs)]
-        if known and not name:
-            region = known[0]
-        else:
-            region = result.measure(ranges_text(result, pairs), name or _name_in(result, selection))
+        region = result.measure(ranges_text(result, pairs), name or _name_in(result, selection))
         if not quiet:
             self.say(region.text)
         return region
