@@ -13,6 +13,7 @@ from .base.options import choice
 from .model.comparison import Comparison
 from .model.ranges import find_pairs
 from .model.tracks import COLORINGS, PAIR_TRACKS, ColoringKind, Track
+from .parts import colored_parts, part_colors
 from .scores import shift_from, shifts
 
 FITTED_PERCENTILE = 97  # a few loose residues do not set the scale
@@ -118,7 +119,10 @@ def map_maximum(result: Comparison) -> float:
 def pair_colors(result: Comparison, coloring: Coloring) -> tuple[Ints, Legend]:
     """0xRRGGBB for each pair, and the key. To colour a further copy on the same scale, pass the key's maximum."""
     if coloring.by == "segments":
-        return np.array(palette.segment_colors(result.segments))[result.segment_of], _swatches(result)
+        parts = colored_parts(result)
+        listed = parts[:MOST_SWATCHES]
+        legend = Legend(coloring.kind.title, tuple(each.color for each in listed), tuple(each.name for each in listed))
+        return part_colors(result, parts), legend
     top = maximum_for(result, coloring)
     return palette.change_colors(pair_values(result, coloring), top), gradient(coloring, top)
 
@@ -140,12 +144,3 @@ def gradient(coloring: Coloring, maximum: float) -> Legend:
 def _round_number(value: float) -> float:
     power = 10.0 ** math.floor(math.log10(value))
     return round(float(ROUND_NUMBERS[np.abs(np.log(ROUND_NUMBERS * power / value)).argmin()] * power), 6)
-
-
-def _swatches(result: Comparison) -> Legend:
-    colors = palette.segment_colors(result.segments)
-    named = list(zip(result.segments, colors, strict=True))
-    swatches = {segment.name: color for segment, color in named[:MOST_SWATCHES] if segment.kind != "flexible"}
-    if palette.FLEXIBLE in colors:
-        swatches["flexible"] = palette.FLEXIBLE
-    return Legend(COLORINGS["segments"].title, tuple(swatches.values()), tuple(swatches))

@@ -24,15 +24,13 @@ MARK = 0xFF2BD6
 
 CORE, FLEXIBLE = CHANGE[0], 0xF0C81E
 RIGID = (0xFF5A14, 0xC850D2, 0x1EB48C, 0xF596B4, 0x46C8F0, 0xA5693C, 0x9AB428, 0xC81E50)  # orange, purple, green, ...
+PARTS = (*RIGID, 0x7846DC, 0x006E3C, 0xFFAA78, 0x8C1E6E)  # for segments and findings
 CLUSTERS = (0x3C8CD2, 0xE69F00, 0x009E73, 0xCC79A7, 0xD55E00, 0x56B4E9, 0xF0E442)  # after Okabe and Ito
 
 
 def segment_colors(segments: Sequence[Segment]) -> list[int]:
-    """A colour for each segment. Flexible stretches share one."""
-    return [
-        {"core": CORE, "flexible": FLEXIBLE}.get(segment.kind, RIGID[(index - 1) % len(RIGID)])
-        for index, segment in enumerate(segments)
-    ]
+    """A colour for each segment. The first is the core."""
+    return [PARTS[(index - 1) % len(PARTS)] if index else CORE for index in range(len(segments))]
 
 
 def cluster_color(number: int | None) -> int:

@@ -76,7 +76,8 @@ class Scenery:
         """The marks of each structure. `centre` lies amid the atoms."""
         self._delete(MARKS)
         self._labels = [label for shapes in owned for label in labels_of(shapes)]
-        if solids := [shape for shapes in owned for shape in shapes if shape.kind != "label"]:
+        solids = [shape for shapes in owned for shape in shapes if shape.kind != "label"]
+        if solids or self._labels:
             self._load_shapes(MARKS, solids, centre)
 
     def overlay(self) -> tuple[Legend | None, list[Label]]:

@@ -13,6 +13,7 @@ from .. import palette
 from ..analysis.comparison import paired_atoms
 from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
+from ..callouts import Callout, callouts, close_up_names
 from ..chemistry import ChemistryRow
 from ..chemistry.molecules import element_of
 from ..coloring import Coloring, Legend, has_values, pair_colors, value_colors
@@ -20,6 +21,7 @@ from ..model.comparison import Comparison
 from ..model.ranking import Ranked
 from ..model.tracks import COLORINGS
 from ..morph import make_morph
+from ..parts import has_core
 from ..report import words
 from ..segments import Segment
 from ..structure import Protein
@@ -53,7 +55,8 @@ class Scene:
     def add_row(self, row: ChemistryRow) -> int:
         """A row of chemistry, with its sticks and dashes."""
         atoms = {"sticks": [row.rows_a, row.rows_b], "dashes": [row.dashes_a, row.dashes_b]}
-        return self._add({"pairs": row.indices, "segment": None, "text": row.text, **atoms})
+        names = close_up_names(self._result, (row.rows_a, row.rows_b), (row.dashes_a, row.dashes_b))
+        return self._add({"pairs": row.indices, "segment": None, "text": row.text, "names": names, **atoms})
 
     def _add(self, target: Data) -> int:
         self._targets.append(target)
@@ -74,6 +77,7 @@ class Scene:
             "segmentOf": result.segment_of.tolist(),
             "segments": list(map(self._segment, result.segments, colors)),
             "targets": self._targets,
+            "callouts": list(map(self._callout, callouts(result))),
         }
 
     def _place(self, xyz: Floats) -> Floats:
@@ -144,12 +148,19 @@ class Scene:
         return _packed(self._place(morph.xyz[:, by_pair[run_starts(morph.pair[by_pair])]]))
 
     def _segment(self, segment: Segment, color: int) -> Data:
+        if not has_core(self._result):
+            return {"name": segment.name, "color": color, "axis": None}
         axis = segment.axis and {
             "point": self._place(segment.axis.point).round(2).tolist(),
             "direction": (self._result.view @ segment.axis.direction).round(4).tolist(),
             "label": f"{segment.rotation_deg:.0f}°",
         }
         return {"name": segment.name, "color": color, "axis": axis}
+
+    def _callout(self, callout: Callout) -> Data:
+        tail, tip, point = self._place(np.array([callout.tail, callout.tip, callout.point])).round(2).tolist()
+        ends = {"tail": tail, "tip": tip if callout.has_arrow else None}
+        return {"text": callout.text, "color": callout.color, "point": point, **ends}
 
 
 def ranked_scene(entry: Ranked, target: str) -> Data | None:
@@ -171,7 +182,7 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
     coloring = _coloring(
         "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
     )
-    empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets")}
+    empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets", "callouts")}
     return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, **empty}
 
 

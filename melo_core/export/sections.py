@@ -11,6 +11,7 @@ from ..model.findings import Finding, Mutation, Stretch
 from ..model.ranges import ranges_text
 from ..model.result import Scales
 from ..model.terms import TERMS
+from ..parts import finding_colors
 from ..plots.figures import comparison_figure
 from ..report import words
 from ..report.content import part_tables, score_tables
@@ -74,6 +75,7 @@ class _Items:
         self._result, self._scene = result, scene
         names = [segment.name for segment in result.segments]
         self._color_of = dict(zip(names, palette.segment_colors(result.segments), strict=True))
+        self._finding_colors = finding_colors(result)
         self._site_of = {site.residue: site for site in result.mutation_sites}
 
     def segment(self, segment: Segment) -> Item:
@@ -94,8 +96,7 @@ class _Items:
         ligands = self._result.ligands if finding.kind == "ligand" else ()
         ligand = next((each for each in ligands if each.is_finding and each.indices == tuple(finding.indices)), None)
         target = self._scene.add_row(ligand) if ligand else self._scene.add_pairs(finding.indices, finding.text)
-        plain_color = palette.CHANGE[-1] if finding.is_change else None
-        return Item(finding.text, target, finding, self._color_of.get(finding.segment or "", plain_color))
+        return Item(finding.text, target, finding, self._finding_colors.get(finding))
 
     def chemistry(self, row: ChemistryRow) -> Item:
         return Item(row.text, self._scene.add_row(row), row)

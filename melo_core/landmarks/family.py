@@ -49,6 +49,7 @@ class LandmarkRule:
     columns: range  # empty for a loop between two other landmarks
     between: tuple[str, ...]
     is_helix: bool
+    runs: str  # "up" or "down" in a picture, from its start to its end; empty if that is free
 
 
 @dataclass(frozen=True)
@@ -169,13 +170,15 @@ class _Reader:
             _entry(entry, "a landmark", "name between", "article")
             columns, between = range(0), tuple(_two(entry["between"]))
         else:
-            _entry(entry, "a landmark", "name from to", "article helix")
+            _entry(entry, "a landmark", "name from to", "article helix runs")
             columns, between = range(self.site(entry["from"]).column, self.site(entry["to"]).column + 1), ()
             if not columns:
                 raise ValueError(f"the landmark {entry['name']!r} ends before it starts")
-        return LandmarkRule(
-            _get(entry, "name", str), _get(entry, "article", bool), columns, between, _get(entry, "helix", bool)
-        )
+        runs = _get(entry, "runs", str)
+        if runs not in ("", "up", "down"):
+            raise ValueError(f"'runs' must be up or down, not {runs!r}")
+        name, article, is_helix = _get(entry, "name", str), _get(entry, "article", bool), _get(entry, "helix", bool)
+        return LandmarkRule(name, article, columns, between, is_helix, runs)
 
     def check(self, entry: Any) -> Check:
         _entry(entry, "a check", "between", "above at_most landmark")

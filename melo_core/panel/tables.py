@@ -15,6 +15,7 @@ from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..model.ranges import Link, ranges_text
 from ..model.terms import TERMS
+from ..parts import finding_colors
 from ..report.words import counted, motion
 from ..segments import Segment
 from ..session.commands import Action
@@ -99,7 +100,7 @@ def _segment_row(result: Comparison, rank: int, color: int) -> Row:
 
 
 class FindingList(QListWidget):
-    """Whole sentences; those that are changes of the backbone carry their segment's colour. Notes follow in grey."""
+    """Whole sentences; those that have a colour in the picture carry it. Notes follow in grey."""
 
     requested = Signal(object)  # an Action
 
@@ -124,11 +125,10 @@ class FindingList(QListWidget):
         if result is not self._result:
             self._result = result
             self.clear()
-            colors = palette.segment_colors(result.segments)
+            colors = finding_colors(result)
             for finding in result.findings:
                 item = QListWidgetItem(finding.text, self)
-                owner = np.bincount(result.segment_of[finding.indices], minlength=1).argmax()
-                item.setIcon(swatch(colors[owner] if finding.is_change else palette.GHOST))
+                item.setIcon(swatch(colors.get(finding, palette.GHOST)))
                 item.setToolTip(tooltip(TERMS["Finding"] if finding.confident else TERMS["pLDDT"]))
             for note in result.notes:
                 item = QListWidgetItem(note, self)

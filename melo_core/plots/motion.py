@@ -1,4 +1,4 @@
-"""Both Cα traces, seen along the main hinge: the first in the colours of its segments, the second as a grey ghost."""
+"""Both Cα traces, facing the main change: the first in the colours of its parts, the second as a grey ghost."""
 
 import math
 import textwrap
@@ -8,15 +8,19 @@ import numpy as np
 
 from .. import palette
 from ..base.arrays import Floats, Ints, Strings, runs
+from ..callouts import Callout, callouts
 from ..model.comparison import Comparison
 from ..model.ranges import ranges_text
+from ..parts import ColoredPart, colored_parts, part_colors
+from ..report.words import length
 from ..segments import Segment
 from .drawing import LIGHT, Box, Drawing, Path, Text, fitted, text_width
 
 WIDTH, TALLEST, MARGIN, KEY_ROW = 650, 640, 26, 19  # pixels
 LARGEST_SCALE = 14  # pixels per Å, so that a peptide does not fill the page
 LABEL_SIZE, KEY_SIZE, LABEL_ROOM = 14, 12, 72
-RANGES_LENGTH, HEADLINE_LENGTH = 47, 76  # characters in the key
+HEADLINE_LENGTH = 76  # characters in the key
+NAME_WIDTH, MOTION_WIDTH = 130, 209  # pixels in the key, at most
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 COIL_SCALE = 4.5  # pixels per Å, below which the turns of a helix only clutter, and it is drawn as a rod
 LOOP_WIDTH, HELIX_WIDTH, ROD_WIDTH, STRAND_WIDTH = 0.55, 1.15, 3.0, 1.5  # Å
@@ -24,8 +28,7 @@ GHOST_BEHIND = 3.0  # Å by which the ghost is set back, so that it shows only w
 FOG = 0.65  # the share of white in the farthest colour
 CORE_PALENESS = 0.4  # the share of white in the core's colour, so that what moves stands out
 GHOST_FILL, GHOST_EDGE = 0xDCDCDC, 0x828282
-MOST_ARROWS, MOST_KEY_ROWS = 3, 7  # segments with an arrow, and in the key
-LEAST_ARROW_SHARE = 0.2  # of the largest motion, summed over residues
+MOST_KEY_ROWS = 7
 ARC_CLEARANCE = 3.0  # Å
 SHORTEST_ARROW = 10  # pixels
 END_ON = 0.9  # cosine of the angle to the line of sight, from which an axis is drawn as a point
@@ -50,32 +53,34 @@ class MotionPlot(Drawing):
         first = result.superposition.apply(result.ca_a)
         # Between unrelated folds or mirror images nothing moves, whatever parts happen to fit.
         self._has_motion = not (result.unrelated or any(finding.kind == "mirror" for finding in result.findings))
-        moving = _main_motions(result) if self._has_motion else []
-        turning = [segment for segment in moving if segment.axis is not None]
+        shown = callouts(result)
+        turning = [each.turning for each in shown if each.turning]
         arcs = [_arc(segment, first[segment.indices]) for segment in turning]
         seen = np.concatenate([first, result.ca_b, *arcs]) @ self._view.T
         low, high = seen.min(axis=0) - 2, seen.max(axis=0) + 2
         across, up, _ = high - low
         self.scale = min(
-            (WIDTH - 2 * (LABEL_ROOM if turning else MARGIN)) / across, (TALLEST - 2 * MARGIN) / up, LARGEST_SCALE
+            (WIDTH - 2 * (LABEL_ROOM if shown else MARGIN)) / across, (TALLEST - 2 * MARGIN) / up, LARGEST_SCALE
         )
         super().__init__(WIDTH, up * self.scale + 2 * MARGIN, LIGHT)
         self._middle, self._depths = (low + high) / 2, (low[2], high[2])
         self._centre = np.array([WIDTH / 2, self.height / 2])
-        self._labels: list[Floats] = []
+        self._labels: list[tuple[Floats, Floats]] = []  # the middle of each, and half its size
 
-        self._colors = palette.segment_colors(result.segments)
+        self._parts = colored_parts(result)
+        self._core_color = _mixed(palette.CORE, 0xFFFFFF, CORE_PALENESS if len(self._parts) > 1 else 0)
+        colors = part_colors(result, self._parts)
+        colors[colors == palette.CORE] = self._core_color
         if not self._has_motion:
-            self._colors = [palette.CORE] * len(self._colors)
-        elif len(self._colors) > 1:
-            self._colors[0] = _mixed(self._colors[0], 0xFFFFFF, CORE_PALENESS)
-        colors = np.array(self._colors)[result.segment_of]
+            colors[:] = palette.CORE
         bands = self._trace(first, result.ss_a, colors) + self._trace(result.ca_b, result.ss_b, None)
         for band in sorted(bands, key=lambda band: band.depth):
             self._draw_band(band)
-        for segment in moving:
-            draw = self._draw_turn if segment in turning else self._draw_shift
-            draw(segment, first[segment.indices], palette.css(colors[segment.indices[0]]))
+        for callout in shown:
+            if callout.turning:
+                self._draw_turn(callout.turning, first[callout.turning.indices], callout)
+            else:
+                self._draw_shift(callout)
         self._draw_key(bool(turning))
 
     def project(self, xyz: Floats) -> Floats:
@@ -119,10 +124,11 @@ class MotionPlot(Drawing):
         # Where a helix turns sharply its edges cross; a round line along the middle covers that, and the seams.
         self.line((band.left + band.right) / 2, fill, np.linalg.norm(band.left - band.right, axis=1).min())
 
-    def _draw_turn(self, segment: Segment, ca: Floats, color: str) -> None:
+    def _draw_turn(self, segment: Segment, ca: Floats, callout: Callout) -> None:
         """The axis, and the path of the segment's centre about it, with the angle."""
         assert segment.axis is not None
         point, direction, ink = segment.axis.point, segment.axis.direction, self.theme.text
+        color = palette.css(callout.color)
         arc, pivot = self.project(_arc(segment, ca)), self.project(point)
         self._draw_dashes(pivot, arc[0])
         self._draw_dashes(self.project(point + (segment.slide or 0) * direction), arc[-1])
@@ -133,15 +139,15 @@ class MotionPlot(Drawing):
         for size, fill in ((7.5, self.theme.background), (6, ink), (4.2, color)):
             self.add(Path(pivot + size * np.column_stack([circle.real, circle.imag]), fill))
         self._draw_arrow(arc)
-        self._draw_label(f"{segment.name} {segment.rotation_deg:.0f}°", arc[len(arc) // 2], pivot, color)
+        self._draw_label(callout.text, arc[len(arc) // 2], pivot, color)
 
-    def _draw_shift(self, segment: Segment, ca: Floats, color: str) -> None:
-        """A straight arrow from the segment's centre to its new place, with the mean displacement."""
-        start, end = (self.project(xyz.mean(axis=0)) for xyz in (ca, self._result.ca_b[segment.indices]))
-        if math.dist(start, end) >= SHORTEST_ARROW:
+    def _draw_shift(self, callout: Callout) -> None:
+        """A straight arrow from the finding's peak to its new place, and a line from there to the label."""
+        start, end, point = (self.project(xyz) for xyz in (callout.tail, callout.tip, callout.point))
+        if callout.has_arrow and math.dist(start, end) >= SHORTEST_ARROW:
             self._draw_arrow(np.linspace(start, end, 24))
-        middle = (start + end) / 2
-        self._draw_label(f"{segment.name} {segment.shift:.1f} Å", middle - (0, 8), middle, color)
+        if callout.text:
+            self._draw_label(callout.text, point, start, palette.css(callout.color), has_line=True)
 
     def _draw_outlined(self, points: Floats, color: str, width: float) -> None:
         self.line(points, self.theme.background, width + 3.5)
@@ -165,24 +171,27 @@ class MotionPlot(Drawing):
         self._draw_outlined(np.array([*path[: neck + 1], path[-1] - 0.8 * along]), self.theme.text, 2.2)
         self.add(Path(head, self.theme.text))
 
-    def _draw_label(self, text: str, near: Floats, pivot: Floats, color: str) -> None:
+    def _draw_label(self, text: str, near: Floats, pivot: Floats, color: str, has_line: bool = False) -> None:
         """Beyond the arrow, on the page, and clear of the labels before it."""
         half = np.array([text_width(text, LABEL_SIZE) / 2, LABEL_SIZE / 2]) + 4
         away = (near - pivot) / max(math.dist(near, pivot), 1e-9)
         limits = half, np.array([self.width, self.height]) - half
         start = near + away * (np.abs(away) @ half + 5)
         places = [np.clip(start + np.array([0, step * half[1]]), *limits) for step in (0, -2, 2, -4, 4)]
-        free = (place for place in places if all((np.abs(place - other) >= 2 * half).any() for other in self._labels))
-        self._labels.append(place := next(free, places[0]))
+        free = (each for each in places if all((np.abs(each - at) >= half + size).any() for at, size in self._labels))
+        place = next(free, places[0])
+        self._labels.append((place, half))
+        if has_line:
+            self.line([pivot, np.clip(pivot, place - half, place + half)], self.theme.text, 0.9)
         self.box(Box(*(place - half), *(place + half)), self.theme.background, color)
         self.add(Text(place[0], place[1], text, self.theme.text, "center", LABEL_SIZE, bold=True))
 
     def _draw_key(self, has_axes: bool) -> None:
         result, theme, top = self._result, self.theme, self.height + KEY_ROW / 2
-        length = next(length for length in (10, 50, 200, 10**4) if length * self.scale >= 20)
+        bar = next(bar for bar in (10, 50, 200, 10**4) if bar * self.scale >= 20)
         right = self.width - MARGIN
-        self.line([(right - length * self.scale, top + 3), (right, top + 3)], theme.text, 2)
-        self.add(Text(right - length * self.scale / 2, top - 7, f"{length} Å", theme.text, "center", KEY_SIZE))
+        self.line([(right - bar * self.scale, top + 3), (right, top + 3)], theme.text, 2)
+        self.add(Text(right - bar * self.scale / 2, top - 7, f"{bar} Å", theme.text, "center", KEY_SIZE))
         name_a, name_b = (fitted(protein.name, 130, KEY_SIZE) for protein in (result.a, result.b))
         title = f"{name_a} in colour, {name_b} in grey"
         if has_axes:
@@ -201,31 +210,25 @@ class MotionPlot(Drawing):
     def _draw_segment_rows(self, top: float) -> float:
         """Below `top`; returns where the last row lies."""
         result, theme, y = self._result, self.theme, top
-        rows = list(zip(result.segments, self._colors, strict=True))
-        for number, (segment, color) in enumerate(rows[:MOST_KEY_ROWS], start=1):
+        rows = self._parts
+        names = [fitted(part.name, NAME_WIDTH, KEY_SIZE) for part in rows[:MOST_KEY_ROWS]]
+        left = MARGIN + 26
+        middle = left + 1.15 * max(text_width(name, KEY_SIZE) for name in names) + 12  # bold type is wider
+        right = middle + MOTION_WIDTH
+        for number, (part, name) in enumerate(zip(rows, names, strict=False), start=1):
             y = top + number * KEY_ROW + 3
+            color = self._core_color if part.color == palette.CORE else part.color
             self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
-            residues = textwrap.shorten(
-                ranges_text(result, segment.indices, ", "), RANGES_LENGTH, break_on_hyphens=False, placeholder=" …"
-            )
+            residues = fitted(ranges_text(result, part.indices, ", "), WIDTH - MARGIN - right, KEY_SIZE)
             self.add(
-                Text(MARGIN + 26, y, segment.name, theme.text, size=KEY_SIZE, bold=True),
-                Text(MARGIN + 66, y, _motion_text(segment, len(rows)), theme.text, size=KEY_SIZE),
-                Text(MARGIN + 275, y, residues, theme.text, size=KEY_SIZE),
+                Text(left, y, name, theme.text, size=KEY_SIZE, bold=True),
+                Text(middle, y, _motion_text(result, part), theme.text, size=KEY_SIZE),
+                Text(right, y, residues, theme.text, size=KEY_SIZE),
             )
         if len(rows) > MOST_KEY_ROWS:
             y += KEY_ROW
             self.add(Text(MARGIN + 26, y, f"and {len(rows) - MOST_KEY_ROWS} more", theme.muted, size=KEY_SIZE))
         return y
-
-
-def _main_motions(result: Comparison) -> list[Segment]:
-    """The segments that get an arrow: those that the findings call changed, but no small one beside a large one."""
-    changed = np.isin(np.arange(result.pairs), result.changed_pairs)
-    moving = (segment for segment in result.segments[1:] if changed[segment.indices].mean() >= 0.5)
-    motions = {segment: segment.shift * len(segment.indices) for segment in moving}
-    largest = sorted(motions, key=motions.__getitem__, reverse=True)[:MOST_ARROWS]
-    return [segment for segment in largest if motions[segment] >= LEAST_ARROW_SHARE * motions[largest[0]]]
 
 
 def _arc(segment: Segment, ca: Floats) -> Floats:
@@ -241,11 +244,12 @@ def _arc(segment: Segment, ca: Floats) -> Floats:
     return point + arm * np.cos(angles) + np.cross(direction, arm) * np.sin(angles) + slide
 
 
-def _motion_text(segment: Segment, segments: int) -> str:
-    if segment.kind == "core":
-        return "held still" if segments > 1 else f"one piece, RMSD {segment.rmsd:.1f} Å"
-    if segment.rotation_deg is None:
-        return f"changes shape, moves {segment.shift:.1f} Å"
+def _motion_text(result: Comparison, part: ColoredPart) -> str:
+    segment = part.segment
+    if segment and segment.kind == "core":
+        return "held still" if len(result.segments) > 1 else f"one piece, RMSD {segment.rmsd:.1f} Å"
+    if not segment or segment.rotation_deg is None:
+        return f"moves up to {length(float(result.displacement[part.indices].max()))}"
     if segment.axis is None:
         return f"slides {segment.shift:.1f} Å"
     return f"turns {segment.rotation_deg:.0f}°, moves {segment.shift:.1f} Å"

@@ -13,6 +13,7 @@ from ..api import Comparison
 from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..model.ranges import split_places
+from ..parts import finding_colors
 from .reading import named_pairs
 from .state import Highlight, NamedResult
 from .tracking import Objects
@@ -47,7 +48,7 @@ def of_places(objects: Objects, named: NamedResult, first: str, second: str, mar
         turning = ", ".join(each.name for each in result.segments if each.axis) or "none"
         raise MeloError(f"{first!r} has no rotation axis; the segments that turn are: {turning}.")
     colors = (_color(result, pairs, palette.HIGHLIGHTS[0]), _color(result, others, palette.HIGHLIGHTS[1]))
-    if colors[0] == colors[1] and not np.array_equal(pairs, others):  # flexible stretches share a colour
+    if colors[0] == colors[1] and not np.array_equal(pairs, others):  # colours repeat among many segments
         colors = (colors[0], palette.HIGHLIGHTS[1])
     both = np.union1d(pairs, others)
     if mark or axis or len(both) > MOST_STICKS:
@@ -56,12 +57,14 @@ def of_places(objects: Objects, named: NamedResult, first: str, second: str, mar
     chosen = set(both.tolist())
     belongs = chosen.issubset if len(both) == 1 else chosen.issuperset
     contacts = [each for each in result.contacts if belongs(each.indices)]
-    rows = _of_rows(contacts)
-    sticks = [
-        (*extra, *np.flatnonzero(np.isin(protein.residue_of_atom, index[both])).tolist())
-        for extra, (_, protein, index) in zip(rows.sticks, named.sides(), strict=True)
-    ]
-    return Highlight(pairs, others, colors, sticks=(sticks[0], sticks[1]), dashes=rows.dashes)
+    return replace(_with_sticks(result, _of_rows(contacts), both), first=pairs, second=others, colors=colors)
+
+
+def _with_sticks(result: Comparison, highlight: Highlight, pairs: Ints) -> Highlight:
+    """With all atoms of these pairs as well."""
+    in_a = np.flatnonzero(np.isin(result.a.residue_of_atom, result.pairing.index_a[pairs])).tolist()
+    in_b = np.flatnonzero(np.isin(result.b.residue_of_atom, result.pairing.index_b[pairs])).tolist()
+    return replace(highlight, sticks=((*highlight.sticks[0], *in_a), (*highlight.sticks[1], *in_b)))
 
 
 def of_row(result: Comparison, numbers: Mapping[str, int]) -> Highlight:
@@ -82,7 +85,10 @@ def _of_row(result: Comparison, kind: str, row: Any) -> Highlight:
     ]:
         return _of_rows(ligands)
     pairs = np.array(row.indices, dtype=int)
-    return Highlight(pairs, _NO_PAIRS, (_color(result, pairs, palette.HIGHLIGHTS[0]), palette.HIGHLIGHTS[1]))
+    if row.kind == "flip":  # a cartoon does not show it; of several subunits, the first stands for all
+        return _with_sticks(result, replace(_of_rows([]), first=pairs[:2]), pairs[:2])
+    color = finding_colors(result).get(row, palette.HIGHLIGHTS[0])
+    return Highlight(pairs, _NO_PAIRS, (color, palette.HIGHLIGHTS[1]))
 
 
 def _of_rows(rows: Sequence[Any]) -> Highlight:

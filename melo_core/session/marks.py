@@ -1,4 +1,4 @@
-"""The shapes that go with a result: marked residues, measured contacts, axes with their angles, and arrows."""
+"""The shapes that go with a result: marked residues, measured contacts, axes, arrows and labels."""
 
 from __future__ import annotations
 
@@ -11,6 +11,8 @@ from .. import palette
 from ..api import Comparison
 from ..base.arrays import Floats
 from ..base.geometry import distances, normalized
+from ..callouts import SHORTEST_ARROW, Callout, callouts, close_up_names
+from ..parts import has_core
 from ..segments import Segment
 from .reading import ca_rows, placement, positions
 from .state import Highlight, NamedResult, Session
@@ -21,9 +23,10 @@ BALL_RADIUS, ROD_RADIUS, DASH_RADIUS = 1.1, 0.15, 0.07  # Å
 AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the structure's size if that is more
 MOST_AXES = 4  # more cannot be told apart
 LEAST_TURN = 0.2  # of the largest; the axes of lesser turns would only distract from it
-MOST_ARROWS, SHORTEST_ARROW = 8, 2.0  # Å
+MOST_ARROWS = 8
 RESIDUES_PER_ARROW = 6  # of those that moved
 ARROW_COLOR = 0x686868  # unlike any cartoon
+FINDING_ARROW, FIGURE_ARROW = 0xF0B414, 0x282828  # on any background, and on a figure's white
 ARC_POINTS, CURL_DEG = 25, 300  # a curl round an axis shows only the sense of the turn
 CLEARED = 0.97  # the cosine within which an arc keeps clear of residues
 FACING = 0.7  # the cosine from which an axis points at the viewer, so that its arc shows the true angle
@@ -39,21 +42,58 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     if highlight:
         for side, (loaded, _, _) in enumerate(named.sides()):
             found[loaded.handle] += _highlight_shapes(objects, named, highlight, side)
-    turning = [each for each in result.segments if each.axis]
-    largest = max((each.rotation_deg or 0 for each in turning), default=0)
-    axes = [each for each in turning if named.axes and (each.rotation_deg or 0) >= LEAST_TURN * largest][:MOST_AXES]
-    axes += [each for each in turning if highlight and each.name == highlight.axis and each not in axes]
-    fixed = [shape for segment in axes for shape in _axis(result, segment)]
-    if named.axes is None and named.coloring.by != "none" and not highlight:
-        main = next((each.segment for each in result.findings if each.is_change), None)
-        fixed += [shape for each in turning if each.name == main for shape in _arc(result, each, palette.CHANGE[-1])]
-    if named.in_figure and result.changed and not highlight:
-        fixed += _arrows(result)
+        for side, row, text in close_up_names(result, highlight.sticks, highlight.dashes):
+            loaded = named.b if side else named.a
+            (point,) = positions(objects, loaded, np.array([row]))
+            if np.isfinite(point).all():
+                found[loaded.handle].append(Shape("label", point, point, 0, palette.MARK, text, "name"))
+    fixed = _motion_shapes(named, result, highlight, session.shows_labels)
     if fixed and (moved := placement(objects, named, 1)):
         found[named.b.handle] += [replace(s, start=moved.apply(s.start), end=moved.apply(s.end)) for s in fixed]
     if not session.shows_labels:
         found = {handle: [shape for shape in each if shape.kind != "label"] for handle, each in found.items()}
     return {handle: each for handle, each in found.items() if each}
+
+
+def _motion_shapes(
+    named: NamedResult, result: Comparison, highlight: Highlight | None, has_labels: bool
+) -> list[Shape]:
+    """Axes, arrows and the labels of findings, in the second structure's frame."""
+    has_callouts = not highlight and named.axes is not False and named.coloring.by != "none"
+    shown = callouts(result) if has_callouts else []
+    turning = [each for each in result.segments if each.axis] if has_core(result) else []
+    largest = max((each.rotation_deg or 0 for each in turning), default=0)
+    axes = [each for each in turning if named.axes and (each.rotation_deg or 0) >= LEAST_TURN * largest][:MOST_AXES]
+    axes += [each for each in turning if highlight and each.name == highlight.axis and each not in axes]
+    labels = {each.turning: each.text for each in shown}
+    found = [shape for each in axes for shape in _axis(result, each, labels.get(each, f"{each.rotation_deg:.0f}°"))]
+    # A domain or subunit moves as a whole, which several arrows show better than one.
+    has_field = named.in_figure and not highlight and (bool(named.axes) or not has_core(result))
+    if has_field:
+        found += _arrows(result)
+    arrow_color = FIGURE_ARROW if named.in_figure else FINDING_ARROW
+    for callout in shown:
+        if callout.turning in axes:
+            continue
+        if (
+            callout is shown[0]
+            and callout.turning
+            and (arc := _arc(result, callout.turning, arrow_color, callout.text))
+        ):
+            found += arc
+            continue
+        if callout.has_arrow:
+            found += _arrow(callout.tail, callout.tip, _radius(result), arrow_color)
+        if callout.text and has_labels:
+            found += _label(callout, _radius(result), callout.color if named.coloring.by == "segments" else ARROW_COLOR)
+    return found
+
+
+def _label(callout: Callout, radius: float, color: int) -> list[Shape]:
+    return [
+        Shape("rod", callout.tail, callout.point, 0.25 * radius, color),
+        Shape("label", callout.point, callout.tail, 0, color, callout.text, "finding"),
+    ]
 
 
 def _highlight_shapes(objects: Objects, named: NamedResult, highlight: Highlight, side: int) -> list[Shape]:
@@ -81,7 +121,7 @@ def _radius(result: Comparison) -> float:
     return max(AXIS_RADIUS, float(np.ptp(result.ca_b, axis=0).max()) * AXIS_SLENDERNESS)
 
 
-def _axis(result: Comparison, segment: Segment) -> list[Shape]:
+def _axis(result: Comparison, segment: Segment, text: str) -> list[Shape]:
     """The axis through the structure. Its angle stands at its arc or, seen from the side, at a curl round its tip."""
     assert segment.axis
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
@@ -90,14 +130,15 @@ def _axis(result: Comparison, segment: Segment) -> list[Shape]:
     tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 16 * radius))
     # No arrowhead, which would read as the direction of the motion.
     rod = Shape("rod", tail, tip, 0.7 * radius, color)
-    if arc := _arc(result, segment, color):
-        return [rod, *arc]
-    spokes = _spokes(normalized(np.cross(direction, result.view[2])), direction, CURL_DEG)
-    curl = _curved_arrow(tip - 6 * radius * direction + 10 * radius * spokes, 0.7 * radius, color)
-    return [rod, *curl, _angle(segment, tip + 8 * radius * direction, color)]
+    arrow = _arc(result, segment, color, text)
+    if not arrow:
+        spokes = _spokes(normalized(np.cross(direction, result.view[2])), direction, CURL_DEG)
+        arrow = _curved_arrow(tip - 6 * radius * direction + 10 * radius * spokes, 0.7 * radius, color)
+        arrow.append(_text(text, tip + 8 * radius * direction, color))
+    return [rod, *arrow]
 
 
-def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
+def _arc(result: Comparison, segment: Segment, color: int, text: str) -> list[Shape]:
     """A curved arrow that spans the turn, just outside the structures; none unless the axis faces the viewer."""
     assert segment.axis and segment.rotation_deg
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
@@ -112,7 +153,7 @@ def _arc(result: Comparison, segment: Segment, color: int) -> list[Shape]:
     reach = np.linalg.norm(across, axis=1)
     under = np.max(across @ spokes.T, axis=1) >= CLEARED * reach
     reach = reach[under].max() + 9 * radius
-    label = _angle(segment, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color)
+    label = _text(text, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color)
     return [*_curved_arrow(point + reach * spokes, radius, color), label]
 
 
@@ -129,13 +170,13 @@ def _curved_arrow(points: Floats, radius: float, color: int) -> list[Shape]:
     return [*shaft, Shape("cone", points[-head - 1], points[-1], 3 * radius, color)]
 
 
-def _angle(segment: Segment, point: Floats, color: int) -> Shape:
-    return Shape("label", point, point, 0, color, f"{segment.rotation_deg:.0f}°")
+def _text(text: str, point: Floats, color: int) -> Shape:
+    return Shape("label", point, point, 0, color, text)
 
 
 def _arrows(result: Comparison) -> list[Shape]:
     """From the first structure to the second, at residues that moved and lie far from each other."""
-    starts, radius = result.superposition.apply(result.ca_a), 0.45 * _radius(result)
+    starts, radius = result.superposition.apply(result.ca_a), 0.6 * _radius(result)
     moved = result.changed_pairs
     moved = moved[result.displacement[moved] >= max(SHORTEST_ARROW, result.displacement[moved].max(initial=0) / 4)]
     room, found = np.full(len(moved), np.inf), []
@@ -148,5 +189,6 @@ def _arrows(result: Comparison) -> list[Shape]:
 
 
 def _arrow(tail: Floats, tip: Floats, radius: float, color: int) -> list[Shape]:
-    neck = tip - normalized(tip - tail) * min(13 * radius, 0.6 * float(np.linalg.norm(tip - tail)))
-    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 4.5 * radius, color)]
+    head = min(9 * radius, 0.5 * float(np.linalg.norm(tip - tail)))
+    neck = tip - normalized(tip - tail) * head
+    return [Shape("rod", tail, neck, radius, color), Shape("cone", neck, tip, 3.2 * radius, color)]

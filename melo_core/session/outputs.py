@@ -13,6 +13,7 @@ from ..base import progress
 from ..base.errors import MeloError
 from ..base.paths import is_structure_file
 from ..base.writing import check_file, new_file
+from ..callouts import callouts
 from ..coloring import Coloring, maximum_for
 from .job import Job, on_viewer_thread
 from .workspace import Workspace
@@ -127,11 +128,14 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
         space.viewer.check_rendering(width)
     old = space.session
     if not (path and named.in_figure and named is old.shown):
-        has_parts = named.comparison.changed and len(named.comparison.segments) > 1
+        result = named.comparison
+        has_parts = result.changed and len(result.segments) > 1
         coloring = Coloring("segments") if has_parts else named.coloring
         if coloring.by == "none":
             coloring = named.first_coloring()
-        new = old.showing(named, coloring=coloring, axes=bool(named.comparison.changed), in_figure=True)
+        # Beside a helix or loop that leads, the axes of lesser turns would only distract.
+        leads_with_turn = any(each.turning for each in callouts(result)[:1])
+        new = old.showing(named, coloring=coloring, axes=leads_with_turn or None, in_figure=True)
 
         def look() -> None:
             space.viewer.style_figure()

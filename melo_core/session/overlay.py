@@ -32,11 +32,12 @@ Rgb = tuple[int, ...]
 
 
 class Label(NamedTuple):
-    """A text beside a line, whose colour rims it, or a coloured text on a point."""
+    """A text beside a line, whose colour rims it, or at its start; or a text on a point."""
 
     text: str
     ends: Floats  # (2, 3); equal for a text on a point
     color: int
+    style: str = "number"  # as for a Shape
 
 
 def labels_of(shapes: Sequence[Shape]) -> list[Label]:
@@ -46,7 +47,7 @@ def labels_of(shapes: Sequence[Shape]) -> list[Label]:
     for shape in shapes:
         if shape.kind == "label":
             line = dashes.get(tuple(shape.start), shape)
-            labels.append(Label(shape.text, np.array([line.start, line.end]), line.color))
+            labels.append(Label(shape.text, np.array([line.start, line.end]), line.color, shape.style))
     return labels
 
 
@@ -58,22 +59,34 @@ def placed_labels(
     `project` turns (n, 3) points of the scene into (n, 2) pixels, or NaN behind the camera.
     """
     taken: list[tuple[Floats, Floats]] = []
-    for text, ends, color in labels:
-        start, end = project(ends)
-        middle, across = (start + end) / 2, np.array([start[1] - end[1], end[0] - start[0]])
-        if not np.all((middle >= 0) & (middle <= window)):
+    for label in labels:
+        start, end = project(label.ends)
+        anchor = start if label.style == "finding" else (start + end) / 2
+        if not np.all((anchor >= 0) & (anchor <= window)):
             continue
-        if np.array_equal(*ends):
-            image = _label_image(text, color, round(POINT_TEXT * height), background, has_rim=False)
-        else:
-            image = _label_image(text, color, height, background, has_rim=True)
+        image = _image_of(label, height, background)
         size = np.array(image.size)
-        across = across / (math.copysign(math.hypot(*across), across[1]) or 1)
-        corner = np.clip(middle + across * (np.abs(across) @ size / 2 + height / 3) - size / 2, 0, window - size)
+        if label.style == "finding":  # the line ends on its rim
+            step = (start - end) / (np.max(np.abs(start - end) / (size / 2)) or 1)
+        elif label.style == "name":
+            step = np.array([0, size[1] / 2])
+        else:
+            across = np.array([start[1] - end[1], end[0] - start[0]])
+            across = across / (math.copysign(math.hypot(*across), across[1]) or 1)
+            step = across * (np.abs(across) @ size / 2 + height / 3)
+        corner = np.clip(anchor + step - size / 2, 0, window - size)
         while any(np.all((corner < high) & (corner + size > low)) for low, high in taken):
             corner = corner - (0, size[1] / 2)
         taken.append((corner, corner + size))
         yield image, corner
+
+
+def _image_of(label: Label, height: int, background: Rgb) -> Image.Image:
+    if label.style == "name":
+        return _label_image(label.text, _ink(background), height, background, has_rim=False)
+    if label.style == "number" and np.array_equal(*label.ends):
+        return _label_image(label.text, _rgb(label.color), round(POINT_TEXT * height), background, has_rim=False)
+    return _label_image(label.text, _rgb(label.color), height, background, has_rim=True)
 
 
 def text_height(window: Sequence[int], pixel_scale: float, is_saved: bool) -> int:
@@ -101,7 +114,7 @@ def _font(height: int, style: str = "") -> ImageFont.FreeTypeFont:
 
 
 @lru_cache(maxsize=256)
-def _label_image(text: str, color: int, height: int, background: Rgb, has_rim: bool) -> Image.Image:
+def _label_image(text: str, color: Rgb, height: int, background: Rgb, has_rim: bool) -> Image.Image:
     """The text on a plate with a rim of this colour; or in this colour itself, with a halo."""
     font, padding = _font(height, "-Bold"), round(PADDING * height)
     size = (math.ceil(font.getlength(text)) + 2 * padding, height + 2 * padding - 2)
@@ -109,11 +122,11 @@ def _label_image(text: str, color: int, height: int, background: Rgb, has_rim: b
     if not has_rim:
         image = Image.new("RGBA", size, clear)
         halo = round(HALO * height)
-        ImageDraw.Draw(image).text(middle, text, _rgb(color), font, "mm", stroke_width=halo, stroke_fill=background)
+        ImageDraw.Draw(image).text(middle, text, color, font, "mm", stroke_width=halo, stroke_fill=background)
         return image
     large = Image.new("RGBA", (OVERSAMPLING * size[0], OVERSAMPLING * size[1]), clear)
     box, rim = (0, 0, large.width - 1, large.height - 1), OVERSAMPLING * max(round(RIM * height), 1)
-    ImageDraw.Draw(large).rounded_rectangle(box, OVERSAMPLING * padding, (*background, PLATE_OPACITY), _rgb(color), rim)
+    ImageDraw.Draw(large).rounded_rectangle(box, OVERSAMPLING * padding, (*background, PLATE_OPACITY), color, rim)
     image = large.reduce(OVERSAMPLING)
     ImageDraw.Draw(image).text(middle, text, _ink(background), font, "mm")
     return image

@@ -273,7 +273,9 @@ def highlight_legend(result: Comparison, highlight: Highlight, title_end: str) -
     swatches = {}
     for pairs, color in zip((highlight.first, highlight.second), highlight.colors, strict=True):
         if len(pairs):
-            name = next((each.name for each in result.segments if np.array_equal(each.indices, pairs)), "")
+            parts = [(each.name, each.indices) for each in result.findings if each.name]
+            parts += [(each.name, each.indices) for each in result.segments]
+            name = next((name for name, indices in parts if np.array_equal(indices, pairs)), "")
             text = name or ranges_text(result, pairs)
             swatches[text if len(text) <= 20 else f"{len(pairs)} residues"] = color
     return Legend(f"Highlight{title_end}", tuple(swatches.values()), tuple(swatches))

@@ -58,6 +58,8 @@ class Shape:
     radius: float
     color: int  # 0xRRGGBB
     text: str = ""
+    # Of a label: "number", "name" for a residue or ligand, or "finding", which lies beyond a line from `end`.
+    style: str = "number"
 
 
 class HostObject(Protocol):

@@ -113,9 +113,9 @@ export class Scene {
   }
 
   /** @param {Target} target @returns {Highlight} */
-  ofTarget({ pairs, segment, text, sticks, dashes }) {
+  ofTarget({ pairs, segment, text, sticks, dashes, names }) {
     // Blue carbon would pass for nitrogen.
-    if (sticks) return { text, places: [{ name: "", pairs, color: this.colors.second }], sticks, dashes };
+    if (sticks) return { text, places: [{ name: "", pairs, color: this.colors.second }], sticks, dashes, names };
     if (segment === null) return { ...this.ofResidues(pairs), text };
     return { text, places: [this.#segmentPlace(segment)], axis: this.data.segments[segment] };
   }
@@ -123,7 +123,7 @@ export class Scene {
   /** The segments of a cell's two residues, which are marked. @param {number[]} cell @returns {Highlight} */
   ofCell(cell) {
     const places = [...new Set(cell.map((pair) => this.data.segmentOf[pair]))].map((each) => this.#segmentPlace(each));
-    if (places[0].color === places[1]?.color) places[1].color = this.colors.second; // flexible stretches share one
+    if (places[0].color === places[1]?.color) places[1].color = this.colors.second; // colours repeat among many
     return { text: this.describe(cell), places, marks: cell };
   }
 
@@ -154,6 +154,12 @@ export class Scene {
         ...side.rowsOf(pairs),
         ...contacts.flatMap((each) => each.sticks?.[k] ?? []),
       ]),
+      names: pairs.flatMap((pair) =>
+        this.sides[0]
+          .rowsOf([pair])
+          .slice(-1)
+          .map((row) => /** @type {import("./types").AtomName} */ ([0, row, this.data.residues[pair]])),
+      ),
       dashes: this.sides.map((_, k) => contacts.flatMap((each) => each.dashes?.[k] ?? [])),
     };
   }

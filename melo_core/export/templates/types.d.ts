@@ -55,6 +55,19 @@ export interface Target {
   text: string;
   sticks?: number[][];
   dashes?: Dash[][];
+  names?: AtomName[];
+}
+
+/** A structure, the row of one of its atoms, and the name of that atom's residue or ligand. */
+export type AtomName = [number, number, string];
+
+/** A finding's label at `point`, and its arrow unless `tip` is null. */
+export interface Callout {
+  text: string;
+  color: number;
+  point: number[];
+  tail: number[];
+  tip: number[] | null;
 }
 
 export interface SceneData {
@@ -68,6 +81,7 @@ export interface SceneData {
   segmentOf: number[];
   segments: Segment[];
   targets: Target[];
+  callouts: Callout[];
 }
 
 export type Colors = Record<"ghost" | "muted" | "unpaired" | "mark" | "first" | "second", number>;
@@ -83,6 +97,7 @@ export interface Highlight {
   places: { name: string; pairs: number[]; color: number }[];
   marks?: number[];
   axis?: Segment;
+  names?: AtomName[];
   sticks?: number[][];
   dashes?: Dash[][];
 }

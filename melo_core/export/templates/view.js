@@ -15,6 +15,7 @@ const GHOST_OPACITY = 0.7;
 const FAINT_OPACITY = 0.62; // of cartoons behind sticks
 const LIGAND_RADIUS = 0.3; // Å; thicker than side chains, so that it stands out in its pocket
 const LARGE = 1000; // residues, from which cartoons are coarser so that the morph stays fluent
+const ARROW_COLOR = 0x282828;
 const ARROW_TURN = 10; // degrees
 const ELEMENT_COLORS = new Map(Object.entries({ N: 0x3050f8, O: 0xf02020, S: 0xe6c814, P: 0xff8000 }));
 
@@ -66,6 +67,8 @@ export class View {
       if (shown.ghost) this.#addGhost(shown);
       if (!time) this.#addAtoms(shown, 0);
       if (highlight?.axis) this.#addAxis(scene, highlight.axis);
+      if (!time) this.#addNames(scene, highlight);
+      if (!time && !highlight) this.#addCallouts(shown);
     }
     this.colored = this.#addColored(shown);
     const isCloseUp = (/** @type {Shown | null} */ each) => Boolean(each?.highlight?.sticks && !each.time);
@@ -81,7 +84,8 @@ export class View {
     const whole = scene.sides.flatMap((side) => side.ca);
     const sticks = scene.sides.flatMap((side, k) => side.atomsAt((!time && highlight?.sticks?.[k]) || []));
     if (!sticks.length) {
-      this.#look(whole, { x: 0, y: 0, z: 1 }, 2.5, 2);
+      const labels = scene.data.callouts.map(({ point: [x, y, z] }) => ({ x, y, z }));
+      this.#look([...whole, ...labels], { x: 0, y: 0, z: 1 }, 2.5, 2);
       return;
     }
     let towards = unit(minus(mean(sticks), mean(whole)));
@@ -219,6 +223,31 @@ export class View {
     this.#addLabel(axis.label, between(start, end, Math.abs(direction.z) > 0.7 ? 0.5 : 0.8), "angle");
   }
 
+  /** The residues and ligands of a close-up. @param {Scene} scene @param {Highlight | null} highlight */
+  #addNames(scene, highlight) {
+    for (const [side, row, text] of highlight?.names ?? []) {
+      for (const atom of scene.sides[side].atomsAt([row])) this.#addLabel(text, atom, "name");
+    }
+  }
+
+  /** The findings of the headline. @param {Shown} shown */
+  #addCallouts({ scene, coloring }) {
+    const radius = markRadius(scene);
+    const placed = (/** @type {number[]} */ [x, y, z]) => ({ x, y, z });
+    for (const { text, color, point, tail, tip } of scene.data.callouts) {
+      const start = placed(tail);
+      if (tip) {
+        const end = placed(tip);
+        const mid = Math.max(1 - (9 * radius) / distance(start, end), 0.5);
+        this.viewer.addArrow({ start, end, color: ARROW_COLOR, radius, radiusRatio: 3, mid });
+      }
+      if (!text) continue;
+      this.viewer.addCylinder({ start, end: placed(point), color: ARROW_COLOR, radius: radius / 4 });
+      const label = this.#addLabel(text, placed(point), "finding");
+      if (coloring.name === "segments") label.style.borderColor = `#${color.toString(16).padStart(6, "0")}`;
+    }
+  }
+
   /** @param {AtomSpec[]} atoms */
   #addModel(atoms) {
     const model = this.viewer.addModel();
@@ -231,15 +260,25 @@ export class View {
     const element = Object.assign(document.createElement("span"), { textContent: text, className: kind });
     this.overlay.append(element);
     this.labels.push({ element, point });
+    return element;
   }
 
+  /** A label moves down until it covers none of those before it. */
   #placeLabels() {
     if (!this.labels.length) return;
     const box = this.overlay.getBoundingClientRect();
+    /** @type {DOMRect[]} */
+    const taken = [];
     for (const { element, point } of this.labels) {
       const [{ x, y }] = this.viewer.modelToScreen([point]);
       element.style.left = `${x - window.scrollX - box.left}px`;
-      element.style.top = `${y - window.scrollY - box.top}px`;
+      const top = y - window.scrollY - box.top;
+      element.style.top = `${top}px`;
+      const own = element.getBoundingClientRect();
+      const start = own.top;
+      while (taken.some((other) => overlap(own, other))) own.y += own.height / 2;
+      element.style.top = `${top + own.top - start}px`;
+      taken.push(own);
     }
   }
 
@@ -276,6 +315,11 @@ export class View {
     event.preventDefault();
     actions[event.key]();
   }
+}
+
+/** @param {DOMRect} a @param {DOMRect} b */
+function overlap(a, b) {
+  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
 /** In Å, and in proportion to the structure, so that a mark is not lost in a large complex. @param {Scene} scene */

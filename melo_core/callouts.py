@@ -1,0 +1,126 @@
+"""What a picture writes on the structures: the findings of the headline, and the names in a close-up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .base.arrays import Floats, Ints
+from .model.comparison import Comparison
+from .model.findings import Finding
+from .parts import finding_colors, has_core, headline_findings, is_ring_motion
+from .segments import Segment
+
+MOST_CALLOUTS = 3
+SHORTEST_ARROW = 2.0  # Å
+LIFT = 3.0  # Å towards the viewer, which takes an arrow out of the cartoons at its ends
+LEADER_DIRECTIONS = 24
+CLEARANCE = 4.0  # Å between a label and the nearest Cα atoms
+LABEL_DISTANCE = 0.3  # of the picture's size; a leader grows by up to this much to keep labels apart
+MOST_RESIDUE_NAMES = 8  # more would hide a pocket
+
+
+@dataclass(frozen=True, eq=False)
+class Callout:
+    """A finding's label and arrow. Positions are in the second structure's frame."""
+
+    text: str
+    color: int
+    tail: Floats  # its peak in the first structure
+    tip: Floats  # and in the second
+    has_arrow: bool
+    point: Floats  # for the label, clear of the structures
+    turning: Segment | None  # whose angle the label gives
+
+
+def callouts(result: Comparison) -> list[Callout]:
+    """For the view of the result. Where nothing changed, there is no arrow to make much of a shift."""
+    findings = headline_findings(result)[:MOST_CALLOUTS]
+    if not findings:
+        return []
+    first, colors = result.superposition.apply(result.ca_a), finding_colors(result)
+    outline = np.vstack([first, result.ca_b])
+    found: list[Callout] = []
+    for finding in findings:
+        pair, turning = _peak(result, finding, first), _turning(result, finding)
+        tail, tip = first[pair] + LIFT * result.view[2], result.ca_b[pair] + LIFT * result.view[2]
+        has_arrow = bool(result.changed and np.linalg.norm(tip - tail) >= SHORTEST_ARROW)
+        point = _clear_point(tail, outline, [each.point for each in found], result.view)
+        # Older releases stored no labels.
+        text = finding.label or (f"{turning.rotation_deg:.0f}°" if turning else "")
+        found.append(Callout(text, colors[finding], tail, tip, has_arrow, point, turning))
+    return found
+
+
+def _peak(result: Comparison, finding: Finding, first: Floats) -> int:
+    """The pair that the arrow starts from. Of several subunits, it is in one that faces the viewer."""
+    pairs = finding.indices
+    is_peak = result.labels_a[pairs] == finding.peak
+    if not is_peak.any():
+        return int(pairs[np.linalg.norm(result.ca_b[pairs] - first[pairs], axis=1).argmax()])
+    if finding.subunits > 1 or is_ring_motion(result, finding):
+        numbers = np.char.rpartition(result.labels_a[pairs], ":")[:, 2]
+        is_peak = numbers == numbers[is_peak][0]
+    peaks = pairs[is_peak]
+    return int(peaks[np.argmax(first[peaks] @ result.view[2])])
+
+
+def _turning(result: Comparison, finding: Finding) -> Segment | None:
+    """A helix that turns as one is labelled with a distance, as the field does, and gets a straight arrow."""
+    if finding.kind != "turn" or finding.label.endswith("Å") or not has_core(result):
+        return None
+    return next((each for each in result.segments if each.name == finding.segment and each.axis), None)
+
+
+def _clear_point(start: Floats, outline: Floats, taken: Sequence[Floats], view: Floats) -> Floats:
+    """The nearest point, in the screen's plane, that lies outside the structures and apart from other labels."""
+    angles = np.linspace(0, 2 * np.pi, LEADER_DIRECTIONS, endpoint=False)
+    directions = np.outer(np.cos(angles), view[0]) + np.outer(np.sin(angles), view[1])
+    along, across = (outline - start) @ directions.T, (outline - start) @ np.cross(view[2], directions).T
+    lengths = np.where(np.abs(across) < 2 * CLEARANCE, along, 0).max(axis=0) + CLEARANCE
+    points = start + lengths[:, None] * directions
+    wanted = LABEL_DISTANCE * np.ptp(outline @ view[:2].T, axis=0).max()
+    for other in taken:
+        lengths = lengths + np.maximum(wanted - np.linalg.norm((points - other) @ view[:2].T, axis=1), 0)
+    return points[lengths.argmin()]
+
+
+class AtomName(NamedTuple):
+    """The name of a residue or ligand, at one of its atoms."""
+
+    side: int  # 0 for the first structure, 1 for the second
+    row: int
+    text: str
+
+
+def close_up_names(
+    result: Comparison, sticks: Sequence[Sequence[int]], dashes: Sequence[Sequence[tuple[int, int, float]]]
+) -> list[AtomName]:
+    """The ligands and residues among each structure's `sticks`, once each. Residues with a dash go first."""
+    ligands: dict[str, AtomName] = {}
+    residues: dict[tuple[str, int], AtomName] = {}
+    with_dash = set()
+    for side, (protein, index) in enumerate(((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))):
+        rows = np.array(sticks[side], dtype=int)
+        for ligand in result.bound_ligands:
+            own = np.intersect1d(ligand.rows_b if side else ligand.rows_a, rows)
+            own = own[protein.residue_of_atom[own] < 0]
+            if len(own):
+                ligands.setdefault(ligand.name, AtomName(side, _central(protein.atoms.xyz, own), ligand.name))
+        dashed = protein.residue_of_atom[[row for dash in dashes[side] for row in dash[:2]]]
+        for pair in np.flatnonzero(np.isin(index, protein.residue_of_atom[rows])).tolist():
+            key = protein.keys[index[pair]]
+            row = _central(protein.atoms.xyz, rows[protein.residue_of_atom[rows] == index[pair]])
+            # A mutated residue is named in both structures.
+            residues.setdefault(
+                (key.name, pair), AtomName(side, row, f"{key.name.capitalize()}{key.number}{key.insertion}")
+            )
+            if index[pair] in dashed:
+                with_dash.add(pair)
+    first = sorted(residues, key=lambda key: key[1] not in with_dash)[:MOST_RESIDUE_NAMES]
+    return [*ligands.values(), *(residues[key] for key in first)]
+
+
+def _central(xyz: Floats, rows: Ints) -> int:
+    return int(rows[np.linalg.norm(xyz[rows] - xyz[rows].mean(axis=0), axis=1).argmin()])
