@@ -18,7 +18,9 @@ LIFT = 3.0  # Å towards the viewer, which takes an arrow out of the cartoons at
 LEADER_DIRECTIONS = 24
 CLEARANCE = 4.0  # Å between a label and the nearest Cα atoms
 LABEL_DISTANCE = 0.3  # of the picture's size; a leader grows by up to this much to keep labels apart
-MOST_RESIDUE_NAMES = 8  # more would hide a pocket
+LETTER_WIDTH = 0.016  # about, as a share of the picture's size
+TYPICAL_PERCENTILE = 95  # of the shifts in a ring; a loose end moves farther than its subunit
+MOST_RESIDUE_NAMES = 12  # more would hide a pocket
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +42,34 @@ def callouts(result: Comparison) -> list[Callout]:
     if not findings:
         return []
     first, colors = result.superposition.apply(result.ca_a), finding_colors(result)
-    outline = np.vstack([first, result.ca_b])
+    in_a, in_b = (
+        protein.ca[np.isin(protein.chain, protein.chain[index]) & protein.selected]
+        for protein, index in ((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))
+    )
+    outline = np.vstack([result.superposition.apply(in_a), in_b])
     found: list[Callout] = []
     for finding in findings:
-        pair, turning = _peak(result, finding, first), _turning(result, finding)
+        pair = _typical(result, finding, first) if is_ring_motion(result, finding) else _peak(result, finding, first)
+        # Beside a helix or loop that leads, the axes of lesser turns would only distract.
+        turning = _turning(result, finding) if not found or found[0].turning else None
         tail, tip = first[pair] + LIFT * result.view[2], result.ca_b[pair] + LIFT * result.view[2]
-        has_arrow = bool(result.changed and np.linalg.norm(tip - tail) >= SHORTEST_ARROW)
-        point = _clear_point(tail, outline, [each.point for each in found], result.view)
+        # An arrow that is seen end-on is only a blot.
+        seen, whole = np.linalg.norm(result.view[:2] @ (tip - tail)), np.linalg.norm(tip - tail)
+        has_arrow = bool(result.changed and seen >= SHORTEST_ARROW and (not found or seen >= whole / 2))
         # Older releases stored no labels.
         text = finding.label or (f"{turning.rotation_deg:.0f}°" if turning else "")
+        point = _clear_point(text, tail, outline, [each.point for each in found], result.view)
         found.append(Callout(text, colors[finding], tail, tip, has_arrow, point, turning))
     return found
+
+
+def _typical(result: Comparison, finding: Finding, first: Floats) -> int:
+    """A pair at the front of a ring that shows how its subunit moves."""
+    pairs = finding.indices
+    depths = first[pairs] @ result.view[2]
+    pairs = pairs[depths >= np.percentile(depths, 80)]
+    shifts = np.linalg.norm((result.ca_b[pairs] - first[pairs]) @ result.view[:2].T, axis=1)
+    return int(pairs[np.abs(shifts - np.percentile(shifts, TYPICAL_PERCENTILE)).argmin()])
 
 
 def _peak(result: Comparison, finding: Finding, first: Floats) -> int:
@@ -59,7 +78,7 @@ def _peak(result: Comparison, finding: Finding, first: Floats) -> int:
     is_peak = result.labels_a[pairs] == finding.peak
     if not is_peak.any():
         return int(pairs[np.linalg.norm(result.ca_b[pairs] - first[pairs], axis=1).argmax()])
-    if finding.subunits > 1 or is_ring_motion(result, finding):
+    if finding.subunits > 1:
         numbers = np.char.rpartition(result.labels_a[pairs], ":")[:, 2]
         is_peak = numbers == numbers[is_peak][0]
     peaks = pairs[is_peak]
@@ -73,14 +92,19 @@ def _turning(result: Comparison, finding: Finding) -> Segment | None:
     return next((each for each in result.segments if each.name == finding.segment and each.axis), None)
 
 
-def _clear_point(start: Floats, outline: Floats, taken: Sequence[Floats], view: Floats) -> Floats:
+def _clear_point(text: str, start: Floats, outline: Floats, taken: Sequence[Floats], view: Floats) -> Floats:
     """The nearest point, in the screen's plane, that lies outside the structures and apart from other labels."""
     angles = np.linspace(0, 2 * np.pi, LEADER_DIRECTIONS, endpoint=False)
     directions = np.outer(np.cos(angles), view[0]) + np.outer(np.sin(angles), view[1])
     along, across = (outline - start) @ directions.T, (outline - start) @ np.cross(view[2], directions).T
     lengths = np.where(np.abs(across) < 2 * CLEARANCE, along, 0).max(axis=0) + CLEARANCE
     points = start + lengths[:, None] * directions
-    wanted = LABEL_DISTANCE * np.ptp(outline @ view[:2].T, axis=0).max()
+    seen = outline @ view[:2].T
+    size, middle = np.ptp(seen, axis=0).max(), (seen[:, 0].min() + seen[:, 0].max()) / 2
+    # A label that reaches beyond the side of a square picture is pushed back over the structures.
+    far_ends = points @ view[0] + np.cos(angles) * LETTER_WIDTH * size * len(text)
+    lengths = lengths + np.maximum(np.abs(far_ends - middle) - size / 2, 0)
+    wanted = LABEL_DISTANCE * size
     for other in taken:
         lengths = lengths + np.maximum(wanted - np.linalg.norm((points - other) @ view[:2].T, axis=1), 0)
     return points[lengths.argmin()]
@@ -97,7 +121,7 @@ class AtomName(NamedTuple):
 def close_up_names(
     result: Comparison, sticks: Sequence[Sequence[int]], dashes: Sequence[Sequence[tuple[int, int, float]]]
 ) -> list[AtomName]:
-    """The ligands and residues among each structure's `sticks`, once each. Residues with a dash go first."""
+    """The ligands and residues among each structure's `sticks`, once each; of many, those with a dash or a shift."""
     ligands: dict[str, AtomName] = {}
     residues: dict[tuple[str, int], AtomName] = {}
     with_dash = set()
@@ -113,13 +137,12 @@ def close_up_names(
             key = protein.keys[index[pair]]
             row = _central(protein.atoms.xyz, rows[protein.residue_of_atom[rows] == index[pair]])
             # A mutated residue is named in both structures.
-            residues.setdefault(
-                (key.name, pair), AtomName(side, row, f"{key.name.capitalize()}{key.number}{key.insertion}")
-            )
+            text = f"{key.name.capitalize()}{key.number}{key.insertion}"
+            residues.setdefault((key.name, pair), AtomName(side, row, text))
             if index[pair] in dashed:
                 with_dash.add(pair)
-    first = sorted(residues, key=lambda key: key[1] not in with_dash)[:MOST_RESIDUE_NAMES]
-    return [*ligands.values(), *(residues[key] for key in first)]
+    first = sorted(residues, key=lambda key: (key[1] not in with_dash, -result.displacement[key[1]]))
+    return [*ligands.values(), *(residues[key] for key in first[:MOST_RESIDUE_NAMES])]
 
 
 def _central(xyz: Floats, rows: Ints) -> int:

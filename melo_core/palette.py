@@ -45,6 +45,13 @@ def change_colors(values: Floats, maximum: float, scale: Sequence[int] = CHANGE)
     return np.where(np.isnan(values), UNPAIRED, red << 16 | green << 8 | blue)
 
 
+def mixed(color: int, other: int, share: float) -> int:
+    """`color` with this share of `other`."""
+    parts = ((color >> shift & 255) * (1 - share) + (other >> shift & 255) * share for shift in (16, 8, 0))
+    red, green, blue = map(round, parts)
+    return red << 16 | green << 8 | blue
+
+
 def channels(colors: Sequence[int] | Ints | int) -> Ints:
     """(..., 3) red, green and blue from 0 to 255."""
     return np.asarray(colors)[..., None] >> np.array([16, 8, 0]) & 0xFF

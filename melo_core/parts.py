@@ -61,9 +61,8 @@ def colored_parts(result: Comparison) -> list[ColoredPart]:
     if not has_core(result):
         segments = []
     in_headline = headline_findings(result)
-    findings = [
-        each for each in result.findings if each in in_headline or (each.is_change and each.kind in MOTION_KINDS)
-    ]
+    motions = [each for each in result.findings if each.kind in MOTION_KINDS]
+    findings = [each for each in motions if each.is_change or each in in_headline]
     owned = _segments_of(result, findings, segments)
     rigid = [each for each in segments if each.kind != "flexible" and each not in owned.values()]
     reserved = {color_of[each] for each in (*owned.values(), *rigid)}
@@ -75,8 +74,7 @@ def colored_parts(result: Comparison) -> list[ColoredPart]:
         else:
             color = free.pop(0)
             free.append(color)
-        name = finding.name or (segment.name if segment else finding.place or ranges_text(result, finding.indices))
-        parts.append(ColoredPart(name, finding.indices, color, finding, segment))
+        parts.append(ColoredPart(_name(result, finding, segment), finding.indices, color, finding, segment))
     parts += [ColoredPart(each.name, each.indices, color_of[each], segment=each) for each in rigid]
     flexible = np.concatenate([np.zeros(0, int), *(each.indices for each in segments if each.kind == "flexible")])
     rest = np.setdiff1d(flexible, np.concatenate([part.indices for part in parts]))
@@ -85,6 +83,14 @@ def colored_parts(result: Comparison) -> list[ColoredPart]:
     if not has_core(result):
         return parts[1:]
     return parts
+
+
+def _name(result: Comparison, finding: Finding, segment: Segment | None) -> str:
+    if finding.name and finding.kind != "flip":  # a flip is only a spot in the part that it is named after
+        return finding.name
+    if segment and segment.name == finding.segment:
+        return segment.name
+    return finding.place or ranges_text(result, finding.indices)
 
 
 def _segments_of(result: Comparison, findings: list[Finding], segments: list[Segment]) -> dict[Finding, Segment]:

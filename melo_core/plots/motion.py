@@ -20,7 +20,7 @@ WIDTH, TALLEST, MARGIN, KEY_ROW = 650, 640, 26, 19  # pixels
 LARGEST_SCALE = 14  # pixels per Å, so that a peptide does not fill the page
 LABEL_SIZE, KEY_SIZE, LABEL_ROOM = 14, 12, 72
 HEADLINE_LENGTH = 76  # characters in the key
-NAME_WIDTH, MOTION_WIDTH = 130, 209  # pixels in the key, at most
+NAME_WIDTH, MOTION_WIDTH, LETTER_WIDTH = 130, 209, 8  # pixels in the key, at most
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 COIL_SCALE = 4.5  # pixels per Å, below which the turns of a helix only clutter, and it is drawn as a rod
 LOOP_WIDTH, HELIX_WIDTH, ROD_WIDTH, STRAND_WIDTH = 0.55, 1.15, 3.0, 1.5  # Å
@@ -56,7 +56,8 @@ class MotionPlot(Drawing):
         shown = callouts(result)
         turning = [each.turning for each in shown if each.turning]
         arcs = [_arc(segment, first[segment.indices]) for segment in turning]
-        seen = np.concatenate([first, result.ca_b, *arcs]) @ self._view.T
+        points = [[each.point] for each in shown if not each.turning]
+        seen = np.concatenate([first, result.ca_b, *arcs, *points]) @ self._view.T
         low, high = seen.min(axis=0) - 2, seen.max(axis=0) + 2
         across, up, _ = high - low
         self.scale = min(
@@ -68,7 +69,7 @@ class MotionPlot(Drawing):
         self._labels: list[tuple[Floats, Floats]] = []  # the middle of each, and half its size
 
         self._parts = colored_parts(result)
-        self._core_color = _mixed(palette.CORE, 0xFFFFFF, CORE_PALENESS if len(self._parts) > 1 else 0)
+        self._core_color = palette.mixed(palette.CORE, 0xFFFFFF, CORE_PALENESS if len(self._parts) > 1 else 0)
         colors = part_colors(result, self._parts)
         colors[colors == palette.CORE] = self._core_color
         if not self._has_motion:
@@ -111,13 +112,13 @@ class MotionPlot(Drawing):
                 if colors is None:
                     fill, edge = GHOST_FILL, GHOST_EDGE
                 else:
-                    fill, edge = colors[pair], _mixed(colors[pair], 0, 0.6)
+                    fill, edge = colors[pair], palette.mixed(colors[pair], 0, 0.6)
                 bands.append(_Band(depths[row], left[part], right[part], fill, edge))
         return bands
 
     def _draw_band(self, band: _Band) -> None:
         fog = FOG * float(np.interp(band.depth, self._depths, (1, 0))) ** 1.5
-        fill, edge = (palette.css(_mixed(color, 0xFFFFFF, fog)) for color in (band.fill, band.edge))
+        fill, edge = (palette.css(palette.mixed(color, 0xFFFFFF, fog)) for color in (band.fill, band.edge))
         self.line(band.left, edge, 1.4)
         self.line(band.right, edge, 1.4)
         self.add(Path(np.concatenate([band.left, band.right[::-1]]), fill))
@@ -219,7 +220,10 @@ class MotionPlot(Drawing):
             y = top + number * KEY_ROW + 3
             color = self._core_color if part.color == palette.CORE else part.color
             self.box(Box(MARGIN, y - 5, MARGIN + 18, y + 5), palette.css(color))
-            residues = fitted(ranges_text(result, part.indices, ", "), WIDTH - MARGIN - right, KEY_SIZE)
+            room = int((WIDTH - right) / LETTER_WIDTH)
+            residues = textwrap.shorten(
+                ranges_text(result, part.indices, ", "), room, break_on_hyphens=False, placeholder=" …"
+            )
             self.add(
                 Text(left, y, name, theme.text, size=KEY_SIZE, bold=True),
                 Text(middle, y, _motion_text(result, part), theme.text, size=KEY_SIZE),
@@ -276,9 +280,3 @@ def _edges(line: Floats, reach: Floats) -> tuple[Floats, Floats]:
     along = np.gradient(line, axis=0)
     side = along[:, ::-1] * (1, -1) * (reach / np.maximum(np.linalg.norm(along, axis=1), 1e-9))[:, None]
     return line + side, line - side
-
-
-def _mixed(color: int, other: int, share: float) -> int:
-    parts = ((color >> shift & 255) * (1 - share) + (other >> shift & 255) * share for shift in (16, 8, 0))
-    red, green, blue = map(round, parts)
-    return red << 16 | green << 8 | blue

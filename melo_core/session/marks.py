@@ -47,7 +47,7 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
             (point,) = positions(objects, loaded, np.array([row]))
             if np.isfinite(point).all():
                 found[loaded.handle].append(Shape("label", point, point, 0, palette.MARK, text, "name"))
-    fixed = _motion_shapes(named, result, highlight, session.shows_labels)
+    fixed = _motion_shapes(named, result, session)
     if fixed and (moved := placement(objects, named, 1)):
         found[named.b.handle] += [replace(s, start=moved.apply(s.start), end=moved.apply(s.end)) for s in fixed]
     if not session.shows_labels:
@@ -55,10 +55,9 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     return {handle: each for handle, each in found.items() if each}
 
 
-def _motion_shapes(
-    named: NamedResult, result: Comparison, highlight: Highlight | None, has_labels: bool
-) -> list[Shape]:
+def _motion_shapes(named: NamedResult, result: Comparison, session: Session) -> list[Shape]:
     """Axes, arrows and the labels of findings, in the second structure's frame."""
+    highlight = session.highlight
     has_callouts = not highlight and named.axes is not False and named.coloring.by != "none"
     shown = callouts(result) if has_callouts else []
     turning = [each for each in result.segments if each.axis] if has_core(result) else []
@@ -67,24 +66,21 @@ def _motion_shapes(
     axes += [each for each in turning if highlight and each.name == highlight.axis and each not in axes]
     labels = {each.turning: each.text for each in shown}
     found = [shape for each in axes for shape in _axis(result, each, labels.get(each, f"{each.rotation_deg:.0f}°"))]
-    # A domain or subunit moves as a whole, which several arrows show better than one.
-    has_field = named.in_figure and not highlight and (bool(named.axes) or not has_core(result))
-    if has_field:
+    if named.in_figure and named.axes and not highlight:  # several arrows show a domain's motion better than one
         found += _arrows(result)
+    if shown and result.symmetry and not has_core(result):
+        found.append(_rod(result, result.symmetry.point, result.symmetry.direction, ARROW_COLOR))
     arrow_color = FIGURE_ARROW if named.in_figure else FINDING_ARROW
     for callout in shown:
         if callout.turning in axes:
             continue
-        if (
-            callout is shown[0]
-            and callout.turning
-            and (arc := _arc(result, callout.turning, arrow_color, callout.text))
-        ):
+        arc = _arc(result, callout.turning, palette.CHANGE[-1], callout.text) if callout.turning else []
+        if arc and callout is shown[0]:
             found += arc
             continue
         if callout.has_arrow:
             found += _arrow(callout.tail, callout.tip, _radius(result), arrow_color)
-        if callout.text and has_labels:
+        if callout.text and session.shows_labels:
             found += _label(callout, _radius(result), callout.color if named.coloring.by == "segments" else ARROW_COLOR)
     return found
 
@@ -121,15 +117,20 @@ def _radius(result: Comparison) -> float:
     return max(AXIS_RADIUS, float(np.ptp(result.ca_b, axis=0).max()) * AXIS_SLENDERNESS)
 
 
+def _rod(result: Comparison, point: Floats, direction: Floats, color: int) -> Shape:
+    """An axis through the structure. It has no arrowhead, which would read as the direction of the motion."""
+    along, radius = (result.ca_b - point) @ direction, _radius(result)
+    tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 16 * radius))
+    return Shape("rod", tail, tip, 0.7 * radius, color)
+
+
 def _axis(result: Comparison, segment: Segment, text: str) -> list[Shape]:
-    """The axis through the structure. Its angle stands at its arc or, seen from the side, at a curl round its tip."""
+    """A segment's axis. The text stands at its arc or, seen from the side, at a curl round its tip."""
     assert segment.axis
     point, direction, radius = segment.axis.point, segment.axis.direction, _radius(result)
     color = palette.segment_colors(result.segments)[result.segments.index(segment)]
-    along = (result.ca_b - point) @ direction
-    tail, tip = (point + station * direction for station in (along.min() - 6 * radius, along.max() + 16 * radius))
-    # No arrowhead, which would read as the direction of the motion.
-    rod = Shape("rod", tail, tip, 0.7 * radius, color)
+    rod = _rod(result, point, direction, color)
+    tip = rod.end
     arrow = _arc(result, segment, color, text)
     if not arrow:
         spokes = _spokes(normalized(np.cross(direction, result.view[2])), direction, CURL_DEG)

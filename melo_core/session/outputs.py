@@ -133,8 +133,7 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
         coloring = Coloring("segments") if has_parts else named.coloring
         if coloring.by == "none":
             coloring = named.first_coloring()
-        # Beside a helix or loop that leads, the axes of lesser turns would only distract.
-        leads_with_turn = any(each.turning for each in callouts(result)[:1])
+        leads_with_turn = any(each.turning for each in callouts(result))
         new = old.showing(named, coloring=coloring, axes=leads_with_turn or None, in_figure=True)
 
         def look() -> None:

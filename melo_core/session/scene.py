@@ -14,6 +14,7 @@ from ..base.arrays import Bools, Ints
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..model.ranges import ranges_text
 from ..model.tracks import PAIR_TRACKS
+from ..parts import finding_colors, headline_findings
 from ..structure import Protein
 from .reading import atoms_of_pairs
 from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session, can_color
@@ -22,6 +23,7 @@ from .viewer import UNTOUCHED, Style
 
 MOST_CLUSTERS_IN_KEY, LONGEST_NAME_IN_KEY = 7, 20
 SOLID, GHOSTLY, FAINT = 0, 50, 85  # transparency in percent
+PALENESS = 0.6  # the share of white in the colour of a finding in the ghost
 NUCLEOTIDES = ("A", "C", "G", "U", "DA", "DC", "DG", "DT", "DU")
 ATTRIBUTE_TRACKS = [track for track in PAIR_TRACKS if track.scale]
 ATTRIBUTES = (*(f"melo_{track.name}" for track in ATTRIBUTE_TRACKS), "melo_segment")
@@ -96,6 +98,13 @@ def _filled(protein: Protein, color: int) -> Ints:
     return np.append(np.where(protein.selected, color, UNTOUCHED), UNTOUCHED)
 
 
+def _pale_parts(result: Comparison) -> list[tuple[Ints, int]]:
+    """Where the headline's helices and loops lie in the ghost, which would otherwise be lost among the rest of it."""
+    colors = finding_colors(result)
+    findings = [each for each in headline_findings(result) if each.kind != "turn" or each.label.endswith("Å")]
+    return [(each.indices, palette.mixed(colors[each], 0xFFFFFF, PALENESS)) for each in findings]
+
+
 def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison, is_shown: bool) -> None:
     if named.coloring.by != "none":
         colors, legend = pair_colors(result, named.coloring)
@@ -103,11 +112,14 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
         for copy in () if named.coloring.by == "shift" else result.copies:
             if can_color(copy, named.coloring.kind):
                 painted.append((copy, pair_colors(copy, replace(named.coloring, maximum=legend.maximum))[0]))
-        for part, protein, _, is_ghost, side in _drawn_parts(named):
+        for part, protein, paired, is_ghost, side in _drawn_parts(named):
             by_residue = _filled(protein, palette.GHOST if is_ghost else palette.UNPAIRED)
             for copy, values in () if is_ghost else painted:
                 by_residue[copy.pairing.index_b if side else copy.pairing.index_a] = values
-            painting.color(part, by_residue, GHOSTLY if is_ghost else UNTOUCHED)
+            transparency = np.full(len(by_residue), GHOSTLY if is_ghost else UNTOUCHED)
+            for pairs, color in _pale_parts(result) if is_ghost and named.coloring.by == "segments" else ():
+                by_residue[paired[pairs]], transparency[paired[pairs]] = color, SOLID
+            painting.color(part, by_residue, transparency)
             # Viewers draw nucleic acids in orange, which would pass for the largest change.
             atoms, style = protein.atoms, painting.style(part.handle)
             nucleic = part.serials[
@@ -273,7 +285,7 @@ def highlight_legend(result: Comparison, highlight: Highlight, title_end: str) -
     swatches = {}
     for pairs, color in zip((highlight.first, highlight.second), highlight.colors, strict=True):
         if len(pairs):
-            parts = [(each.name, each.indices) for each in result.findings if each.name]
+            parts = [(each.name, each.indices) for each in result.findings if each.name and each.kind != "flip"]
             parts += [(each.name, each.indices) for each in result.segments]
             name = next((name for name, indices in parts if np.array_equal(indices, pairs)), "")
             text = name or ranges_text(result, pairs)

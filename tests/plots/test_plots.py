@@ -174,7 +174,7 @@ def test_the_sequence_plot_spells_both_sequences_and_marks_a_mutation():
 def test_the_motion_is_drawn_along_its_axis_with_the_true_angle():
     result = compared(adk(), with_part_moved(adk(), 118, 160, turn=(0, 0, 40)))
     drawing = comparison_drawing(result, "motion")
-    assert "S1 40°" in texts(drawing)
+    assert "A:118-160 40°" in texts(drawing)
     pivot = drawing.project(np.zeros(3))
     arrow = max((path for path in items(drawing, Path) if path.width == 2.2), key=lambda path: len(path.points))
     head = [path for path in items(drawing, Path) if path.fill == drawing.theme.text][-1]
@@ -187,7 +187,7 @@ def test_the_motion_is_drawn_along_its_axis_with_the_true_angle():
 def test_a_slide_gets_its_length_and_a_mirror_image_no_motion():
     slid = comparison_drawing(compared(adk(), with_part_moved(adk(), 120, 160, shift=(6, 0, 0))), "motion")
     mirrored = comparison_drawing(compared(adk(), replace(adk(), xyz=adk().xyz * (-1, 1, 1))), "motion")
-    assert "S1 6.0 Å" in texts(slid)
+    assert "A:120-160 6.0 Å" in texts(slid)
     assert "mirror image" in " ".join(texts(mirrored))
     assert not any("°" in text for text in texts(slid) + texts(mirrored))
 

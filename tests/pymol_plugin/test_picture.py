@@ -148,13 +148,13 @@ def test_the_camera_comes_back_from_a_close_up():
 
 
 def test_axes_go_with_any_colouring_and_follow_their_structure():
-    result = cmd.melo("open", "closed")
-    assert label_words() == f"{result.segments[1].rotation_deg:.0f}°"
+    cmd.melo("open", "closed")
+    assert label_words() == "A:117-164 51° A:31-67 43°"
     cmd.melo_show(axes=0)
     assert "_melo_marks" not in cmd.get_names("objects")
     cmd.melo_show(axes=1)
     cmd.melo_color("lddt")
-    assert label_words() == " ".join(f"{each.rotation_deg:.0f}°" for each in result.segments[1:])
+    assert label_words() == "A:117-164 51° A:31-67 43°"
     before = drawn_extent("_melo_marks")
     cmd.translate([50, 0, 0], "open or closed", camera=0)
     controller().refresh()
