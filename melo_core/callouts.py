@@ -9,17 +9,17 @@ import numpy as np
 from .base.arrays import Floats, Ints
 from .model.comparison import Comparison
 from .model.findings import Finding
-from .parts import finding_colors, has_core, headline_findings, is_ring_motion
+from .parts import finding_colors, gives_angle, has_core, headline_findings
 from .segments import Segment
 
 MOST_CALLOUTS = 3
-SHORTEST_ARROW = 2.0  # Å
+SHORTEST_ARROW, CLEAR_ARROW = 2.0, 5.0  # Å on the screen
 LIFT = 3.0  # Å towards the viewer, which takes an arrow out of the cartoons at its ends
 LEADER_DIRECTIONS = 24
 CLEARANCE = 4.0  # Å between a label and the nearest Cα atoms
-LABEL_DISTANCE = 0.3  # of the picture's size; a leader grows by up to this much to keep labels apart
+LABEL_DISTANCE = 0.3  # of the picture's size; labels keep this far apart where a somewhat longer line allows it
 LETTER_WIDTH = 0.016  # about, as a share of the picture's size
-TYPICAL_PERCENTILE = 95  # of the shifts in a ring; a loose end moves farther than its subunit
+TYPICAL_PERCENTILE = 80  # of the depths and the shifts in a part that turns
 MOST_RESIDUE_NAMES = 12  # more would hide a pocket
 
 
@@ -29,7 +29,7 @@ class Callout:
 
     text: str
     color: int
-    tail: Floats  # its peak in the first structure
+    tail: Floats  # one of its residues, in the first structure
     tip: Floats  # and in the second
     has_arrow: bool
     point: Floats  # for the label, clear of the structures
@@ -49,13 +49,15 @@ def callouts(result: Comparison) -> list[Callout]:
     outline = np.vstack([result.superposition.apply(in_a), in_b])
     found: list[Callout] = []
     for finding in findings:
-        pair = _typical(result, finding, first) if is_ring_motion(result, finding) else _peak(result, finding, first)
+        pair = _typical(result, finding, first) if gives_angle(finding) else _peak(result, finding, first)
         # Beside a helix or loop that leads, the axes of lesser turns would only distract.
         turning = _turning(result, finding) if not found or found[0].turning else None
         tail, tip = first[pair] + LIFT * result.view[2], result.ca_b[pair] + LIFT * result.view[2]
         # An arrow that is seen end-on is only a blot.
         seen, whole = np.linalg.norm(result.view[:2] @ (tip - tail)), np.linalg.norm(tip - tail)
-        has_arrow = bool(result.changed and seen >= SHORTEST_ARROW and (not found or seen >= whole / 2))
+        has_arrow = bool(
+            result.changed and seen >= SHORTEST_ARROW and (not found or seen >= min(whole / 2, CLEAR_ARROW))
+        )
         # Older releases stored no labels.
         text = finding.label or (f"{turning.rotation_deg:.0f}°" if turning else "")
         point = _clear_point(text, tail, outline, [each.point for each in found], result.view)
@@ -64,10 +66,10 @@ def callouts(result: Comparison) -> list[Callout]:
 
 
 def _typical(result: Comparison, finding: Finding, first: Floats) -> int:
-    """A pair at the front of a ring that shows how its subunit moves."""
+    """A pair at the front of a domain or ring that shows how it moves. Its peak may be hidden, or a loose end."""
     pairs = finding.indices
     depths = first[pairs] @ result.view[2]
-    pairs = pairs[depths >= np.percentile(depths, 80)]
+    pairs = pairs[depths >= np.percentile(depths, TYPICAL_PERCENTILE)]
     shifts = np.linalg.norm((result.ca_b[pairs] - first[pairs]) @ result.view[:2].T, axis=1)
     return int(pairs[np.abs(shifts - np.percentile(shifts, TYPICAL_PERCENTILE)).argmin()])
 
@@ -86,8 +88,7 @@ def _peak(result: Comparison, finding: Finding, first: Floats) -> int:
 
 
 def _turning(result: Comparison, finding: Finding) -> Segment | None:
-    """A helix that turns as one is labelled with a distance, as the field does, and gets a straight arrow."""
-    if finding.kind != "turn" or finding.label.endswith("Å") or not has_core(result):
+    if not (gives_angle(finding) and has_core(result)):
         return None
     return next((each for each in result.segments if each.name == finding.segment and each.axis), None)
 
@@ -106,7 +107,7 @@ def _clear_point(text: str, start: Floats, outline: Floats, taken: Sequence[Floa
     lengths = lengths + np.maximum(np.abs(far_ends - middle) - size / 2, 0)
     wanted = LABEL_DISTANCE * size
     for other in taken:
-        lengths = lengths + np.maximum(wanted - np.linalg.norm((points - other) @ view[:2].T, axis=1), 0)
+        lengths = lengths + 2 * np.maximum(wanted - np.linalg.norm((points - other) @ view[:2].T, axis=1), 0)
     return points[lengths.argmin()]
 
 

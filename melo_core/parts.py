@@ -26,14 +26,14 @@ class ColoredPart:
     segment: Segment | None = None
 
 
-def is_ring_motion(result: Comparison, finding: Finding) -> bool:
-    """Whether it is what the subunits of a ring do alike."""
-    return result.symmetry is not None and finding.kind == "turn" and finding.segment is None
+def gives_angle(finding: Finding) -> bool:
+    """A helix that turns as one is labelled with a distance, as the field does, and is drawn like a loop."""
+    return finding.kind == "turn" and not finding.label.endswith("Å")
 
 
 def has_core(result: Comparison) -> bool:
     """Where all subunits of a ring move alike, none stands still, and the turns of segments against one mislead."""
-    return not any(is_ring_motion(result, finding) for finding in result.findings)
+    return not result.symmetry or not any(each.kind == "turn" and each.segment is None for each in result.findings)
 
 
 def headline_findings(result: Comparison) -> list[Finding]:

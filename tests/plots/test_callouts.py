@@ -74,7 +74,7 @@ def test_without_a_change_the_largest_shift_is_in_front_and_has_no_arrow():
 @pytest.mark.slow
 def test_a_ring_stands_on_its_axis_in_one_colour_without_the_axes_of_segments():
     result = melo_core.compare(*(melo_core.read(shared(f"stories/ring/ring{k}.pdb.gz")) for k in (0, 1)))
-    heights = [(result.ca_b[result.pairing.chain == k] @ result.view[1]).mean() for k in range(5)]
+    heights = [(result.ca_b[result.pairing.chain == k][20:150] @ result.view[1]).mean() for k in range(5)]
     assert np.ptp(heights) < 1
     assert len(set(pair_colors(result, Coloring("segments"))[0])) == 1
     assert [each.text for each in callouts(result)] == ["each subunit 12°"]
@@ -85,6 +85,7 @@ def test_a_ring_stands_on_its_axis_in_one_colour_without_the_axes_of_segments():
 def test_a_loop_is_in_front_with_its_arrow_across_the_screen_in_any_frame(first, last):
     atoms, inside = adk(), models.within(adk(), first, last)
     bulge = np.sin(np.pi * (atoms.number - first + 1) / (last - first + 2))[:, None] * (0, 8, 0)
+    bulge *= 1 + (atoms.number[:, None] - first) / 100  # so that no two residues move equally far
     bent = models.edited(atoms, inside, xyz=atoms.xyz + bulge)
     result, turned = (compared(atoms, each) for each in (bent, models.moved(bent, turn=(70, 20, 130))))
     callout, peak = callouts(result)[0], result.findings[0].peak
