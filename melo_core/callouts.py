@@ -9,7 +9,7 @@ import numpy as np
 from .base.arrays import Floats, Ints
 from .model.comparison import Comparison
 from .model.findings import Finding
-from .parts import finding_colors, gives_angle, has_core, headline_findings
+from .parts import finding_colors, has_core, headline_findings
 from .segments import Segment
 
 MOST_CALLOUTS = 3
@@ -49,7 +49,7 @@ def callouts(result: Comparison) -> list[Callout]:
     outline = np.vstack([result.superposition.apply(in_a), in_b])
     found: list[Callout] = []
     for finding in findings:
-        pair = _typical(result, finding, first) if gives_angle(finding) else _peak(result, finding, first)
+        pair = _typical(result, finding, first) if finding.gives_angle else _peak(result, finding, first)
         # Beside a helix or loop that leads, the axes of lesser turns would only distract.
         turning = _turning(result, finding) if not found or found[0].turning else None
         tail, tip = first[pair] + LIFT * result.view[2], result.ca_b[pair] + LIFT * result.view[2]
@@ -88,7 +88,7 @@ def _peak(result: Comparison, finding: Finding, first: Floats) -> int:
 
 
 def _turning(result: Comparison, finding: Finding) -> Segment | None:
-    if not (gives_angle(finding) and has_core(result)):
+    if not (finding.gives_angle and has_core(result)):
         return None
     return next((each for each in result.segments if each.name == finding.segment and each.axis), None)
 

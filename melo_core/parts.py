@@ -1,6 +1,5 @@
 """The parts that a picture tells apart by colour: the findings that move, and the segments around them."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,31 +25,21 @@ class ColoredPart:
     segment: Segment | None = None
 
 
-def gives_angle(finding: Finding) -> bool:
-    """A helix that turns as one is labelled with a distance, as the field does, and is drawn like a loop."""
-    return finding.kind == "turn" and not finding.label.endswith("Å")
-
-
 def has_core(result: Comparison) -> bool:
     """Where all subunits of a ring move alike, none stands still, and the turns of segments against one mislead."""
     return not result.symmetry or not any(each.kind == "turn" and each.segment is None for each in result.findings)
 
 
 def headline_findings(result: Comparison) -> list[Finding]:
-    """The first change, and the motions whose place the headline names."""
+    """The first change, and the motions that the headline tells of."""
     changes = [finding for finding in result.findings if finding.is_change]
     if result.unrelated or any(finding.kind == "mirror" for finding in changes):
         return []
     by_place: dict[str, Finding] = {}
     for finding in result.findings:
-        if finding.kind in MOTION_KINDS and (finding in changes[:1] or _names(result.headline, finding.place)):
-            by_place.setdefault(finding.place, finding)
+        if finding.kind in MOTION_KINDS and (finding in changes[:1] or finding.in_headline):
+            by_place.setdefault(finding.place or finding.text, finding)
     return list(by_place.values())
-
-
-def _names(text: str, place: str) -> bool:
-    """As whole words, since "switch II" does not name switch I."""
-    return bool(place and re.search(rf"(?<!\w){re.escape(place)}(?!\w)", text, re.IGNORECASE))
 
 
 def colored_parts(result: Comparison) -> list[ColoredPart]:

@@ -29,7 +29,7 @@ from ..report import chemistry as chemistry_words
 from ..report import comparison_report, console_report
 from ..report.columns import as_fasta
 from ..report.findings import Voice, worded, worded_stretch
-from ..report.headline import headline
+from ..report.headline import Headline, headline
 from ..report.methods import comparison_methods
 from ..report.motions import region_text, state_text
 from ..report.notes import notes
@@ -162,11 +162,19 @@ class _NewComparison(Comparison):
 
     @lazy
     def headline(self) -> str:
-        return headline(self._data, self.findings)
+        return self._headline.text
 
     @lazy
     def findings(self) -> tuple[Finding, ...]:
-        return tuple(worded(finding, self, self._voice) for finding in self._data.findings)
+        return tuple(replace(each, in_headline=each in self._headline.findings) for each in self._worded_findings)
+
+    @lazy
+    def _headline(self) -> Headline:
+        return headline(self._data, self._worded_findings)
+
+    @lazy
+    def _worded_findings(self) -> list[Finding]:
+        return [worded(finding, self, self._voice) for finding in self._data.findings]
 
     @lazy
     def regions(self) -> tuple[Region, ...]:

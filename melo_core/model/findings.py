@@ -55,6 +55,8 @@ class Finding:
     summary: str = ""
     place: str = ""  # the words of `text` that name the residues
     label: str = ""  # its name and number, for a picture
+    gives_angle: bool = False  # a helix that turns as one is given a distance instead, as the field does
+    in_headline: bool = False
 
     @property
     def is_change(self) -> bool:

@@ -27,6 +27,14 @@ class Link:
     pairs: Ints
 
 
+def with_link(text: str, place: str, pairs: Ints) -> list[str | Link]:
+    """A sentence in which the words `place` are a link. They have a capital where they open it."""
+    found = re.search(rf"(?<!\w){re.escape(place)}(?!\w)", text, re.IGNORECASE)
+    if not (place and found and len(pairs)):
+        return [text]
+    return [text[: found.start()], Link(found[0], pairs), text[found.end() :]]
+
+
 def ranges(result: Comparison, pairs: Ints) -> list[Link]:
     """The runs of consecutive pairs. A run names its chain unless the one before is in the same chain."""
     pairs = np.asarray(pairs, dtype=int)

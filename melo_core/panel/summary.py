@@ -6,6 +6,8 @@ from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from ..api import Comparison
+from ..model.ranges import Link, with_link
+from ..model.result import Result
 from ..model.terms import TERMS
 from ..report import words
 from ..session import titles
@@ -85,18 +87,13 @@ def subject_of(named: NamedResult) -> str:
     return f"{named.name}: {subject}" if named.is_named else subject
 
 
-def _linked_headline(result: Comparison, color: str) -> str:
+def _linked_headline(result: Result, color: str) -> str:
     """HTML in which each finding that the headline tells of links to its number."""
-    text, links = result.headline, []
+    linked, rest = "", result.headline
     for number, finding in enumerate(result.findings, start=1):
-        if finding.summary and len(finding.indices) and (at := text.find(finding.summary[1:]) - 1) >= 0:
-            place = finding.place if finding.place and finding.place in finding.summary else finding.summary
-            start = at + finding.summary.index(place)
-            links.append((start, start + len(place), number))
-    parts, done = [], 0
-    for start, stop, number in sorted(links):
-        if start >= done:
-            link = f'<a href="{number}" style="color: {color}">{html.escape(text[start:stop])}</a>'
-            parts += [html.escape(text[done:start]), link]
-            done = stop
-    return "".join(parts) + html.escape(text[done:])
+        parts = with_link(rest, finding.place or finding.summary, finding.indices) if finding.in_headline else []
+        match parts:
+            case str(before), Link(text), str(after):
+                linked += f'{html.escape(before)}<a href="{number}" style="color: {color}">{html.escape(text)}</a>'
+                rest = after
+    return linked + html.escape(rest)

@@ -1,6 +1,5 @@
 """What the reports on a comparison contain: the short one for a console, and the full one."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from ..chemistry import ChemistryRow
 from ..model.comparison import Comparison
 from ..model.document import Cell, Report, Table
-from ..model.findings import Finding
-from ..model.ranges import Link, printed, ranges
+from ..model.ranges import Link, printed, ranges, with_link
 from ..model.regions import USER, Region
 from ..scores import THRESHOLD
 from ..segments import Segment
@@ -112,18 +110,10 @@ def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
 
 def _findings(result: Comparison, most: int) -> Table:
     rows = [
-        [_linked(f"{number}.", finding.indices), _with_linked_place(finding)]
+        [_linked(f"{number}.", finding.indices), with_link(finding.text, finding.place, finding.indices)]
         for number, finding in enumerate(result.findings, start=1)
     ]
     return Table("Findings", _limited(rows, most))
-
-
-def _with_linked_place(finding: Finding) -> Cell:
-    """The sentence, in which the words that name the residues are a link."""
-    found = re.search(rf"(?<!\w){re.escape(finding.place)}(?!\w)", finding.text, re.IGNORECASE)
-    if not (finding.place and found and len(finding.indices)):
-        return finding.text
-    return [finding.text[: found.start()], Link(found[0], finding.indices), finding.text[found.end() :]]
 
 
 def _rows(title: str, rows: Sequence[ChemistryRow], most: int = FULL_ROWS // 2) -> Table:

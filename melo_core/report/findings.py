@@ -55,6 +55,7 @@ class Words(NamedTuple):
     text: str
     place: str = ""
     label: str = ""
+    gives_angle: bool = False
 
 
 class Subject(NamedTuple):
@@ -68,12 +69,12 @@ class Subject(NamedTuple):
 
 def worded(finding: Finding, result: Comparison, voice: Voice) -> Finding:
     """The finding with its sentences."""
-    summary, text, place, label = _words(finding, result, voice)
+    summary, text, place, label, gives_angle = _words(finding, result, voice)
     if finding.subunits > 1:
         text += f" {_all(finding.subunits).capitalize()} subunits do the same."
     if not finding.confident:
         text += f" The model is unsure here (pLDDT under {CONFIDENT_PLDDT})."
-    return replace(finding, summary=summary, text=text, place=place, label=label)
+    return replace(finding, summary=summary, text=text, place=place, label=label, gives_angle=gives_angle)
 
 
 def worded_stretch(stretch: Stretch) -> Stretch:
@@ -126,7 +127,7 @@ def _turn(finding: Turn, result: Comparison, voice: Voice) -> Words:
             farthest += f" against {motion.against}"
         opening = motions.opening(motion, subject.is_plural)
         text += f" {'They' if subject.is_plural else 'It'} {opening}, and {farthest}." if opening else f" {farthest}."
-    return Words(summary, text, subject.text, label)
+    return Words(summary, text, subject.text, label, gives_angle=not (is_element(finding) or finding.is_translation))
 
 
 @_words.register
@@ -150,9 +151,10 @@ def _concerted(finding: Concerted, result: Comparison, voice: Voice) -> Words:
         between.append(f"move {length(abs(slide))} {'apart' if slide > 0 else 'closer'}")
     if between:
         summary += f", and the two halves {enumerated(between)}"
-    label = f"{common.rotation_deg:.0f}°" if common.rotation_deg >= LEAST_SUBUNIT_DEG else length(common.shift)
+    gives_angle = common.rotation_deg >= LEAST_SUBUNIT_DEG
+    label = f"{common.rotation_deg:.0f}°" if gives_angle else length(common.shift)
     text = f"{summary}, measured against the axis of their {finding.group} symmetry"
-    return Words(summary, sentence(text), subject, f"each subunit {label}")
+    return Words(summary, sentence(text), subject, f"each subunit {label}", gives_angle)
 
 
 @_words.register

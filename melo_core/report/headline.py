@@ -1,6 +1,7 @@
 """The first sentence of a comparison, made from its top findings."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,32 +32,38 @@ ANALOGUES = {code: f"the GTP analogue {code}" for code in ("GNP", "GCP", "GSP")}
 }
 
 
-def headline(result: Analysis, findings: Sequence[Finding]) -> str:
+class Headline(NamedTuple):
+    text: str
+    findings: Sequence[Finding] = ()  # those that it tells of
+
+
+def headline(result: Analysis, findings: Sequence[Finding]) -> Headline:
     """What changed, or that nothing did; and what was left out, where that is much. `findings` have their words."""
     changes = [finding for finding in findings if finding.is_change]
     if changes and changes[0].kind == "mirror":
-        return sentence(changes[0].summary)
+        return Headline(sentence(changes[0].summary), changes[:1])
     if result.unrelated:
         evidence = "MAMMOTH finds no significant similarity" if result.mammoth else "they are too short to test"
-        return f"Unrelated folds: the sequences do not match, and {evidence}."
+        return Headline(f"Unrelated folds: the sequences do not match, and {evidence}.")
     missing = [found for found in findings if found.kind == "unpaired" and found.weight >= MUCH_UNPAIRED]
     if any(isinstance(finding, Swap) for finding in changes):  # the chain that it swaps with is no loss
         missing = [found for found in missing if not (isinstance(found, LeftOut) and found.what == "copy")]
-    sentences, strand = _kinship(result), _strand_motion(findings)
+    strand = _moved_strand(findings)
     if changes:
-        sentences += _changes(result, findings, is_partial=bool(missing))
+        text, named = _changes(result, findings, is_partial=bool(missing))
         if strand and not missing:
-            sentences.append(sentence(strand))
+            text, named = f"{text} {sentence(strand.summary)}", [*named, strand]
     else:
-        sentences.append(
-            _no_change(result if result.still is None else result.without_fit, findings, bool(missing), strand)
+        text, named = _no_change(
+            result if result.still is None else result.without_fit, findings, bool(missing), strand
         )
+    sentences = [*_kinship(result), text]
     names = list(dict.fromkeys(mutation.text for mutation in result.mutations))
     if 0 < len(names) <= MOST_MUTATIONS and not missing and len(" ".join(sentences)) <= LONGEST_CLAUSES:
         sentences.append(f"{plural(len(names), 'Mutation')} {enumerated(names)}.")
     left_out = [sentence(found.summary) for found in missing[:1]]
     # "No change" of half a complex would mislead as the opening words.
-    return " ".join([*sentences, *left_out] if changes else [*left_out, *sentences])
+    return Headline(" ".join([*sentences, *left_out] if changes else [*left_out, *sentences]), [*named, *missing[:1]])
 
 
 def _kinship(result: Analysis) -> list[str]:
@@ -69,14 +76,14 @@ def _kinship(result: Analysis) -> list[str]:
     return []
 
 
-def _strand_motion(findings: Sequence[Finding]) -> str:
-    """The clause for the bound nucleic acid that has moved farthest, if any has."""
+def _moved_strand(findings: Sequence[Finding]) -> Finding | None:
+    """The bound nucleic acid that has moved farthest, if any has."""
     ligands = [each for each in findings if isinstance(each, LigandChange)]
     moved = [each for each in ligands if each.ligand.kind == "nucleic acid" and each.ligand.has_moved]
-    return max(moved, key=lambda each: each.ligand.largest_shift or 0).summary if moved else ""
+    return max(moved, key=lambda each: each.ligand.largest_shift or 0, default=None)
 
 
-def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) -> list[str]:
+def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) -> Headline:
     """The top findings, and then as much as there is room for, the most telling first."""
     (first, *others), states = _top_findings(result, findings), _changed_states(result, findings)
     with_state = [each for each in others if any(_finding_at(state, [first, *others]) is each for state in states)]
@@ -93,11 +100,11 @@ def _changes(result: Analysis, findings: Sequence[Finding], is_partial: bool) ->
     for each in filter(None, dict.fromkeys([_broken_symmetry(result), *further])):
         if not sentences or has_room(each):
             sentences.append(each)
-    if (more := _next_change(findings, top)) and has_room(more):
-        text += f"; {more}"
+    if (more := _next_change(findings, top)) and has_room(more.text):
+        text, top = f"{text}; {more.text}", [*top, *more.findings]
     elif (exchange := _exchange(findings, top)) and has_room(exchange):
         text += f", as {exchange}"
-    return [sentence(text), *sentences]
+    return Headline(" ".join([sentence(text), *sentences]), top)
 
 
 def _top_findings(result: Analysis, findings: Sequence[Finding]) -> list[Finding]:
@@ -156,18 +163,19 @@ def _own_sentence(result: Analysis, state: FamilyState) -> str:
     return sentence(text if state.name in text else f"{state.name.capitalize()}: {text}")
 
 
-def _next_change(findings: Sequence[Finding], top: Sequence[Finding]) -> str:
+def _next_change(findings: Sequence[Finding], top: Sequence[Finding]) -> Headline | None:
     """Small further loops are no news; another change of like size is."""
     least, places = max(top[-1].weight / 2, MINOR * top[0].weight), {finding.place for finding in top}
     more = [each for each in findings if each.is_change and each.weight >= least and each.place not in places]
     if not more:
-        return ""
+        return None
     if len(more) > 1:
-        return f"there are like changes at {enumerated(list(dict.fromkeys(each.place for each in more)), most=2)}"
+        places = list(dict.fromkeys(each.place for each in more))
+        return Headline(f"there are like changes at {enumerated(places, most=MOST_CLAUSES)}", more[:MOST_CLAUSES])
     (finding,) = more
     if isinstance(finding, Loop) or (isinstance(finding, Turn) and is_element(finding)):
-        return f"{finding.place} moves {length(finding.motion.farthest)}"
-    return finding.summary
+        return Headline(f"{finding.place} moves {length(finding.motion.farthest)}", more)
+    return Headline(finding.summary, more)
 
 
 def _exchange(findings: Sequence[Finding], top: Sequence[Finding]) -> str:
@@ -197,28 +205,32 @@ def _broken_symmetry(result: Analysis) -> str:
     return sentence(f"{chain_names(chains)} {verb} the {result.symmetry.group} symmetry") if chains else ""
 
 
-def _no_change(result: Comparison, findings: Sequence[Finding], is_partial: bool, strand: str) -> str:
+def _no_change(result: Comparison, findings: Sequence[Finding], is_partial: bool, strand: Finding | None) -> Headline:
     if doubts := [finding for finding in findings if finding.kind in CHANGE_KINDS]:
-        return f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
+        text = f"The backbone differs only where the predicted model is unsure: {doubts[0].summary}."
+        return Headline(text, doubts[:1])
     shifts = [each for each in findings if isinstance(each, Turn | Loop) and each.confident]
     flips = [each for each in findings if isinstance(each, Flip) and each.confident]
     stands_out = any(each.kind in ("shift", "flip") for each in findings)
     spread = f"RMSD {length(result.rmsd)}"
     if strand:
         verdict = "shows no large change" if stands_out else "stays as it was"
-        return f"{sentence(strand)} The protein {verdict} ({spread})."
+        return Headline(f"{sentence(strand.summary)} The protein {verdict} ({spread}).", [strand])
     if is_partial:
-        return f"What is paired {'shows no large change' if stands_out else 'is unchanged'}."
+        return Headline(f"What is paired {'shows no large change' if stands_out else 'is unchanged'}.")
     verdict = f"No large change ({spread})" if stands_out else f"The backbone is unchanged within noise ({spread})"
-    if shifts:
-        verdict += f"; {_largest_shift(result, max(shifts, key=lambda each: each.motion.farthest))}"
+    named: list[Finding] = []
+    if largest := max(shifts, key=lambda each: each.motion.farthest, default=None):
+        verdict += f"; {_largest_shift(result, largest)}"
+        named.append(largest)
     sentences = [f"{verdict}."]
     telling = [flip for flip in flips if not (shifts and is_plain_flip(flip))]
     others = [finding for finding in findings if finding.kind in ("ligand", "order")]
     for finding in (*others[:1], *telling[:1]):
         if len(sentences) == 1 or len(" ".join(sentences)) + len(finding.summary) <= LONGEST_HEADLINE:
             sentences.append(sentence(finding.summary))
-    return " ".join(sentences)
+            named.append(finding)
+    return Headline(" ".join(sentences), named)
 
 
 def _largest_shift(result: Comparison, shift: Turn | Loop) -> str:

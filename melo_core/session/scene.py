@@ -14,7 +14,7 @@ from ..base.arrays import Bools, Ints
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..model.ranges import ranges_text
 from ..model.tracks import PAIR_TRACKS
-from ..parts import finding_colors, gives_angle, headline_findings
+from ..parts import finding_colors, headline_findings
 from ..structure import Protein
 from .reading import atoms_of_pairs
 from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session, can_color
@@ -101,7 +101,7 @@ def _filled(protein: Protein, color: int) -> Ints:
 def _pale_parts(result: Comparison) -> list[tuple[Ints, int]]:
     """Where the headline's helices and loops lie in the ghost, which would otherwise be lost among the rest of it."""
     colors = finding_colors(result)
-    findings = [each for each in headline_findings(result) if not gives_angle(each)]
+    findings = [each for each in headline_findings(result) if not each.gives_angle]
     return [(each.indices, palette.mixed(colors[each], 0xFFFFFF, PALENESS)) for each in findings]
 
 

@@ -58,6 +58,8 @@ _PACKED_FINDING = fields(
     summary=("summary", TEXT),
     place=("place", TEXT),
     label=("label", TEXT),
+    gives_angle=("gives_angle", FLAG),
+    in_headline=("in_headline", FLAG),
     weight=("weight", NUMBER),
 )
 _MUTATION = fields(residue=("residue", TEXT), a=("a", TEXT), b=("b", TEXT))

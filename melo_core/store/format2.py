@@ -52,7 +52,8 @@ def _comparison(record: Record) -> Record:
         **{key: parts[key] for key in ("secondary", "view", "chemistry_notes")},
         "findings": [
             {"stamp": stamp(each, FINDING_IDENTITY), "pairs": each["indices"], "place": "", "label": ""}
-            | {"summary": each["summary"], "weight": each["weight"]}
+            | {"summary": each["summary"], "weight": each["weight"], "gives_angle": each["kind"] == "turn"}
+            | {"in_headline": each["summary"].lower() in record["headline"].lower()}
             for each in parts["findings"]
         ],
         **{rows.key: [_drawn(each, rows.identity) for each in parts[rows.key]] for rows in ROW_LISTS},

@@ -1,6 +1,5 @@
 """The picture follows the words: the view, the colours and the labels that all pictures share."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import combinations
 
@@ -12,8 +11,7 @@ from melo_core import palette
 from melo_core.callouts import callouts, close_up_names
 from melo_core.coloring import Coloring, pair_colors
 from melo_core.export.scene import Scene
-from melo_core.model.ranges import Link
-from melo_core.report.content import _with_linked_place
+from melo_core.model.ranges import Link, with_link
 from melo_core.session.overlay import Label, placed_labels
 from tests import models
 from tests.landmarks.support import entry
@@ -110,8 +108,8 @@ def test_labels_at_one_place_do_not_cover_each_other():
 
 
 def test_only_the_place_of_a_finding_is_a_link():
-    finding = replace(clean().findings[0], text="The lid (A:117-164) turns.", place="the lid")
-    cell = _with_linked_place(finding)
-    assert [each.text for each in cell if isinstance(each, Link)] == ["The lid"]
-    assert "".join(getattr(each, "text", each) for each in cell) == finding.text
-    assert _with_linked_place(replace(finding, place="")) == finding.text
+    text, pairs = "Switch II moves, and switch I too.", np.arange(3)
+    cell = with_link(text, "switch I", pairs)
+    assert [getattr(each, "text", each) for each in cell] == ["Switch II moves, and ", "switch I", " too."]
+    assert isinstance(with_link(text, "switch II", pairs)[1], Link)
+    assert with_link(text, "", pairs) == [text]
