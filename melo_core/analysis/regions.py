@@ -16,13 +16,13 @@ from ..model.comparison import Comparison
 from ..model.regions import USER, FamilyState, NamedPart, Region
 from ..pairing import MIN_PAIRS
 from ..segments.bodies import MIN_BODY_RESIDUES
-from .detectors.judge import shift_limit
+from .detectors.judge import motion_limit, shift_limit
 from .motion import Motion, Setting
 
 LONGEST_NAMED_ELEMENT = 45  # residues; a helix or loop keeps its name wherever it moves, a domain only as a whole
-SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be told by itself
+SHORTEST_NAMED, SHORTEST_UNNAMED = 4, 7  # residues, for a part of a moving stretch to be a finding by itself
 MOST_SHARE = 0.7  # of a finding's residues, that must lie in the part that it is named after
-RIGID_SHARE, RIGID_A = 0.5, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
+RIGID_SHARE, RIGID_A = 0.3, 1.0  # a part turns as one if its own RMSD is under this share of its shift, or this
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -106,6 +106,7 @@ def measure(setting: Setting, part: NamedPart) -> MeasuredRegion:
     """How a part moved, as the result is superposed."""
     result, indices = setting.result, part.indices
     motion = Motion(setting, indices, result.superposition, np.setdiff1d(result.segments[0].indices, indices))
+    limit = min(shift_limit(result.displacement[result.segments[0].indices]), motion_limit(result))
     rotation = rmsd = None
     if len(indices) >= MIN_PAIRS:
         start, end = result.superposition.apply(result.ca_a[indices]), result.ca_b[indices]
@@ -118,7 +119,7 @@ def measure(setting: Setting, part: NamedPart) -> MeasuredRegion:
         source=part.source,
         residues=tuple(result.labels_a[indices].tolist()),
         indices=indices,
-        moves=motion.farthest >= shift_limit(result.displacement[result.segments[0].indices]),
+        moves=motion.farthest >= limit,
         shift=float(motion.shifts.mean()),
         largest_shift=motion.farthest,
         peak=str(result.labels_a[motion.peak]),
@@ -149,12 +150,15 @@ def _paired_domains(result: Comparison) -> Iterator[tuple[Domain | None, Domain 
 
 def _landmarks(result: Comparison, a: Domain | None, b: Domain | None) -> Iterator[NamedPart]:
     """Each with the pairs that either structure counts to it, since a helix may be longer in one."""
-    claims = [
-        NamedPart(landmark.name, landmark.article, domain.family, np.flatnonzero(np.isin(index, landmark.residues)))
-        for domain, index in ((a, result.pairing.index_a), (b, result.pairing.index_b))
-        if domain
-        for landmark in domain.landmarks
-    ]
+    claims = []
+    for domain, protein, index in ((a, result.a, result.pairing.index_a), (b, result.b, result.pairing.index_b)):
+        if domain is None:
+            continue
+        pair_of = np.full(len(protein), -1)
+        pair_of[index] = np.arange(result.pairs)
+        for landmark in domain.landmarks:
+            pairs = pair_of[landmark.residues]
+            claims.append(NamedPart(landmark.name, landmark.article, domain.family, pairs[pairs >= 0]))
     # Where the two disagree, the larger landmark wins: a helix takes in the loop that it has grown into.
     owner = np.full(result.pairs, "", dtype=object)
     for claim in sorted(claims, key=lambda claim: len(claim.indices)):

@@ -13,6 +13,7 @@ from ..api import Comparison
 from ..base.arrays import Ints, runs
 from ..coloring import map_maximum
 from ..model.ranges import ranges_text
+from ..model.regions import Region
 from ..model.result import MapStyle
 from ..plots.axes import Span
 from ..plots.drawing import Theme
@@ -117,7 +118,12 @@ class MapView(Canvas):
         if not (self.is_plotted() and self._result):
             return
         here = self.under(event)
-        self.hovered.emit(self._described(self._result, *self._cell(here)) if self._is_on_map(here) else "")
+        if self._is_on_map(here):
+            self.hovered.emit(self._described(self._result, *self._cell(here)))
+        else:
+            self.hovered.emit(
+                f"{region.name}\nmoves up to {region.largest_shift:.1f} Å" if (region := self._region_at(here)) else ""
+            )
         if self._press is None or (self._drag is None and (here - self._press).manhattanLength() < DRAG_DISTANCE):
             return
         self._drag = here
@@ -143,6 +149,8 @@ class MapView(Canvas):
             cell = self._cell(start)
             names = tuple(dict.fromkeys(result.segments[result.segment_of[pair]].name for pair in cell))
             self.requested.emit(Action("highlight", names, {"mark": "+".join(result.labels_a[list(cell)])}))
+        elif region := self._region_at(start):
+            self.requested.emit(Action("highlight", (ranges_text(result, region.indices, "+"),)))
         elif (pair := self._pair_on_bars(start)) is not None:
             self.requested.emit(SegmentTable.highlight_of(result.segments[result.segment_of[pair]]))
         elif self._highlight:
@@ -171,6 +179,12 @@ class MapView(Canvas):
 
     def _cell(self, point: QPointF) -> tuple[int, int]:
         return self._map.cell_at(point.x(), point.y())
+
+    def _region_at(self, point: QPointF) -> Region | None:
+        if (pair := self._pair_on_bars(point)) is None:
+            return None
+        frame = self._map.frame
+        return self._map.rows.region_at(pair, max(frame.top - point.y(), point.x() - frame.right))
 
     def _pair_on_bars(self, point: QPointF) -> int | None:
         frame, (row, column) = rectangle(self._map.frame), self._cell(point)

@@ -7,7 +7,7 @@ import numpy as np
 from ..chemistry import ChemistryRow
 from ..model.comparison import Comparison
 from ..model.document import Cell, Report, Table
-from ..model.ranges import Link, printed, ranges
+from ..model.ranges import Link, printed, ranges, with_link
 from ..model.regions import USER, Region
 from ..scores import THRESHOLD
 from ..segments import Segment
@@ -110,7 +110,7 @@ def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
 
 def _findings(result: Comparison, most: int) -> Table:
     rows = [
-        [_linked(f"{number}.", finding.indices), _linked(finding.text, finding.indices)]
+        [_linked(f"{number}.", finding.indices), with_link(finding.text, finding.place, finding.indices)]
         for number, finding in enumerate(result.findings, start=1)
     ]
     return Table("Findings", _limited(rows, most))

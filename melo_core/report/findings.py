@@ -23,6 +23,7 @@ from ..model.comparison import Comparison
 from ..model.findings import Finding, Stretch
 from ..model.ranges import printed, residues_text
 from ..model.regions import USER
+from ..structure.chains import BLANK_CHAIN
 from . import chemistry, motions
 from .places import place_name
 from .words import chain_names, enumerated, length, plural, sentence, short_residue
@@ -54,6 +55,7 @@ class Words(NamedTuple):
     text: str
     place: str = ""
     label: str = ""
+    gives_angle: bool = False
 
 
 class Subject(NamedTuple):
@@ -67,12 +69,12 @@ class Subject(NamedTuple):
 
 def worded(finding: Finding, result: Comparison, voice: Voice) -> Finding:
     """The finding with its sentences."""
-    summary, text, place, label = _words(finding, result, voice)
+    summary, text, place, label, gives_angle = _words(finding, result, voice)
     if finding.subunits > 1:
         text += f" {_all(finding.subunits).capitalize()} subunits do the same."
     if not finding.confident:
         text += f" The model is unsure here (pLDDT under {CONFIDENT_PLDDT})."
-    return replace(finding, summary=summary, text=text, place=place, label=label)
+    return replace(finding, summary=summary, text=text, place=place, label=label, gives_angle=gives_angle)
 
 
 def worded_stretch(stretch: Stretch) -> Stretch:
@@ -117,7 +119,7 @@ def _turn(finding: Turn, result: Comparison, voice: Voice) -> Words:
     if 0 < len(part.hinges) <= MOST_HINGES:
         remark += f"; {motions.hinges(part.hinges)}"
     text = sentence(f"{text} ({remark})")
-    if motion.helix or is_element(finding):
+    if is_element(finding) or (motion.helix and len(motion.helix.indices) >= TELLING_SHARE * len(motion.indices)):
         text += f" It {motions.movement(result, motion, 'moves')}.{motions.helix_remark(result, motion)}"
     else:
         farthest = f"{short_residue(result, motion.peak)} moves farthest, by {length(motion.farthest)}"
@@ -125,7 +127,7 @@ def _turn(finding: Turn, result: Comparison, voice: Voice) -> Words:
             farthest += f" against {motion.against}"
         opening = motions.opening(motion, subject.is_plural)
         text += f" {'They' if subject.is_plural else 'It'} {opening}, and {farthest}." if opening else f" {farthest}."
-    return Words(summary, text, subject.text, label)
+    return Words(summary, text, subject.text, label, gives_angle=not (is_element(finding) or finding.is_translation))
 
 
 @_words.register
@@ -149,14 +151,15 @@ def _concerted(finding: Concerted, result: Comparison, voice: Voice) -> Words:
         between.append(f"move {length(abs(slide))} {'apart' if slide > 0 else 'closer'}")
     if between:
         summary += f", and the two halves {enumerated(between)}"
-    label = f"{common.rotation_deg:.0f}°" if common.rotation_deg >= LEAST_SUBUNIT_DEG else length(common.shift)
+    gives_angle = common.rotation_deg >= LEAST_SUBUNIT_DEG
+    label = f"{common.rotation_deg:.0f}°" if gives_angle else length(common.shift)
     text = f"{summary}, measured against the axis of their {finding.group} symmetry"
-    return Words(summary, sentence(text), subject, f"each subunit {label}")
+    return Words(summary, sentence(text), subject, f"each subunit {label}", gives_angle)
 
 
 @_words.register
 def _loop(finding: Loop, result: Comparison, voice: Voice) -> Words:
-    motion, subject = finding.motion, _subject(finding, result)
+    motion, subject = finding.motion, _subject(finding, result, noun="")
     name = subject.text if finding.name else stretch_name(finding, result) + _of_each(finding)
     how = motions.movement(result, motion, "shifts" if finding.kind == "shift" else "moves", voice.is_passive)
     text = f"{subject.in_full if finding.name else stretch_name(finding, result)} {how}"
@@ -187,7 +190,7 @@ def _refolding(finding: Refolding, result: Comparison, voice: Voice) -> Words:
 
 @_words.register
 def _register(finding: Register, result: Comparison, voice: Voice) -> Words:
-    subject, count = _subject(finding, result), abs(finding.offset)
+    subject, count = _subject(finding, result, noun=""), abs(finding.offset)
     noun = "hairpin" if finding.is_hairpin else "stretch"
     name = in_full = f"the {noun} {subject.text}"
     if finding.name:
@@ -319,12 +322,15 @@ def stretch_name(finding: Loop, result: Comparison) -> str:
     return name
 
 
-def _subject(finding: Moved, result: Comparison) -> Subject:
-    """Of several subunits, it has the ranges of the first."""
+def _subject(finding: Moved, result: Comparison, noun: str = "part") -> Subject:
+    """Of several subunits, it has the ranges of the first. `noun` is empty where the sentence brings its own."""
     place = place_name(result, finding.motion.indices)
     each = _of_each(finding)
     if not (finding.name and finding.region):
-        return Subject(f"{place.text}{each}", place.text, place.ranges, place.is_plural)
+        text = place.text
+        if noun and not place.is_plural and finding.residues[0].startswith(f"{BLANK_CHAIN}:"):
+            text = f"the {noun} {text}"  # plain numbers make no subject
+        return Subject(f"{text}{each}", text, place.ranges, place.is_plural)
     name = motions.part_name(result, finding.region, in_every_chain=finding.subunits > 1)
     return Subject(f"{name}{each}", f"{name} ({place.in_brackets})", finding.name)
 
