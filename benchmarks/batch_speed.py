@@ -23,8 +23,6 @@ from .timing import Row
 RESIDUES = 200
 LID = range(118, 161)
 STRUCTURES = 320  # in the largest run
-TARGET_RATE = 1000  # pairs a second per core
-MEMORY_TARGET = 1.2  # times the peak for a tenth of the pairs
 JOBS = 2
 # Kinds of pairs, by the share of each structure's residues that gets a random name.
 MUTATED = {"conformers": 0.0, "homologues": 0.2}
@@ -112,16 +110,12 @@ def measure() -> tuple[list[Row], str]:
         runs["Different folds, paired by TM-align"] = run_batch(folder, pairs, "folds.csv")
     rate, growth = many["pairs_per_core_second"], many["worker_mb"] / few["worker_mb"]
     rows = [
-        Row(
-            "`melo batch`, conformers", f"{rate:,.0f} pairs/s per core", "", "", f"{TARGET_RATE:,}", rate >= TARGET_RATE
-        ),
+        Row("`melo batch`, conformers", f"{rate:,.0f} pairs/s per core"),
         Row(
             "`melo batch`: a worker's memory",
             f"{many['worker_mb']:.0f} MB",
             f"a tenth of the pairs {few['worker_mb']:.0f} MB",
             f"{growth:.2f}× the memory",
-            f"at most {MEMORY_TARGET}×",
-            growth <= MEMORY_TARGET,
         ),
     ]
     cells = [[name, f"{run['pairs']:,}", f"{run['pairs_per_core_second']:,.0f}"] for name, run in runs.items()]

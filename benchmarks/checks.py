@@ -9,10 +9,10 @@ from melo_core.mammoth.significance import PUBLISHED, REFITTED, Background
 
 from . import markdown, shared
 from .speed import PAGE, PARTS, refreshed
-from .timing import at_most, faster
 from .validation import mammoth as validation
 from .validation.motions import auroc, f1, fmax
 from .validation.states import adjusted_rand_index
+from .validation.stories import counted_findings, is_found, labelled_stretches
 from .validation.threshold import crossing, posterior
 
 needs_shared = pytest.mark.skipif(not shared.SHARED.is_dir(), reason="the reference data in ../shared is absent")
@@ -140,6 +140,13 @@ def test_the_speed_page_has_a_place_for_each_table(name):
     assert "fresh figures" in refreshed(PAGE.read_text(encoding="utf-8"), {name: "fresh figures"})
 
 
-def test_a_ratio_below_its_target_is_a_miss():
-    assert [faster("work", 0.5, "peer", theirs, target=15).met for theirs in (7.4, 7.5)] == [False, True]
-    assert [at_most("work", ours, "peer", 1, target=5).met for ours in (5.1, 5)] == [False, True]
+@needs_shared
+def test_the_findings_hold_the_labelled_stretches_and_the_controls_stay_quiet():
+    rows = [(row, shared.story_comparison(row["a"], row["b"])) for row in shared.table("stories/pairs.tsv")]
+    changes = [(row, result) for row, result in rows if row["changed"] == "1"]
+    controls = [result for row, result in rows if row["changed"] == "0"]
+    found = [is_found(result, each) for row, result in changes for each in labelled_stretches(result, row["region"])]
+    assert np.mean(found) >= 0.88
+    assert np.mean([result.changed for _, result in changes]) >= 0.88
+    assert sum(result.changed for result in controls) <= 9
+    assert np.mean([counted_findings(result) for result in controls]) <= 2.5

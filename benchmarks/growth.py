@@ -20,9 +20,6 @@ TOUCHING = (41.0, 35.0, 0.0)  # Å; neighbours share contacts in both conformati
 APART = (100.0, 100.0, 0.0)  # Å
 JITTER = 0.1  # Å; no two copies of a deposited complex are exactly alike
 MODELS = 2000
-MEMORY_TARGET = 1000  # MB
-LINEAR = 1.15  # power of the size
-MODELS_TARGET = 1.5  # times the memory for a file of just those two models
 
 _CIF_COLUMNS = (
     "id type_symbol label_atom_id label_alt_id label_comp_id auth_seq_id label_asym_id "
@@ -91,11 +88,10 @@ def _series(counts: tuple[int, ...], touching: bool, folder: Path) -> list[Run]:
     return runs
 
 
-def _growth(work: str, counts: tuple[int, ...], runs: list[Run], most: float) -> Row:
+def _growth(work: str, counts: tuple[int, ...], runs: list[Run]) -> Row:
     power = np.log(runs[-1].seconds / runs[0].seconds) / np.log(counts[-1] / counts[0])
-    ours, goal = f"{duration(runs[-1].seconds)}, {runs[-1].megabytes:.0f} MB", f"power {most:g}, {MEMORY_TARGET:,} MB"
-    peer, met = f"a quarter of it {duration(runs[0].seconds)}", power <= most and runs[-1].megabytes < MEMORY_TARGET
-    return Row(work, ours, peer, f"size to the power {power:.2f}", f"at most {goal}", met)
+    ours = f"{duration(runs[-1].seconds)}, {runs[-1].megabytes:.0f} MB"
+    return Row(work, ours, f"a quarter of it {duration(runs[0].seconds)}", f"size to the power {power:.2f}")
 
 
 def _two_models(folder: Path) -> Row:
@@ -107,8 +103,7 @@ def _two_models(folder: Path) -> Row:
         runs.append(in_fresh_process(read_ends, folder / "models.pdb", count))
     short, long = (f"{duration(run.seconds)}, {run.megabytes:.0f} MB" for run in runs)
     ratio, work = runs[1].megabytes / runs[0].megabytes, f"The first and last of {MODELS:,} models"
-    result, goal = f"{ratio:.2f}× the memory", f"at most {MODELS_TARGET}×"
-    return Row(work, long, f"a file of two {short}", result, goal, ratio <= MODELS_TARGET)
+    return Row(work, long, f"a file of two {short}", f"{ratio:.2f}× the memory")
 
 
 def measure() -> list[Row]:
@@ -116,7 +111,7 @@ def measure() -> list[Row]:
         folder = Path(name)
         complexes, copies = _series(COMPLEX_SIZES, True, folder), _series(COPY_COUNTS, False, folder)
         return [
-            _growth(f"A complex of {COMPLEX_SIZES[-1]} chains of 214 residues", COMPLEX_SIZES, complexes, 2),
-            _growth(f"{COPY_COUNTS[-1]} separate copies", COPY_COUNTS, copies, LINEAR),
+            _growth(f"A complex of {COMPLEX_SIZES[-1]} chains of 214 residues", COMPLEX_SIZES, complexes),
+            _growth(f"{COPY_COUNTS[-1]} separate copies", COPY_COUNTS, copies),
             _two_models(folder),
         ]

@@ -13,19 +13,16 @@ import numpy as np
 from . import markdown
 from .scoring_speed import PAIRS
 from .shared import ROOT, structure
-from .timing import Row, at_most, duration
+from .timing import Row, as_long, duration
 
 RUNS = 7
 SESSIONS = 4  # for the first `melo`; the first of them also writes Python's bytecode
-COMMAND_TARGET = 5  # times cealign
-FIRST_TARGET = 0.5  # times release 0.1
-CLICK_TARGET = 0.1  # seconds
 HEAVY = {"scipy": "SciPy", "matplotlib": "matplotlib", "Bio": "Biopython"}
 COMPARED = ("Adenylate kinase", "Maltose-binding protein", "Citrate synthase", "Lactoferrin")
 STOPWATCH = Path(__file__).with_name("pymol_stopwatch.py")
 
 
-def session(checkout: Path, runs: int) -> dict[str, Any]:
+def session(runs: int) -> dict[str, Any]:
     """What the stopwatch finds in a new PyMOL under Xvfb, with the plugin of this checkout."""
     pairs = {}
     for name in (*COMPARED, "AP2"):
@@ -35,9 +32,9 @@ def session(checkout: Path, runs: int) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as home:
         exchange = Path(home, "exchange.json")
         exchange.write_text(json.dumps({"pairs": pairs, "runs": runs}))
-        Path(home, "melo_pymol").symlink_to(checkout / "pymol_plugin")
+        Path(home, "melo_pymol").symlink_to(ROOT / "pymol_plugin")
         environment = os.environ | {"HOME": home, "MELO_STOPWATCH": str(exchange), "PYTHONDONTWRITEBYTECODE": ""}
-        environment |= {"PYTHONPATH": f"{home}:{checkout}", "QT_QPA_PLATFORM": "xcb", "MPLCONFIGDIR": _font_cache()}
+        environment |= {"PYTHONPATH": f"{home}:{ROOT}", "QT_QPA_PLATFORM": "xcb"}
         environment["OMP_NUM_THREADS"] = ""  # areas get the cores that they get for a user
         display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24 -nolisten tcp"]
         command = [*display, sys.executable, "-m", "pymol", "-q", STOPWATCH]
@@ -47,39 +44,18 @@ def session(checkout: Path, runs: int) -> dict[str, Any]:
         return json.loads(exchange.read_text())
 
 
-def _font_cache() -> str:
-    """Release 0.1 draws with matplotlib, and must not pay for listing the fonts in each new home folder."""
-    import matplotlib
-
-    return matplotlib.get_cachedir()
-
-
-def measure(earlier: Path | None) -> tuple[list[Row], str]:
-    """`earlier` is a checkout of release 0.1."""
-    checkouts = [ROOT, earlier.resolve()] if earlier else [ROOT]
-    firsts = [[session(checkout, 0) for checkout in checkouts] for _ in range(SESSIONS)]
-    first = np.min([[each["first"][0] for each in both] for both in firsts], axis=0)
-    found = session(ROOT, RUNS)
+def measure() -> tuple[list[Row], str]:
+    firsts, found = [session(0) for _ in range(SESSIONS)], session(RUNS)
     times = {name: [np.min(found[name][command], axis=0) for command in ("melo", "cealign")] for name in COMPARED}
     melo, cealign = max(times.values(), key=lambda both: both[0][0] / both[1][0])
     click = np.min(found["clicks"], axis=0)[:, 0].max()
-    loaded = ", ".join(name for module, name in HEAVY.items() if module in found["modules"])
+    loaded = ", ".join(name for module, name in HEAVY.items() if module in found["modules"]) or "no large library"
     command = f"PyMOL: `melo` to a drawn panel, the worst of {len(times)} pairs"
-    opening = "PyMOL: the first `melo` of a session"
     rows = [
-        at_most(command, melo[0], "`cealign`", cealign[0], COMMAND_TARGET),
-        at_most(opening, first[0], "MELO 0.1", first[1], FIRST_TARGET)
-        if earlier
-        else Row(opening, duration(first[0]), "", ""),
-        Row("PyMOL: a click on AP2's map", duration(click), "", "", duration(CLICK_TARGET), click <= CLICK_TARGET),
-        Row(
-            "PyMOL: loading the plugin",
-            duration(min(both[0]["import"] for both in firsts)),
-            "",
-            f"loads {loaded or 'none of them'}",
-            f"no {', '.join(HEAVY.values())}",
-            not loaded,
-        ),
+        as_long(command, melo[0], "`cealign`", cealign[0]),
+        Row("PyMOL: the first `melo` of a session", duration(min(each["first"][0] for each in firsts))),
+        Row("PyMOL: a click on AP2's map", duration(click)),
+        Row("PyMOL: loading the plugin", duration(min(each["import"] for each in firsts)), "", f"loads {loaded}"),
     ]
     cells = [
         [name, duration(ours[0]), duration(theirs[0]), f"{ours[0] / theirs[0]:.1f}×", duration(ours[1])]

@@ -22,12 +22,10 @@ from melo_core.pairing import sequences
 
 from . import markdown
 from .shared import changes_file, fold_pairs, structure
-from .timing import Row, at_most, duration, faster, seconds_of
+from .timing import Row, as_long, duration, faster, seconds_of
 
 REQUIREMENTS = ("melopro==0.1.2", "pandas<3")
-SCORES_TARGET, MAMMOTH_TARGET = 20, 8  # times faster
-FINDINGS_TARGET = 1 / 3  # of the time for everything before them
-MORPH_TARGETS = {"Adenylate kinase": 2, "AP2": 15}  # seconds
+MORPHED = ("Adenylate kinase", "AP2")
 ROUNDS = 3  # the programs take turns, so that a change in the machine's load reaches both
 OUR_RUNS = 3  # in each round
 SCORE_TOLERANCE = 0.02  # melopro rounds coordinates, and may place a gap otherwise
@@ -127,10 +125,9 @@ def against_melopro(python: Path) -> tuple[list[Row], str]:
         own = [f"{duration(best[way])} ({best['melopro'] / best[way]:.0f}×)" for way in WAYS]
         cells.append([name, "/".join(PAIRS[name][:2]), f"{files.scores()[2]:,}", duration(best["melopro"]), *own])
     rows = []
-    for way, (method, _, _) in WAYS.items():
+    for way in WAYS:
         worst = min(times.values(), key=lambda best: best["melopro"] / best[way])
-        target = SCORES_TARGET if method == "zsasa" else None
-        rows.append(faster(f"{way}, the worst of {len(times)} pairs", worst[way], "melopro", worst["melopro"], target))
+        rows.append(faster(f"{way}, the worst of {len(times)} pairs", worst[way], "melopro", worst["melopro"]))
     return rows, markdown.table(["Protein", "Entries", "Residues", "melopro", *WAYS], cells, text_columns=2)
 
 
@@ -156,19 +153,17 @@ def stages() -> tuple[list[Row], str]:
     best, rows = {}, []
     for name, files in all_files(PAIRS | RICH_IN_CONTACTS | WITH_LANDMARKS):
         best[name] = min((_stage_seconds(files) for _ in range(ROUNDS * OUR_RUNS)), key=lambda run: sum(run.values()))
-        if target := MORPH_TARGETS.get(name):
+        if name in MORPHED:
             result = compare(read(files.a, files.chains), read(files.b, files.chains)).finish()
             seconds = seconds_of(partial(result.morph, 30))
-            rows.append(
-                Row(f"A morph of 30 frames: {name}", duration(seconds), "", "", f"{target} s", seconds < target)
-            )
+            rows.append(Row(f"A morph of 30 frames: {name}", duration(seconds)))
     for title, added in (("Findings, ligands and contacts", (CHEMISTRY, FINDINGS)), (FINDINGS, (FINDINGS,))):
         seconds_added = {name: sum(best[name][stage] for stage in added) for name in best}
         rest = {name: sum(best[name].values()) - seconds_added[name] for name in best}
         ranked = sorted(best, key=lambda name: seconds_added[name] / rest[name])
         for which, name in (("worst", ranked[-1]), ("middle", ranked[len(ranked) // 2])):
             work = f"{title}, the {which} of {len(best)} pairs ({name})"
-            rows.insert(0, at_most(work, seconds_added[name], "all else", rest[name], FINDINGS_TARGET))
+            rows.insert(0, as_long(work, seconds_added[name], "all else", rest[name]))
     # Whole milliseconds, so that the total is the sum of what is printed.
     columns = [{stage: round(1000 * seconds) for stage, seconds in best[name].items()} for name in IN_DETAIL]
     columns = [column | {"**Total**": sum(column.values())} for column in columns]
@@ -199,4 +194,4 @@ def against_tm_align(batch: int = 25) -> Row:
             tm_align(*pair)
         ours, theirs = ours + middle - start, theirs + time.process_time() - middle
     work = f"MAMMOTH, the mean of {len(pairs)} pairs"
-    return faster(work, ours / len(pairs), "TM-align", theirs / len(pairs), MAMMOTH_TARGET)
+    return faster(work, ours / len(pairs), "TM-align", theirs / len(pairs))

@@ -3,13 +3,14 @@
 import csv
 import tarfile
 import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from melo_core import Comparison, Protein, compare, read
+from melo_core import Comparison, MeloError, Protein, compare, read
 from melo_core.base.arrays import Floats
 from melo_core.base.paths import structure_name
 
@@ -36,19 +37,34 @@ def table(name: str) -> list[dict[str, str]]:
 @cache
 def _unpacked(name: str) -> tempfile.TemporaryDirectory:
     folder = tempfile.TemporaryDirectory()
-    with tarfile.open(SHARED / name / "structures.tar.xz") as archive:
-        archive.extractall(folder.name, filter="data")
+    with tarfile.open(SHARED / f"{name}.tar.xz") as packed:
+        packed.extractall(folder.name, filter="data")
     return folder
+
+
+def folder_of(name: str) -> Path:
+    """The files of an archive such as "stories/fragments"."""
+    return Path(_unpacked(name).name)
+
+
+@cache
+def archive() -> dict[str, Protein]:
+    """The entries of archive/ that can be read, by name."""
+    entries = {}
+    for file in sorted(folder_of("archive/entries").iterdir()):
+        with suppress(MeloError):
+            entries[file.stem] = read(file)
+    return entries
 
 
 def changes_file(name: str) -> Path:
     """The file of a structure that the tables in changes/ name."""
-    return Path(_unpacked("changes").name) / f"{name}.pdb"
+    return folder_of("changes/structures") / f"{name}.pdb"
 
 
 def story_file(name: str) -> Path:
     """The same for stories/."""
-    return Path(_unpacked("stories").name) / f"{name}.pdb"
+    return folder_of("stories/structures") / f"{name}.pdb"
 
 
 @cache
@@ -193,9 +209,9 @@ def paper_pairs() -> tuple[PaperPair, ...]:
 
 def _read_archive(name: str, labels: dict[str, str]) -> dict[str, Domain]:
     found = {}
-    with tarfile.open(SHARED / "folds" / name) as archive:
-        for member in archive:
-            if (file := archive.extractfile(member)) is not None:
+    with tarfile.open(SHARED / "folds" / name) as packed:
+        for member in packed:
+            if (file := packed.extractfile(member)) is not None:
                 stem = Path(member.name).stem
                 found[stem] = _read_domain(stem, file.read().decode("ascii"), labels.get(stem, ""))
     return found

@@ -1,4 +1,4 @@
-"""Measure every speed target beside its peer, and print the tables of docs/speed.md."""
+"""Measure each kind of work beside its peer, and print the tables of docs/speed.md."""
 
 import argparse
 import os
@@ -10,18 +10,17 @@ from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
-from . import batch_speed, growth, markdown, pymol_speed, scoring_speed, trajectory_speed
+from . import batch_speed, contrast_speed, growth, markdown, pymol_speed, scoring_speed, trajectory_speed
 from .shared import ROOT, SHARED
 from .timing import Row, python_with
 
 PAGE = ROOT / "docs" / "speed.md"
-PARTS = ("scores", "stages", "pymol", "batch", "trajectory", "growth", "mammoth")
+PARTS = ("scores", "stages", "pymol", "batch", "trajectory", "contrast", "growth", "mammoth")
 PROGRAMS = {"scores": "mkdssp", "pymol": "xvfb-run"}
-ANSWERS = {True: "yes", False: "**no**", None: ""}
 
 
 def measure(part: str, arguments: argparse.Namespace) -> tuple[list[Row], str]:
-    """The part's rows in the table of targets, and its own table, if it has one."""
+    """The part's rows in the table of times, and its own table, if it has one."""
     match part:
         case "scores":
             return scoring_speed.against_melopro(
@@ -31,11 +30,13 @@ def measure(part: str, arguments: argparse.Namespace) -> tuple[list[Row], str]:
             rows, table = scoring_speed.stages()
             return [*rows, scoring_speed.mmcif()], table
         case "pymol":
-            return pymol_speed.measure(arguments.earlier)
+            return pymol_speed.measure()
         case "batch":
             return batch_speed.measure()
         case "trajectory":
             return trajectory_speed.rows(trajectory_speed.measure()), ""
+        case "contrast":
+            return contrast_speed.measure(), ""
         case "growth":
             return growth.measure(), ""
         case _:
@@ -48,11 +49,10 @@ def hardware() -> str:
     return f"{models[0]}, {os.cpu_count()} cores, Linux, Python {platform.python_version()}, {libraries}."
 
 
-def block(part: str, rows: list[Row], details: str, load: float) -> str:
-    """The tables of one part, and the load of the machine while it was measured."""
-    cells = [[*astuple(row)[:-1], ANSWERS[row.met]] for row in rows]
-    targets = markdown.table(["Work", "MELO", "Beside", "Result", "Target", "Met"], cells)
-    return "\n\n".join(filter(None, [targets, details, f"Measured with `--only {part}`, at a load of {load:.1f}."]))
+def block(rows: list[Row], details: str) -> str:
+    """The tables of one part."""
+    times = markdown.table(["Work", "MELO", "Beside", "Result"], [astuple(row) for row in rows])
+    return "\n\n".join(filter(None, [times, details]))
 
 
 def refreshed(page: str, blocks: dict[str, str]) -> str:
@@ -68,7 +68,6 @@ def main() -> None:
     parser.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts")
     parser.add_argument("--melopro", type=Path, metavar="PYTHON", help="a Python that has melopro 0.1.2 and pandas<3")
-    parser.add_argument("--earlier", type=Path, metavar="DIR", help="a checkout of MELO 0.1, for the first `melo`")
     arguments = parser.parse_args()
     if not SHARED.is_dir():
         sys.exit(f"The reference data is not at {SHARED}.")
@@ -77,7 +76,7 @@ def main() -> None:
     ]:
         sys.exit(f"Not on the PATH: {', '.join(missing)}. On Debian, install dssp, xvfb and xauth.")
     for part in arguments.only:
-        text = block(part, *measure(part, arguments), load=os.getloadavg()[0])
+        text = block(*measure(part, arguments))
         print(text, end="\n\n", flush=True)
         if arguments.write:
             page = refreshed(PAGE.read_text(encoding="utf-8"), {part: text, "hardware": hardware()})

@@ -1,4 +1,4 @@
-"""CPU time and memory of a piece of work, a measurement beside its target, and the programs to measure against."""
+"""CPU time and memory of a piece of work, a measurement beside that of a peer, and the programs to measure against."""
 
 import gc
 import multiprocessing
@@ -19,26 +19,22 @@ from melo_core.pairing import sequences
 
 @dataclass(frozen=True)
 class Row:
-    """A line of the table of targets. `met` is None where there is no target."""
+    """A line of a table of times."""
 
     work: str
     ours: str
-    peer: str
-    result: str
-    target: str = ""
-    met: bool | None = None
+    peer: str = ""
+    result: str = ""
 
 
-def faster(work: str, ours: float, peer: str, theirs: float, target: float | None) -> Row:
-    """A row for two times in seconds, of which ours should be `target` times shorter."""
-    goal = (f"{target:g}×", theirs >= target * ours) if target else ()
-    return Row(work, duration(ours), f"{peer} {duration(theirs)}", f"{theirs / ours:.1f}× faster", *goal)
+def faster(work: str, ours: float, peer: str, theirs: float) -> Row:
+    """A row for two times in seconds, of which ours should be the shorter."""
+    return Row(work, duration(ours), f"{peer} {duration(theirs)}", f"{theirs / ours:.1f}× faster")
 
 
-def at_most(work: str, ours: float, peer: str, theirs: float, target: float) -> Row:
-    """A row for two times in seconds, of which ours may be `target` times as long."""
-    result, goal = f"{ours / theirs:.2f}× as long", f"at most {target:.2g}×"
-    return Row(work, duration(ours), f"{peer} {duration(theirs)}", result, goal, ours <= target * theirs)
+def as_long(work: str, ours: float, peer: str, theirs: float) -> Row:
+    """A row for two times in seconds, where the peer does less."""
+    return Row(work, duration(ours), f"{peer} {duration(theirs)}", f"{ours / theirs:.2f}× as long")
 
 
 def duration(seconds: float) -> str:

@@ -18,9 +18,7 @@ from melo_core.examples import ADK_OPEN
 
 from .timing import Row, duration, faster, in_fresh_process, peak_megabytes
 
-TARGET_RATIO = 2.0
-TARGET_MB, TARGET_FRAMES = 1000, 10_000
-MOST_GROWTH = 1.2  # of the time per frame, from a tenth of the frames to all
+FRAMES = 10_000
 NOISE_A = 0.05  # so that no two frames are equal
 PEER_FRAMES = 50
 
@@ -36,17 +34,30 @@ class Run:
     peer_all: float  # and with the hydrogens, as its users run it
 
 
-def write_trajectory(path: Path, frames: int) -> None:
+def write_trajectory(path: Path, frames: int, seed: int = 0) -> Path:
     import MDAnalysis
     from MDAnalysisTests.datafiles import DCD, PSF
 
-    universe, random = MDAnalysis.Universe(PSF, DCD), np.random.default_rng(0)
+    universe, random = MDAnalysis.Universe(PSF, DCD), np.random.default_rng(seed)
     there = np.array([step.positions.copy() for step in universe.trajectory])
     cycle = np.concatenate([there, there[::-1]])
     with MDAnalysis.Writer(str(path), len(universe.atoms)) as writer:
         for number in range(frames):
             universe.atoms.positions = cycle[number % len(cycle)] + random.normal(0, NOISE_A, there[0].shape)
             writer.write(universe.atoms)
+    return path
+
+
+def align_and_rmsf(path: Path, topology: str) -> float:
+    """MDAnalysis's seconds of CPU to superpose the frames on their Cα atoms and find the RMSF, as its guide does."""
+    import MDAnalysis
+    from MDAnalysis.analysis.align import AlignTraj
+    from MDAnalysis.analysis.rms import RMSF
+
+    start, universe = time.process_time(), MDAnalysis.Universe(topology, str(path))
+    AlignTraj(universe, universe, select="name CA", in_memory=True).run()
+    RMSF(universe.select_atoms("name CA")).run()
+    return time.process_time() - start
 
 
 def run(path: Path, topology: str) -> Run:
@@ -77,7 +88,7 @@ def measure() -> list[Run]:
     runs = []
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        for count in (TARGET_FRAMES // 10, TARGET_FRAMES):
+        for count in (FRAMES // 10, FRAMES):
             write_trajectory(path := Path(folder, f"adk{count}.xtc"), count)
             runs.append(in_fresh_process(run, path, PSF))
     return runs
@@ -87,22 +98,13 @@ def rows(runs: list[Run]) -> list[Row]:
     few, many = runs
     work, growth = "A frame of adenylate kinase, clustering included", many.seconds / few.seconds
     return [
-        faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy, TARGET_RATIO),
-        faster(work, many.seconds, "MDTraj's area of all atoms", many.peer_all, TARGET_RATIO),
+        faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy),
+        faster(work, many.seconds, "MDTraj's area of all atoms", many.peer_all),
         Row(
             f"Time per frame, {many.frames:,} frames",
             duration(many.seconds),
             f"{few.frames:,} frames {duration(few.seconds)}",
             f"{growth:.2f}×",
-            f"at most {MOST_GROWTH}×",
-            growth <= MOST_GROWTH,
         ),
-        Row(
-            f"Memory for {many.frames:,} frames",
-            f"{many.peak_mb:.0f} MB",
-            "",
-            "",
-            f"under {TARGET_MB:,} MB",
-            many.peak_mb < TARGET_MB,
-        ),
+        Row(f"Memory for {many.frames:,} frames", f"{many.peak_mb:.0f} MB"),
     ]

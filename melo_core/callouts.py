@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from . import palette
 from .base.arrays import Floats, Ints
 from .model.comparison import Comparison
 from .model.findings import Finding
@@ -58,10 +59,11 @@ def callouts(result: Comparison) -> list[Callout]:
         has_arrow = bool(
             result.changed and seen >= SHORTEST_ARROW and (not found or seen >= min(whole / 2, CLEAR_ARROW))
         )
-        # Older releases stored no labels.
-        text = finding.label or (f"{turning.rotation_deg:.0f}°" if turning else "")
+        if not (finding.label or turning):  # format 2 has no labels
+            continue
+        text = f"{turning.rotation_deg:.0f}°" if turning and not finding.label else finding.label
         point = _clear_point(text, tail, outline, [each.point for each in found], result.view)
-        found.append(Callout(text, colors[finding], tail, tip, has_arrow, point, turning))
+        found.append(Callout(text, colors.get(finding, palette.RIGID[0]), tail, tip, has_arrow, point, turning))
     return found
 
 

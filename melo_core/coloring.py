@@ -18,7 +18,7 @@ from .scores import shift_from, shifts
 
 FITTED_PERCENTILE = 97  # a few loose residues do not set the scale
 ROUND_NUMBERS = np.array([1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10])  # whose halves are short too
-LOWEST_MAP_MAXIMUM = 0.08
+LOWEST_MAP_MAXIMUM, LOWEST_GROUP_MAXIMUM = 0.08, 0.02  # means have less noise than two structures
 MAP_SAMPLE = 300  # rows and columns that stand for the heatmap
 MOST_SWATCHES = 7
 
@@ -71,7 +71,7 @@ def scale_maximum(given: float | str | None, unit: str = "") -> float | None:
 def pair_values(result: Comparison, coloring: Coloring) -> Floats:
     """What a graded colouring shows for each pair: 0 for no change, NaN for no value. For lDDT it is 1 - lDDT."""
     if coloring.by == "shift":
-        return shift_from(result.ca_a, result.ca_b, find_pairs(result, coloring.segment))
+        return shift_from(*result.mapped_ca, find_pairs(result, coloring.segment))
     track = coloring.kind.track
     if track is None or track.column not in result.tracks:
         graded = ", ".join(track.name for track in PAIR_TRACKS if track.scale)
@@ -112,8 +112,8 @@ def map_maximum(result: Comparison) -> float:
         return palette.MAP_MAXIMUM
     moved = result.changed_pairs if len(result.changed_pairs) else np.arange(result.pairs)
     rows, columns = (pairs[:: len(pairs) // MAP_SAMPLE + 1] for pairs in (moved, np.arange(result.pairs)))
-    high = np.percentile(np.abs(shifts(result.ca_a, result.ca_b, rows, columns)), FITTED_PERCENTILE)
-    return min(_round_number(max(high, LOWEST_MAP_MAXIMUM)), 1.0)
+    high = np.percentile(np.abs(shifts(*result.mapped_ca, rows, columns)), FITTED_PERCENTILE)
+    return min(_round_number(max(high, LOWEST_GROUP_MAXIMUM if result.groups else LOWEST_MAP_MAXIMUM)), 1.0)
 
 
 def pair_colors(result: Comparison, coloring: Coloring) -> tuple[Ints, Legend]:

@@ -37,8 +37,8 @@ def headline_findings(result: Comparison) -> list[Finding]:
         return []
     by_place: dict[str, Finding] = {}
     for finding in result.findings:
-        if finding.kind in MOTION_KINDS and (finding in changes[:1] or finding.in_headline):
-            by_place.setdefault(finding.place or finding.text, finding)
+        if finding.kind in MOTION_KINDS and (finding in changes[:1] or (finding.in_headline and finding.label)):
+            by_place.setdefault(finding.place, finding)
     return list(by_place.values())
 
 
@@ -50,7 +50,8 @@ def colored_parts(result: Comparison) -> list[ColoredPart]:
     if not has_core(result):
         segments = []
     in_headline = headline_findings(result)
-    motions = [each for each in result.findings if each.kind in MOTION_KINDS]
+    # The findings of format 2 have no labels, and keep the colours of their segments.
+    motions = [each for each in result.findings if each.kind in MOTION_KINDS and each.label]
     findings = [each for each in motions if each.is_change or each in in_headline]
     owned = _segments_of(result, findings, segments)
     rigid = [each for each in segments if each.kind != "flexible" and each not in owned.values()]

@@ -7,6 +7,7 @@ __all__ = [
     "mammoth",
     "melo",
     "melo_color",
+    "melo_contrast",
     "melo_figure",
     "melo_frame",
     "melo_highlight",

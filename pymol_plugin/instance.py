@@ -12,7 +12,7 @@ from melo_core.session.commands import COMMANDS, Action
 from .objects import ATOM_SETTINGS, OBJECT_SETTINGS
 from .overlay import draw_into
 from .reading import load
-from .selections import exactly
+from .selections import exactly, new_object_name
 from .storage import Storage
 from .syntax import main_window, unquoted
 from .viewer import PymolViewer
@@ -58,12 +58,32 @@ class Instance:
         path = Path(self._cmd.exp_path(unquoted(text)))
         if kind != "structure":
             return str(path) if kind in ("file", "folder") else unquoted(text)
-        is_file = is_structure_file(path) or (path.suffix and os.path.isfile(path))  # noqa: PTH113 (a long selection makes Path.is_file raise)
-        if not is_file or text in self._cmd.get_names("all"):
+        words = text.split()
+        if len(words) > 1 and not os.path.exists(path):  # noqa: PTH110 (a long selection makes Path.exists raise)
+            meant = [self._loaded(word) if is_structure_file(word) or "/" in word else word for word in words]
+            return text if meant == words else " ".join(meant)
+        return self._loaded(text)
+
+    def _loaded(self, text: str) -> str:
+        """A file becomes an object, and a folder a group. Any other text, and any name in use, stays a selection."""
+        cmd, path = self._cmd, Path(self._cmd.exp_path(unquoted(text)))
+        if text in cmd.get_names("all"):
             return text
-        name = load(self._cmd, path)
-        self.viewer.objects.note_file(name, path.absolute())
-        return exactly(name)
+        if os.path.isdir(path) and path.name and cmd.get_legal_name(path.name) != f"{text}_":  # noqa: PTH112
+            from melo_core.structure.members import structure_files
+
+            if files := structure_files(path):
+                group = new_object_name(cmd, path.name)
+                cmd.group(group, " ".join(map(self._load, files)))
+                return group
+        elif is_structure_file(path) or (path.suffix and os.path.isfile(path)):  # noqa: PTH113
+            return exactly(self._load(path))
+        return text
+
+    def _load(self, file: Path) -> str:
+        name = load(self._cmd, file)
+        self.viewer.objects.note_file(name, file.absolute())
+        return name
 
     def follow_scene(self) -> None:
         """A scene stores colours but no settings, so the ghost's transparency must come and go with its grey."""

@@ -17,7 +17,7 @@ LAYERS = (
     "model",
     "analysis",
     "store",
-    "palette coloring",
+    "palette parts callouts coloring",
     "report",
     "plots",
     "export",
@@ -86,8 +86,9 @@ def test_the_core_imports_no_host_and_qt_only_in_the_panel():
 
 @pytest.mark.parametrize(("folder", "other"), [("tests", "benchmarks"), ("benchmarks", "tests")])
 def test_tests_and_benchmarks_do_not_import_each_other(folder, other):
-    found = modules(folder, folder).items()
-    assert [name for name, path in found if any(each.split(".")[0] == other for each in imports(name, path))] == []
+    """Only the simulated runs serve both, and they measure nothing."""
+    imported = {each for name, path in modules(folder, folder).items() for each in imports(name, path)}
+    assert {each for each in imported if each.split(".")[0] == other} <= {"benchmarks.simulated"}
 
 
 def test_an_import_by_name_is_seen(tmp_path):

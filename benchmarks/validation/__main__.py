@@ -1,13 +1,15 @@
 """Rebuild docs/validation.md and its figures from ../shared."""
 
 import argparse
+import re
 import shutil
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from .. import markdown
 from ..shared import ROOT, SHARED
-from . import chemistry, landmarks, mammoth, morph, motions, scores, states, stories, threshold, verdict
+from . import chemistry, groups, landmarks, mammoth, morph, motions, scores, states, stories, threshold, verdict
 from .figures import FOLDER
 
 SECTIONS = (
@@ -19,6 +21,7 @@ SECTIONS = (
     chemistry.section,
     morph.section,
     states.section,
+    groups.section,
     scores.melo_section,
     scores.dssp_section,
     scores.classic_section,
@@ -48,7 +51,8 @@ Structures are from the wwPDB. The changed pairs and controls were labelled by t
 CryptoSite and IOMemP, the Porter, Grant, Pierce and Ting labs, KLIFS, and PDBe's curators. The domains for the
 threshold and MAMMOTH are from HOMSTRAD and the wwPDB, with folds and families by the SCOP curators.
 
-`make validation` recomputes this page in about five minutes. It needs the reference data in `../shared` and `TMscore`
+`make validation` recomputes this page in about a quarter of an hour, and `python -m benchmarks.validation --only
+states` one section. It needs the reference data in `../shared` and `TMscore`
 (Debian: `tm-align`), and installs Biotite under `~/.cache/melo-benchmarks`. Set `CHIMERAX` to the ChimeraX program
 for the comparisons with it.""",
 ]
@@ -62,18 +66,30 @@ def page(texts: list[str]) -> str:
     return markdown.rewrapped("\n\n".join([INTRODUCTION, contents, *texts]))
 
 
+def module_of(section: Callable[[Path], str]) -> str:
+    return section.__module__.rpartition(".")[2]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.validation", description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "docs", metavar="DIR", help="in place of docs/")
-    out = parser.parse_args().out
+    modules = list(dict.fromkeys(map(module_of, SECTIONS)))
+    parser.add_argument(
+        "--only", nargs="+", choices=modules, default=modules, help="keep the other sections as they are"
+    )
+    arguments = parser.parse_args()
+    out, only = arguments.out, arguments.only
     if not SHARED.is_dir():
         sys.exit(f"The reference data is not at {SHARED}.")
-    if not shutil.which("TMscore"):
+    if "scores" in only and not shutil.which("TMscore"):
         sys.exit("TMscore is not on the PATH; on Debian, install tm-align.")
-    texts = []
-    for section in SECTIONS:
-        texts.append(section(out / FOLDER))
-        print(texts[-1].splitlines()[0], file=sys.stderr)
+    made = {}
+    for place, section in enumerate(SECTIONS):
+        if module_of(section) in only:
+            made[place] = section(out / FOLDER)
+            print(made[place].splitlines()[0], file=sys.stderr)
+    earlier = re.split(r"\n\n(?=## )", (ROOT / "docs" / "validation.md").read_text(encoding="utf-8"))[1:]
+    texts = [made.get(place) or earlier[place] for place in range(len(SECTIONS))]
     (out / "validation.md").write_text(page(texts), encoding="utf-8")
 
 

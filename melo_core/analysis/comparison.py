@@ -172,6 +172,7 @@ class Analysis(Measurements):
 
 
 def paired_atoms(result: Comparison) -> chemistry.PairedAtoms:
+    result = result.groups.representatives if result.groups else result
     pairing = result.pairing
     return chemistry.PairedAtoms(
         result.a, result.b, pairing.index_a, pairing.index_b, result.segments, result.superposition

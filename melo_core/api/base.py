@@ -32,6 +32,10 @@ class BaseResult:
                 raise MeloError(f"The record is of a {type(data).__name__.lower()}, not of a {cls.kind}.")
             return cls.from_stored(data, record)
 
+    @property
+    def pair(self) -> Any:
+        return None
+
     def write_own_files(self, folder: Path, b_factor: str) -> None:
         """Most kinds have none."""
 

@@ -69,6 +69,10 @@ class Comparison(comparison_model.Comparison, BaseResult):
     def from_stored(cls, data: comparison_model.Comparison, record: dict[str, Any]) -> Comparison:
         return Comparison(data, None if data.structures else record)
 
+    @property
+    def pair(self) -> Comparison:
+        return self
+
     @lazy
     def copies(self) -> tuple[Comparison, ...]:
         return tuple(map(_with_words, self._data.copies))
@@ -170,7 +174,7 @@ class _NewComparison(Comparison):
 
     @lazy
     def _headline(self) -> Headline:
-        return headline(self._data, self._worded_findings)
+        return headline(self._data, self._worded_findings, self._voice)
 
     @lazy
     def _worded_findings(self) -> list[Finding]:
@@ -186,7 +190,7 @@ class _NewComparison(Comparison):
 
     @lazy
     def notes(self) -> list[str]:
-        return list(dict.fromkeys([*notes(self._data), *self.chemistry_notes]))
+        return list(dict.fromkeys([*notes(self._data, self._voice), *self.chemistry_notes]))
 
     @lazy
     def chemistry_notes(self) -> tuple[str, ...]:
@@ -241,6 +245,7 @@ def compare(
     regions: Mapping[str, str] | None = None,
     series: bool = False,
     assembly_commands: Mapping[str, str] | None = None,
+    contrast_command: str = "melo contrast",
 ) -> Comparison:
     """Pair the residues of two proteins. Each score and finding is computed when it is first asked for.
 
@@ -265,6 +270,8 @@ def compare(
         For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex.
     assembly_commands
         For viewers: for "a" and "b", the command that builds that structure's assembly.
+    contrast_command
+        For viewers: how their users type that command.
 
     Examples
     --------
@@ -278,4 +285,4 @@ def compare(
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
     analysis = analyse(a, b, options, series=series, regions=parse_regions(regions))
-    return _with_words(analysis, Voice(assembly_commands=assembly_commands or {}))
+    return _with_words(analysis, Voice(assembly_commands=assembly_commands or {}, contrast_command=contrast_command))

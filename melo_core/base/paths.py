@@ -6,6 +6,7 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+TRAJECTORY_SUFFIXES = (".xtc", ".trr", ".dcd", ".nc", ".ncdf", ".netcdf")
 # BinaryCIF is among them so that such a file in a folder is refused aloud, and not passed over.
 _SUFFIX = re.compile(r"\.(pdb\d*|ent|cif|mmcif|bcif|pqr|gro)(\.(gz|bz2|xz))?$", re.IGNORECASE)
 

@@ -60,6 +60,11 @@ def options_from(arguments: Namespace) -> Options:
     return Options.parse(**{name: value for name, value in vars(arguments).items() if name in SCORING_OPTIONS})
 
 
+def add_region(parser: ArgumentParser, owner: str) -> None:
+    text = f'Your name for a part of {owner}, as in "lid=A:117-164". Findings use it, and it is measured'
+    parser.add_argument("--region", metavar="NAME=RESIDUES", action="append", help=f"{text}. May be repeated")
+
+
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print JSON instead of the report")
 

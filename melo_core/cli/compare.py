@@ -16,6 +16,7 @@ from .common import (
     add_declared,
     add_json,
     add_page_options,
+    add_region,
     count,
     options_from,
     page_options,
@@ -49,12 +50,7 @@ def register(commands: Commands) -> None:
 
 def _add_pair(parser: ArgumentParser) -> None:
     add_declared(parser, "compare")
-    parser.add_argument(
-        "--region",
-        metavar="NAME=RESIDUES",
-        action="append",
-        help='Your name for a part of A, as in "lid=A:117-164". Findings use it, and it is measured. May be repeated',
-    )
+    add_region(parser, "A")
     for side in "ab":
         name = side.upper()
         parser.add_argument(f"--chains-{side}", metavar="A,B", help=f"Chains of {name} (default: all)")

@@ -2,14 +2,14 @@
 
 from argparse import Namespace
 
-from ..base.errors import MeloError
+from ..base.options import parse_regions
 from .common import (
     Commands,
     add_command,
+    add_declared,
     add_json,
     add_page_options,
-    add_scoring_options,
-    count,
+    add_region,
     page_options,
     path,
     print_json,
@@ -24,10 +24,8 @@ def register(commands: Commands) -> None:
     add("first", metavar="FILE", type=path, nargs="+", help="The first group: structure files, folders or trajectories")
     add("--against", metavar="FILE", type=path, nargs="+", required=True, help="The second group")
     add("--topology", metavar="FILE", type=path, nargs="+", help="The trajectories' topology, or one for each group")
-    add("--names", metavar="A,B", help="Of the groups, such as apo,holo (default: those of their folders)")
-    add("--stride", metavar="N", type=count, default=1, help="Take only every Nth frame of each run")
-    add("--region", metavar="NAME=RESIDUES", action="append", default=[], help="A part to name and test; repeatable")
-    add_scoring_options(parser, "align", "fit")
+    add_declared(parser, "contrast")
+    add_region(parser, "the first member")
     add_json(parser)
     add("--out", metavar="DIR", type=path, help="Save a web page, tables and figures there")
     add_page_options(parser)
@@ -41,18 +39,12 @@ def _run(arguments: Namespace) -> int:
 
     if arguments.out:
         check_folder(arguments.out, [*arguments.first, *arguments.against, *(arguments.topology or ())])
-    regions = {}
-    for text in arguments.region:
-        name, _, residues = text.partition("=")
-        if not (name.strip() and residues.strip()):
-            raise MeloError(f"--region cannot be {text!r}; write a name and its residues, such as lid=A:117-164.")
-        regions[name.strip()] = residues
     with progress_bar():
         result = contrast(
             arguments.first,
             arguments.against,
             names=[name.strip() for name in arguments.names.split(",")] if arguments.names else None,
-            regions=regions,
+            regions=parse_regions(arguments.region),
             **{name: getattr(arguments, name) for name in ("topology", "stride", "align", "fit")},
         )
     saved = []

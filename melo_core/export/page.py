@@ -56,7 +56,7 @@ def page_html(
     for comparison in _as_many_as_fit([*first, *page.comparisons]):
         progress.step("Making the web page")
         scene = Scene(comparison, page.tracks_for(comparison))
-        comparisons.append(sections(comparison, scene, scales))
+        comparisons.append((page.sections or sections)(comparison, scene, scales))
         scenes.append(scene.to_dict())
     figures = result.figures(scales)
     script = "\n".join(re.sub(r"(?m)^import [^;]*;\n", "", _source(name)) for name in _SCRIPTS)

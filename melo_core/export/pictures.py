@@ -50,14 +50,14 @@ def map_plots(result: Comparison, style: MapStyle) -> list[Plot]:
         count = min(result.pairs, round((frame.right - frame.left) * MAP_DENSITY))
         middles = np.linspace(frame.left, frame.right, 2 * count + 1)[1::2]
         pairs = list(range(count)) if count == result.pairs else [drawing.cell_at(x, frame.top)[1] for x in middles]
-        plots.append(_plot(variant, drawing, [(frame, pairs)]))
+        plots.append(plot_of(variant, drawing, [(frame, pairs)]))
     return plots
 
 
 def displacement_plots(result: Comparison) -> list[Plot]:
     """One for each of `WIDTHS`."""
     drawings = {name: DisplacementPlot(result, (width, DISPLACEMENT_HEIGHT)) for name, width in WIDTHS.items()}
-    return [_plot(name, each, [(each.frame, list(range(result.pairs)))]) for name, each in drawings.items()]
+    return [plot_of(name, each, [(each.frame, list(range(result.pairs)))]) for name, each in drawings.items()]
 
 
 def sequence_plots(result: Comparison, c_maximum: float | None) -> tuple[list[Plot], Plot | None]:
@@ -66,7 +66,7 @@ def sequence_plots(result: Comparison, c_maximum: float | None) -> tuple[list[Pl
 
     def plot(variant: str, drawing: SequencePlot) -> Plot:
         boxes = drawing.boxes(np.arange(-1, result.pairs))  # with every column chosen, one for each line
-        return _plot(
+        return plot_of(
             variant, drawing, [(box, line.pairs.tolist()) for box, line in zip(boxes, drawing.lines, strict=True)]
         )
 
@@ -97,7 +97,7 @@ def _address(image: PIL.Image.Image) -> str:
     return f"data:image/png;base64,{base64.b64encode(stream.getvalue()).decode()}"
 
 
-def _plot(variant: str, drawing: Drawing, strips: list[Strip]) -> Plot:
+def plot_of(variant: str, drawing: Drawing, strips: list[Strip]) -> Plot:
     rounded = [(Box(*(round(float(edge), 2) for edge in box)), pairs) for box, pairs in strips]
     return Plot(variant, round(drawing.width), round(drawing.height), Markup().join(_elements(drawing)), rounded)
 

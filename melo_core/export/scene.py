@@ -66,12 +66,14 @@ class Scene:
         """To be called once all rows have been added."""
         result = self._result
         colors = palette.segment_colors(result.segments)
+        leads_with_turn = result.findings and result.findings[0].kind == "turn"
         return {
             "sides": [self._side(0), self._side(1)],
             "colorings": self._colorings(),
             # Beside a list of turns, the structure has the colours of that list, as in motion.png.
-            "firstColoring": "segments" if result.findings and result.findings[0].kind == "turn" else "sps",
+            "firstColoring": "supported" if result.groups else "segments" if leads_with_turn else "sps",
             "morph": self._morph(),
+            "means": result.groups and list(map(_named_positions, result.mapped_names, result.mapped_ca)),
             "residues": [words.paired_residue(result, pair) for pair in range(result.pairs)],
             "c": nullable(result.c.round(2)),
             "segmentOf": result.segment_of.tolist(),
@@ -183,7 +185,7 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
         "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
     )
     empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets", "callouts")}
-    return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, **empty}
+    return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, "means": None, **empty}
 
 
 def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
@@ -197,6 +199,10 @@ def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
         "secondary": "",
         "atoms": None,
     }
+
+
+def _named_positions(name: str, ca: Floats) -> Data:
+    return {"name": name, "ca": _packed(ca)}
 
 
 def _cartoon_letters(dssp: Strings) -> str:

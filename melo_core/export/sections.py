@@ -47,14 +47,14 @@ def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]
     sequence, overview = pictures.sequence_plots(result, scales.c_maximum)
     return {
         "result": result,
-        "segments": _listing(result.segments, items.segment, "segments.csv"),
-        "local_changes": _listing(result.local_changes, items.local_change, "result.json"),
-        "mutations": _listing(result.mutations, items.mutation, "mutations.csv"),
-        "findings": _listing(result.findings, items.finding, "findings.csv"),
-        "ligands": _listing(result.ligands, items.chemistry, "ligands.csv"),
-        "contacts": _listing(result.contacts, items.chemistry, "contacts.csv"),
-        "side_chains": _listing(result.side_chains, items.chemistry, "side_chains.csv"),
-        "interfaces": _listing(result.interfaces, items.chemistry, "interfaces.csv"),
+        "segments": listing(result.segments, items.segment, "segments.csv"),
+        "local_changes": listing(result.local_changes, items.local_change, "result.json"),
+        "mutations": listing(result.mutations, items.mutation, "mutations.csv"),
+        "findings": listing(result.findings, items.finding, "findings.csv"),
+        "ligands": listing(result.ligands, items.chemistry, "ligands.csv"),
+        "contacts": listing(result.contacts, items.chemistry, "contacts.csv"),
+        "side_chains": listing(result.side_chains, items.chemistry, "side_chains.csv"),
+        "interfaces": listing(result.interfaces, items.chemistry, "interfaces.csv"),
         "tables": [*part_tables(result), *score_tables(result)],
         "motion": pictures.figure_address(comparison_figure(result, "motion")),
         "maps": pictures.map_plots(result, scales.map_style),
@@ -64,7 +64,7 @@ def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]
     }
 
 
-def _listing(rows: Sequence[Any], item: Callable[[Any], Item], file: str) -> Listing:
+def listing(rows: Sequence[Any], item: Callable[[Any], Item], file: str) -> Listing:
     return Listing([item(row) for row in rows[:MOST_ROWS]], len(rows), file)
 
 

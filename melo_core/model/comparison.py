@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..base.arrays import Bools, Floats, Ints, Strings, run_starts
 from ..base.errors import MeloError
@@ -47,6 +48,24 @@ class Structures:
     a: Protein
     b: Protein
     pairing: Pairing
+
+
+@dataclass(frozen=True, eq=False)
+class GroupMeans:
+    """The two groups that a pair of representatives stands for, with a row for each residue pair."""
+
+    names: tuple[str, str]
+    representatives: Comparison  # with their own findings and segments
+    first: Floats  # mean Cα positions
+    second: Floats
+    moves: Bools  # whether the shift is supported
+    margin: Floats  # half of its 95% interval
+
+    def supports(self, rows: Ints, columns: Ints) -> Bools:
+        """Where a distance changes: one of its ends has a supported shift, and the change exceeds their margins."""
+        change = cdist(self.second[rows], self.second[columns]) - cdist(self.first[rows], self.first[columns])
+        margin = np.hypot(self.margin[rows, None], self.margin[columns])
+        return (self.moves[rows, None] | self.moves[columns]) & (np.abs(change) > margin)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -212,6 +231,8 @@ class Comparison:
     mutation_sites: tuple[MutationSite, ...]
     chemistry_notes: tuple[str, ...]
 
+    groups: GroupMeans | None = None  # where the verdict, findings and segments are those of a contrast
+
     def __repr__(self) -> str:
         return f"<Comparison of {self.name_a} and {self.name_b}: MELO-score {self.melo:.3f}>"
 
@@ -248,6 +269,15 @@ class Comparison:
     def ca_b(self) -> Floats:
         """(pairs, 3) Cα positions in the second structure."""
         return self.b.ca[self.pairing.index_b]
+
+    @property
+    def mapped_ca(self) -> tuple[Floats, Floats]:
+        """The positions whose distances the heatmap compares."""
+        return (self.groups.first, self.groups.second) if self.groups else (self.ca_a, self.ca_b)
+
+    @property
+    def mapped_names(self) -> tuple[str, str]:
+        return self.groups.names if self.groups else (self.name_a, self.name_b)
 
     @property
     def residue_sps(self) -> Floats:

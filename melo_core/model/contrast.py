@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats
+from ..base.arrays import Floats, Ints
 from .comparison import Comparison
 from .findings import Finding
+from .tracks import CONTRAST_TRACKS
+
+LISTED_SHARE = 0.3  # between the groups
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -88,6 +91,11 @@ class Share:
     p: float  # NaN if it was not tested
     supported: bool
 
+    @property
+    def differs(self) -> bool:
+        """Whether it is worth a row on a screen."""
+        return self.supported or abs(self.second - self.first) >= LISTED_SHARE
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contrast:
@@ -123,6 +131,8 @@ class Contrast:
         Holds the comparison of the two representatives, which `comparison` also gives.
     means
         The (pairs, 3) mean Cα positions of each group, for the residue pairs of that comparison.
+    core
+        The pairs on which all members are superposed.
     """
 
     version: str
@@ -144,6 +154,7 @@ class Contrast:
     melo_between: float | None
     comparisons: tuple[Comparison, ...]
     means: tuple[Floats, Floats]
+    core: Ints
     files: tuple[Path, ...] = ()
 
     def __repr__(self) -> str:
@@ -152,6 +163,10 @@ class Contrast:
     @property
     def comparison(self) -> Comparison:
         return self.comparisons[0]
+
+    def pairs_of(self, share: Share) -> Ints:
+        """The residue pairs of the representatives that a contact or a rotamer belongs to."""
+        return np.flatnonzero(np.isin(self.comparison.labels_a, [share.residue, share.what]))
 
     def by_pair(self, field: str) -> Floats:
         """A field of `residues`, for each residue pair of the representatives."""
@@ -164,11 +179,4 @@ class Contrast:
     @property
     def tracks(self) -> Mapping[str, Floats]:
         """For the residue pairs of the representatives."""
-        return {"supported_shift": self.by_pair("shift") * self.by_pair("supported")}
-
-    def distance_changes(self, pairs: slice = slice(None)) -> tuple[Floats, Bools]:
-        """How much farther apart the mean positions of each two pairs lie in the second group, and whether that is
-        supported: one of the two has a supported shift, and the change exceeds their margins."""
-        first, second = (np.linalg.norm(mean[pairs, None] - mean[pairs], axis=2) for mean in self.means)
-        moves, margin = self.by_pair("supported")[pairs] == 1, self.by_pair("margin")[pairs]
-        return second - first, (moves[:, None] | moves) & (np.abs(second - first) > np.hypot(margin[:, None], margin))
+        return {track.column: track.values(self) for track in CONTRAST_TRACKS}

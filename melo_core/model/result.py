@@ -53,6 +53,8 @@ class Page:
     comparisons: Sequence[Comparison] = ()  # each gets its sections and a 3D scene, as far as there is room
     # The result's own tracks for the pairs of such a comparison, which its scene offers as further colourings.
     tracks_for: Callable[[Comparison], Mapping[str, Floats]] = lambda comparison: {}
+    # What the template gets of each comparison, from that, its scene and the scales; by default its usual sections.
+    sections: Callable[..., dict[str, Any]] | None = None
     scenes: Sequence[dict[str, Any]] = ()  # further 3D scenes; see export/scene.py
 
 
@@ -78,6 +80,10 @@ class Result(Protocol):
     @property
     def tracks(self) -> Mapping[str, Floats]:
         """Its values for each residue, by their columns in `model.tracks`."""
+
+    @property
+    def pair(self) -> Comparison | None:
+        """The two structures that stand for all of it in a picture, if it has such."""
 
     @property
     def files(self) -> Sequence[Path]:

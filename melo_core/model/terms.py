@@ -44,5 +44,8 @@ TERMS = {
     "Representative": "The member that is most typical of its state.",
     "RMSF": "How far a Cα atom strays from its mean position among the members, in Å.",
     "Principal component": "A direction in which the members differ. PC1 is the one in which they differ most.",
+    "Contrast": "A test of what differs between two groups, in which each independent structure or run counts once.",
+    "Supported": "More than chance, given how the members of each group differ among themselves.",
+    "P": "In a contrast, the chance of such evidence anywhere in the result, if the groups were alike.",
     "Morph": "Frames from the first structure to the second. It illustrates the change and is not its pathway.",
 }

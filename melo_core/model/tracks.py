@@ -45,7 +45,7 @@ class ColoringKind:
     name: str
     title: str
     help: str
-    needs: str  # "comparison", "series", "segment" (a comparison, and residues to measure from) or "nothing"
+    needs: str  # a kind of result, "segment" (a comparison, and residues to measure from) or "nothing"
     scale: Scale | None = None
     unit: str = ""
     track: Track | None = None  # whose values it shows
@@ -112,6 +112,17 @@ SERIES_TRACKS = (
     ),
     Track("resolved", "Resolved", "The share of the members that have a residue", lambda series: series.resolved),
 )
+CONTRAST_TRACKS = (
+    Track(
+        "supported",
+        "Supported shift",
+        "How far a residue's mean position moves between the groups, where that is more than chance",
+        lambda contrast: contrast.by_pair("shift") * contrast.by_pair("supported"),
+        Scale(2, 0.4),
+        unit="Å",
+        heading="supported_shift",
+    ),
+)
 
 
 def _colorings(tracks: tuple[Track, ...], needs: str) -> list[ColoringKind]:
@@ -122,6 +133,7 @@ def _colorings(tracks: tuple[Track, ...], needs: str) -> list[ColoringKind]:
 COLORINGS = {
     kind.name: kind
     for kind in (
+        *_colorings(CONTRAST_TRACKS, "contrast"),
         *_colorings(PAIR_TRACKS, "comparison"),
         ColoringKind(
             "segments", "Segments", "The parts that move as one, and the stretches that change shape", "comparison"

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from qtpy.QtCore import Signal
+from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -10,20 +10,25 @@ from qtpy.QtWidgets import (
     QGridLayout,
     QLabel,
     QLineEdit,
+    QListWidget,
+    QListWidgetItem,
     QMenu,
     QPushButton,
     QWidget,
 )
 
 from ..base.errors import MeloError
+from ..model.terms import TERMS
 from ..session.commands import COMMANDS, Action, Argument
 from ..session.viewer import Entry, Viewer
 from ..session.workspace import Workspace
 from .widgets import SPACING, button, narrow_combo, row, tooltip
 
 ALL_STATES, ALL_STRUCTURES = "all states", "all structures"
+GROUP_ROWS = 6  # in sight at once
 OPTION_LABELS = {
     "name": "Name",
+    "names": "Group names",
     "regions": "Regions",
     "fit": "Hold still",
     "chain_map": "Chain map",
@@ -35,6 +40,7 @@ OPTION_LABELS = {
 }
 PLACEHOLDERS = {
     "name": "from the structures",
+    "names": "their own; or apo+holo",
     "regions": "names of selections; or lid=A:117-164",
     "fit": "the core; or A:1-29, or a selection",
     "chain_map": "found; or A:C B:D",
@@ -126,12 +132,42 @@ class StructurePicker(QWidget):
         self.chains.setText(f"{text.replace('&', '&&') or 'all chains'} ")
 
 
+class GroupPicker(QListWidget):
+    """The objects, each with a tick box."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMaximumHeight(GROUP_ROWS * (self.fontMetrics().lineSpacing() + 4))
+        self.setToolTip(tooltip("Tick the structures or runs of this group. Each counts once."))
+        self._entries: list[Entry] = []
+
+    def offer(self, entries: list[Entry]) -> None:
+        """Keep the ticks of those that are still there."""
+        ticked, self._entries = {entry.name for entry in self._ticked()}, entries
+        self.clear()
+        for entry in entries:
+            item = QListWidgetItem(entry.name, self)
+            item.setCheckState(Qt.CheckState.Checked if entry.name in ticked else Qt.CheckState.Unchecked)
+
+    def selection(self) -> str:
+        return _all_of(self._ticked())
+
+    def _ticked(self) -> list[Entry]:
+        return [each for k, each in enumerate(self._entries) if self.item(k).checkState() == Qt.CheckState.Checked]
+
+
+def _all_of(entries: list[Entry]) -> str:
+    return " | ".join(each.selection for each in entries)  # "or" in both hosts
+
+
 class OptionsForm(QWidget):
     """A field for each option of a comparison or a series, made from its declaration."""
 
     def __init__(self) -> None:
         super().__init__()
-        declared = {each.name: each for command in ("states", "compare") for each in COMMANDS[command].arguments}
+        declared = {
+            each.name: each for command in ("contrast", "states", "compare") for each in COMMANDS[command].arguments
+        }
         self._arguments = [declared[name] for name in OPTION_LABELS]
         self.fields = {argument.name: _field(argument) for argument in self._arguments}
         layout = QFormLayout(self)
@@ -178,20 +214,30 @@ class CompareForm(QWidget):
         self._entries: list[Entry] | None = None
         self.first, self.second = StructurePicker(offers_series=True), StructurePicker(offers_series=False)
         self.compare_button, self.options_button = QPushButton("Compare"), QPushButton("Options")
+        self.groups, self.groups_button = (GroupPicker(), GroupPicker()), QPushButton("Groups")
+        self.groups_button.setToolTip(tooltip(TERMS["Contrast"]))
         self.options: OptionsForm | None = None
-        self.options_button.setCheckable(True)
+        for each in (self.options_button, self.groups_button):
+            each.setCheckable(True)
         layout = QGridLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(SPACING)
-        rows = (("From", self.first, self.compare_button), ("To", self.second, self.options_button))
-        for number, (text, *widgets) in enumerate(rows):
-            for place, widget in enumerate((QLabel(text), *widgets)):
+        rows = (
+            (QLabel("From"), row(QWidget(), self.first, self.groups[0])),
+            (QLabel("To"), row(QWidget(), self.second, self.groups[1]), self.groups_button),
+        )
+        for number, widgets in enumerate(rows):
+            for place, widget in enumerate(widgets):
                 layout.addWidget(widget, number, place)
+        layout.addWidget(self.options_button, 1, 3)
+        layout.addWidget(self.compare_button, 0, 2, 1, 2)
         layout.setColumnStretch(1, 1)
         self.compare_button.clicked.connect(self.submitted)
         self.options_button.toggled.connect(self._show_options)
+        self.groups_button.toggled.connect(self._show_groups)
         for picker in (self.first.structure, self.first.state):
-            picker.currentIndexChanged.connect(self._offer_clusters)
+            picker.currentIndexChanged.connect(self._offer_options)
+        self._show_groups(False)
 
     def offer_entries(self) -> None:
         """Bring the pickers up to date with the viewer's objects."""
@@ -200,8 +246,10 @@ class CompareForm(QWidget):
             self._entries = entries
             self.first.offer(entries, default=0)
             self.second.offer(entries, default=1)
+            for picker in self.groups:
+                picker.offer(entries)
             self.compare_button.setEnabled(bool(entries))
-            self._offer_clusters()
+            self._offer_options()
 
     def action(self) -> Action:
         """The command for what is chosen."""
@@ -209,9 +257,14 @@ class CompareForm(QWidget):
         if second.entry is None:
             raise MeloError("There is no protein to compare; load two structures.")
         options = self.options.values() if self.options and self.options_button.isChecked() else {}
+        if self._command == "contrast":
+            groups = tuple(picker.selection() for picker in self.groups)
+            if not all(groups):
+                raise MeloError("A group is empty; tick at least one structure or run in each list.")
+            return Action("contrast", groups, options)
         selections = first.selection(viewer), second.selection(viewer)
         if first.wants_series:
-            members = selections[0] or " | ".join(each.selection for each in self._entries or ())  # "or" in both hosts
+            members = selections[0] or _all_of(self._entries or [])
             state = {"state": second.chosen_state} if second.chosen_state else {}
             return Action("states", (members, selections[1]), state | options)
         if (selections[0], first.chosen_state) == (selections[1], second.chosen_state):
@@ -227,11 +280,23 @@ class CompareForm(QWidget):
     def _show_options(self, is_shown: bool) -> None:
         if self.options is None:
             self.options = OptionsForm()
-            self.layout().addWidget(self.options, 2, 0, 1, 3)
+            self.layout().addWidget(self.options, 2, 0, 1, 4)
         self.options.setVisible(is_shown)
-        self._offer_clusters()
+        self._offer_options()
 
-    def _offer_clusters(self) -> None:
-        if self.options:
-            self.options.fields["clusters"].setEnabled(self.first.wants_series)
-            self.options.fields["regions"].setEnabled(not self.first.wants_series)
+    def _show_groups(self, is_shown: bool) -> None:
+        for picker, group in zip((self.first, self.second), self.groups, strict=True):
+            picker.setVisible(not is_shown)
+            group.setVisible(is_shown)
+        self._offer_options()
+
+    @property
+    def _command(self) -> str:
+        if self.groups_button.isChecked():
+            return "contrast"
+        return "states" if self.first.wants_series else "compare"
+
+    def _offer_options(self) -> None:
+        declared = {argument.name for argument in COMMANDS[self._command].arguments}
+        for name, field in self.options.fields.items() if self.options else ():
+            field.setEnabled(name in declared)

@@ -118,6 +118,8 @@ class SceneControls(_Controls):
             self.scale.show_value(maximum, named.coloring.maximum is None, current.kind.unit)
         for each in self._of_comparisons:
             each.setEnabled(named.comparison is not None)
+        if named.comparison and named.comparison.groups:  # what is held still is part of the test
+            self.fit_button.setEnabled(False)
 
     def _color(self, choice: Coloring, maximum: float | None) -> None:
         options = {"segment": choice.segment if choice.kind.needs == "segment" else None, "maximum": maximum}

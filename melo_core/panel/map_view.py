@@ -194,7 +194,7 @@ class MapView(Canvas):
 
     def _described(self, result: Comparison, row: int, column: int) -> str:
         numbers = residue_pair(result, row, column, "", "").splitlines()[-1]
-        names = (self.elided(side.name, numbers, names_on_line=2) for side in (result.a, result.b))
+        names = (self.elided(name, numbers, names_on_line=2) for name in result.mapped_names)
         return residue_pair(result, row, column, *names)
 
 
@@ -240,7 +240,7 @@ class MapPage(QSplitter):
         if result is not self._result:
             self._result = result
             self.lists.setTabText(1, f"Findings ({len(result.findings)})")
-            leads_with_turn = not result.findings or result.findings[0].kind == "turn"
+            leads_with_turn = not result.findings or (result.findings[0].kind == "turn" and not result.groups)
             self.lists.setCurrentWidget(self.segments if leads_with_turn else self.findings)
             self._divide()
 

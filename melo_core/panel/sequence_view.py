@@ -14,6 +14,7 @@ from ..base.arrays import Ints
 from ..model.names import pair_place
 from ..model.ranges import ranges_text
 from ..plots import sequence
+from ..plots.contrast import ProfilePlot
 from ..plots.displacement import DisplacementPlot
 from ..plots.drawing import Theme
 from ..plots.names import NAME_ROW, name_rows
@@ -101,20 +102,10 @@ class _ResidueCanvas(Canvas):
             self.requested.emit(Action("highlight"))
 
 
-class DisplacementView(_ResidueCanvas):
-    def __init__(self) -> None:
-        super().__init__()
-        self.setFixedHeight(DISPLACEMENT_HEIGHT)
+class ProfileCanvas(_ResidueCanvas):
+    """One whose plot lays all pairs side by side."""
 
-    def follow(self, result: Comparison, highlight: Highlight | None, picked: Ints) -> None:
-        self.setFixedHeight(DISPLACEMENT_HEIGHT + NAME_ROW * len(name_rows(result)))
-        super().follow(result, highlight, picked)
-
-    def plot(self, theme: Theme) -> QImage | None:
-        if self._result is None:
-            return None
-        self._plot = DisplacementPlot(self._result, (self.width(), self.height()), theme, titled=False)
-        return self.painted(self._plot)
+    _plot: DisplacementPlot | ProfilePlot
 
     def pair_at(self, point: QPointF) -> int:
         frame, axis = self._plot.frame, self._plot.axis
@@ -130,6 +121,22 @@ class DisplacementView(_ResidueCanvas):
         frame, axis = self._plot.frame, self._plot.axis
         for start, stop in spans(pairs):
             yield rectangle(frame._replace(left=axis.pixel(start), right=axis.pixel(stop)))
+
+
+class DisplacementView(ProfileCanvas):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(DISPLACEMENT_HEIGHT)
+
+    def follow(self, result: Comparison, highlight: Highlight | None, picked: Ints) -> None:
+        self.setFixedHeight(DISPLACEMENT_HEIGHT + NAME_ROW * len(name_rows(result)))
+        super().follow(result, highlight, picked)
+
+    def plot(self, theme: Theme) -> QImage | None:
+        if self._result is None:
+            return None
+        self._plot = DisplacementPlot(self._result, (self.width(), self.height()), theme, titled=False)
+        return self.painted(self._plot)
 
 
 class SequenceView(_ResidueCanvas):

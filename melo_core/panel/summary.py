@@ -1,19 +1,31 @@
 """What stands above the plots: the headline, whose places are links, and the published scores beside it."""
 
 import html
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from qtpy.QtCore import Qt, Signal
 from qtpy.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from ..api import Comparison
+from ..api import Comparison, Contrast
 from ..model.ranges import Link, with_link
 from ..model.result import Result
 from ..model.terms import TERMS
+from ..plots.drawing import shortened
 from ..report import words
 from ..session import titles
 from ..session.commands import Action
 from ..session.state import NamedResult
 from .widgets import column, link_color, plain_label, row, theme_of, tooltip
+
+MOST_SCORES = 6
+
+
+class _Score(NamedTuple):
+    name: str
+    value: str
+    meaning: str
 
 
 class Scores(QWidget):
@@ -21,33 +33,60 @@ class Scores(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._labels = {term: QLabel() for term in ("MELO-score", "VSS", "SPS", "Quadrant", "MAMMOTH")}
+        self._labels = [QLabel() for _ in range(MOST_SCORES)]
         self._plain = ""
-        for term, label in self._labels.items():
+        for label in self._labels:
             label.setTextFormat(Qt.TextFormat.RichText)
-            label.setToolTip(tooltip(TERMS[term]))
-        row(self, *self._labels.values())
+        row(self, *self._labels)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def text(self) -> str:
         return self._plain
 
-    def show_result(self, result: Comparison) -> None:
-        found = result.mammoth
-        # "Significant" alone would read as a significant change.
-        likeness = found and ("borderline" if found.borderline else "similar" if found.significant else "not similar")
-        cells = {
-            "MELO-score": words.score(result.melo),
-            "VSS": "–" if result.vss is None else words.score(result.vss),
-            "SPS": words.score(result.sps),
-            "Quadrant": result.quadrant or "–",
-            f"MAMMOTH: {likeness or 'too short'}": f"−ln P {found.minus_ln_p:.1f}" if found else "–",
-        }
-        self._plain = "; ".join(f"{name} {value}" for name, value in cells.items())
-        self._labels["MAMMOTH"].setToolTip(tooltip(f"{words.score_lines(result)[1]}.\n{TERMS['MAMMOTH']}"))
+    def show_scores(self, scores: Sequence[_Score]) -> None:
+        self._plain = "; ".join(f"{score.name} {score.value}" for score in scores)
         muted = theme_of(self).muted
-        for label, (name, value) in zip(self._labels.values(), cells.items(), strict=True):
-            label.setText(f'<b>{value}</b><br><small style="color: {muted}">{name}</small>')
+        for label, score in zip_longest(self._labels, scores):
+            label.setVisible(score is not None)
+            if score:
+                label.setText(
+                    f'<b>{score.value}</b><br><small style="color: {muted}">{html.escape(score.name)}</small>'
+                )
+                label.setToolTip(tooltip(score.meaning))
+
+
+def _scores_of_pair(result: Comparison) -> list[_Score]:
+    values = {
+        "MELO-score": words.score(result.melo),
+        "VSS": _or_dash(result.vss),
+        "SPS": words.score(result.sps),
+        "Quadrant": result.quadrant or "–",
+        "RMSD": f"{result.rmsd:.2f} Å",
+    }
+    return [*(_Score(term, value, TERMS[term]) for term, value in values.items()), _mammoth(result)]
+
+
+def _scores_of_groups(result: Contrast) -> list[_Score]:
+    meaning = f"The median MELO-score of a few pairs of members.\n{TERMS['MELO-score']}"
+    within = zip(result.names, result.melo_within, strict=True)
+    return [
+        _Score("MELO between", _or_dash(result.melo_between), meaning),
+        *(_Score(f"within {shortened(name, 10)}", _or_dash(value), meaning) for name, value in within),
+        _mammoth(result.pair),
+    ]
+
+
+def _mammoth(result: Comparison) -> _Score:
+    found, meaning = result.mammoth, f"{words.score_lines(result)[1]}.\n{TERMS['MAMMOTH']}"
+    if not found:
+        return _Score("MAMMOTH: too short", "–", meaning)
+    # "Significant" alone would read as a significant change.
+    likeness = "borderline" if found.borderline else "similar" if found.significant else "not similar"
+    return _Score(f"MAMMOTH: {likeness}", f"−ln P {found.minus_ln_p:.1f}", meaning)
+
+
+def _or_dash(score: float | None) -> str:
+    return "–" if score is None else words.score(score)
 
 
 class Summary(QWidget):
@@ -67,9 +106,10 @@ class Summary(QWidget):
         """Show the pair that is on show; or, if `as_whole` or there is none, the result that it is part of."""
         pair = None if as_whole else named.comparison
         if pair:
-            self.score.show_result(pair)
+            whole = named.result
+            self.score.show_scores(_scores_of_groups(whole) if isinstance(whole, Contrast) else _scores_of_pair(pair))
             text = _linked_headline(pair, link_color(self))
-            self.subject.setText(f"{pair.name_a} → {pair.name_b}")
+            self.subject.setText(f"{'Representatives: ' if pair.groups else ''}{pair.name_a} → {pair.name_b}")
         else:  # without clusters there is only the report's tab, which starts with the headline
             text = html.escape(named.result.headline if named.clustered else "")
         self.headline.setText(f"<b>{text}</b>")

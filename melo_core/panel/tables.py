@@ -52,7 +52,7 @@ CHEMISTRY = {
 }
 
 
-def _row_of(highlight: Highlight | None, kind: str) -> int | None:
+def row_of(highlight: Highlight | None, kind: str) -> int | None:
     """Which row of a list is highlighted, counted from 0."""
     return highlight.row[1] - 1 if highlight and highlight.row and highlight.row[0] == kind else None
 
@@ -134,7 +134,7 @@ class FindingList(QListWidget):
                 item = QListWidgetItem(note, self)
                 item.setFlags(Qt.ItemFlag.NoItemFlags)
                 item.setForeground(QColor(theme_of(self).muted))
-        if (number := _row_of(highlight, "finding")) is None:
+        if (number := row_of(highlight, "finding")) is None:
             self.clearSelection()
         else:
             self.setCurrentRow(number)
@@ -228,7 +228,7 @@ class ChemistryPage(QWidget):
         self._mark()
 
     def _mark(self) -> None:
-        number = _row_of(self._highlight, self._name) if self._rows else None
+        number = row_of(self._highlight, self._name) if self._rows else None
         self.table.mark(number)
         self.sentence.setText("" if number is None else self._rows[number].text)
         self.sentence.setVisible(number is not None)
@@ -281,6 +281,6 @@ class ReportPage(QWidget):
 
 def _reports(named: NamedResult) -> list[report.Report]:
     """That of the pair on show comes first."""
-    if named.comparison and not named.is_pair:
+    if named.comparison and named.has_open_member:
         return [named.comparison.report(), named.result.report()]
     return [named.result.report()]

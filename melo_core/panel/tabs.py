@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QTabWidget, QWidget
 
-from ..api import Series
+from ..api import Contrast, Series
 from ..base.arrays import Ints
 from ..model.terms import TERMS
 from ..session.state import NamedResult, Session
 from .canvas import NO_PAIRS
+from .groups_view import GroupsPage
 from .map_view import MapPage
 from .region_table import RegionTable
 from .runner import Runner
@@ -37,8 +38,13 @@ def _has_pair(named: NamedResult) -> bool:
     return named.comparison is not None
 
 
+def _has_plain_pair(named: NamedResult) -> bool:
+    """What only the two representatives of a contrast do is no result of it."""
+    return named.comparison is not None and not named.comparison.groups
+
+
 def _has_named_parts(named: NamedResult) -> bool:
-    return bool(named.comparison and (named.comparison.regions or named.comparison.symmetry))
+    return bool(_has_plain_pair(named) and named.comparison and (named.comparison.regions or named.comparison.symmetry))
 
 
 TABS = {
@@ -48,6 +54,13 @@ TABS = {
         lambda named: isinstance(named.result, Series),  # it is that kind's own plot
         TERMS["State"],
         "Click a point or a row to open that structure's comparison with the reference.",
+    ),
+    "groups": _Tab(
+        "Groups",
+        GroupsPage,
+        lambda named: isinstance(named.result, Contrast),
+        TERMS["Contrast"],
+        "Click a finding to see it in 3D, with a point for each structure or run.",
     ),
     "map": _Tab(
         "Map",
@@ -59,7 +72,7 @@ TABS = {
     "sequence": _Tab(
         "Sequence",
         SequencePage,
-        _has_pair,
+        _has_plain_pair,
         f"Displacement: {TERMS['Displacement']}\nc_i: {TERMS['c_i']}",
         "Click a residue, or drag along several, to see them in 3D.",
     ),
@@ -73,7 +86,7 @@ TABS = {
     "chemistry": _Tab(
         "Chemistry",
         ChemistryPage,
-        _has_pair,
+        _has_plain_pair,
         "Ligands, contacts, side chains and interfaces that differ.",
         "Click a row, or step with the arrow keys, to see it in 3D. Click a heading to sort.",
     ),

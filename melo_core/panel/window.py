@@ -26,10 +26,11 @@ WIDTH, HEIGHT = 430, 860  # pixels
 SHORT_HEIGHT = 660  # pixels; ChimeraX leaves 560 on a laptop's screen
 POLL_MS, SLOWEST_POLL_MS = 200, 2000
 POLL_SHARE = 0.1  # of the time, so that polling a huge scene does not slow the viewer
-LONG_COMMANDS = ("compare", "states", "frame", "morph", "save")
+LONG_COMMANDS = ("compare", "contrast", "states", "frame", "morph", "save")
 WELCOME = (
     "Pick two structures and press Compare. The first moves onto the second.\n\n"
-    "To find the states of an ensemble, pick all states or all structures as the first."
+    "To find the states of an ensemble, pick all states or all structures as the first.\n\n"
+    "To test what differs between two conditions, press Groups and tick the members of each."
 )
 
 

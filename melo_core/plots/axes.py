@@ -16,6 +16,7 @@ from .names import NAME_ROW, NamedRun, draw_names, name_rows
 TICK, TICK_SPACING = 3, 46  # pixels: a tick's length, and the least room for its number
 STRUCTURE_BAR, SEGMENT_BAR, CHAIN_NAMES, BAR_GAP = 5, 14, 14, 2  # pixels thick
 NAMES_OFFSET = 2 * BAR_GAP + STRUCTURE_BAR + SEGMENT_BAR  # pixels from the data to the first row of names
+GRID_SPACING = 24  # pixels at least
 MOST_CHAIN_DIVIDERS = 130  # more lines would hide the data
 
 Span = tuple[float, float]  # of pair indices; pair i reaches from i - 0.5 to i + 0.5
@@ -154,6 +155,23 @@ class ResidueAxis:
             turn = -90 if self.vertical and len(name) > 1 else 0
             x, y = (box.left + box.right) / 2, (box.top + box.bottom) / 2
             drawing.add(Text(x, y, name, color, "center", SMALL_TEXT_SIZE, bold, turn))
+
+
+def round_values(low: float, high: float, pixels: float, spacing: float = GRID_SPACING) -> Floats:
+    """Those between `low` and `high`, for an axis of so many pixels."""
+    steps = (step * 10.0**power for power in range(-2, 12) for step in (1, 2, 5))
+    step = next(step for step in steps if step * max(pixels, 1) / (high - low) >= spacing)
+    return np.arange(math.ceil(low / step), high / step) * step + 0.0  # without a -0
+
+
+def draw_grid(drawing: Drawing, frame: Box, maximum: float) -> None:
+    """Lines across a frame whose values rise from 0, with their numbers at its left."""
+    theme = drawing.theme
+    for value in round_values(0, maximum, frame.bottom - frame.top):
+        y = frame.bottom - value / maximum * (frame.bottom - frame.top)
+        drawing.line([(frame.left, y), (frame.right, y)], theme.faint)
+        drawing.line([(frame.left - TICK, y), (frame.left, y)], theme.muted)
+        drawing.add(Text(frame.left - TICK - 2, y, f"{value:g}", theme.text, "right", SMALL_TEXT_SIZE))
 
 
 def draw_scale(drawing: Drawing, box: Box, colors: Sequence[int], low: float, high: float, title: str) -> None:

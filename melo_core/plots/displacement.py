@@ -6,11 +6,10 @@ from .. import palette
 from ..base.arrays import runs
 from ..coloring import Coloring, maximum_for
 from ..model.comparison import Comparison
-from .axes import TICK, ResidueAxis, draw_structure_key
-from .drawing import LIGHT, SMALL_TEXT_SIZE, Box, Drawing, Path, Text, Theme, fitted
+from .axes import ResidueAxis, draw_grid, draw_structure_key
+from .drawing import LIGHT, Box, Drawing, Path, Text, Theme, fitted
 
 LEFT, RIGHT, BOTTOM, EDGE = 44, 10, 33, 4  # pixels
-GRID_SPACING = 24  # pixels at least
 QUIET_SHARE = 0.5  # of the wide colour scale: the least height of the axis where nothing changed
 
 
@@ -26,7 +25,7 @@ class DisplacementPlot(Drawing):
         least = QUIET_SHARE * maximum_for(result, Coloring("displacement"))
         self.maximum = 1.05 * max(float(values.max()), least)
 
-        self._draw_grid()
+        draw_grid(self, frame, self.maximum)
         heights = frame.bottom - values / self.maximum * (frame.bottom - frame.top)
         fills = palette.segment_colors(result.segments)
         edges = np.linspace(frame.left, frame.right, result.pairs + 1)
@@ -45,14 +44,3 @@ class DisplacementPlot(Drawing):
             title = f"Residue of {name_a}, against {name_b}"
             self.add(Text((frame.left + frame.right) / 2, frame.bottom + 28, title, theme.text, "center"))
             draw_structure_key(self, frame.right - 50, frame.bottom + 21)
-
-    def _draw_grid(self) -> None:
-        frame, theme = self.frame, self.theme
-        per_angstrom = max(frame.bottom - frame.top, 1) / self.maximum
-        steps = (step * 10.0**power for power in range(-1, 9) for step in (1, 2, 5))
-        step = next(step for step in steps if step * per_angstrom >= GRID_SPACING)
-        for value in np.arange(0, self.maximum, step):
-            y = frame.bottom - value * per_angstrom
-            self.line([(frame.left, y), (frame.right, y)], theme.faint)
-            self.line([(frame.left - TICK, y), (frame.left, y)], theme.muted)
-            self.add(Text(frame.left - TICK - 2, y, f"{value:g}", theme.text, "right", SMALL_TEXT_SIZE))

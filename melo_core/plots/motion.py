@@ -147,8 +147,7 @@ class MotionPlot(Drawing):
         start, end, point = (self.project(xyz) for xyz in (callout.tail, callout.tip, callout.point))
         if callout.has_arrow and math.dist(start, end) >= SHORTEST_ARROW:
             self._draw_arrow(np.linspace(start, end, 24))
-        if callout.text:
-            self._draw_label(callout.text, point, start, palette.css(callout.color), has_line=True)
+        self._draw_label(callout.text, point, start, palette.css(callout.color), has_line=True)
 
     def _draw_outlined(self, points: Floats, color: str, width: float) -> None:
         self.line(points, self.theme.background, width + 3.5)
@@ -183,7 +182,7 @@ class MotionPlot(Drawing):
         place = next(free, places[0])
         self._labels.append((place, half))
         if has_line:
-            self.line([pivot, np.clip(pivot, place - half, place + half)], self.theme.text, 0.9)
+            self.line(np.array([pivot, np.clip(pivot, place - half, place + half)]), self.theme.text, 0.9)
         self.box(Box(*(place - half), *(place + half)), self.theme.background, color)
         self.add(Text(place[0], place[1], text, self.theme.text, "center", LABEL_SIZE, bold=True))
 

@@ -18,6 +18,7 @@ SCALE_BELOW, SCALE_BESIDE, SCALE_THICKNESS = 42, 66, 9
 SMALLEST_SIDE, SMALLEST_WITH_SCALE = 30, 150
 FEWEST_SHOWN = 3  # residues, at the closest zoom
 LEVELS = 255  # of colour; odd, so that no change has a level of its own on the signed scale
+FADED_GREY, FADED_SHARE = 240, 0.25  # a cell without support keeps this share of its colour
 DIVIDER = "#333333"
 
 
@@ -55,6 +56,8 @@ class ShiftMap(Drawing):
         self._draw_axes(result)
         if scale:
             title = "← closer   farther →" if style.signed else "Relative change of distance"
+            if result.groups and not style.signed:
+                title = "Relative change, faded if unsupported"
             draw_scale(self, scale, colors, low, high, title)
 
     def cell_at(self, x: float, y: float) -> tuple[int, int]:
@@ -90,11 +93,15 @@ class ShiftMap(Drawing):
         (rows, row_of), (columns, column_of) = (
             np.unique(pairs, return_inverse=True) for pairs in (self._row_pairs, self._column_pairs)
         )
-        cells = shifts(result.ca_a, result.ca_b, rows, columns)
+        cells = shifts(*result.mapped_ca, rows, columns)
         shares = ((cells if low else np.abs(cells)) - low) / (high - low)
         levels = (shares.clip(0, 1) * (LEVELS - 1) + 0.5).astype(np.uint8)
         ramp = palette.channels(palette.change_colors(np.linspace(0, 1, LEVELS), 1, colors)).astype(np.uint8)
-        self.add(Image(self.frame, ramp.take(levels, axis=0).take(column_of, axis=1).take(row_of, axis=0)))
+        pixels = ramp.take(levels, axis=0)
+        if result.groups:
+            is_faded = ~result.groups.supports(rows, columns)
+            pixels[is_faded] = FADED_GREY + FADED_SHARE * (pixels[is_faded] - float(FADED_GREY))
+        self.add(Image(self.frame, pixels.take(column_of, axis=1).take(row_of, axis=0)))
 
     def _draw_axes(self, result: Comparison) -> None:
         frame, theme = self.frame, self.theme
@@ -106,7 +113,7 @@ class ShiftMap(Drawing):
         self.rows.draw_bars(self, frame.right)
         self.columns.draw_bars(self, frame.top)
         room = frame.right - frame.left + 30
-        of_a, of_b = (f"Residue of {fitted(protein.name, room - 70)}" for protein in (result.a, result.b))
+        of_a, of_b = (f"Residue of {fitted(name, room - 70)}" for name in result.mapped_names)
         self.add(
             Text(frame.left - LEFT + 9, (frame.top + frame.bottom) / 2, of_a, theme.text, "center", turn=90),
             Text((frame.left + frame.right) / 2, frame.bottom + BOTTOM - 9, of_b, theme.text, "center"),

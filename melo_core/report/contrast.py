@@ -1,33 +1,26 @@
-"""A contrast of two groups in words: its findings, headline and notes, and its report, tables and methods."""
+"""A contrast of two groups in words: its findings, headline and notes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any
 
 import numpy as np
 
-from ..analysis.contrast import MOST_DETAILED, Study
-from ..analysis.group_findings import Found, detectable_shift, is_untested
-from ..analysis.shares import CONTACT_A
+from ..analysis.groups.findings import Found, detectable_shift, is_untested
+from ..analysis.groups.frame import MOST_DETAILED
+from ..analysis.groups.study import Study
 from ..base.arrays import runs
-from ..model.contrast import Contrast, Difference, ResidueShift, Share
-from ..model.document import Cell, Methods, Report, Table
-from ..model.ranges import Link, printed, spans
-from ..model.result import DataTable
+from ..model.contrast import Difference
+from ..model.ranges import printed, spans
 from ..structure.names import STANDARD_NAMES
 from . import words
-from .methods import DSSP, MAMMOTH, Citations, program
 from .motions import opening, part_name
 from .places import place_name
 
 DEFAULT_NAMES = ("group 1", "group 2")
 HEADLINE_FINDINGS, HEADLINE_SHARE = 2, 0.1  # a second one is named if it has this share of the first's weight
-MOST_FINDINGS, MOST_FINDINGS_IN_SHORT = 30, 6  # rows of a report; the table of findings has all
-SMYTH = "Smyth GK (2004) Linear models and empirical Bayes methods for assessing differential expression in microarray experiments. Stat Appl Genet Mol Biol 3:3."  # noqa: E501
-WESTFALL = "Westfall PH, Young SS (1993) Resampling-based multiple testing. Wiley, New York."
 
 
 def worded(study: Study, found: Found) -> Difference:
@@ -61,11 +54,20 @@ def worded(study: Study, found: Found) -> Difference:
         if found.interval:
             low, high = found.interval
             more = f" ({100 * found.size:+.0f} points; {100 * low:+.0f} to {100 * high:+.0f})"
-    evidence = "; not tested" if found.p is None else f"; {p_text(found.p)}"
+    evidence = "; not tested" if found.p is None else f"; {words.p_text(found.p)}"
     label = f"{found.name or place} {_amount(abs(found.size), found.unit) if found.unit else ''}".strip()
     plain = Difference(**{field.name: getattr(found, field.name) for field in fields(Difference)})
     text = words.sentence(f"{summary}{more}{evidence}")
-    return replace(plain, text=text, summary=summary, place=place, label=label, quantity=quantity, region=None)
+    plain = replace(plain, place=found.name or place, label=label, gives_angle=found.kind == "turn", region=None)
+    return replace(plain, text=text, summary=summary, quantity=quantity)
+
+
+def with_headline_marked(findings: Sequence[Difference]) -> tuple[Difference, ...]:
+    """The first finding is in the headline, and the second if it weighs enough."""
+    return tuple(
+        replace(each, in_headline=rank < HEADLINE_FINDINGS and each.weight >= HEADLINE_SHARE * findings[0].weight)
+        for rank, each in enumerate(findings)
+    )
 
 
 def _share_words(study: Study, found: Found, subject: str, peak: str) -> tuple[str, str]:
@@ -97,10 +99,6 @@ def _digits(value: float, unit: str) -> int:
 
 def _amount(value: float, unit: str) -> str:
     return f"{value:.{_digits(value, unit)}f}{unit if unit == '°' else ' Å'}"
-
-
-def p_text(p: float) -> str:
-    return "P < 0.001" if p < 0.001 else f"P = {p:.3f}"
 
 
 def _residue(study: Study, column: int) -> str:
@@ -153,8 +151,7 @@ def headline(study: Study, findings: Sequence[Difference], confounders: Mapping[
     position = study.outcomes["position"]
     peak = int(np.nanargmax(position.size))
     largest = f"{_amount(position.size[peak], 'Å')} at {_residue(study, peak)}"
-    named = [each for each in findings[:HEADLINE_FINDINGS] if each.weight >= HEADLINE_SHARE * findings[0].weight]
-    said = words.enumerated([each.summary for each in named])
+    said = ", and ".join(each.summary for each in findings if each.in_headline)
     if is_untested(study):
         cause = (
             "there are too few to tell"
@@ -171,8 +168,8 @@ def headline(study: Study, findings: Sequence[Difference], confounders: Mapping[
         text = f"In {_sizes(study)}, no difference is supported."
         if detectable := detectable_shift(study):
             text += f" A shift of {_amount(detectable, 'Å')} in a typical residue would have shown."
-        if detectable and position.size[peak] > detectable:
-            text += f" The largest, {largest}, is in a part that varies more."
+        is_loose = detectable and position.size[peak] > detectable
+        text += f" The largest, {largest}, {'is in a part that varies more' if is_loose else 'may be chance'}."
     if study.design == "autocorrelation":
         text += " There are no replicates." if _fewest(study) == 1 else " There are too few replicates."
     return text
@@ -204,7 +201,7 @@ def notes(study: Study, confounders: Mapping[str, tuple[str, str]]) -> list[str]
         found.append("A test needs three structures a side, one against five, or runs.")
     if merged := [unit.name for unit in groups.units if len(unit.numbers) > 1 and not unit.is_run]:
         found.append(f"The models or copies of one entry count as one structure: {words.enumerated(merged, most=3)}.")
-    if groups.stride > 1:
+    if groups.is_thinned:
         found.append(f"To save memory, one frame in {groups.stride} was read.")
     if max(map(len, groups.rows)) > MOST_DETAILED:
         found.append(
@@ -218,81 +215,3 @@ def notes(study: Study, confounders: Mapping[str, tuple[str, str]]) -> list[str]
         found.append(f"The usual sequences differ by {words.enumerated(names, most=6)}, whose contacts are not tested.")
     found.append(f"The representatives are {study.pair.name_a}, whose numbering is used, and {study.pair.name_b}.")
     return found
-
-
-def contrast_report(result: Contrast, full: bool) -> Report:
-    """The findings, each with its place as a link."""
-    (first, second), most = result.names, MOST_FINDINGS if full else MOST_FINDINGS_IN_SHORT
-    rows: list[list[Cell]] = []
-    for number, finding in enumerate(result.findings[:most], start=1):
-        before, place, after = finding.text.partition(finding.place)
-        cell: Cell = [before, Link(place, finding.indices), after] if place else [Link(finding.text, finding.indices)]
-        rows.append([str(number), cell])
-    if len(result.findings) > most:
-        rows.append(["", f"And {len(result.findings) - most} more, in the table of findings."])
-    within = [words.score(each) for each in result.melo_within]
-    scores = [
-        f"MELO-score {words.score(result.melo_between)} between the groups; "
-        f"{within[0]} within {first}, {within[1]} within {second}",
-        f"{words.score_lines(result.comparison)[1]}, between the representatives",
-    ]
-    members = [
-        [name, words.enumerated([each.name for each in result.members if each.group == group], most=12)]
-        for group, name in enumerate(result.names, start=1)
-    ]
-    left_out = [list(row) for row in result.left_out[:MOST_FINDINGS]]
-    if len(result.left_out) > MOST_FINDINGS:
-        left_out.append(["", f"And {len(result.left_out) - MOST_FINDINGS} more."])
-    tables = [
-        Table("Findings" if result.changed else "Differences, untested", rows),
-        Table("Left out", left_out),
-        Table("Notes", [[note] for note in result.notes]),
-        Table("Groups", members if full else []),
-    ]
-    return Report(f"MELO: {second} against {first}", result.headline, tables, scores)
-
-
-def contrast_tables(result: Contrast) -> dict[str, DataTable]:
-    def table(kind: type, rows: Sequence[Any]) -> DataTable:
-        return DataTable([field.name for field in fields(kind)], [_known(vars(row)) for row in rows])
-
-    columns = ["kind", "name", "place", "peak", "size", "low", "high", "unit", "p", "supported", "text"]
-    findings = [
-        vars(each) | dict(zip(("low", "high"), each.interval or (None, None), strict=True), supported=each.confident)
-        for each in result.findings
-    ]
-    members = [
-        _known(vars(member) | {f"finding_{k}": each.values[row] for k, each in enumerate(result.findings, start=1)})
-        for row, member in enumerate(result.members)
-    ]
-    return {
-        "residues": table(ResidueShift, result.residues),
-        "findings": DataTable(columns, [{name: row[name] for name in columns} for row in findings]),
-        "contacts": table(Share, result.contacts),
-        "side_chains": table(Share, result.side_chains),
-        "members": DataTable.of(members),
-    }
-
-
-def _known(row: dict[str, Any]) -> dict[str, Any]:
-    return {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in row.items()}
-
-
-def contrast_methods(result: Contrast) -> Methods:
-    cite = Citations()
-    sizes = [sum(each.group == group for each in result.members) for group in (1, 2)]
-    sentences = [
-        f"The groups {result.names[0]} (n = {sizes[0]}) and {result.names[1]} (n = {sizes[1]}) were compared with "
-        f"{program(result.version, result.options, cite)}, with each independent structure or run as one unit."
-    ]
-    if result.design != "none":
-        sentences.append(
-            f"Mean Cα positions, turns, flexibility, order, secondary structure {cite(DSSP)}, states, rotamers and "
-            f"heavy-atom contacts within {CONTACT_A} Å were tested with moderated F statistics {cite(SMYTH)}. "
-            f"False alarms were controlled over all tests by permutation {cite(WESTFALL)} or, with few units, by "
-            "Bonferroni's rule; these tests are this program's additions to the published method."
-        )
-    if result.design == "autocorrelation":
-        sentences.append("For want of replicates, errors were estimated from the autocorrelation of block means.")
-    sentences.append(f"The similarity of the representatives was tested with MAMMOTH {cite(MAMMOTH)}.")
-    return cite.paragraph(sentences)

@@ -46,6 +46,7 @@ class Voice:
     is_passive: bool = False  # "is turned by", for a state, which does not move
     # For "a" and "b", a viewer's own command that builds the structure's assembly.
     assembly_commands: Mapping[str, str] = field(default_factory=dict)
+    contrast_command: str = "melo contrast"
 
 
 class Words(NamedTuple):

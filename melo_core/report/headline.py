@@ -17,7 +17,7 @@ from ..model.comparison import Comparison
 from ..model.findings import CHANGE_KINDS, Finding
 from ..model.regions import FamilyState
 from ..pairing import lacks_sequence
-from .findings import is_element, stretch_name
+from .findings import Voice, is_element, stretch_name
 from .motions import opening, state_text
 from .words import chain_names, enumerated, length, plural, sentence, short_residue
 
@@ -37,8 +37,16 @@ class Headline(NamedTuple):
     findings: Sequence[Finding] = ()  # those that it tells of
 
 
-def headline(result: Analysis, findings: Sequence[Finding]) -> Headline:
+def headline(result: Analysis, findings: Sequence[Finding], voice: Voice) -> Headline:
     """What changed, or that nothing did; and what was left out, where that is much. `findings` have their words."""
+    text, named = _verdict(result, findings)
+    if frames := list(dict.fromkeys(each.name for each in (result.a, result.b) if each.is_default_frame)):
+        verb = "was" if len(frames) == 1 else "were"
+        text += f" Only {enumerated(frames)} {verb} used; {voice.contrast_command} tests all frames or models."
+    return Headline(text, named)
+
+
+def _verdict(result: Analysis, findings: Sequence[Finding]) -> Headline:
     changes = [finding for finding in findings if finding.is_change]
     if changes and changes[0].kind == "mirror":
         return Headline(sentence(changes[0].summary), changes[:1])
@@ -170,8 +178,8 @@ def _next_change(findings: Sequence[Finding], top: Sequence[Finding]) -> Headlin
     if not more:
         return None
     if len(more) > 1:
-        places = list(dict.fromkeys(each.place for each in more))
-        return Headline(f"there are like changes at {enumerated(places, most=MOST_CLAUSES)}", more[:MOST_CLAUSES])
+        further = list(dict.fromkeys(each.place for each in more))
+        return Headline(f"there are like changes at {enumerated(further, most=MOST_CLAUSES)}", more[:MOST_CLAUSES])
     (finding,) = more
     if isinstance(finding, Loop) or (isinstance(finding, Turn) and is_element(finding)):
         return Headline(f"{finding.place} moves {length(finding.motion.farthest)}", more)

@@ -11,15 +11,18 @@ from ..pairing import Unpaired
 from ..scores import THRESHOLD, is_wrap_artefact
 from ..structure import Protein
 from ..structure.overlap import overlapping_chains
+from .findings import Voice
 from .words import chain_names, counted, sentence
 
 SHORTEST_FITTED_DOMAIN = 80  # residues, in the sets on which MELO's threshold was fitted
 
 
-def notes(result: Analysis) -> Iterator[str]:
+def notes(result: Analysis, voice: Voice) -> Iterator[str]:
     """What a reader must know to take the numbers rightly, the most important first."""
     sides = (("a", result.a, result.pairing.index_a), ("b", result.b, result.pairing.index_b))
     yield from (*result.pairing_notes, *result.a.notes, *result.b.notes)
+    if not result.changed and any(finding.kind == "shift" for finding in result.findings):
+        yield f"One pair cannot tell whether a shift matters; {voice.contrast_command} can, from several of each kind."
     if result.copies:
         yield (
             f"The files hold {len(result.copies) + 1} independent copies, so each is scored by itself. "

@@ -121,7 +121,7 @@ def _single_state(states: States) -> str:
             text = f"1 state: {spread}, and even the extremes differ only within noise."
     if result := states.against_reference:
         findings = [worded(each, result, Voice()) for each in result.findings]
-        text += f" Against {states.reference.name}: {pair_headline(result, findings).text}"
+        text += f" Against {states.reference.name}: {pair_headline(result, findings, Voice()).text}"
     return text
 
 

@@ -118,7 +118,18 @@ def paired_residue(result: Comparison, pair: int) -> str:
 
 def residue_pair(result: Comparison, row: int, column: int, name_a: str, name_b: str) -> str:
     """What a cell of the heatmap stands for, in two lines, with these names for the structures."""
-    in_a, in_b = (math.dist(ca[row], ca[column]) for ca in (result.ca_a, result.ca_b))
+    in_a, in_b = (math.dist(ca[row], ca[column]) for ca in result.mapped_ca)
     places = (f"{paired_residue(result, pair)} ({pair_place(result, pair)})" for pair in (row, column))
     change = abs(in_a - in_b) / (max(in_a, in_b) or 1)
     return f"{' and '.join(places)}\n{in_a:.1f} Å in {name_a}, {in_b:.1f} Å in {name_b}; change {change:.2f}"
+
+
+def p_text(p: float) -> str:
+    return "P < 0.001" if p < 0.001 else f"P = {p:.3f}"
+
+
+def support(p: float, is_supported: bool) -> str:
+    """For a table's cell. `p` is NaN for what was not tested."""
+    if is_supported:
+        return f"{max(p, 0.001):.3f}"
+    return "untested" if math.isnan(p) else "unsupported"

@@ -133,6 +133,20 @@ def find_segments(
     return _describe(pairs, labels, partition(pairs), still)
 
 
+def segments_of(
+    pairs: Pairs, labels: Sequence[str], rigid: Sequence[Ints], flexible: Sequence[Ints], still: Ints
+) -> tuple[Segment, ...]:
+    """As `find_segments`, for parts that are known. All other pairs are the core, which keeps at least `still`."""
+    body = np.zeros(len(labels), int)
+    for indices in flexible:
+        body[indices] = FLEXIBLE
+    for number, indices in enumerate(rigid, start=1):
+        body[indices] = number
+    if np.sum(body == 0) < len(still) / 2:
+        body[still] = 0
+    return _describe(pairs, labels, body, still)
+
+
 def screw_axis(motion: Transform, centre: Floats) -> Axis | None:
     """The line that `motion` turns about and slides along, or None if it hardly turns."""
     if motion.angle_deg < MIN_AXIS_ROTATION_DEG:

@@ -144,6 +144,12 @@ def _row(name: str, what: str) -> Argument:
 _NAME = Argument("name", "text", "", "A name for the result. By default it replaces that of the same structures")
 _PANEL = Argument("panel", "flag", True, "Open the panel")
 _QUIET = Argument("quiet", "flag", False, "Print no report")
+_REGIONS = Argument(
+    "regions",
+    "regions",
+    "",
+    "Your own names for parts: named selections, or a name with its residues, as in lid=A:117-164",
+)
 _GHOST_HELP = "Which structure is a grey ghost, while the other is coloured"
 
 _COMMANDS = (
@@ -182,12 +188,7 @@ _COMMANDS = (
             _scoring("fit"),
             Argument("ghost", "choice", "second", _GHOST_HELP, GHOSTS),
             Argument("view", "flag", True, "Frame the pair, looking along the main hinge"),
-            Argument(
-                "regions",
-                "regions",
-                "",
-                "Your own names for parts: named selections, or a name with its residues, as in lid=A:117-164",
-            ),
+            _REGIONS,
         ),
         (
             Action("compare", ("4ake", "1ake")),
@@ -391,6 +392,40 @@ _COMMANDS = (
             ),
         ),
         (Action("states", ("1ael",)), Action("states", ("1ael",), {"color": "cluster"})),
+    ),
+    Command(
+        "contrast",
+        "melo contrast",
+        "tests what differs between two groups of structures or runs",
+        "Each selected object is one member, however many states it has. It shows a representative of each group, "
+        "coloured by the shifts that are more than chance.",
+        (
+            Argument("group1", "structure", REQUIRED, "The objects of the first group", place="positional"),
+            Argument("group2", "structure", REQUIRED, "The objects of the second group", place="to"),
+            _NAME,
+            Argument(
+                "fit",
+                "residues",
+                "",
+                "Residues to hold still, as in A:1-29. By default the stillest",
+                shell=InShell("RESIDUES", "Residues of the first member to hold still (default: the stillest)"),
+            ),
+            _REGIONS,
+            Argument(
+                "names",
+                "text",
+                "",
+                "What to call the two groups, as in apo+holo. By default their own names",
+                shell=InShell("A,B", "What to call the groups, as in apo,holo (default: their folders' names)"),
+            ),
+            Argument("stride", "integer", 1, "Take only every so many frames of each run", shell=InShell("N")),
+            _scoring("align"),
+            Argument("transform", "flag", True, "Move the first representative onto the second"),
+            Argument("view", "flag", True, "Frame the two, facing the first finding"),
+            _PANEL,
+            _QUIET,
+        ),
+        (Action("contrast", ("apo", "holo")), Action("contrast", ("apo", "holo"), {"regions": "lid=A:117-164"})),
     ),
     Command(
         "frame",

@@ -4,22 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from .. import api
 from ..api import Comparison
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
-from ..model.ranges import ranges_text
 from .commands import Action
 from .job import Job
-from .options import Place, read_place, read_regions, take_options
-from .pair import assembly_commands, finished, show_pair
-from .reading import Reading, every_state, nth_state, pairs_of_atoms, read, read_if_single
+from .options import Place, places_as_text, read_place, read_regions, take_options
+from .pair import finished, host_commands, show_pair, tied
+from .reading import Reading, every_state, nth_state, read, read_if_single
 from .series import series_job
 from .state import NamedResult
 from .workspace import Workspace
@@ -64,20 +61,8 @@ def _pair_job(
     quiet: bool,
     panel: bool,
 ) -> Job[Comparison]:
-    fit, commands = read_place(space, options.fit, a, b, regions), assembly_commands(space, a.loaded, b.loaded)
-
-    @cache
-    def paired() -> Comparison:
-        """Only the pairing ties selected atoms of the second structure to the first. Nothing is scored for it."""
-        return api.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
-
-    def as_text(place: Place, name: str) -> str:
-        if isinstance(place, str):
-            return place
-        for copy in (paired(), *paired().copies):
-            if len(pairs := pairs_of_atoms(_tied(copy, a, b), place)):
-                return ranges_text(copy, pairs)
-        raise MeloError(f"The selection {name!r} holds no paired residue; select some that both structures have.")
+    fit, commands = read_place(space, options.fit, a, b, regions), host_commands(space, a.loaded, b.loaded)
+    as_text = places_as_text(a, b, options)
 
     def work() -> Comparison:
         chosen = replace(options, fit=as_text(fit, options.fit))
@@ -87,7 +72,7 @@ def _pair_job(
     def present(result: Comparison) -> Comparison:
         axes = None if transform and view else False
         named = replace(
-            _tied(result, a, b), name=name, coloring=coloring, ghost=ghost, axes=axes, is_superposed=transform
+            tied(result, a, b), name=name, coloring=coloring, ghost=ghost, axes=axes, is_superposed=transform
         )
         same = (each for each in space.session.results if each.is_pair and _same_pair(each, named))
         new = space.adding(named, f"{a.loaded.short_name}_vs_{b.loaded.short_name}", same)
@@ -107,10 +92,6 @@ def _with_chains(reading: Reading) -> Reading:
         replace(protein, name=f"{protein.name} chain {chains}"),
         replace(loaded, short_name=f"{loaded.short_name} chain {chains}"),
     )
-
-
-def _tied(result: Comparison, a: Reading, b: Reading) -> NamedResult:
-    return NamedResult("", result, comparison=result, a=a.tied_to(result.a), b=b.tied_to(result.b))
 
 
 def _same_pair(first: NamedResult, second: NamedResult) -> bool:

@@ -22,7 +22,7 @@ from ..model.ranges import find_pairs, ranges_text
 from ..model.regions import Region
 from ..model.result import MapStyle
 from ..report import Report
-from . import compare, highlight, outputs, pair, ranking, series, titles
+from . import compare, contrast, highlight, outputs, pair, ranking, series, titles
 from .commands import COMMANDS, Action
 from .job import Job
 from .reading import atoms_of_pairs, named_pairs, pairs_of_atoms
@@ -32,6 +32,7 @@ from .workspace import Workspace
 
 _JOBS: dict[str, Callable[..., Job[Any]]] = {
     "compare": compare.compare,
+    "contrast": contrast.contrast,
     "states": series.states,
     "frame": series.frame,
     "mammoth": ranking.mammoth,
@@ -176,6 +177,9 @@ class Controller(Workspace):
         named = self.with_pair()
         result = named.comparison
         assert result
+        if result.groups:
+            command = self.viewer.command_text(Action("contrast"))
+            raise MeloError(f"Two representatives prove nothing; to test a part, run {command} again with regions.")
         pairs = named_pairs(self.objects, named, selection)
         region = result.measure(ranges_text(result, pairs), name or _name_in(result, selection))
         if not quiet:

@@ -15,7 +15,7 @@ from ..base.geometry import Transform
 from ..coloring import Legend
 from . import marks, scene
 from .reading import ca_rows, motion_between, placement, positions, spread
-from .state import Clustered, Move, NamedResult, Part, Session
+from .state import Clustered, LoadedStructure, Move, NamedResult, Part, Session
 from .tracking import HIGHLIGHT, PAINT, Objects, TrackedObject
 from .viewer import UNTOUCHED, Shape, Style, Viewer
 
@@ -49,11 +49,9 @@ class Display:
         self._restyle(painting, new, _colored(new.shown) if repaint and new.shown else set())
         if _comparisons(old) != _comparisons(new):
             self._annotate(new, {handle for named in (*old.results, *new.results) for handle in _compared(named)})
-        named = new.shown
-        member = named.a if named and named.frame is not None else None
-        is_newly_open = not (old.shown and old.shown.a is member)
-        if member and is_newly_open and (tracked := self._objects.get(member.handle)):
-            tracked.host.show_state(member.state)
+        for member in _open_members(new.shown):
+            if member not in _open_members(old.shown) and (tracked := self._objects.get(member.handle)):
+                tracked.host.show_state(member.state)
         self._show_additions(new)
 
     def adopt(self, session: Session) -> None:
@@ -274,6 +272,13 @@ def _view_of(series: Clustered) -> Floats | None:
             if frame.name == result.name_b and (moved := series.superposition(number)):
                 return result.view @ moved.rotation.T
     return None
+
+
+def _open_members(named: NamedResult | None) -> list[LoadedStructure]:
+    """Those whose frames MELO has chosen, and must bring on show."""
+    if not (named and named.a and named.b and named.comparison) or named.is_pair:
+        return []
+    return [named.b, named.a] if named.comparison.groups else [named.a]
 
 
 def _compared(named: NamedResult) -> list[str]:

@@ -3,7 +3,7 @@
 import lzma
 import zlib
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from ..base.errors import MeloError
 from ..base.geometry import rmsd
 from ..structure import Protein, mmcif
+from ..structure.experiment import Experiment
 from ..structure.files import StructureFile
 from ..structure.header import SCORED_COPY, Header
 from ..structure.text import read_chunks
@@ -22,7 +23,7 @@ REMEMBERED_FILES = 256  # so that the frames of one file do not each search it
 
 def with_header(protein: Protein, file: Path, model: int) -> Protein:
     """The protein with what the shell would read from its file. One that is gone or damaged says nothing."""
-    header = Header(file=file)
+    header = Header(file=file, parse_experiment=partial(_experiment_in, file))
     try:
         if file.is_file():
             holds_scores, declares_plddt = _search(file, file.stat().st_mtime_ns)
@@ -45,6 +46,13 @@ def _search(file: Path, modified: int) -> tuple[bool, bool]:
         CONFIDENCE_TABLE in start or any(CONFIDENCE_TABLE in chunk for chunk in chunks)
     )
     return SCORED_COPY.encode() in start, declares_plddt
+
+
+def _experiment_in(file: Path) -> Experiment:
+    try:
+        return _model_of(file, 1).header.experiment
+    except MeloError:
+        return Experiment()
 
 
 def _model_of(file: Path, model: int) -> Protein:

@@ -87,6 +87,9 @@ def _of_row(result: Comparison, kind: str, row: Any) -> Highlight:
     pairs = np.array(row.indices, dtype=int)
     if row.kind == "flip":  # a cartoon does not show it; of several subunits, the first stands for all
         return _with_sticks(result, replace(_of_rows([]), first=pairs[:2]), pairs[:2])
+    if result.groups and row.kind in ("contact", "rotamer", "ligand"):
+        bound = [each for each in result.bound_ligands if row.kind == "ligand" and np.isin(pairs, each.indices).any()]
+        return _with_sticks(result, replace(_of_rows(bound), first=pairs), pairs)
     color = finding_colors(result).get(row, palette.HIGHLIGHTS[0])
     return Highlight(pairs, _NO_PAIRS, (color, palette.HIGHLIGHTS[1]))
 

@@ -80,7 +80,7 @@ def _motion_shapes(named: NamedResult, result: Comparison, session: Session) -> 
             continue
         if callout.has_arrow:
             found += _arrow(callout.tail, callout.tip, _radius(result), arrow_color)
-        if callout.text and session.shows_labels:
+        if session.shows_labels:
             found += _label(callout, _radius(result), callout.color if named.coloring.by == "segments" else ARROW_COLOR)
     return found
 

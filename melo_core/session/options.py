@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from .. import api
 from ..base.errors import MeloError
 from ..base.options import SCORING_OPTIONS, Options, parse_regions
 from ..landmarks import find_landmarks
 from ..model.names import spelling
-from ..model.ranges import join_names, residues_text, split_places
+from ..model.ranges import join_names, ranges_text, residues_text, split_places
 from ..structure import Protein
 from .commands import check_name
-from .reading import Reading, Source, read_state
+from .pair import tied
+from .reading import Reading, Source, pairs_of_atoms, read_state
 from .tracking import Atoms
 from .workspace import Workspace
 
@@ -53,6 +57,25 @@ def read_regions(space: Workspace, given: str | Mapping[str, str], a: Reading, b
         except MeloError as error:
             raise MeloError(f"Cannot use the region {name}. {error}") from None
     return regions
+
+
+def places_as_text(a: Reading, b: Reading, options: Options) -> Callable[[Place, str], str]:
+    """What turns a place, with the name that the user gave it, into ranges of the first structure."""
+
+    @cache
+    def paired() -> api.Comparison:
+        """Only the pairing ties selected atoms of the second structure to the first. Nothing is scored for it."""
+        return api.compare(a.protein, b.protein, **replace(options, fit="").to_dict())
+
+    def as_text(place: Place, name: str) -> str:
+        if isinstance(place, str):
+            return place
+        for copy in (paired(), *paired().copies):
+            if len(pairs := pairs_of_atoms(tied(copy, a, b), place)):
+                return ranges_text(copy, pairs)
+        raise MeloError(f"The selection {name!r} holds no paired residue; select some that both structures have.")
+
+    return as_text
 
 
 def fit_of_series(space: Workspace, fit: str, first: Source, reference: Reading) -> str:

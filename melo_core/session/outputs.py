@@ -129,7 +129,7 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
     old = space.session
     if not (path and named.in_figure and named is old.shown):
         result = named.comparison
-        has_parts = result.changed and len(result.segments) > 1
+        has_parts = result.changed and len(result.segments) > 1 and not result.groups
         coloring = Coloring("segments") if has_parts else named.coloring
         if coloring.by == "none":
             coloring = named.first_coloring()
@@ -157,12 +157,12 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
 
     def work() -> list[Path]:
         return save_results(
-            result or named.result,
+            result if named.has_open_member else named.result,
             folder,
             b_factor,
             map_style=session.map_style,
             c_maximum=c_maximum,
-            series=named.result if result and not named.is_pair else None,
+            series=named.result if named.has_open_member else None,
             embed_3dmol=Path(embed_3dmol) if embed_3dmol else None,
             inputs=space.objects.files,
         )

@@ -14,36 +14,42 @@ from ..base.options import Options
 from ..model.ranges import ranges_text
 from ..model.regions import USER
 from ..structure import Protein
+from .commands import Action
 from .job import Job
 from .reading import Reading, named_pairs
 from .state import LoadedStructure, NamedResult, Session
 from .workspace import Workspace
 
 
-def assembly_commands(space: Workspace, a: LoadedStructure, b: LoadedStructure) -> dict[str, str]:
-    """For each structure, the host's command that builds its assembly."""
+def host_commands(space: Workspace, a: LoadedStructure, b: LoadedStructure) -> dict[str, Any]:
+    """The commands that a comparison's sentences may advise, in the host's spelling, as keywords of `compare`."""
     commands = {}
     for side, loaded in (("a", a), ("b", b)):
         if tracked := space.objects.get(loaded.handle):
             commands[side] = space.viewer.assembly_command(tracked.host.name() or "", tracked.handle)
-    return commands
+    return {"assembly_commands": commands, "contrast_command": space.viewer.command_text(Action("contrast"))}
 
 
 def finished(
     a: Protein,
     b: Protein,
     options: Options,
-    commands: Mapping[str, str],
+    commands: Mapping[str, Any],
     series: bool = False,
     regions: Mapping[str, str] | None = None,
 ) -> Comparison:
     """Their comparison, with all computed that is shown first."""
-    return api.compare(a, b, **options.to_dict(), regions=regions, series=series, assembly_commands=commands).finish()
+    return api.compare(a, b, **options.to_dict(), regions=regions, series=series, **commands).finish()
 
 
 def opened(named: NamedResult, comparison: Comparison, a: Reading, b: Reading) -> NamedResult:
     """With the comparison of two readings as its pair."""
     return named.with_pair(comparison, a.tied_to(comparison.a), b.tied_to(comparison.b))
+
+
+def tied(result: Comparison, a: Reading, b: Reading) -> NamedResult:
+    """The comparison of two readings, as a result that has no name yet."""
+    return NamedResult("", result, comparison=result, a=a.tied_to(result.a), b=b.tied_to(result.b))
 
 
 def show_pair(space: Workspace, command: str, new: Session, transform: bool, view: bool, quiet: bool) -> None:
@@ -61,8 +67,11 @@ def refit(space: Workspace, named: NamedResult, fit: str, then: Callable[[NamedR
     old, a, b = named.comparison, named.a, named.b
     if not (old and a and b):
         raise MeloError(f"{named.name} is no comparison of two structures, so it has no part to hold still.")
+    if old.groups:
+        contrast = space.viewer.command_text(Action("contrast"))
+        raise MeloError(f"What is held still is part of the test; run {contrast} again with fit.")
     text = "" if fit.lower() == "auto" else ranges_text(old, named_pairs(space.objects, named, fit))
-    options, commands = replace(old.options, fit=text), assembly_commands(space, a, b)
+    options, commands = replace(old.options, fit=text), host_commands(space, a, b)
     regions = {each.name: ranges_text(old, each.indices) for each in old.regions if each.source == USER}
 
     def present(result: Comparison) -> Comparison:

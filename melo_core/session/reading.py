@@ -102,7 +102,8 @@ def read(objects: Objects, selection: str, state: int | None, state_word: str = 
     names = [tracked.host.name() or "" for tracked in dict.fromkeys(source.tracked for source in sources)]
     raise MeloError(
         f"The selection {selection!r} spans {len(names)} objects ({', '.join(names[:6])}); narrow it to one, "
-        f"or use {objects.viewer.command_text(Action('states'))} to compare several."
+        f"or use {objects.viewer.command_text(Action('states'))} to compare several, "
+        f"or {objects.viewer.command_text(Action('contrast'))} for two groups."
     )
 
 
@@ -126,7 +127,8 @@ def read_if_single(objects: Objects, sources: Sequence[Source], state: int | Non
         return None
     shown = min(max(first.tracked.host.current_state() or 1, 1), len(sources)) - 1
     table, serials = tables[shown] if shown < len(tables) else sources[shown].table()
-    return _reading([sources[shown]], [table], [serials])
+    reading = _reading([sources[shown]], [table], [serials])
+    return replace(reading, protein=replace(reading.protein, is_default_frame=len(sources) > 1))
 
 
 def nth_state(sources: Sequence[Source], state: int) -> Source:

@@ -101,7 +101,7 @@ def _filled(protein: Protein, color: int) -> Ints:
 def _pale_parts(result: Comparison) -> list[tuple[Ints, int]]:
     """Where the headline's helices and loops lie in the ghost, which would otherwise be lost among the rest of it."""
     colors = finding_colors(result)
-    findings = [each for each in headline_findings(result) if not each.gives_angle]
+    findings = [each for each in headline_findings(result) if each in colors and not each.gives_angle]
     return [(each.indices, palette.mixed(colors[each], 0xFFFFFF, PALENESS)) for each in findings]
 
 
@@ -132,9 +132,9 @@ def _paint_comparison(painting: Painting, named: NamedResult, result: Comparison
     for loaded, _, _ in named.sides():
         if len(loaded.parts) > 1 and loaded.parts[1].handle == loaded.handle:
             painting.styles[loaded.handle] = replace(painting.style(loaded.handle), all_states=True)
-    if named.morph and named.a and named.b:  # it stands in for the first structure
-        if len(named.b.parts) == 1:
-            painting.styles[named.b.handle] = replace(painting.style(named.b.handle), held_state=named.b.state)
+    if (named.morph or result.groups) and named.b and len(named.b.parts) == 1:
+        painting.styles[named.b.handle] = replace(painting.style(named.b.handle), held_state=named.b.state)
+    if named.morph and named.a:  # it stands in for the first structure
         for part in named.a.parts:
             stands_in = in_paired_chains(result, 0)[part.residue] | np.isin(part.row, named.morph.row)
             painting.style(part.handle).hidden[part.serials[stands_in]] = True

@@ -150,13 +150,13 @@ def _named_form(unpacker: Unpacker) -> Form:
     result_form = Form(lambda result: result.to_dict(), lambda record: api.from_record(record, unpacker))
 
     def write_named(named: NamedResult) -> dict[str, Any]:
-        open_pair = optional(result_form).write(None if named.is_pair else named.comparison)
+        open_pair = optional(result_form).write(named.comparison if named.has_open_member else None)
         return _NAMED.write(named) | {"result": result_form.write(named.result), "open_pair": open_pair}
 
     def read_named(stored: Any) -> NamedResult:
         own, result = _NAMED.read(stored), part(stored, "result", result_form)
         open_pair = part(stored, "open_pair", optional(result_form))
-        return NamedResult(result=result, comparison=(open_pair or result) if own["a"] else None, **own)
+        return NamedResult(result=result, comparison=(open_pair or result.pair) if own["a"] else None, **own)
 
     return Form(write_named, read_named)
 

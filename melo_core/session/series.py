@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,15 +11,15 @@ import numpy as np
 
 from .. import api
 from ..api import Comparison, Series
-from ..base.arrays import Floats, Ints
+from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
-from ..structure import Cell, Protein
+from ..structure import Protein
 from .job import Job, on_viewer_thread
-from .members import of_same_members, selected_member
+from .members import as_structures, of_same_members, selected_member
 from .options import fit_of_series, take_options
-from .pair import assembly_commands, finished, opened, show_pair
+from .pair import finished, host_commands, opened, show_pair
 from .reading import Reading, Source, every_state, nth_state, read, read_state, spans_objects
 from .scene import atoms_of_copies, in_other_chains
 from .state import Member, NamedResult, Part, can_color
@@ -113,7 +113,7 @@ class _MemberReader:
         self._hidden: dict[str, Ints] = {}
         if (fixed := target.loaded.parts[0]).handle not in self._partners:
             self._hide_other_chains(fixed, target.protein)
-        self.structures, self._first_frames = _structures(sources, lambda number: self._read(number).protein)
+        self.structures, self._first_frames = as_structures(sources, lambda number: self._read(number).protein)
 
     def on_paired(self, number: int, protein: Protein, index_a: Ints, index_b: Ints) -> None:
         reading = self._first_frames.get(number) or self._latest.get(number) or self._read(number)
@@ -155,53 +155,6 @@ class _MemberReader:
                 self._hidden[own.handle] = atoms_of_copies(own, its_protein, paired, side)
 
 
-def _structures(
-    sources: Sequence[Source], protein_of: Callable[[int], Protein]
-) -> tuple[list[Any], dict[int, Reading]]:
-    """The input of `compare_states`, and the first frame of each object that is read as a trajectory."""
-    from ..structure.trajectory import Trajectory
-
-    numbers: dict[str, list[int]] = {}
-    for number, source in enumerate(sources):
-        numbers.setdefault(source.tracked.handle, []).append(number)
-    structures: list[Any] = []
-    first_frames = {}
-    for own in numbers.values():
-        frames = [sources[number] for number in own]
-        if reading := _first_frame(frames):
-            first_frames[own[0]] = reading
-            coordinates = partial(_coordinates, frames, reading.loaded.parts[0].serials)
-            structures.append(Trajectory(reading.protein, tuple(each.name for each in frames), coordinates))
-        else:
-            structures += [(sources[number].name, partial(protein_of, number)) for number in own]
-    return structures, first_frames
-
-
-def _first_frame(frames: Sequence[Source]) -> Reading | None:
-    """The first state of an object whose states hold the same atoms, so that it need be read and paired only once."""
-    host = frames[0].tracked.host
-    if len(frames) < 2:
-        return None
-    present = np.isfinite(host.coordinates(frames[0].state)[:, 0])
-    if not all(np.array_equal(present, np.isfinite(host.coordinates(each.state)[:, 0])) for each in frames[1:]):
-        return None
-    try:
-        return read_state(frames[0])
-    except MeloError:  # it is listed with its reason, and the others go on
-        return None
-
-
-def _coordinates(frames: Sequence[Source], serials: Ints, number: int) -> tuple[Floats, Cell | None]:
-    tracked, state = frames[number].tracked, frames[number].state
-
-    def now() -> tuple[Floats, Cell | None]:
-        if tracked.host.name() is None:
-            raise MeloError(f"{frames[number].name} has been deleted; load it again.")
-        return tracked.positions(serials, state), tracked.host.cell(state)
-
-    return on_viewer_thread(now)
-
-
 def _protein_atoms(source: Source, partners: Ints) -> Ints:
     """The selected atoms, and all others of paired residues, without ligands and water."""
     is_protein = source.tracked.memory.is_protein[: len(partners)]
@@ -220,7 +173,7 @@ def frame(space: Workspace, number: int, quiet: bool) -> Job[Comparison]:
     member = next(each for each in named.members if each.handle == handle)
     a = read_state(Source.of_member(space.objects, member, state))
     b = read_state(Source.of_member(space.objects, *named.reference))
-    commands = assembly_commands(space, a.loaded, b.loaded)
+    commands = host_commands(space, a.loaded, b.loaded)
 
     def present(result: Comparison) -> Comparison:
         before = named.coloring

@@ -121,7 +121,9 @@ class ViewChange:
 
 def can_color(comparison: Comparison, kind: ColoringKind) -> bool:
     """False for a track that this pair lacks, such as c_i without a backbone."""
-    return not (kind.track and kind.track.unavailable) or has_values(comparison.tracks, kind.track)
+    if kind.track and (kind.track.unavailable or kind.needs == "contrast"):
+        return has_values(comparison.tracks, kind.track)
+    return True
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +166,11 @@ class NamedResult:
     def is_pair(self) -> bool:
         """Whether the pair on show is all of the result."""
         return self.comparison is self.result
+
+    @property
+    def has_open_member(self) -> bool:
+        """Whether the pair on show is a further comparison, which the result itself does not hold."""
+        return self.comparison is not None and self.comparison is not self.result.pair
 
     @property
     def all_members(self) -> list[Member]:

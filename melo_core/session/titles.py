@@ -5,7 +5,7 @@ A kind of result that has no lines of its own here is known by its report's titl
 
 from functools import singledispatch
 
-from ..api import Comparison, Ranking, Series
+from ..api import Comparison, Contrast, Ranking, Series
 from ..model.result import Result
 from ..report.words import counted
 
@@ -31,6 +31,11 @@ def _subject_of_pair(result: Comparison) -> str:
 @subject.register
 def _subject_of_series(result: Series) -> str:
     return f"{counted(len(result.frames), 'structure')} → {result.reference}"
+
+
+@subject.register
+def _subject_of_contrast(result: Contrast) -> str:
+    return f"{' → '.join(result.names)}, {counted(len(result.members), 'member')}"
 
 
 @subject.register

@@ -38,6 +38,8 @@ _FINDING = fields(
     interval=("interval", optional(fixed(NUMBER, NUMBER))),
     unit=("unit", TEXT),
     p=("p", optional(NUMBER)),
+    in_headline=("in_headline", FLAG),
+    gives_angle=("gives_angle", FLAG),
     weight=("weight", NUMBER),
     residues=("residues", many(TEXT)),
     indices=("indices", listed_array(INTEGER, int)),
@@ -85,6 +87,7 @@ _CONTRAST = fields(
     notes=("notes", many(TEXT)),
     findings=("findings", many(_FINDING)),
     members=("members", many(_MEMBER)),
+    core=("core", listed_array(INTEGER, int)),
     left_out=("left_out", many(fixed(TEXT, TEXT))),
     residues=("residues", many(_RESIDUE)),
     contacts=("contacts", many(_SHARE)),
@@ -106,5 +109,5 @@ def read(record: Any) -> Contrast:
     check_lengths("pairs", range(pairs), *contrast.means)
     check_lengths("members", contrast.members, *(each.values for each in contrast.findings))
     check_indices("pairs", [each.pair for each in contrast.residues if each.pair is not None], pairs)
-    check_indices("pairs", [pair for each in contrast.findings for pair in each.indices], pairs)
+    check_indices("pairs", [*contrast.core, *(pair for each in contrast.findings for pair in each.indices)], pairs)
     return contrast

@@ -9,7 +9,7 @@ import numpy as np
 
 from .chemistry import ROW_LISTS
 from .comparison import FINDING_IDENTITY
-from .forms import stamp
+from .forms import TEXT, part, stamp
 from .ranking import IDENTITY as MODEL_IDENTITY
 from .series import IDENTITIES as SERIES_IDENTITIES
 
@@ -53,7 +53,7 @@ def _comparison(record: Record) -> Record:
         "findings": [
             {"stamp": stamp(each, FINDING_IDENTITY), "pairs": each["indices"], "place": "", "label": ""}
             | {"summary": each["summary"], "weight": each["weight"], "gives_angle": each["kind"] == "turn"}
-            | {"in_headline": each["summary"].lower() in record["headline"].lower()}
+            | {"in_headline": each["summary"].lower() in part(record, "headline", TEXT).lower()}
             for each in parts["findings"]
         ],
         **{rows.key: [_drawn(each, rows.identity) for each in parts[rows.key]] for rows in ROW_LISTS},

@@ -30,7 +30,6 @@ from .forms import (
     check_lengths,
     fields,
     fixed,
-    if_any,
     many,
     one_of,
     optional,
@@ -85,8 +84,6 @@ _HEADER = fields(
         Form(lambda values: _CONFIDENCES.write(values.items()), lambda rows: dict(_CONFIDENCES.read(rows))),
     ),
     holds_scores=("holds_scores", FLAG),
-    method=("method", if_any(TEXT)),
-    resolution=("resolution", if_any(NUMBER)),
 )
 _PROTEIN = fields(
     name=("name", TEXT),

@@ -14,7 +14,7 @@ from types import ModuleType
 
 from ..base.errors import MeloError
 from ..base.options import split_chains
-from ..base.paths import PathLike, structure_name
+from ..base.paths import TRAJECTORY_SUFFIXES, PathLike, structure_name
 from . import gro, mmcif, pdb
 from .atoms import AtomTable
 from .checks import MAX_MODELS
@@ -69,6 +69,11 @@ class StructureFile:
     def open(cls, path: PathLike) -> StructureFile:
         """Raises MeloError unless the file has atoms."""
         file = cls(Path(path).expanduser())
+        if file.path.suffix.lower() in TRAJECTORY_SUFFIXES:
+            raise MeloError(
+                f"{file.path} is a trajectory; give it with its topology to melo contrast, which compares runs, "
+                "or to melo states."
+            )
         file._has_model(2)
         return file
 
@@ -106,7 +111,8 @@ class StructureFile:
             protein = replace(protein, notes=(note, *protein.notes))
         else:
             protein = Protein.from_atoms(atoms, f"{name} model {number}" if has_models else name, cell=cell)
-            protein = replace(protein, assemblies=tuple(found for found in assemblies if found.fits(protein.atoms)))
+            fitting = tuple(found for found in assemblies if found.fits(protein.atoms))
+            protein = replace(protein, assemblies=fitting, is_default_frame=has_models and model is None)
         protein = replace(protein, header=replace(header, file=self.path.absolute()))
         if assembly is not None:
             protein = protein.assembly(assembly)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.lazy import lazy
+from .experiment import Experiment
 
 SCORED_COPY = "MELO COPY WHOSE B-FACTORS HOLD"  # starts the title of a structure that we saved
 
@@ -35,12 +36,15 @@ class Header:
     file: Path | None = None  # absolute; no output may replace it
     # Only a saved copy needs the bonds, and parsing them would add a sixth to the time of reading. It must pickle.
     parse_bonds: Callable[[], tuple[Bond, ...]] = field(default=tuple, repr=False)
+    parse_experiment: Callable[[], Experiment] = field(default=Experiment, repr=False)
     # A ModelCIF file's confidence from 0 to 100, by the chain, number and insertion code of each residue.
     plddt: Mapping[tuple[str, int, str], float] = field(default_factory=dict)
     holds_scores: bool = False  # its B-factors are MELO's own values, which may look like pLDDT
-    method: str = ""  # as the wwPDB words it, such as "X-RAY DIFFRACTION"
-    resolution: float | None = None  # Å
 
     @lazy
     def bonds(self) -> tuple[Bond, ...]:
         return self.parse_bonds()
+
+    @lazy
+    def experiment(self) -> Experiment:
+        return self.parse_experiment()

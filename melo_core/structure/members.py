@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import MeloError
-from ..base.paths import PathLike, is_structure_file, structure_name
+from ..base.paths import TRAJECTORY_SUFFIXES, PathLike, is_structure_file, structure_name
 from .files import StructureFile
 from .protein import Protein
 from .trajectory import Trajectory, from_universe, open_universe, printable, suffix_of
 
-TRAJECTORY_SUFFIXES = (".xtc", ".trr", ".dcd", ".nc", ".ncdf", ".netcdf")
 TOPOLOGY_SUFFIXES = (".psf", ".tpr", ".prmtop", ".parm7", ".top")  # files that name atoms, and are no member
 
 # A name, and a function that reads the structure, so that only one is in memory at a time.

@@ -18,6 +18,7 @@ from gemmi import cif
 from ..base.arrays import Strings, run_starts
 from ..base.geometry import Transform
 from .atoms import AtomTable
+from .experiment import MMCIF_CATEGORIES, Experiment
 from .header import SCORED_COPY, AtomAddress, Bond, Header
 from .symmetry import MAX_OPERATORS, Assembly, Cell, Generator
 from .text import CHUNK_BYTES, Contents, ModelText, OverLimit, within_limits
@@ -36,8 +37,8 @@ _TRANSFORM_TAGS = [f"matrix[{row}][{column}]" for row in "123" for column in "12
 # The tables that we use; no others are parsed.
 _HEADER_CATEGORY = re.compile(
     rb"\n(?:loop_\s*\n)?_(cell|symmetry|space_group|atom_sites|pdbx_struct_assembly(?:_gen)?|pdbx_struct_oper_list"
-    rb"|struct_conn|exptl|refine|em_3d_reconstruction|ma_qa_metric(?:_local)?)"
-    rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}"
+    rb"|struct_conn|ma_qa_metric(?:_local)?|%b)"
+    rb"\..*(?:\n(?:_\1\.|(?!_|loop_|data_)).*){0,100000}" % "|".join(MMCIF_CATEGORIES).encode()
 )
 
 
@@ -129,14 +130,15 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     atoms = within_limits(map(_table, _blocks(model)))
     tables = list(_HEADER_CATEGORY.finditer(header))
     bond_table = b"".join(found[0] for found in tables if found[1] == b"struct_conn")
-    block = _parsed_header(b"".join(found[0] for found in tables if found[1] != b"struct_conn"))
+    experiment = b"".join(found[0] for found in tables if found[1].decode() in MMCIF_CATEGORIES)
+    read_later = ("struct_conn", *MMCIF_CATEGORIES)
+    block = _parsed_header(b"".join(found[0] for found in tables if found[1].decode() not in read_later))
     segment = np.where(np.isin(atoms.chain, _shared_labels(atoms)), atoms.segment, "")
     facts = Header(
         parse_bonds=partial(_bonds, bond_table),
+        parse_experiment=partial(_experiment, experiment),
         plddt=_plddt(block, model),
         holds_scores=SCORED_COPY.encode() in header,
-        method="; ".join(row.get("method", "") for row in _rows(block, "exptl")).upper(),
-        resolution=_resolution(block),
     )
     return Contents(replace(atoms, segment=segment), _cell(block), _assemblies(block, atoms), facts)
 
@@ -224,6 +226,10 @@ def _rows(block: cif.Block, category: str) -> Iterator[dict[str, str]]:
         yield {tag: cif.as_string(value) for tag, value in zip(tags, row, strict=True) if not cif.is_null(value)}
 
 
+def _experiment(tables: bytes) -> Experiment:
+    return Experiment.of_mmcif(partial(_rows, _parsed_header(tables.decode(errors="replace").encode())))
+
+
 def _bonds(table: bytes) -> tuple[Bond, ...]:
     bonds = []
     for row in _rows(_parsed_header(table), "struct_conn"):
@@ -268,12 +274,6 @@ def _plddt(header: cif.Block, model: ModelText) -> dict[tuple[str, int, str], fl
                 found[str(atoms.chain[index]), int(atoms.number[index]), str(atoms.insertion[index])] = value
     scale = 100 if max(found.values(), default=0) <= 1 else 1
     return {residue: value * scale for residue, value in found.items()}
-
-
-def _resolution(header: cif.Block) -> float | None:
-    tags = ("_refine.ls_d_res_high", "_em_3d_reconstruction.resolution")
-    values = (cif.as_number(value) for tag in tags for value in header.find_values(tag))
-    return next((value for value in values if 0 < value < np.inf), None)
 
 
 def _cell(header: cif.Block) -> Cell | None:

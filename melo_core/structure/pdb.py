@@ -13,6 +13,7 @@ from ..base.geometry import distances
 from . import pdb_header
 from .atoms import AtomTable
 from .chains import CA_STEP_LIMIT
+from .experiment import PDB_RECORDS, Experiment
 from .header import SCORED_COPY, Header
 from .names import STANDARD_NAMES, parent_letter
 from .text import Contents, ModelText, within_limits
@@ -105,11 +106,9 @@ def read_model(model: ModelText, header: bytes) -> Contents:
     # CONECT records follow the atoms, within the model's text unless ENDMDL comes first.
     bond_records = pdb_header.bond_records(b"".join([header, *model.atom_chunks[-2:]]))
     parse_bonds = partial(pdb_header.read_bonds, bond_records, atoms, np.concatenate(serials))
+    parse_experiment = partial(Experiment.of_pdb, b"".join(PDB_RECORDS.findall(header)))
     facts = Header(
-        parse_bonds=parse_bonds,
-        holds_scores=SCORED_COPY.encode() in header,
-        method=pdb_header.read_method(header),
-        resolution=pdb_header.read_resolution(header),
+        parse_bonds=parse_bonds, parse_experiment=parse_experiment, holds_scores=SCORED_COPY.encode() in header
     )
     return Contents(atoms, cell, pdb_header.read_assemblies(header), facts)
 

@@ -20,16 +20,6 @@ def read_cell(header: bytes) -> Cell | None:
     return cell.scaled_by(_transform(structure.cell.frac)) if cell and structure.cell.explicit_matrices else cell
 
 
-def read_method(header: bytes) -> str:
-    found = re.search(rb"(?m)^EXPDTA {4}(.{1,60})", header)
-    return found[1].decode(errors="replace").strip().upper() if found else ""
-
-
-def read_resolution(header: bytes) -> float | None:
-    found = re.search(rb"(?m)^REMARK   2 RESOLUTION\. *(\d{1,3}\.\d+)", header)
-    return float(found[1]) if found else None
-
-
 def read_assemblies(header: bytes) -> tuple[Assembly, ...]:
     lines = re.findall(rb"\nREMARK 350.*", header)
     assemblies = []

@@ -87,6 +87,7 @@ class Protein:
     cell: Cell | None = None
     assemblies: tuple[Assembly, ...] = ()  # those that the file's header offers
     is_assembly: bool = False  # built from the header, or stored as copies in several models: one complex
+    is_default_frame: bool = False  # one of the models or frames of its file or object, which nobody chose
     notes: tuple[str, ...] = ()  # sentences for the report, on what reading has mended or assumed
     header: Header = field(default_factory=Header)
     named_chains: tuple[int, ...] = ()  # indices, in the order in which `select_chains` was given them

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from .atoms import AtomTable
 
 SMALLEST_EDGE = 4.0  # Å; amyloid crystals have 4.7, and entries that are no crystals write 1
 BOX_VOLUME = 500.0  # Å³ for each residue; crystals have 220-450 (Matthews 1968)
+SAME_FORM = 0.05  # by which the edges of one crystal form vary
 MAX_OPERATORS = 10_000  # of one assembly; more copies than that are beyond the limit on residues
 
 
@@ -156,3 +158,18 @@ class Assembly:
                 copies.append(replace(part, xyz=operator.apply(part.xyz), model=made[rows]))
                 made[rows] += 1
         return AtomTable.concatenate(copies)
+
+
+def crystal_forms(cells: Sequence[Cell | None]) -> list[str]:
+    """A name for each crystal's form, which is that of the first like it; empty where there is no cell."""
+    known: list[tuple[Cell, str]] = []
+
+    def name_of(cell: Cell) -> str:
+        edges = sorted(cell.parameters[:3])
+        for other, name in known:
+            if cell.space_group == other.space_group and np.allclose(edges, sorted(other.parameters[:3]), SAME_FORM):
+                return name
+        known.append((cell, f"{cell.space_group} ({cell.a:.0f} × {cell.b:.0f} × {cell.c:.0f} Å)"))
+        return known[-1][1]
+
+    return [name_of(cell) if cell else "" for cell in cells]

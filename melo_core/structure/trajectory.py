@@ -57,6 +57,8 @@ class Trajectory:
         Gives the positions and the cell from which the run started.
     notes : tuple of str
         What reading has assumed.
+    may_be_ensemble : bool
+        Whether the frames may be the models of one entry, as the states of a viewer's object may.
     """
 
     protein: Protein
@@ -65,6 +67,7 @@ class Trajectory:
     time: Callable[[int], float | None] = lambda _: None
     start: Callable[[], Positions] | None = None
     notes: tuple[str, ...] = ()
+    may_be_ensemble: bool = False
 
     def coordinates(self, index: int) -> Floats:
         """The frame's positions, with the protein whole."""

@@ -135,7 +135,7 @@ def test_a_row_shows_its_segment_or_its_contact_until_it_is_clicked_again(show, 
     contact = result.contacts[0]
     page.click(".contacts tbody tr:first-child")
     assert page.inner_text("#caption") == contact.text
-    assert {f"{contact.distance_a:.1f} Å", f"{contact.distance_b:.1f} Å"} == set(
+    assert {f"{contact.distance_a:.1f} Å", f"{contact.distance_b:.1f} Å", "Thr31", "Gly85"} == set(
         page.locator("#labels span").all_inner_texts()
     )
     assert len(where(page, palette.HIGHLIGHTS[1])) > SOME
@@ -159,7 +159,7 @@ def test_a_residue_of_the_sequence_or_the_structure_is_shown_as_sticks(show, rep
     assert len(where(page, palette.HIGHLIGHTS[1])) > SOME
     page.click("#clear")
     lid = where(page, ORANGE)
-    row, column = lid[len(lid) // 2] * page.locator("#viewer").bounding_box()["width"] / picture(page).shape[1]
+    row, column = lid[len(lid) // 3] * page.locator("#viewer").bounding_box()["width"] / picture(page).shape[1]
     page.click("#viewer", position={"x": column + 2, "y": row})
     assert "(S1)" in page.inner_text("#caption")
 

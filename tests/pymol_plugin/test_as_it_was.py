@@ -115,7 +115,7 @@ def test_in_the_users_picture_a_label_stands_where_pymol_draws_its_point(orthosc
     def middle(image):
         return np.argwhere(np.abs(image[..., :3] - palette.channels(palette.CHANGE[-1])).max(axis=2) < 90).mean(axis=0)
 
-    cmd.melo("open", "closed")
+    cmd.melo("open and not resi 30-70", "closed")  # the lid alone
     cmd.melo_show(key=0)
     (label,) = cmd._pymol._melo_instance.viewer.scenery.overlay()[1]
     cmd.hide("everything", "polymer")

@@ -86,12 +86,12 @@ def test_the_label_follows_a_drag_that_starts_on_the_key_and_the_menu_switches_b
     def places():
         return sorted(pymol(f"[on_screen(each) for each in {SHOWN}]"))
 
-    pymol.wait_for(f"len({SHOWN}) == 2")
-    key, label = places()
+    pymol.wait_for(f"len({SHOWN}) == 3")
+    key, label, _ = places()
     pymol.drag(key, [key[0] + 120, key[1] - 40])
     pymol.wait_for(f"{label} not in [on_screen(each) for each in {SHOWN}]")
     assert key in places()
-    for text, left in (("Labels", 1), ("Colour key", 0), ("Colour key", 1), ("Labels", 2)):
+    for text, left in (("Labels", 1), ("Colour key", 0), ("Colour key", 1), ("Labels", 3)):
         pymol.click(pymol("menu = panel.controls.view_button.menu(); on_screen(panel.controls.view_button)"))
         pymol.wait_for("menu.isVisible()")
         pymol(f"(entry,) = [action for action in menu.actions() if action.text() == {text!r}]")
@@ -167,7 +167,7 @@ def test_a_click_on_a_contact_shows_sticks_and_both_distances_close_up(pymol):
     assert pymol.wait_for("numbers('rep sticks')") == in_both(
         int(each[2:]) for each in pymol("result.contacts[0].residues")
     )
-    assert pymol.wait_for(f"len({SHOWN}) == 3")  # with the key
+    assert pymol.wait_for(f"len({SHOWN}) == 5")  # with the two names and the key
     assert pymol("cmd.get_view()[11]") / far < 0.5
     pymol.click(pymol("on_screen(panel.bar.reset_button, QtCore.QPoint(10, 10))"))
     pymol.wait_for("cmd.get_names() == ['open', 'closed'] and not numbers('rep sticks')")

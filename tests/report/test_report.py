@@ -84,7 +84,7 @@ def test_html_escapes_names_and_links_ranges():
     html = as_html(comparison_report(result), lambda link: f'cmd:"{link.pairs[0]}"')
     assert "<img" not in html
     assert f'<a href="cmd:&quot;{result.segments[1].indices[0]}&quot;">' in html
-    assert f">{result.findings[0].text}</a>" in html
+    assert ">A:117-164</a> turns 51°" in html
 
 
 @given(st.lists(st.tuples(st.integers(0, 213), st.integers(1, 70)), min_size=1, max_size=5))

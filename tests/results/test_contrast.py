@@ -3,22 +3,22 @@
 import json
 from dataclasses import replace
 
-import gemmi
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
 import melo_core
+from benchmarks.simulated import kinase, run, shifted, structure, wandering
 from melo_core import MeloError, contrast
 from melo_core.cli import main
 from melo_core.ensembles.inference import Measure, find_differences, summarise
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.export import save_results
 from melo_core.structure import Cell
+from melo_core.structure.experiment import Experiment
 from melo_core.structure.header import Header
 
 from .. import reference
-from ..simulated import kinase, run, shifted, structure, wandering
 
 
 def structures(start, count=5, **more):
@@ -47,7 +47,14 @@ def test_a_contrast_is_saved_and_read_back(planted):
 @pytest.mark.slow
 def test_the_saved_folder(planted, tmp_path):
     files = {file.name for file in save_results(planted, tmp_path)}
-    assert {"report.html", "residues.csv", "contacts.csv", "contrast_map.png", "contrast_findings.svg"} <= files
+    assert {
+        "report.html",
+        "residues.csv",
+        "contacts.csv",
+        "shift_map.png",
+        "distributions.svg",
+        "structure_a.pdb",
+    } <= files
     assert melo_core.load(tmp_path).headline == planted.headline
 
 
@@ -111,7 +118,10 @@ def test_each_bad_pair_of_groups_gets_its_error():
 def test_what_else_parts_the_groups_is_said():
     def crystals(group, edge, resolution):
         cell = Cell(edge, 70, 80, 90, 90, 90, "P 21 21 21")
-        return [replace(each, cell=cell, header=Header(method="X-RAY", resolution=resolution)) for each in group]
+        return [
+            replace(each, cell=cell, header=Header(parse_experiment=lambda: Experiment("", "X-RAY", resolution)))
+            for each in group
+        ]
 
     first, second = crystals(structures(0, 3), 60, 1.5), structures(10, 3, turn=40)
     assert contrast(first, crystals(second, 61, 1.6)).confounders == ()
@@ -140,18 +150,6 @@ def test_false_alarms_are_rare_among_many_slow_features(units, frames):
         outcome = find_differences({"all": Measure.of(summaries, 1, 0.01)}, is_second, np.full(units, frames > 1))
         alarms += outcome["all"].supported.any()
     assert alarms <= 2
-
-
-def test_the_header_gives_method_and_resolution(tmp_path):
-    entry = gemmi.read_structure(str(ADK_OPEN))
-    atoms = entry.make_pdb_string(gemmi.PdbWriteOptions(minimal=True))
-    (tmp_path / "a.pdb").write_text(f"EXPDTA    X-RAY DIFFRACTION\nREMARK   2 RESOLUTION.    2.20 ANGSTROMS.\n{atoms}")
-    document = entry.make_mmcif_document()
-    document[0].set_mmcif_category("_exptl", {"method": ["X-RAY DIFFRACTION"]})
-    document[0].set_mmcif_category("_refine", {"ls_d_res_high": [2.2]})
-    document.write_file(str(tmp_path / "a.cif"))
-    for header in (melo_core.read(file).header for file in tmp_path.iterdir()):
-        assert (header.method, header.resolution) == ("X-RAY DIFFRACTION", 2.2)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -7,12 +7,11 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 import melo_core
-from benchmarks.shared import changes_comparison, story_comparison, story_file
-from benchmarks.validation.stories import counted_findings, is_found, labelled_stretches
 from melo_core.model.ranges import find_pairs, ranges_text
 from melo_core.report import as_text
+from tests.landmarks.support import entry
 from tests.models import adk, clean, compared, edited, labelled, moved, only, refusal, within
-from tests.reference import protein, shared, table
+from tests.reference import protein, shared
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -34,9 +33,8 @@ def outward(atoms, first, last):
     return centre / np.linalg.norm(centre)
 
 
-def story(a, b):
-    shared("stories")
-    return story_comparison(a, b)
+def story(a, b, collection="stories"):
+    return melo_core.compare(entry(a, collection), entry(b, collection))
 
 
 # Shifts and peaks
@@ -89,7 +87,7 @@ def test_domains_close_on_a_ligand_and_open_in_the_other_direction():
 
 def test_noise_hardly_changes_an_angle_where_two_parts_are_about_as_large():
     shared("changes")
-    result, random = changes_comparison("3o80A_bb", "3o8mA_bb"), np.random.default_rng(1)
+    result, random = story("3o80A_bb", "3o8mA_bb", "changes"), np.random.default_rng(1)
     first, second = only(result.a.atoms, "CA"), only(result.b.atoms, "CA")
     for _ in range(8):
         noisy = compared(*(edited(atoms, xyz=random.normal(atoms.xyz, 0.05)) for atoms in (first, second)))
@@ -138,7 +136,7 @@ def test_a_strand_that_takes_its_neighbours_places_shifts_its_register(offset):
 
 def test_a_swap_needs_the_other_chain():
     shared("stories")
-    monomer, dimer = melo_core.read(story_file("1hngA")), melo_core.read(shared("stories/1cdc_dimer.pdb.gz"))
+    monomer, dimer = entry("1hngA"), melo_core.read(shared("stories/1cdc_dimer.pdb.gz"))
     for result in (compared(monomer, dimer), compared(dimer, monomer)):
         assert (result.findings[0].kind, result.changed) == ("swap", True)
         assert "A:4-45 is swapped into the other subunit" in result.headline
@@ -264,19 +262,7 @@ def test_the_headline_tells_the_story(a, b, words):
 
 def test_a_receptor_with_a_fusion_partner():
     shared("changes")
-    result = changes_comparison("2rh1A", "3sn6R")
+    result = story("2rh1A", "3sn6R", "changes")
     assert result.headline.startswith("TM6 swings up to 14 Å outward at Glu268 (inactive to active)")
     assert (result.findings[0].name, result.findings[0].peak) == ("TM6", "A:268")
     assert [each.name for each in result.findings if each.kind == "turn"] == [None]  # TM1 and helix 8 turn together
-
-
-@pytest.mark.slow
-def test_the_findings_hold_the_labelled_stretches_and_the_controls_stay_quiet():
-    rows = [(row, story(row["a"], row["b"])) for row in table("stories/pairs.tsv")]
-    changes = [(row, result) for row, result in rows if row["changed"] == "1"]
-    controls = [result for row, result in rows if row["changed"] == "0"]
-    found = [is_found(result, each) for row, result in changes for each in labelled_stretches(result, row["region"])]
-    assert np.mean(found) >= 0.88
-    assert np.mean([result.changed for _, result in changes]) >= 0.88
-    assert sum(result.changed for result in controls) <= 9
-    assert np.mean([counted_findings(result) for result in controls]) <= 2.5

@@ -75,6 +75,9 @@ export class Scene {
     this.colors = colors;
     this.sides = data.sides.map((side) => new Side(side));
     this.frames = data.morph ? unpack(data.morph) : [];
+    this.measured =
+      data.means?.map(({ name, ca }) => ({ name, ca: unpack(ca) })) ??
+      this.sides.map((side) => ({ name: side.data.name, ca: side.paired }));
   }
 
   /** The colouring of that name, or else the first. @param {string} name */
@@ -104,11 +107,11 @@ export class Scene {
     const names = pairs.map((pair) => `${residues[pair]} (${segments[segmentOf[pair]].name})`).join(" and ");
     const [first, second] = pairs;
     if (second === undefined) {
-      const moved = distance(this.sides[0].paired[first], this.sides[1].paired[first]).toFixed(1);
-      return `${names}: moves ${moved} Å${c[first] === null ? "" : `; cᵢ ${c[first].toFixed(2)}`}`;
+      const moved = distance(this.measured[0].ca[first], this.measured[1].ca[first]).toFixed(1);
+      return `${names}: moves ${moved} Å${c[first] === null || this.data.means ? "" : `; cᵢ ${c[first].toFixed(2)}`}`;
     }
-    const [a, b] = this.sides.map((side) => distance(side.paired[first], side.paired[second]));
-    const [inA, inB] = [a, b].map((apart, side) => `${apart.toFixed(1)} Å in ${this.sides[side].data.name}`);
+    const [a, b] = this.measured.map(({ ca }) => distance(ca[first], ca[second]));
+    const [inA, inB] = [a, b].map((apart, side) => `${apart.toFixed(1)} Å in ${this.measured[side].name}`);
     return `${names}: ${inA}, ${inB}; change ${(Math.abs(a - b) / (Math.max(a, b) || 1)).toFixed(2)}`;
   }
 

@@ -76,6 +76,8 @@ export interface SceneData {
   firstColoring: string;
   /** The Cα of each pair, frame by frame. */
   morph: Packed | null;
+  /** The superposed mean positions of two groups, whose distances then count in place of those of the two sides. */
+  means: { name: string; ca: Packed }[] | null;
   residues: string[];
   c: (number | null)[];
   segmentOf: number[];

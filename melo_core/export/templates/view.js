@@ -241,7 +241,6 @@ export class View {
         const mid = Math.max(1 - (9 * radius) / distance(start, end), 0.5);
         this.viewer.addArrow({ start, end, color: ARROW_COLOR, radius, radiusRatio: 3, mid });
       }
-      if (!text) continue;
       this.viewer.addCylinder({ start, end: placed(point), color: ARROW_COLOR, radius: radius / 4 });
       const label = this.#addLabel(text, placed(point), "finding");
       if (coloring.name === "segments") label.style.borderColor = `#${color.toString(16).padStart(6, "0")}`;

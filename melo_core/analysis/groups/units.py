@@ -7,25 +7,28 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..base import progress
-from ..base.arrays import Ints
-from ..base.errors import MeloError
-from ..base.geometry import distances
-from ..base.options import Options
-from ..base.paths import PathLike
-from ..structure import Cell, Protein
-from ..structure.members import TOPOLOGY_SUFFIXES, TRAJECTORY_SUFFIXES, Member, files_of, find_members
-from ..structure.trajectory import Trajectory, suffix_of
-from .families import Families
+from ...base import progress
+from ...base.arrays import Ints
+from ...base.errors import MeloError
+from ...base.geometry import distances
+from ...base.options import Options
+from ...base.paths import TRAJECTORY_SUFFIXES, PathLike
+from ...structure import Cell, Protein
+from ...structure.experiment import Experiment
+from ...structure.members import TOPOLOGY_SUFFIXES, Member, files_of, find_members
+from ...structure.periodic import is_box
+from ...structure.trajectory import Trajectory, suffix_of
+from ..families import Families
 
 MOST_MODELS = 50  # of an NMR entry that does not say what it is; a file with more is taken for a run
+FEWEST_SNAPSHOTS = 6  # files of one group that have a periodic box, for them to be taken for the frames of a run
 MOST_POSITIONS = 45_000_000  # Cα atoms over all frames, which take 1.2 GB; of more, frames are skipped evenly
 SAME_A = 0.003  # by which rounding can change a distance between two copies of one structure
 READING_SHARE = 0.6  # of the progress bar
@@ -38,17 +41,15 @@ class Unit:
     name: str
     is_second: bool
     members: list[Member]
+    files: tuple[Path, ...]  # those of its group
     is_run: bool = False
-    files: tuple[Path, ...] = ()  # those of its group
-    numbers: list[int] = field(default_factory=list)  # of its members that were read
-    method: str = ""
-    resolution: float | None = None
+    numbers: list[int] = field(default_factory=list)  # of its members that were read, in the order of time
+    experiment: Experiment = field(default_factory=Experiment)
     cell: Cell | None = None
+    has_box: bool = False  # as a simulation has, and no experiment
 
 
-def find_units(
-    sides: Sequence[list[Any]], topologies: Sequence[PathLike | None], stride: int, cleanup: ExitStack
-) -> list[Unit]:
+def find_units(sides: Sequence[list[Any]], topologies: Sequence[PathLike | None], cleanup: ExitStack) -> list[Unit]:
     """Those of both groups. A group without trajectories needs no topology, and passes over one."""
     units = []
     for is_second, given, topology in zip((False, True), sides, topologies, strict=True):
@@ -57,19 +58,14 @@ def find_units(
             isinstance(each, str | os.PathLike) and suffix_of(Path(each)) in TRAJECTORY_SUFFIXES for each in inputs
         ):
             topology = None
-        members, files = (
-            find_members(inputs, topology, 1, cleanup, with_ligands=True),
-            tuple(files_of(inputs, topology)),
-        )
+        members = find_members(inputs, topology, 1, cleanup, with_ligands=True) if inputs else []
+        files = tuple(files_of(inputs, topology))
         for name, same in groupby(members, _source_name):
             own = list(same)
             if all(not isinstance(each, Trajectory) and each[0] != name for each in own):  # the models of one file
-                units.append(Unit(name, is_second, own, len(own) > MOST_MODELS, files))
-                continue
-            for each in own:
-                units.append(Unit(name, is_second, [each], isinstance(each, Trajectory) and len(each.names) > 1, files))
-    for unit in units:
-        _thin(unit, stride)
+                units.append(Unit(name, is_second, own, files))
+            else:
+                units += [Unit(name, is_second, [each], files) for each in own]
     return units
 
 
@@ -100,10 +96,31 @@ def _thin(unit: Unit, stride: int) -> None:
         unit.members = unit.members[::stride]
 
 
+def _with_snapshots_joined(units: list[Unit]) -> list[Unit]:
+    """Many single frames are one run, in the order of the numbers in their names. They are no independent evidence."""
+    for is_second in (False, True):
+        snapshots = [unit for unit in units if unit.is_second == is_second and unit.has_box and not unit.is_run]
+        if len(snapshots) >= FEWEST_SNAPSHOTS:
+            snapshots.sort(key=lambda unit: list(map(int, re.findall(r"\d+", unit.name))))
+            first, numbers = snapshots[0], [number for unit in snapshots for number in unit.numbers]
+            run = replace(first, name=f"{first.name} to {snapshots[-1].name}", is_run=True, numbers=numbers)
+            units = [run if unit is first else unit for unit in units if unit is first or unit not in snapshots]
+    return units
+
+
+def common_name(units: Sequence[Unit]) -> str:
+    """What the names of a group's units start with, as wt for wt_1 and wt_2; empty if that says nothing."""
+    if len(units) == 1:
+        return units[0].name
+    start = re.sub(r"[\W_\d]+$", "", os.path.commonprefix([unit.name for unit in units]))  # noqa: RUF071
+    is_whole_word = all(not unit.name[len(start) :][:1].isalpha() for unit in units)
+    return start if is_whole_word and len(start) > 1 else ""
+
+
 class Groups:
     """Reads and pairs the units. Those that cannot take part are listed in `left_out`, each with its cause."""
 
-    def __init__(self, units: Sequence[Unit], names: tuple[str, str], options: Options) -> None:
+    def __init__(self, units: Sequence[Unit], names: tuple[str, str], options: Options, stride: int = 1) -> None:
         self.names, self.left_out = names, list[tuple[str, str]]()
         self.families = Families(self.read, options)
         self._members: list[tuple[Member, int]] = []  # by number, each with its frame
@@ -111,15 +128,14 @@ class Groups:
             if not any(unit.is_second == is_second for unit in units):
                 raise MeloError(f"The group {name} is empty; give at least one structure or run on each side.")
         runs = [each for unit in units for each in unit.members if isinstance(each, Trajectory)]
-        self.stride = sum(len(each.names) * len(each.protein) for each in runs) // MOST_POSITIONS + 1
+        least_stride = sum(len(each.names) * len(each.protein) for each in runs) // MOST_POSITIONS + 1
+        self.stride, self.is_thinned = max(stride, least_stride), least_stride > stride
         self._seen: list[tuple[Unit, np.ndarray]] = []
         self._entries: dict[tuple[bool, Path], Unit] = {}
         for index, unit in enumerate(units):
             progress.step(f"Reading {unit.name}", READING_SHARE * index / len(units))
-            if unit.is_run:
-                _thin(unit, self.stride)
             self._add(unit)
-        self._keep_largest_family([unit for unit in units if unit.numbers])
+        self._keep_largest_family(_with_snapshots_joined([unit for unit in units if unit.numbers]))
         self.is_second = np.array([unit.is_second for unit in self.units])
         self.is_run = np.array([unit.is_run for unit in self.units])
 
@@ -127,12 +143,9 @@ class Groups:
         member, frame = self._members[number]
         return member.frame(frame) if isinstance(member, Trajectory) else member[1]()
 
-    def source(self, number: int) -> tuple[Member, int]:
-        """The member with this number, and the index of its frame."""
-        return self._members[number]
-
     def _add(self, unit: Unit) -> None:
-        repeated = None
+        repeated, models = None, sum(len(each.names) if isinstance(each, Trajectory) else 1 for each in unit.members)
+        _thin(unit, self.stride)
         for member in unit.members:
             start = len(self._members)
             count = len(member.names) if isinstance(member, Trajectory) else 1
@@ -146,9 +159,11 @@ class Groups:
             except MeloError as error:
                 self.left_out.append((_source_name(member) if count > 1 else self.name_of(start), str(error)))
                 continue
-            unit.method, unit.resolution, unit.cell = protein.header.method, protein.header.resolution, protein.cell
-            if "NMR" in unit.method:
-                unit.is_run = False
+            unit.experiment, unit.cell = protein.header.experiment, protein.cell
+            unit.has_box = is_box(protein.cell, len(protein)) and not unit.experiment.method
+            is_simulated = isinstance(member, Trajectory) and not member.may_be_ensemble
+            is_long = models > MOST_MODELS and "NMR" not in unit.experiment.method
+            unit.is_run = models > 1 and (is_simulated or is_long or unit.has_box)
             if isinstance(member, Trajectory):
                 ca_rows = protein.heavy.row[protein.heavy.backbone_index(len(protein))[:, 1]]
                 for frame in range(count):
@@ -205,7 +220,8 @@ class Groups:
             )
         self.units, self.rows = list[Unit](), list[Ints]()  # of each unit in the ensemble
         for unit in units:
-            rows = np.flatnonzero(np.isin(self.ensemble.numbers, unit.numbers))
+            numbers = np.array(unit.numbers)
+            rows = np.searchsorted(self.ensemble.numbers, numbers[np.isin(numbers, self.ensemble.numbers)])
             if len(rows):
                 self.units.append(unit)
                 self.rows.append(rows)

@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Bools, Floats, Ints, runs
-from ..base.geometry import Transform, rms_distance, superpose
-from ..ensembles.traces import mean_of_known
-from ..model.contrast import Difference, ResidueShift, Share
-from ..structure import Cell
-from .contrast import SECONDARY, Study
-from .motion import Motion, Setting
-from .shares import CHIS, PARTNERS, WELLS
+from ...base.arrays import Bools, Floats, Ints, runs
+from ...base.geometry import Transform, rms_distance, superpose
+from ...ensembles.traces import mean_of_known
+from ...model.contrast import Difference, ResidueShift, Share
+from ..motion import Motion, Setting
+from ..shares import CHIS, PARTNERS, WELLS
+from .study import SECONDARY, Study
 
 BRIDGED = 2  # residues without support that a stretch may take in
 FLANK_SHARE = 0.35  # of a stretch's largest shift; residues that move less are its flanks
 UNTESTED_A = 1.0  # the least shift that is listed where nothing can be tested
 RIGID_SHARE = 0.5  # a part turns as one if its own RMSD is under this share of its mean shift
 MOST_SHARES = 5  # findings of contacts, and of rotamers; their tables have all
-MOST, FEW = 0.6, 0.2  # of one group and of the other, for a crystal form or a method to part them
-SAME_CELL = 0.05  # by which the edges of one crystal form vary
-RESOLUTION_A, RESOLUTION_ORDER = 0.3, 0.9  # between the medians, and the share of pairs in that order
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,7 +34,7 @@ class Found(Difference):
     motion: Motion | None = None
 
 
-def find_group_differences(study: Study) -> list[Found]:
+def differences(study: Study) -> list[Found]:
     """Motions by their size, and then the other kinds."""
     setting = Setting(study.mean_pair)
     turns = list(_turns(study, setting))
@@ -292,49 +287,3 @@ def _ordered(rows: list[Share]) -> tuple[Share, ...]:
 def detectable_shift(study: Study) -> float | None:
     values: Floats = study.outcomes["position"].detectable
     return None if is_untested(study) or np.isnan(values).all() else float(np.nanmedian(values))
-
-
-# What else parts the groups
-
-
-def find_confounders(study: Study) -> dict[str, tuple[str, str]]:
-    """Each, with what is typical of the first group and of the second."""
-    sides = [[unit for unit in study.groups.units if unit.is_second == is_second] for is_second in (False, True)]
-    found = {}
-    methods = [["simulation" if unit.is_run else unit.method.lower() for unit in side] for side in sides]
-    if parted := _parted(*([each for each in side if each] for side in methods)):
-        found["method"] = parted
-    cells = [[unit.cell for unit in side if unit.cell and unit.cell.space_group and not unit.is_run] for side in sides]
-    known = [*cells[0], *cells[1]]
-    forms = [[_form_name(next(each for each in known if _is_same_form(each, cell))) for cell in side] for side in cells]
-    if parted := _parted(*forms):
-        found["crystal form"] = parted
-    first, second = (np.array([unit.resolution for unit in side if unit.resolution]) for side in sides)
-    if len(first) and len(second):
-        in_order = max((first[:, None] < second).mean(), (first[:, None] > second).mean())
-        if in_order >= RESOLUTION_ORDER and abs(np.median(first) - np.median(second)) >= RESOLUTION_A:
-            found["resolution"] = f"{np.median(first):.1f} Å", f"{np.median(second):.1f} Å"
-    return found
-
-
-def _parted(first: list[str], second: list[str]) -> tuple[str, str] | None:
-    """The commonest kind of each, if some kind is typical of only one of them."""
-    if not (first and second):
-        return None
-    shares = [sorted((first.count(kind) / len(first), second.count(kind) / len(second))) for kind in {*first, *second}]
-    if not any(low <= FEW and high >= MOST for low, high in shares):
-        return None
-    names = []
-    for side in (first, second):
-        kind, count = Counter(side).most_common(1)[0]
-        names.append(kind if count == len(side) else f"{kind} for {count} of {len(side)}")
-    return names[0], names[1]
-
-
-def _is_same_form(one: Cell, other: Cell) -> bool:
-    edges, others = (sorted((cell.a, cell.b, cell.c)) for cell in (one, other))
-    return one.space_group == other.space_group and np.allclose(edges, others, rtol=SAME_CELL)
-
-
-def _form_name(cell: Cell) -> str:
-    return f"{cell.space_group} ({cell.a:.0f} × {cell.b:.0f} × {cell.c:.0f} Å)"

@@ -1,0 +1,1 @@
+"""Two groups: their units, their common frame, the tests, and the findings."""
