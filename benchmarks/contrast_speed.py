@@ -25,9 +25,9 @@ import json, sys, time, mdciao, mdtraj
 run = mdtraj.load(sys.argv[1], top=sys.argv[2])
 start = time.process_time()
 group = mdciao.cli.interface(
-    run, fragments=[range(run.n_residues)], interface_selection_1=[0], interface_selection_2=[0], self_interface=True,
+    run, fragments=[f"0-{run.n_residues - 1}"], interface_selection_1=[0], interface_selection_2=[0], self_interface=True,
     ctc_cutoff_Ang=float(sys.argv[3]), n_nearest=int(sys.argv[4]), ctc_control=1.0, min_freq=0, figures=False,
-    no_disk=True, n_jobs=1,
+    no_disk=True, n_jobs=1, pbc=False, progressbar=False,
 )
 shares = group.frequency_per_contact(float(sys.argv[3]))
 print(json.dumps([time.process_time() - start, group.res_idxs_pairs.tolist(), shares.tolist()]))
@@ -45,7 +45,7 @@ def whole_contrast(paths: list[Path], topology: str) -> tuple[float, float]:
 def contacts(paths: list[Path], topology: str) -> list[Row]:
     """MELO's time includes the frames' secondary structure and rotamers, and reading them."""
     arguments = [paths[0], topology, str(CONTACT_A), str(NEIGHBOURS)]
-    printed = subprocess.check_output([python_with("mdciao", "mdciao==1.2.0"), "-c", MDCIAO, *arguments], text=True)
+    printed = subprocess.check_output([python_with("mdciao", "mdciao==1.1.0"), "-c", MDCIAO, *arguments], text=True)
     peer, pairs, shares = json.loads(printed.splitlines()[-1])
     theirs = {frozenset(pair): share for pair, share in zip(pairs, shares, strict=True)}
     with ExitStack() as cleanup:

@@ -30,6 +30,8 @@ VECTOR_DF = 1.5  # atoms vary more in one direction than in others, so a vector 
 BLOCKS = 20  # of a run; their means are free of the fast motions that would hide a slow one
 LEAST_SAMPLES = 4  # independent stretches in a run, below which it cannot tell its own error
 LEAST_GROWTH = 0.1  # of the mean square step over a quarter of a run; less is noise, and no slow motion
+# Of five structures a side or more, one that lies twice as far out as any other, and this far, is on its own there.
+FEWEST_FOR_LONE, LONE_RATIO, LONE_A = 5, 2.0, 0.75
 CONFIDENCE = 0.95
 POWER_Z = 0.84  # standard errors beyond the limit, at which a difference is found four times in five
 
@@ -51,11 +53,12 @@ class Measure:
     weight: float
     least_sd: float  # units are never taken to agree better than this
     is_share: bool = False
+    is_position: bool = False
     is_from_groups: bool = False  # its values depend on who is in which group, so relabelling flatters them
 
     @classmethod
-    def of(cls, units: Sequence[Summary], weight: float, least_sd: float, is_share: bool = False) -> Measure:
-        return cls(Summary(*map(np.array, zip(*units, strict=True))), weight, least_sd, is_share)
+    def of(cls, units: Sequence[Summary], weight: float, least_sd: float, **kind: bool) -> Measure:
+        return cls(Summary(*map(np.array, zip(*units, strict=True))), weight, least_sd, **kind)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +130,8 @@ def design_of(is_second: Bools, is_run: Bools) -> Design:
 def find_differences(measures: Mapping[str, Measure], is_second: Bools, is_run: Bools) -> dict[str, Outcome]:
     """The outcome of each measure."""
     design = design_of(is_second, is_run)
+    if min(is_second.sum(), (~is_second).sum()) >= FEWEST_FOR_LONE and not is_run.any():
+        measures = {name: _without_lone(each) if each.is_position else each for name, each in measures.items()}
     measures = {name: _with_errors(each, is_second, is_run) for name, each in measures.items()}
     tests = {name: _test(each, is_second, design) for name, each in measures.items()}
     # Each P is multiplied by the number of tests that it stands among.
@@ -174,6 +179,15 @@ def _rank(measure: Measure) -> float:
 def _varies(measure: Measure) -> Bools:
     mean = measure.units.mean
     return (np.fmax.reduce(mean, axis=0) > np.fmin.reduce(mean, axis=0)).any(axis=1)
+
+
+def _without_lone(measure: Measure) -> Measure:
+    """One odd structure would hide what all others agree on. It is found without regard to the groups."""
+    mean = measure.units.mean.copy()
+    middle = np.ma.median(np.ma.masked_invalid(mean), axis=0).filled(np.nan)
+    apart = np.nan_to_num(np.linalg.norm(mean - middle, axis=2))
+    mean[apart > np.maximum(LONE_RATIO * np.sort(apart, axis=0)[-2], LONE_A)] = np.nan
+    return replace(measure, units=measure.units._replace(mean=mean))
 
 
 def _with_errors(measure: Measure, is_second: Bools, is_run: Bools) -> Measure:

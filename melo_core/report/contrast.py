@@ -213,5 +213,8 @@ def notes(study: Study, confounders: Mapping[str, tuple[str, str]]) -> list[str]
     if len(mutated):
         names = [f"{study.letters[0][k]}{study.labels[k].rpartition(':')[2]}{study.letters[1][k]}" for k in mutated]
         found.append(f"The usual sequences differ by {words.enumerated(names, most=6)}, whose contacts are not tested.")
-    found.append(f"The representatives are {study.pair.name_a}, whose numbering is used, and {study.pair.name_b}.")
+    found.append(
+        f"The pictures and MAMMOTH are of the representatives {study.pair.name_a}, whose numbering is used, "
+        f"and {study.pair.name_b}."
+    )
     return found

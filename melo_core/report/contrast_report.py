@@ -28,11 +28,12 @@ def contrast_report(result: Contrast, full: bool) -> Report:
         rows.append([[Link(f"{number}.", finding.indices)], with_link(finding.text, finding.place, finding.indices)])
     if len(result.findings) > most:
         rows.append(["", f"And {len(result.findings) - most} more, in the table of findings."])
-    within = ["–" if each is None else words.score(each) for each in result.melo_within]
+    between, *within = (
+        "–" if each is None else words.score(each) for each in (result.melo_between, *result.melo_within)
+    )
     scores = [
-        f"MELO-score {words.score(result.melo_between)} between the groups; "
-        f"{within[0]} within {first}, {within[1]} within {second}",
-        f"{words.score_lines(result.comparison)[1]}, between the representatives",
+        f"MELO-score {between} between; {within[0]} within {first}, {within[1]} within {second}",
+        words.score_lines(result.comparison)[1],
     ]
     members = [
         [name, words.enumerated([each.name for each in result.members if each.group == group], most=12)]

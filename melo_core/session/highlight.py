@@ -89,7 +89,11 @@ def _of_row(result: Comparison, kind: str, row: Any) -> Highlight:
         return _with_sticks(result, replace(_of_rows([]), first=pairs[:2]), pairs[:2])
     if result.groups and row.kind in ("contact", "rotamer", "ligand"):
         bound = [each for each in result.bound_ligands if row.kind == "ligand" and np.isin(pairs, each.indices).any()]
-        return _with_sticks(result, replace(_of_rows(bound), first=pairs), pairs)
+        in_a, in_b = (
+            tuple(atom for atom in rows if protein.residue_of_atom[atom] < 0)  # without the rest of their pockets
+            for rows, protein in zip(_of_rows(bound).sticks, (result.a, result.b), strict=True)
+        )
+        return _with_sticks(result, replace(_of_rows([]), first=pairs, sticks=(in_a, in_b)), pairs)
     color = finding_colors(result).get(row, palette.HIGHLIGHTS[0])
     return Highlight(pairs, _NO_PAIRS, (color, palette.HIGHLIGHTS[1]))
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -170,7 +169,7 @@ class Study(CommonFrame):
                 count = np.where(count >= FEWEST_FOR_SPREAD, count, np.nan)
                 apart[side] = np.linalg.norm(means[side] - centre, axis=2) * np.sqrt(count / (count - 1))
         summaries = [summarise([each[None, :, None]], False) for each in apart]
-        return replace(Measure.of(summaries, WEIGHTS["flexibility"], LEAST_SD_A), is_from_groups=True)
+        return Measure.of(summaries, WEIGHTS["flexibility"], LEAST_SD_A, is_from_groups=True)
 
     def _order(self, members: Ints) -> Floats:
         is_resolved = np.isfinite(self._traces.ca[members, :, 0])
@@ -207,8 +206,8 @@ class Study(CommonFrame):
         }
         windows = self._summaries(lambda members: self.superposed[members][:, self.windows].mean(axis=2))
         return {
-            "position": Measure.of(self.positions, WEIGHTS["position"], LEAST_SD_A),
-            "window": Measure.of(windows, WEIGHTS["window"], LEAST_SD_A),
+            "position": Measure.of(self.positions, WEIGHTS["position"], LEAST_SD_A, is_position=True),
+            "window": Measure.of(windows, WEIGHTS["window"], LEAST_SD_A, is_position=True),
             "turn": Measure.of(self._summaries(self._turns), WEIGHTS["turn"], LEAST_SD_DEG),
             "flexibility": self._flexibility(),
             **{name: Measure.of(each, WEIGHTS[name], LEAST_SD_SHARE, is_share=True) for name, each in shares.items()},

@@ -219,7 +219,8 @@ class Groups:
                 f"{self.names[0]} and {self.names[1]} are unrelated; give two groups of one protein or fold."
             )
         self.units, self.rows = list[Unit](), list[Ints]()  # of each unit in the ensemble
-        for unit in units:
+        # By name, so that the order in which they are given cannot change a P.
+        for unit in sorted(units, key=lambda unit: (unit.is_second, unit.name)):
             numbers = np.array(unit.numbers)
             rows = np.searchsorted(self.ensemble.numbers, numbers[np.isin(numbers, self.ensemble.numbers)])
             if len(rows):

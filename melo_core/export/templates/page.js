@@ -65,7 +65,8 @@ class Page {
     /** The request for the next frame, while the morph plays. */
     this.animation = 0;
     const tip = byId("tip", HTMLElement);
-    this.plots = [...document.querySelectorAll("svg")].filter((svg) => svg.dataset.kind).map((svg) => {
+    const svgs = [...document.querySelectorAll("svg")].filter((svg) => svg.dataset.kind);
+    this.plots = svgs.map((svg) => {
       const number = sceneNumber(svg);
       return new Plot(
         svg,
