@@ -25,7 +25,7 @@ import json, sys, time, mdciao, mdtraj
 run = mdtraj.load(sys.argv[1], top=sys.argv[2])
 start = time.process_time()
 group = mdciao.cli.interface(
-    run, fragments=[f"0-{run.n_residues - 1}"], interface_selection_1=[0], interface_selection_2=[0], self_interface=True,
+    run, fragments="chains", interface_selection_1=[0], interface_selection_2=[0], self_interface=True,
     ctc_cutoff_Ang=float(sys.argv[3]), n_nearest=int(sys.argv[4]), ctc_control=1.0, min_freq=0, figures=False,
     no_disk=True, n_jobs=1, pbc=False, progressbar=False,
 )

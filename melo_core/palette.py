@@ -21,6 +21,7 @@ MUTED = 0xB9C6D6  # the rest of the coloured structure during a highlight
 UNPAIRED = 0x7A7468
 HIGHLIGHTS = (0x1E78FF, 0x00B578)
 MARK = 0xFF2BD6
+LIGANDS = (0x78C814, 0xE6B450)  # the carbon of those in the first and in the second structure
 
 CORE, FLEXIBLE = CHANGE[0], 0xF0C81E
 RIGID = (0xFF5A14, 0xC850D2, 0x1EB48C, 0xF596B4, 0x46C8F0, 0xA5693C, 0x9AB428, 0xC81E50)  # orange, purple, green, ...

@@ -109,3 +109,9 @@ def part_colors(result: Comparison, parts: list[ColoredPart]) -> Ints:
 def finding_colors(result: Comparison) -> dict[Finding, int]:
     """For the findings that have a colour of their own."""
     return {part.finding: part.color for part in colored_parts(result) if part.finding}
+
+
+def resolved_only(result: Comparison, finding: Finding) -> tuple[int, Ints]:
+    """For a finding of order, whose pairs are the two flanks: the structure, 0 or 1, and its residues between them."""
+    flanks = (index[np.asarray(finding.indices)[[0, -1]]] for index in (result.pairing.index_a, result.pairing.index_b))
+    return max(enumerate(np.arange(before + 1, after) for before, after in flanks), key=lambda each: len(each[1]))

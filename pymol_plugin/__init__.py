@@ -8,6 +8,7 @@ __all__ = [
     "melo",
     "melo_color",
     "melo_contrast",
+    "melo_demo",
     "melo_figure",
     "melo_frame",
     "melo_highlight",
@@ -17,6 +18,7 @@ __all__ = [
     "melo_reset",
     "melo_save",
     "melo_show",
+    "melo_site",
     "melo_states",
 ]
 globals().update(FUNCTIONS)

@@ -7,13 +7,11 @@ from pathlib import Path
 import pymol
 from pymol import cmd
 
-from melo_core.examples import ADK_CLOSED, ADK_OPEN
-
 FOLDER = Path("melo_demo")
 
 
 def show_example() -> None:
-    cmd.melo(str(ADK_OPEN), str(ADK_CLOSED))
+    cmd.melo_demo()
 
 
 def write_example() -> None:

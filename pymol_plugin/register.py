@@ -55,7 +55,8 @@ def _function(command: Command) -> Callable[..., Any]:
     code = (lambda: None).__code__.replace(
         co_varnames=names, co_nlocals=len(names), co_argcount=len(names) - 1, co_kwonlyargcount=1
     )
-    declared = FunctionType(code, {}, argdefs=tuple(a.default for a in command.arguments if a.default is not REQUIRED))
+    optional = [each for each in command.arguments if command.alone or each.default is not REQUIRED]
+    declared = FunctionType(code, {}, argdefs=tuple(None if a.default is REQUIRED else a.default for a in optional))
     declared.__kwdefaults__ = {"_self": cmd}
     vars(function)["__wrapped__"] = declared
     function.__name__ = function.__qualname__ = command_name(command)

@@ -59,7 +59,7 @@ class PymolViewer:
     def _end_movie_without_morph(self, old: Session, new: Session) -> None:
         if not new.morphs:
             named = new.shown
-            self.scenery.end_movie(named.a.state if named and named.a and named.frame is not None else None)
+            self.scenery.end_movie(named.frames[named.frame][1] if named and named.frame is not None else None)
 
     def entries(self) -> list[Entry]:
         cmd = self._cmd
@@ -74,6 +74,9 @@ class PymolViewer:
 
     def select(self, text: str, protein: bool = True) -> Selection:
         return self._selection(selections.selected_atoms(self._cmd, text, protein))
+
+    def load(self, path: Path) -> str:
+        return str(path)  # `select` loads it
 
     def picked(self) -> Selection:
         active = " or ".join(["?pk1", *map(exactly, self._cmd.get_names("selections", enabled_only=1))])

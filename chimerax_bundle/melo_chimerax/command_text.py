@@ -38,11 +38,16 @@ def command_text(action: Action) -> str:
     return " ".join(words)
 
 
+def quoted_path(text: str) -> str:
+    """A path knows no escapes, so it gets the kind of quotation mark that cannot end it early."""
+    return f"'{text}'" if re.search(r'"(\s|;|$)', text) else f'"{text}"'
+
+
 def _value(argument: Argument, value: Any) -> str:
     text = str(argument.parse(value)).lower() if argument.kind == "flag" else str(value)
     if argument.kind == "structure" or not _NEEDS_QUOTES.search(text):  # quotes would break a specifier
         return text
-    if argument.kind in ("file", "folder"):  # no escapes, so the kind of quotation mark that cannot end it early
-        return f"'{text}'" if re.search(r'"(\s|;|$)', text) else f'"{text}"'
+    if argument.kind in ("file", "folder"):
+        return quoted_path(text)
     escaped = text.replace("\\", r"\x5c").replace('"', r"\x22")
     return f'"{escaped}"'

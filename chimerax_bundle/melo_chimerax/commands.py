@@ -87,7 +87,7 @@ def register_command(words: str, logger: Any) -> None:
 
     syntax: dict[str, list[Any]] = {"required": [], "optional": [], "keyword": [], "required_arguments": []}
     for argument in command.arguments:
-        is_required = argument.default is REQUIRED
+        is_required = argument.default is REQUIRED and not command.alone
         group = "keyword"
         if argument.place == "positional":
             group = "required" if is_required else "optional"

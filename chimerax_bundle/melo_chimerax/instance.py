@@ -1,15 +1,16 @@
 """MELO in one ChimeraX session: the viewer, the triggers that keep it true, and ChimeraX's surface function."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from chimerax.core.models import REMOVE_MODELS
+from chimerax.core.models import ADD_MODELS, MODEL_ID_CHANGED, REMOVE_MODELS
 from chimerax.surface import spheres_surface_area
 
 from melo_core import MeloError
 from melo_core.base.arrays import Floats
 from melo_core.dssp import use_area_function
 
+from .objects import StructureObject
 from .storage import Storage
 from .viewer import ChimeraxViewer
 
@@ -26,8 +27,12 @@ class Instance:
         self.controller = self.viewer.controller
         self.controller.opens_panel.append(self.show_panel)
         self.tool: Any = None  # while the panel exists
+        self._has_new_ids = False
         self._storage = Storage(session, self.viewer)
         session.triggers.add_handler(REMOVE_MODELS, lambda _, models: self._forget(models))
+        session.triggers.add_handler(ADD_MODELS, lambda _, models: self._restore_copies(models))
+        session.triggers.add_handler(MODEL_ID_CHANGED, lambda *_: setattr(self, "_has_new_ids", True))
+        session.triggers.add_handler("command finished", lambda *_: self._follow_ids())
         session.triggers.add_handler("graphics update", lambda *_: self._follow_states())
         session.triggers.add_handler("begin save session", lambda *_: self._attach())
         session.triggers.add_handler("end save session", lambda *_: self._storage.detach())
@@ -55,6 +60,21 @@ class Instance:
             return
         if had_panel:
             self.show_panel()
+
+    def _restore_copies(self, models: Any) -> None:
+        """Those from `sym` are no part of a result, and no reset would reach them."""
+        for tracked in filter(None, map(self.controller.objects.get, self.controller.objects.tracked)):
+            source = cast(StructureObject, tracked.host).structure
+            for model in models:
+                is_named_so = model.name == source.name or model.name.startswith(f"{source.name} assembly ")
+                is_like = is_named_so and model is not source and getattr(model, "num_atoms", 0) == source.num_atoms
+                if is_like and np.array_equal(model.residues.ribbon_colors, source.residues.ribbon_colors):
+                    tracked.restore_copy(StructureObject(model))
+
+    def _follow_ids(self) -> None:
+        if self._has_new_ids:
+            self._has_new_ids = False
+            self.controller.follow_names()
 
     def _follow_states(self, state: int | None = None) -> None:
         for each in self.viewer.objects.values():

@@ -35,6 +35,7 @@ _PROPERTIES: dict[str, tuple[bool, str, Any]] = {
     "ring color": (True, "ring_colors", _RGB),
     "backbone hidden": (True, "ribbon_hide_backbones", None),
 }
+LOCATION = "alternate location"
 GAP_LABELS = "gap labels shown"  # ChimeraX writes "12 residues" on each gap of a chain, over everything else
 
 
@@ -159,6 +160,7 @@ class StructureObject:
             "ring color": on_ribbon,
             "backbone hidden": np.where(sticks & style.is_ca, 0, UNTOUCHED),
             GAP_LABELS: np.where(on_ribbon != UNTOUCHED, 0, UNTOUCHED),
+            LOCATION: np.full(len(atoms), UNTOUCHED) if style.location is None else style.location,
         }
 
     def color_states(self, colors: Mapping[int, int | None]) -> None:
@@ -186,6 +188,8 @@ class StructureObject:
     def _get(self, name: str) -> Ints:
         if name == GAP_LABELS:
             return np.full(self.structure.num_atoms, int(any(labels.display for labels in self._gap_labels())))
+        if name == LOCATION:
+            return np.array([ord(each or " ") for each in self.structure.atoms.alt_locs])
         is_residues, attribute, part = _PROPERTIES[name]
         atoms = self.structure.atoms
         values = getattr(atoms.residues if is_residues else atoms, attribute)
@@ -196,8 +200,13 @@ class StructureObject:
             for labels in self._gap_labels():
                 labels.display = bool(values[changed].any())
             return
-        is_residues, attribute, part = _PROPERTIES[name]
         atoms = self.structure.atoms.filter(changed)
+        if name == LOCATION:
+            for atom, location in zip(atoms, map(chr, values[changed].tolist()), strict=True):
+                if location in atom.alt_locs:
+                    atom.alt_loc = location  # for its whole residue
+            return
+        is_residues, attribute, part = _PROPERTIES[name]
         holders = atoms.residues if is_residues else atoms
         wanted = getattr(holders, attribute)
         wanted[... if part is None else (slice(None), part)] = (

@@ -25,7 +25,7 @@ from melo_core.session.viewer import Entry, Selection, Shape
 
 from . import selections
 from .camera import Camera
-from .command_text import command_text
+from .command_text import command_text, quoted_path
 from .objects import StructureObject, morph_structure
 from .scenery import Scenery
 
@@ -65,6 +65,11 @@ class ChimeraxViewer:
 
     def select(self, text: str, protein: bool = True) -> Selection:
         return [self._indexed(*part) for part in selections.specified(self._session, text, protein)]
+
+    def load(self, path: Path) -> str:
+        (structure,), _ = self._session.open_command.open_data(str(path), log_info=False)
+        self._session.models.add([structure])
+        return selections.model_spec(structure)
 
     def picked(self) -> Selection:
         return [self._indexed(*part) for part in selected_atoms(self._session).by_structure if part[0] in self.objects]
@@ -151,7 +156,12 @@ class ChimeraxViewer:
             self.objects[structure] = StructureObject(structure)
         return self.objects[structure], np.flatnonzero(structure.atoms.mask(atoms))
 
-    def _address(self, link: Link) -> str:
+    def _address(self, link: Link | Path) -> str:
+        if isinstance(link, Path):
+            return "cxcmd:" + quote(f"open {quoted_path(str(link))}")
+        if link.row and (name := self.controller.session.shown_name):
+            actions = Action("show", (name,)), Action("highlight", (), dict([link.row]))
+            return "cxcmd:" + quote("; ".join(map(command_text, actions)))
         found = _atoms_of(self.controller.atoms_of(np.array(link.pairs, dtype=int)))
         specs = [selections.residues_spec(structure, atoms.unique_residues) for structure, atoms in found if len(atoms)]
         return "cxcmd:" + quote(f"select {' '.join(specs) or 'clear'}")

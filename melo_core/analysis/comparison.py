@@ -41,6 +41,7 @@ class Analysis(Measurements):
 
     like_folds: tuple[LikeFold, ...] = ()
     pairing_notes: tuple[str, ...] = ()
+    has_mates = False  # that would complete one of the two
     user_regions: tuple[NamedPart, ...] = ()
 
     def __init__(self, structures: Structures, options: Options, still: Ints | None = None) -> None:
@@ -71,7 +72,9 @@ class Analysis(Measurements):
         if self._symmetry:
             found = by_rank(said_once(self, self._symmetry, found))
         is_swapped = any(finding.kind == "swap" for finding in found)
-        unpaired = find_unpaired(self, self.unpaired, self.like_folds, may_lack_assembly=not is_swapped)
+        unpaired = find_unpaired(
+            self, self.unpaired, self.like_folds, may_lack_assembly=not (is_swapped or self.has_mates)
+        )
         others = [] if self.unrelated else [*find_ligand_changes(self.bound_ligands), *find_order(self)]
         return in_order(found, unpaired, others)
 
@@ -180,16 +183,22 @@ def paired_atoms(result: Comparison) -> chemistry.PairedAtoms:
 
 
 def analyse(
-    a: Protein, b: Protein, options: Options, *, series: bool = False, regions: Mapping[str, str] | None = None
+    a: Protein,
+    b: Protein,
+    options: Options,
+    *,
+    series: bool | str = False,
+    regions: Mapping[str, str] | None = None,
+    mates: bool = False,
 ) -> Analysis:
     """Pair the residues; all else is computed at first use.
 
-    In a `series`, `b` is the reference, whose bound chains stay one complex. `regions` has the ranges of each name.
+    `series` and `mates` are as for `pair_proteins`. `regions` has the ranges of each name.
     """
     if options.repair:
         a, b = repaired(a), repaired(b)
     progress.step("Pairing residues", 0.0)
-    paired = pair_proteins(a, b, options, series=series)
+    paired = pair_proteins(a, b, options, series=series, mates=mates)
     copies = [Analysis(Structures(paired.a, paired.b, pairing), options) for pairing in paired.copies]
     result = first = _leading(copies)
     if options.fit:
@@ -200,7 +209,11 @@ def analyse(
     vars(result)["user_regions"] = _user_regions(first, copies, regions or {})
     # The leading copy speaks for the two files.
     vars(result).update(
-        copies=others, unpaired=paired.unpaired, like_folds=paired.like_folds, pairing_notes=paired.notes
+        copies=others,
+        unpaired=paired.unpaired,
+        like_folds=paired.like_folds,
+        pairing_notes=paired.notes,
+        has_mates=paired.has_mates,
     )
     return result
 

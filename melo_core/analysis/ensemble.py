@@ -13,9 +13,12 @@ from ..base.geometry import distances, superpose
 from ..base.lazy import lazy
 from ..base.options import Options
 from ..ensembles.fitting import fit_all, moved
-from ..ensembles.traces import Traces
+from ..ensembles.states import Crystals
+from ..ensembles.traces import SAMPLE, Traces, mean_of_known, sample
 from ..pairing import MIN_PAIRS
-from ..structure import Protein
+from ..structure import Cell, Protein
+from ..structure.periodic import is_box
+from ..structure.symmetry import crystal_forms
 from .comparison import Analysis, analyse
 from .placement import Placement, joined, on_other_copy, place, places_of
 
@@ -36,6 +39,8 @@ class Ensemble:
     numbers: Ints  # of each row, as given to `Run.add`; ascending
     runs: Ints  # of each row: the frames of one trajectory share a run, and any other member has its own
     placements: tuple[Placement, ...]  # of each run
+    cells: tuple[Cell | None, ...]  # of each run that is a crystal structure
+    is_nmr: bool  # all members are the models of NMR entries
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -56,6 +61,12 @@ class Ensemble:
         """The anchor's residues in these columns."""
         return np.flatnonzero(np.isin(self._anchor_places, self.places[columns]))
 
+    @lazy
+    def anchor_residues_before(self) -> tuple[Ints, Ints]:
+        """For each column, the anchor's residue there or before it, and by how many places the column follows that."""
+        residues = np.searchsorted(self._anchor_places, self.places, "right") - 1
+        return residues, self.places - self._anchor_places[residues]
+
     def by_residue(self, values: Floats) -> Floats:
         """From one value for each column to one for each residue of the anchor; NaN in chains that are not compared."""
         chains = [chain for each in self.placements for chain in each.anchor_chains]
@@ -70,6 +81,20 @@ class Ensemble:
         lacks_core = np.isnan(motions[:, 0, 0])
         motions[lacks_core] = fit_all(self.traces.ca[lacks_core], self.target, np.arange(len(self.target)))
         return motions
+
+    @lazy
+    def crystals(self) -> Crystals:
+        forms = np.array(crystal_forms(self.cells), object)[self.runs]
+        return Crystals(forms.tolist(), self._mean_b_factors, self.is_nmr)
+
+    def _mean_b_factors(self, rows: Ints) -> Floats:
+        """Those of a trajectory are its topology's, and say nothing of its frames."""
+        runs = self.runs[rows][np.bincount(self.runs)[self.runs[rows]] == 1]
+        runs = runs[sample(len(runs), SAMPLE)]
+        values = np.full((len(runs) + 1, len(self.places)), np.nan)
+        for own, run in zip(values, runs.tolist(), strict=False):
+            own[np.searchsorted(self.places, self.placements[run].places)] = self.placements[run].b_factors
+        return mean_of_known(values, np.nan)
 
     def moved(self, motions: Floats) -> Traces:
         return replace(self.traces, ca=moved(self.traces.ca, motions))
@@ -89,6 +114,8 @@ class Run:
         # A verdict is costly, but that of copies is known from the choice of the leading one.
         self.is_any_copy_changed = bool(result.copies) and result.changed
         self.is_any_copy_unchanged = bool(result.copies) and not all(each.changed for each in copies)
+        self.cell = None if is_box(result.a.cell, len(result.a)) else result.a.cell
+        self.is_nmr = "NMR" in result.a.header.experiment.method
         self.numbers: list[int] = []
         self._kept = np.unique(np.concatenate([each.residues for each in self.copies]))
         self._paired_ca = result.a.ca
@@ -154,7 +181,8 @@ class EnsembleBuilder:
                 )
             start = rows.stop
         run_of_row = np.repeat(np.arange(len(runs)), [len(run.numbers) for run in runs])
-        return Ensemble(anchor, places, target, traces, numbers, run_of_row, tuple(placements))
+        cells, is_nmr = tuple(run.cell for run in runs), all(run.is_nmr for run in runs)
+        return Ensemble(anchor, places, target, traces, numbers, run_of_row, tuple(placements), cells, is_nmr)
 
     def _choose_copies(self, runs: list[Run]) -> list[Placement]:
         """The leading copy of each run. But one with a free choice takes the copies in which another run differs."""

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
@@ -12,13 +14,17 @@ from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..base.lazy import lazy
 from ..base.options import Options
-from ..ensembles.clustering import Clustering
+from ..ensembles.states import StateFinder
+from ..ensembles.switches import Switch
+from ..ensembles.traces import sample
 from ..model.findings import CHANGE_KINDS
 from ..structure import Protein
+from ..structure.members import Candidate
 from .comparison import Analysis, analyse
 from .ensemble import Ensemble, EnsembleBuilder, Run, analyse_if_possible, with_chains
 
 MOST_TRIES = 12  # families that a structure is paired with before it founds its own
+FEWEST_REFUSED, LOOKED_AT = 20, 12  # structures
 KEPT_IN_MEMORY = 16  # members that were read again; representatives are compared several times
 
 
@@ -29,7 +35,8 @@ class Group:
     ensemble: Ensemble
     members: Ints
     representative: int
-    between: float  # the share of its ensemble that lies between two clusters
+    substates: Ints  # of each member, from 0
+    switches: Sequence[Switch]  # of its ensemble
 
 
 class Families:
@@ -61,6 +68,10 @@ class Families:
         self._builders.append(EnsembleBuilder(protein, self._options))
         return self._builders[-1].add_run(analyse(protein, protein, Options(), series=True))
 
+    def index_of(self, run: Run) -> int:
+        """That of its family."""
+        return next(index for index, builder in enumerate(self._builders) if run in builder.runs)
+
     @lazy
     def ensembles(self) -> list[Ensemble]:
         """One for each family. No member can be added once this is read."""
@@ -72,16 +83,17 @@ class Families:
         total = sum(map(len, filled))
         if count and count > total:
             raise MeloError(f"{total} structures cannot form {count} clusters; ask for fewer.")
-        trees = [Clustering(ensemble.traces, count or 0) for ensemble in filled]
+        trees = [StateFinder(ensemble.traces, count or 0, ensemble.crystals) for ensemble in filled]
         groups = []
         for ensemble, tree, share in zip(filled, trees, _shares(trees, count), strict=True):
             numbers = ensemble.numbers
             found = tree.states(partial(self._differ, ensemble), share)
             for label, row in enumerate(found.representatives):
-                groups.append(Group(ensemble, numbers[found.label == label], int(numbers[row]), found.between))
+                own = found.label == label
+                groups.append(Group(ensemble, numbers[own], int(numbers[row]), found.substate[own], found.switches))
         if count and count < len(groups):  # more families than clusters: the smallest share the last
             members = np.sort(np.concatenate([group.members for group in groups[count - 1 :]]))
-            groups[count - 1 :] = [replace(groups[count - 1], members=members)]
+            groups[count - 1 :] = [replace(groups[count - 1], members=members, substates=np.zeros(len(members), int))]
         return sorted(groups, key=lambda group: (-len(group.members), group.members.min()))
 
     def comparison(self, ensemble: Ensemble, first: int, second: int) -> Analysis | None:
@@ -104,10 +116,30 @@ class Families:
         return recurs and any(finding.kind in CHANGE_KINDS for finding in result.findings)
 
 
-def _shares(trees: list[Clustering], count: int | None) -> list[int | None]:
+def check_related(candidates: Sequence[Candidate]) -> None:
+    """Refuse many structures of which no one protein has half, by a look at a few. Pairing all would take minutes."""
+    if len(candidates) < FEWEST_REFUSED:
+        return
+    families, counts = Families(lambda number: candidates[number][1](), Options()), Counter[int]()
+    for looked, number in enumerate(np.random.default_rng(0).permutation(sample(len(candidates), LOOKED_AT)), start=1):
+        with suppress(MeloError):
+            run = families.add_run(candidates[number][1]())
+            counts[families.index_of(run)] += 1
+        if len(families) <= 1 and looked >= LOOKED_AT // 3:
+            return
+    if len(families) >= LOOKED_AT // 3 and 2 * max(counts.values()) < counts.total():
+        raise MeloError(
+            f"The {len(candidates):,} structures are mostly unrelated proteins: {counts.total()} of them hold "
+            f"{len(families)} folds. To sort them into families and find the states of each, run melo scan in a shell."
+        )
+
+
+def _shares(trees: list[StateFinder], count: int | None) -> list[int | None]:
     """How many of `count` clusters each family gets: one, and the rest where they gain most."""
     if not count:
         return [None] * len(trees)
-    gains = sorted(((height, number) for number, tree in enumerate(trees) for height in tree.heights()), reverse=True)
+    gains = sorted(
+        ((height, number) for number, tree in enumerate(trees) for height in tree.clustering.heights()), reverse=True
+    )
     extra = [number for _, number in gains[: max(count - len(trees), 0)]]
     return [1 + extra.count(number) for number in range(len(trees))]

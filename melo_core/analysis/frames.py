@@ -1,10 +1,14 @@
-"""Streams the members of a series. Each is paired once, and that pairing both lays it in its ensemble and scores it."""
+"""Streams the members of a series. Each is paired once, and that pairing both lays it in its ensemble and scores it.
+
+VSS needs the surface, which takes twenty times as long as all else. So that of a long run waits until it is asked for.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -15,32 +19,129 @@ from ..base.errors import MeloError
 from ..base.options import Options
 from ..base.workers import core_count, run_in_order
 from ..dssp import area_method
-from ..model.series import Frame
+from ..model.series import Frame, LocalScores
 from ..structure import Protein
 from ..structure.members import Member, candidates_of, first_readable
 from ..structure.trajectory import Trajectory
 from .comparison import Analysis, analyse
+from .contents import Contents
 from .families import Families
+from .runs import Pose, RunFrames
 from .scoring import FrameScorer
 
 OnPaired = Callable[[int, Protein, Ints, Ints], None]
 
 SCORING_SHARE = 0.9  # of the progress bar
-ATOMS_PER_JOB = 50_000  # over all frames of one job: a third of a second
-LEAST_PARALLEL_ATOMS = 500_000  # over all frames; fewer are scored before the workers would have started
+# Heavy atoms over all frames: of one job, which takes a third of a second with the surface; that are scored before
+# workers would have started; whose surface is measured at once; and that are kept in memory, in 240 MB.
+ATOMS_PER_JOB, LEAST_PARALLEL_ATOMS, MOST_EAGER_ATOMS, MOST_KEPT_ATOMS = 50_000, 500_000, 200_000, 20_000_000
+
+
+class Means:
+    """Each residue's mean over the members, to which they add as they are scored."""
+
+    def __init__(self, residues: int) -> None:
+        self._sums, self._counts = np.zeros((2, residues))
+
+    def add(self, residues: Ints, values: Floats) -> None:
+        """(members, residues) values, with NaN for none."""
+        self._sums[residues] += np.nansum(values, axis=0)
+        self._counts[residues] += np.isfinite(values).sum(axis=0)
+
+    @property
+    def values(self) -> Floats:
+        return self._sums / np.where(self._counts > 0, self._counts, np.nan)
 
 
 @dataclass(frozen=True, eq=False)
-class ScoredMembers:
-    """The scores against the reference, and what pairing has found on the way."""
+class _Run:
+    """One structure, or the frames of a trajectory. The leading copy gives the scores, and all count in the means."""
 
-    frames: tuple[Frame, ...]
-    mean_sps: Floats  # for each residue of the reference
-    mean_c: Floats
+    start: int  # the number of its first member
+    copies: tuple[FrameScorer, ...]
+    heavy_rows: Ints
+    frames: RunFrames | None
+
+
+def _local_scores(copies: Sequence[FrameScorer], xyz: Floats, quick: bool) -> tuple[list[LocalScores], list[Floats]]:
+    """For (frames, heavy atoms, 3) positions: their scores, and each copy's c_i."""
+    scores = [copy.score(xyz, quick) for copy in copies]
+    own = [LocalScores(each.melo, each.vss, each.vss_unwrapped, each.quadrant) for each in scores[0]]
+    return own, [np.array([each.local.c for each in of_copy]) for of_copy in scores]
+
+
+@dataclass(eq=False)
+class ScoredMembers:
+    """The scores against the reference, and what pairing has found on the way. `frames` lack the local scores."""
+
+    reference: Protein
+    workers: int | None  # None for every core, where that saves time
     is_trajectory: bool
-    coverages: tuple[tuple[str, float], ...]  # each run of the reference's fold, with the lesser of its paired shares
-    with_copies: int  # runs that have independent copies
-    reading_notes: tuple[str, ...]
+    frames: list[Frame] = field(default_factory=list)
+    contents: dict[int, Contents] = field(default_factory=dict)  # by the number of each run's first member
+    poses: dict[int, tuple[Pose, ...]] = field(default_factory=dict)  # of each frame that has ligands
+    # Each run of the reference's fold, with the lesser of its paired shares.
+    coverages: list[tuple[str, float]] = field(default_factory=list)
+    with_copies: int = 0  # runs that have independent copies
+    reading_notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        self.sps, self._c = Means(len(self.reference)), Means(len(self.reference))
+        self.runs: dict[int, _Run] = {}  # of each frame of a trajectory
+        self.local: dict[int, LocalScores] = {}
+        self.reference_number = -1  # among its own frames it would only dilute the means
+
+    @property
+    def waiting(self) -> list[int]:
+        """The frames whose local scores are yet to be computed."""
+        return [number for number in self.runs if number not in self.local]
+
+    def frame(self, number: int) -> Protein:
+        """A frame of a trajectory, again."""
+        run = self.runs[number]
+        assert run.frames
+        with run.frames.trajectory.kept_in_place():
+            return run.frames.frame(number - run.start)
+
+    def local_scores(self, number: int) -> LocalScores:
+        if number not in self.local:
+            self._score_locally([number])
+        return self.local[number]
+
+    def mean_c(self) -> Floats:
+        """This computes all local scores."""
+        self._score_locally(self.waiting)
+        return self._c.values
+
+    def workers_for(self, members: int) -> int:
+        if area_method() == "viewer":  # a viewer's own function cannot go to another process
+            return 1
+        return self.workers or (core_count() if members * len(self.reference.heavy.xyz) >= LEAST_PARALLEL_ATOMS else 1)
+
+    def take_local(self, run: _Run, numbers: list[int], scores: list[LocalScores], c: list[Floats]) -> None:
+        self.local.update(zip(numbers, scores, strict=True))
+        for copy, values in zip(run.copies, c, strict=True):
+            self._c.add(copy.index_b, values[np.not_equal(numbers, self.reference_number)])
+
+    def _score_locally(self, numbers: list[int]) -> None:
+        with closing(run_in_order(self._jobs(numbers), min(self.workers_for(len(numbers)), len(numbers) or 1))) as done:
+            for (run, own), scored in done:
+                self.take_local(run, own, *scored)
+                progress.step("Measuring the surfaces", len(self.local) / len(self.frames))
+        for number in numbers:  # of frames that can no longer be read
+            self.local.setdefault(number, LocalScores())
+
+    def _jobs(self, numbers: list[int]) -> Iterator[tuple[tuple[_Run, list[int]], Callable]]:
+        for run in dict.fromkeys(self.runs[number] for number in numbers):
+            assert run.frames
+            own, size = [each for each in numbers if self.runs[each] is run], ATOMS_PER_JOB // len(run.heavy_rows) + 1
+            for start in range(0, len(own), size):
+                read = {}
+                with suppress(MeloError), run.frames.trajectory.kept_in_place():
+                    for number in own[start : start + size]:
+                        read[number] = run.frames.read(number - run.start)[run.heavy_rows]
+                if read:
+                    yield (run, list(read)), partial(_local_scores, run.copies, np.array(list(read.values())), True)
 
 
 def score_members(
@@ -51,141 +152,119 @@ def score_members(
     workers: int | None = None,
     on_paired: OnPaired | None = None,
 ) -> ScoredMembers:
-    """Score every frame, and add it to `families`. `workers` is None for every core, where that saves time."""
+    """Score every member, and add it to `families`."""
     candidates = [candidate for member in members for candidate in candidates_of(member)]
     trajectories = [member for member in members if isinstance(member, Trajectory)]
-    is_trajectory = len(trajectories) == len(members) < len(candidates)
+    scored = ScoredMembers(reference, workers, len(trajectories) == len(members) < len(candidates))
     if options.repair:  # rebuilt atoms belong to one frame
         members, trajectories = candidates, []
-    if area_method() == "viewer":  # a viewer's own function cannot go to another process
-        workers = 1
-    elif workers is None:
-        workers = core_count() if len(candidates) * len(reference.heavy.xyz) >= LEAST_PARALLEL_ATOMS else 1
-
-    stream = _Stream(reference, replace(options, fit=""), families, len(candidates), on_paired)
-    scored: dict[int, Frame] = {}
-    sums, counts = np.zeros((2, 2, len(reference)))
-    with closing(run_in_order(stream.jobs(members), workers)) as results:
-        for numbers, (frames, own_sums, own_counts) in results:
-            scored.update(zip(numbers, frames, strict=True))
-            sums += own_sums
-            counts += own_counts
-            done = (len(scored) + len(stream.failed)) / len(candidates)
-            progress.step(f"Comparing {frames[-1].name}", SCORING_SHARE * done)
-    if not scored:
-        raise MeloError(stream.failed[0].error)
-    mean_sps, mean_c = sums / np.where(counts > 0, counts, np.nan)
-    return ScoredMembers(
-        tuple(stream.failed.get(number) or scored[number] for number in range(len(candidates))),
-        mean_sps,
-        mean_c,
-        is_trajectory,
-        tuple(stream.coverages),
-        stream.with_copies,
-        tuple(dict.fromkeys(note for each in trajectories for note in each.notes)),
-    )
-
-
-@dataclass(frozen=True, eq=False)
-class _Job:
-    """Some frames of one run. The leading copy gives their scores, and all copies count in the means."""
-
-    copies: tuple[FrameScorer, ...]
-    frames: list[Frame]  # yet without scores
-    xyz: Floats  # (frames, heavy atoms, 3)
-    in_means: list[bool]
-    residues: int  # of the reference
-
-    def __call__(self) -> tuple[list[Frame], Floats, Floats]:
-        """The frames, and the (2, residues) sums and counts of residue-wise SPS and c_i."""
-        scores = [copy.score(self.xyz) for copy in self.copies]
-        sums, counts = np.zeros((2, 2, self.residues))
-        for copy, of_copy in zip(self.copies, scores, strict=True):
-            values = np.array([(each.residue_sps, each.local.c) for each in of_copy])[self.in_means]
-            sums[:, copy.index_b] += np.nansum(values, axis=0)
-            counts[:, copy.index_b] += np.isfinite(values).sum(axis=0)
-        frames = [
-            replace(
-                frame,
-                melo=each.melo,
-                vss=each.vss,
-                sps=each.sps,
-                vss_unwrapped=each.vss_unwrapped,
-                rmsd=each.rmsd,
-                quadrant=each.quadrant,
-            )
-            for frame, each in zip(self.frames, scores[0], strict=True)
-        ]
-        return frames, sums, counts
+    scored.reading_notes = tuple(dict.fromkeys(note for each in trajectories for note in each.notes))
+    scored.frames = [Frame(name) for name, _ in candidates]
+    atoms = sum(len(each.names) * len(each.protein.heavy.xyz) for each in trajectories)
+    stream = _Stream(scored, replace(options, fit=""), families, on_paired, keeps=atoms <= MOST_KEPT_ATOMS)
+    with closing(run_in_order(stream.jobs(members), scored.workers_for(len(members) - len(trajectories)))) as done:
+        for (run, numbers), local in done:
+            scored.take_local(run, numbers, *local)
+    if all(frame.error for frame in scored.frames):
+        raise MeloError(scored.frames[0].error)
+    if atoms <= MOST_EAGER_ATOMS:
+        scored.mean_c()
+    return scored
 
 
 class _Stream:
-    """Reads and pairs the members as their jobs are asked for, so that only a few frames are in memory."""
+    """Reads and pairs the members as their jobs are asked for, so that only a few structures are in memory."""
 
     def __init__(
-        self, reference: Protein, options: Options, families: Families, count: int, on_paired: OnPaired | None
+        self, scored: ScoredMembers, options: Options, families: Families, on_paired: OnPaired | None, keeps: bool
     ) -> None:
-        self._reference, self._options, self._families = reference, options, families
-        self._count, self._on_paired = count, on_paired
-        self.failed: dict[int, Frame] = {}
-        self.coverages: list[tuple[str, float]] = []
-        self.with_copies = 0
+        self._scored, self._options, self._families = scored, options, families
+        self._on_paired, self._keeps = on_paired, keeps
 
-    def jobs(self, members: Sequence[Member]) -> Iterator[tuple[list[int], _Job]]:
-        """Each job, with the numbers of its frames."""
-        start = 0
+    def jobs(self, members: Sequence[Member]) -> Iterator[tuple[tuple[_Run, list[int]], Callable]]:
+        """For the local scores of each separate structure."""
+        start, frames = 0, self._scored.frames
         for member in members:
             candidates = candidates_of(member)
             try:
-                yield from self._jobs_of(member, start, first_readable(candidates))
+                run, protein = self._add(member, start, first_readable(candidates))
             except MeloError as error:
-                for number, (name, _) in enumerate(candidates, start):
-                    self.failed[number] = Frame(name, error=str(error))
+                for number in range(start, start + len(candidates)):
+                    frames[number] = replace(frames[number], error=str(error))
+            else:
+                if not run.frames:
+                    yield (run, [start]), partial(_local_scores, run.copies, protein.heavy.xyz[None], False)
             start += len(candidates)
 
-    def _jobs_of(self, member: Member, start: int, first: Protein) -> Iterator[tuple[list[int], _Job]]:
-        result = analyse(first, self._reference, self._options, series=True)
+    def _add(self, member: Member, start: int, first: Protein) -> tuple[_Run, Protein]:
+        scored = self._scored
+        result = analyse(first, scored.reference, self._options, series=True)
         copies = cast(tuple[Analysis, ...], (result, *result.copies))
         scorers = tuple(FrameScorer.of(each.a, each.b, each.pairing, each.surroundings) for each in copies)
-        run = self._families.add_run(first, result)
-        if result.copies:
-            self.with_copies += 1
-        if not result.unrelated:
-            self.coverages.append((first.name, min(result.coverage_a, result.coverage_b)))
+        laid = self._families.add_run(first, result)
+        scored.with_copies += bool(result.copies)
+        index_a, index_b = (
+            np.concatenate([getattr(each, name) for each in scorers]) for name in ("index_a", "index_b")
+        )
         if self._on_paired:
-            index_a = np.concatenate([each.pairing.index_a for each in copies])
-            index_b = np.concatenate([each.pairing.index_b for each in copies])
             self._on_paired(start, result.a, index_a, index_b)
+        frames = RunFrames(member, index_a, self._keeps) if isinstance(member, Trajectory) else None
+        run, protein = _Run(start, scorers, result.a.heavy.row, frames), result.a
+        if not result.unrelated:
+            scored.coverages.append((first.name, min(result.coverage_a, result.coverage_b)))
+            contents = Contents.of_pair(result)
+            scored.contents[start] = (
+                replace(contents, held=[each.held for each in frames.ligands]) if frames else contents
+            )
 
-        ca_atoms = scorers[0].backbone_atoms[:, 1]
-        count = len(member.names) if isinstance(member, Trajectory) else 1
-        size = max(ATOMS_PER_JOB // len(result.a.heavy.xyz), 1)
+        count, size = (
+            len(member.names) if isinstance(member, Trajectory) else 1,
+            ATOMS_PER_JOB // len(protein.atoms) + 1,
+        )
         for index in range(0, count, size):
-            read = list(self._read(member, result, start, range(index, min(index + size, count))))
-            if not read:
-                continue
-            numbers, frames, positions = map(list, zip(*read, strict=True))
-            in_means = []
-            for number, frame, xyz in read:
-                run.add(number, xyz[ca_atoms])
-                in_means.append(self._counts_in_means(frame.name if count > 1 else first.name, xyz))
-            yield numbers, _Job(scorers, frames, np.array(positions), in_means, len(self._reference))
+            read = self._read(run, range(index, min(index + size, count))) if frames else {start: protein.atoms.xyz}
+            for number, xyz in read.items():
+                laid.add(number, xyz[protein.ca_rows])
+                self._note_reference(
+                    number, first.name if count == 1 else scored.frames[number].name, xyz[run.heavy_rows[0]]
+                )
+            if read:
+                self._score(run, list(read), np.array([xyz[protein.ca_rows] for xyz in read.values()]))
+            if read and frames and frames.ligands:
+                scored.poses.update(zip(read, frames.poses(list(read.values())), strict=True))
+            progress.step(f"Comparing {first.name}", SCORING_SHARE * (start + index) / len(scored.frames))
+        return run, protein
 
-    def _read(
-        self, member: Member, result: Analysis, start: int, indices: range
-    ) -> Iterator[tuple[int, Frame, Floats]]:
-        """Of each frame that can be read: its number, its name and time, and its heavy atoms' positions."""
-        if not isinstance(member, Trajectory):
-            yield start, Frame(member[0]), result.a.heavy.xyz
-            return
+    def _read(self, run: _Run, indices: range) -> dict[int, Floats]:
+        """The positions of each frame that can be read, by its number."""
+        assert run.frames
+        read, frames = {}, self._scored.frames
         for index in indices:
+            number = run.start + index
             try:
-                xyz = member.coordinates(index).take(result.a.heavy.row, axis=0)
-                yield start + index, Frame(member.names[index], time=member.time(index)), xyz
+                read[number] = run.frames.read(index)
+                frames[number] = Frame(frames[number].name, time=run.frames.trajectory.time(index))
+                self._scored.runs[number] = run
             except MeloError as error:
-                self.failed[start + index] = Frame(member.names[index], error=str(error))
+                frames[number] = replace(frames[number], error=str(error))
+        return read
 
-    def _counts_in_means(self, name: str, xyz: Floats) -> bool:
-        """The reference among its own frames would only dilute them. Files can share a name, but no first atom."""
-        is_reference = name == self._reference.name and np.allclose(xyz[0], self._reference.heavy.xyz[0], atol=0.01)
-        return self._count == 1 or not is_reference
+    def _score(self, run: _Run, numbers: list[int], ca: Floats) -> None:
+        """SPS and RMSD, from the (frames, residues, 3) Cα positions."""
+        scored = self._scored
+        for copy in run.copies:
+            sps, rmsd, by_residue = copy.shifts(ca)
+            scored.sps.add(copy.index_b, by_residue[np.not_equal(numbers, scored.reference_number)])
+            if copy is run.copies[0]:
+                for number, own_sps, own_rmsd in zip(numbers, sps, rmsd, strict=True):
+                    scored.frames[number] = replace(scored.frames[number], sps=own_sps, rmsd=own_rmsd)
+
+    def _note_reference(self, number: int, name: str, first_atom: Floats) -> None:
+        """Files can share a name, but no first atom."""
+        scored, reference = self._scored, self._scored.reference
+        if (
+            len(scored.frames) > 1
+            and name == reference.name
+            and np.allclose(first_atom, reference.heavy.xyz[0], atol=0.01)
+        ):
+            scored.reference_number = number

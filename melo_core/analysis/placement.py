@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..base.arrays import Bools, Ints, runs
+from ..base.arrays import Bools, Floats, Ints, runs
 from ..model.comparison import Comparison
 from ..structure import Protein
 from .detectors.judge import END_RESIDUES, GAP_RESIDUES
@@ -29,6 +29,7 @@ class Placement:
     residues: Ints
     places: Ints
     judged: Bools
+    b_factors: Floats  # of the Cα atoms, over their median; NaN where they are not an experiment's
     disordered: Ints  # places inside its chains that the member does not resolve
 
 
@@ -56,8 +57,15 @@ def place(result: Comparison) -> Placement:
         residues,
         np.concatenate([paired, loop_places]),
         judged,
+        _relative_b_factors(member, residues),
         disordered,
     )
+
+
+def _relative_b_factors(member: Protein, residues: Ints) -> Floats:
+    values = member.atoms.b_factor[member.ca_rows[residues]]
+    median = np.median(values)
+    return values / median if median > 0 and member.plddt is None else np.full(len(residues), np.nan)
 
 
 def joined(copies: Sequence[Placement]) -> Placement:
@@ -68,6 +76,7 @@ def joined(copies: Sequence[Placement]) -> Placement:
         np.concatenate([each.residues for each in copies]),
         np.concatenate([each.places for each in copies]),
         np.concatenate([each.judged for each in copies]),
+        np.concatenate([each.b_factors for each in copies]),
         np.concatenate([each.disordered for each in copies]),
     )
 
@@ -93,6 +102,7 @@ def on_other_copy(placement: Placement, between: Comparison) -> Placement:
         residues=placement.residues[kept],
         places=places,
         judged=placement.judged[kept],
+        b_factors=placement.b_factors[kept],
         disordered=convert(placement.disordered)[1],
     )
 

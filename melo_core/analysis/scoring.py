@@ -70,9 +70,15 @@ def vss_of(terms: Floats) -> float | None:
 
 
 @dataclass(eq=False)
-class FrameScores(PairScores):
+class ShiftScores(PairScores):
+    """Those that need no more than the Cα positions."""
+
     ca_a: Floats
     ca_b: Floats
+
+
+@dataclass(eq=False)
+class FrameScores(ShiftScores):
     local: scores.LocalChange
 
 
@@ -103,11 +109,17 @@ class FrameScorer:
             b.ca[pairing.index_b],
         )
 
-    def score(self, xyz: Floats) -> list[FrameScores]:
+    def shifts(self, ca: Floats) -> tuple[list[float], list[float], Floats]:
+        """From (frames, residues, 3) Cα positions: each frame's SPS and RMSD, and its SPS for each pair."""
+        scored = [ShiftScores(each, self.ca_b) for each in ca[:, self.index_a]]
+        by_pair = np.array([each.residue_sps for each in scored])
+        return [each.sps for each in scored], [each.rmsd for each in scored], by_pair
+
+    def score(self, xyz: Floats, quick: bool) -> list[FrameScores]:
         """From (frames, heavy atoms, 3) positions. One DSSP table holds all frames, which is quicker than one each."""
         count, residues = len(xyz), len(self.backbone_atoms)
         parted = xyz if self.separation is None else xyz + self.separation
-        areas = np.array([self.layout.areas(frame, quick=count > 1) for frame in parted])
+        areas = np.array([self.layout.areas(frame, quick=quick) for frame in parted])
         # The layout passes over residues with a missing atom.
         table = self.layout.table(parted.take(self.backbone_atoms, axis=1), areas)
         index_a = (self.index_a + residues * np.arange(count)[:, None]).ravel()

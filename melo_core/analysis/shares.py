@@ -62,8 +62,8 @@ def find_details(ensemble: Ensemble, rows: Ints, read: Callable[[int], Protein])
         placement, own = ensemble.placements[ensemble.runs[rows[run[0]]]], slice(run.start, run.stop)
         protein, residues, columns = frames[0], placement.residues, np.searchsorted(ensemble.places, placement.places)
         details.letters[own, columns] = protein.letters[residues]
-        details.secondary[own, columns] = _secondary(frames)[:, residues]
-        details.wells[own, columns] = _wells(frames)[:, residues]
+        details.secondary[own, columns] = secondary_letters(frames)[:, residues]
+        details.wells[own, columns] = rotamer_wells(frames)[:, residues]
         details.is_whole[own, columns] = (protein.has_backbone & ~protein.lacks_side_chain_atoms)[residues]
         details.is_whole[own, shape[1] :] = True
         column_of = np.full(len(protein), -1)
@@ -72,7 +72,7 @@ def find_details(ensemble: Ensemble, rows: Ints, read: Callable[[int], Protein])
     return details
 
 
-def _secondary(frames: Sequence[Protein]) -> Strings:
+def secondary_letters(frames: Sequence[Protein]) -> Strings:
     protein, every = frames[0], np.arange(len(frames[0]))
     if not protein.has_backbone.any():
         return np.full((len(frames), len(protein)), "")
@@ -81,7 +81,7 @@ def _secondary(frames: Sequence[Protein]) -> Strings:
     return layout.table(np.array([frame.backbone for frame in frames]), no_areas).secondary.reshape(len(frames), -1)
 
 
-def _wells(frames: Sequence[Protein]) -> Ints:
+def rotamer_wells(frames: Sequence[Protein]) -> Ints:
     protein, codes = frames[0], codes_of(frames[0].letters)
     rows = observed_rows(protein, codes, columns_of(protein, codes))
     staggered = np.array([CHI_COUNTS.get(letter, 0) for letter in protein.letters.tolist()])

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import combinations
+from string import ascii_lowercase
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats, Ints, nullable
+from ..base.geometry import distances
 from ..base.lazy import lazy
 from ..base.options import Options
 from ..ensembles.components import principal_components
 from ..ensembles.fitting import common_core, fit_all, fluctuation, turn_angles
-from ..ensembles.traces import Traces
+from ..ensembles.switches import Switch
+from ..ensembles.traces import Traces, mean_of_known
 from ..model.findings import CHANGE_KINDS, Finding
 from ..model.ranges import find_pairs
 from ..model.series import Frame
@@ -24,7 +29,6 @@ from .frames import ScoredMembers
 
 MOST_DESCRIBED = 8  # states whose representatives are compared
 MOST_SEGMENTS = 4  # that are followed through the members
-MANY_BETWEEN = 0.08  # of the members; an even transition has a sixth, and separate states none
 SAME_STRUCTURE_A = 0.01  # RMSD under which a member with the reference's name is the reference
 
 
@@ -58,12 +62,29 @@ class States:
         self, scored: ScoredMembers, families: Families, options: Options, count: int | None, held: Ints | None
     ) -> None:
         self.scored, self.is_count_fixed = scored, bool(count)
-        self.mean_sps, self.mean_c = scored.mean_sps, scored.mean_c
+        self.mean_sps = scored.sps.values
         self.groups = families.clusters(count)
         self.main, *self.other_folds = families.ensembles
         self.reference = self.main.anchor
-        self.between = max(group.between for group in self.groups)
         self._families, self._options, self._held = families, options, held
+
+    @property
+    def mean_c(self) -> Floats:
+        return self.scored.mean_c()
+
+    @lazy
+    def cluster_of(self) -> Ints:
+        """Each member's state, from 1; 0 for one that was not compared."""
+        cluster = np.zeros(len(self.scored.frames), int)
+        for number, group in enumerate(self.groups, start=1):
+            cluster[group.members] = number
+        return cluster
+
+    @lazy
+    def switches(self) -> list[Switch]:
+        """In the family of the reference, where it has the residues."""
+        found = next((group.switches for group in self.groups if group.ensemble is self.main), ())
+        return [each for each in found if len(self.main.anchor_residues(each.columns))]
 
     # Which members are compared in full
 
@@ -87,7 +108,7 @@ class States:
     def extremes(self) -> MemberPair | None:
         """One state, or a continuous motion, shows best between its ends along the first principal component."""
         main = self.main
-        if len(main) < 2 or (len(self.groups) > 1 and self.between < MANY_BETWEEN):
+        if len(main) < 2 or len(self.groups) > 1:
             return None
         projections, explained = principal_components(main.moved(main.fits(main.traces.common())))
         in_order = main.numbers[np.argsort(projections[:, 0], kind="stable")] if len(explained) else main.numbers
@@ -144,7 +165,7 @@ class States:
         return common_core(ensemble.traces, ensemble.target, candidates)
 
     @lazy
-    def _superposed(self) -> Traces:
+    def superposed(self) -> Traces:
         return self.main.moved(self.superpositions[self.main.numbers])
 
     # The spread and the motion, in the family of the reference
@@ -153,18 +174,18 @@ class States:
     def rmsf(self) -> Floats:
         if not len(self.main):
             return np.full(len(self.reference), np.nan)
-        return self.main.by_residue(fluctuation(self._superposed.ca))
+        return self.main.by_residue(fluctuation(self.superposed.ca))
 
     @lazy
     def resolved(self) -> Floats:
         if not len(self.main):
             return np.full(len(self.reference), np.nan)
-        return self.main.by_residue(np.isfinite(self._superposed.ca[..., 0]).mean(axis=0))
+        return self.main.by_residue(np.isfinite(self.superposed.ca[..., 0]).mean(axis=0))
 
     @lazy
     def components(self) -> tuple[Floats, Floats]:
         """Each member's projections, and each component's share of the variance."""
-        return principal_components(self._superposed) if len(self.main) else (np.zeros((0, 0)), np.zeros(0))
+        return principal_components(self.superposed) if len(self.main) else (np.zeros((0, 0)), np.zeros(0))
 
     @lazy
     def turning_parts(self) -> list[TurningPart]:
@@ -185,21 +206,31 @@ class States:
 
     @lazy
     def frames(self) -> tuple[Frame, ...]:
-        """The scored members, each with its cluster, turns and components."""
-        frames = list(self.scored.frames)
+        """The scored members, each with its states, turns and components, but without its local scores."""
+        own: list[dict[str, Any]] = [{} for _ in self.scored.frames]
         for cluster, group in enumerate(self.groups, start=1):
-            for number in group.members.tolist():
-                frames[number] = replace(frames[number], cluster=cluster)
+            names = [f"{cluster}{letter}" for letter in ascii_lowercase] if group.substates.any() else [""]
+            for number, substate in zip(group.members.tolist(), group.substates.tolist(), strict=True):
+                own[number].update(cluster=cluster, substate=names[min(substate, len(names) - 1)])
+        starts = list(dict.fromkeys(run.start for run in self.scored.runs.values()))
+        for number, run in self.scored.runs.items():
+            own[number].update(run=starts.index(run.start) + 1)
         turns = [self._turns(part) for part in self.turning_parts]
-        projections = self.components[0].tolist()
+        projections, positions = self.components[0].tolist(), [(each.position + 1).tolist() for each in self.switches]
         for row, number in enumerate(self.main.numbers.tolist()):
-            own_turns = tuple(each[row] for each in turns)
-            frames[number] = replace(frames[number], turns=own_turns, components=tuple(projections[row]))
-        return tuple(frames)
+            own[number].update(turns=tuple(each[row] for each in turns), components=tuple(projections[row]))
+            own[number].update(positions=tuple(each[row] or None for each in positions))
+        return tuple(replace(frame, **more) for frame, more in zip(self.scored.frames, own, strict=True))
+
+    def largest_shift(self, switch: Switch) -> float:
+        """Between any two of its positions."""
+        ca = self.superposed.ca[:, switch.columns]
+        means = [mean_of_known(ca[switch.position == each], np.nan) for each in range(switch.position.max() + 1)]
+        return float(np.nanmax([distances(one, other) for one, other in combinations(means, 2)]))
 
     def _turns(self, part: TurningPart) -> list[float | None]:
         columns = self.main.anchor_columns(part.residues)
-        return nullable(turn_angles(fit_all(self._superposed.ca, self.main.target, columns)))
+        return nullable(turn_angles(fit_all(self.superposed.ca, self.main.target, columns)))
 
 
 def held_still(reference: Protein, fit: str) -> Ints | None:

@@ -243,7 +243,8 @@ def compare(
     repair: bool = False,
     fit: str | list[str] | None = None,
     regions: Mapping[str, str] | None = None,
-    series: bool = False,
+    mates: bool = False,
+    series: bool | str = False,
     assembly_commands: Mapping[str, str] | None = None,
     contrast_command: str = "melo contrast",
 ) -> Comparison:
@@ -266,8 +267,11 @@ def compare(
         The part of `a` to hold still, such as "A:1-29,80-112", "B" or "S1". Everything is still scored.
     regions
         Your own names for parts of `a`, such as {"lid": "A:117-164"}. Findings use them, and each is measured.
+    mates
+        Where one is a crystal that holds only a part of the other's complex, complete it with its symmetry mates.
     series
-        For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex.
+        For viewers and series: whether `b` is the reference of a series, whose bound chains stay one complex; or "a"
+        if that is.
     assembly_commands
         For viewers: for "a" and "b", the command that builds that structure's assembly.
     contrast_command
@@ -284,5 +288,5 @@ def compare(
     if not (isinstance(a, Protein) and isinstance(b, Protein)):
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
-    analysis = analyse(a, b, options, series=series, regions=parse_regions(regions))
+    analysis = analyse(a, b, options, series=series, regions=parse_regions(regions), mates=mates)
     return _with_words(analysis, Voice(assembly_commands=assembly_commands or {}, contrast_command=contrast_command))

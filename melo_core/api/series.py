@@ -13,6 +13,7 @@ from ..base.arrays import Floats
 from ..model import comparison as comparison_model
 from ..model import series as series_model
 from ..model.document import Methods, Report
+from ..model.members import MINOR_KINDS
 from ..model.result import FITTED_SCALES, DataTable, Page, Scales
 from ..report.methods import series_methods
 from ..report.series import series_report, series_tables
@@ -40,11 +41,19 @@ class Series(series_model.Series, BaseResult):
         return {stem: partial(DataTable.of, rows) for stem, rows in series_tables(self).items()}
 
     def figures(self, scales: Scales = FITTED_SCALES) -> dict[str, Callable[[], Any]]:
-        from ..plots.series import series_figure, variability_figure
+        from ..plots.series import contacts_figure, ligands_figure, series_figure, variability_figure
 
         figures: dict[str, Callable[[], Any]] = {"states": partial(series_figure, self)}
         if np.isfinite(self.rmsf).any():
             figures["states_variability"] = partial(variability_figure, self)
+        if self.comparisons and self.comparisons[0].structures:
+            figures["states_motion"] = Comparison(self.comparisons[0]).figures(scales)["motion"]
+        if self.contacts:
+            figures["states_contacts"] = partial(contacts_figure, self)
+        if any(
+            each.shift is not None and each.kind not in MINOR_KINDS for frame in self.frames for each in frame.ligands
+        ):
+            figures["states_ligands"] = partial(ligands_figure, self)
         return figures
 
     def methods(self) -> Methods:
@@ -52,7 +61,11 @@ class Series(series_model.Series, BaseResult):
         return series_methods(self)
 
     def page(self) -> Page:
-        return Page("series.html", list(self.figures()), self.comparisons, self._tracks_for)
+        from ..export.members import members_scene, series_values
+
+        figures = [stem for stem in self.figures() if stem not in ("states", "states_motion")]
+        scenes = [members_scene(self, self.shapes)] if self.shapes else []
+        return Page("series.html", figures, self.comparisons, self._tracks_for, None, scenes, series_values(self))
 
     def _tracks_for(self, comparison: comparison_model.Comparison) -> Mapping[str, Floats]:
         """The values for its pairs. There are none unless one of its two structures is numbered as the reference is."""

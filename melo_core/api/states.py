@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from ..analysis.families import Families
+import numpy as np
+
+from ..analysis.families import Families, check_related
 from ..analysis.frames import SCORING_SHARE, OnPaired, score_members
+from ..analysis.members import Members
 from ..analysis.states import States, held_still
 from ..base import progress
+from ..base.arrays import Floats
 from ..base.errors import MeloError
+from ..base.lazy import lazy
 from ..base.options import ChainMapLike, Options
 from ..base.paths import PathLike
-from ..model.series import Cluster, MainSegment
+from ..model.members import ContactCourse, MemberShapes, SwitchingPart
+from ..model.ranges import residues_text
+from ..model.series import Cluster, Frame, MainSegment, WaitingFrame
 from ..model.tracks import SERIES_TRACKS
+from ..report import members as member_words
 from ..report import states as words
 from ..report.words import counted
 from ..structure.members import as_list, candidates_of, files_of, find_members, first_readable
@@ -89,6 +100,7 @@ def compare_states(
         target = first_readable(
             candidates if reference is None else candidates_of(find_members([reference], None, 1, cleanup)[0])
         )
+        check_related([member for member in members if isinstance(member, tuple)])
         held = held_still(target, options.fit)
         families = Families(lambda number: candidates[number][1](), options, target)
         scored = score_members(members, target, options, families, jobs, on_paired)
@@ -97,14 +109,77 @@ def compare_states(
         return _series(states, options, tuple(files_of(structures, topology, reference)))
 
 
+class _NewSeries(Series):
+    """One that is being computed. What takes long is left until it is first used."""
+
+    _members: Members
+
+    @property
+    def has_local_scores(self) -> bool:
+        return not self._members.scored.waiting
+
+    @lazy
+    def contacts(self) -> tuple[ContactCourse, ...]:
+        return tuple(member_words.worded_contact(self._members, each) for each in self._members.contacts())
+
+    @lazy
+    def shapes(self) -> MemberShapes | None:
+        return self._members.shapes()
+
+
+class _Tracks(Mapping[str, Floats]):
+    """Each is computed at first use."""
+
+    def __init__(self, states: States) -> None:
+        self._values = {track.column: cache(partial(track.values, states)) for track in SERIES_TRACKS}
+
+    def __getitem__(self, column: str) -> Floats:
+        return self._values[column]()
+
+    def __contains__(self, column: object) -> bool:
+        return column in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+
+def _frames(members: Members) -> tuple[Frame, ...]:
+    states, scored, ensemble = members.states, members.scored, members.ensemble
+    frames = list(states.frames)
+    for row, (number, run) in enumerate(zip(ensemble.numbers.tolist(), ensemble.runs.tolist(), strict=True)):
+        own = {
+            "mutations": members.mutations[run],
+            "ligands": members.ligands(row),
+            "departure": members.departures[row],
+        }
+        frames[number] = replace(frames[number], **own)
+    for number, frame in enumerate(frames):
+        if number in scored.local:
+            frames[number] = replace(frame, **scored.local[number]._asdict())
+        elif not frame.error:
+            frames[number] = WaitingFrame.of(frame, partial(scored.local_scores, number))
+    return tuple(frames)
+
+
 def _series(states: States, options: Options, files: tuple[Path, ...]) -> Series:
     """The data with their words."""
+    members, reference = Members(states), states.reference
+    frames = _frames(members)
+    associations = tuple(member_words.worded_association(each, len(states.groups)) for each in members.associations)
     compared = [pair for pair in (*states.differences.values(), states.extremes) if pair]
-    return Series(
-        reference=states.reference.name,
-        frames=states.frames,
-        tracks={track.column: track.values(states) for track in SERIES_TRACKS},
-        headline=words.headline(states),
+    switches = []
+    for switch in states.switches:
+        residues, sizes = states.main.anchor_residues(switch.columns), np.bincount(switch.position + 1)[1:].tolist()
+        place, shift = residues_text(reference, residues, ", "), round(states.largest_shift(switch), 2)
+        switches.append(SwitchingPart(place, tuple(residues.tolist()), tuple(sizes), shift))
+    series = _NewSeries(
+        reference=reference.name,
+        frames=frames,
+        tracks=_Tracks(states),
+        headline=words.headline(states, member_words.story(members, frames, associations)),
         clusters=tuple(
             Cluster(index + 1, len(group.members), group.representative, words.cluster_text(states, index))
             for index, group in enumerate(states.groups)
@@ -114,12 +189,19 @@ def _series(states: States, options: Options, files: tuple[Path, ...]) -> Series
             for number, part in enumerate(states.turning_parts, start=1)
         ),
         notes=tuple(words.notes(states)),
-        labels=tuple(states.reference.labels.tolist()),
+        labels=tuple(reference.labels.tolist()),
         core=states.core,
         explained=tuple(states.components[1].tolist()),
         superpositions=states.superpositions,
         is_trajectory=states.scored.is_trajectory,
         comparisons=tuple(_with_words(pair.result) for pair in compared),
+        switches=tuple(switches),
+        sites=tuple(member_words.worded_site(members, site) for site in members.sites),
+        associations=associations,
+        sampled_frames=tuple(states.main.numbers[members.sampled_rows].tolist()),
         options=options.to_dict(),
         files=files,
     )
+    del vars(series)["contacts"], vars(series)["shapes"]  # their defaults, which would hide the computed ones
+    vars(series).update(_members=members)
+    return series

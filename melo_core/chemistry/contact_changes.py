@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from ..base.arrays import Bools, Ints, run_starts
 from ..base.geometry import distances
 from .contact_ranking import contact_weights, ranked
-from .contacts import COORDINATED, COVALENT, FAR, HYDROPHOBIC, KINDS, NEAR, Atoms, Found
+from .contacts import COORDINATED, COVALENT, DIGITS, FAR, HYDROPHOBIC, KINDS, NEAR, Atoms, Found
 from .paired import PairedAtoms, StructureAtoms
 from .residues import (
     ANION,
@@ -149,7 +149,7 @@ def _row(paired: PairedAtoms, atoms: tuple[Atoms, Atoms], change: _Change) -> Co
         for each, end in zip(atoms, ends, strict=True)
     )
     dashes_a, dashes_b = ((each.dash(*end),) if end else () for each, end in zip(atoms, ends, strict=True))
-    before, after = (round(end[2], 2) if end else None for end in ends)
+    before, after = (round(end[2], DIGITS) if end else None for end in ends)
     return Contact(
         kind=KINDS[change.kind].name,
         change="lost" if change.number == 0 else "gained",

@@ -43,6 +43,8 @@ from .residues import (
 from .rows import Dash
 from .sites import COORDINATION
 
+DIGITS = 5  # of a distance; with two, 2.747 Å would be printed as 2.8
+
 
 class Kind(NamedTuple):
     """A contact is made up to `near` Å and is absent beyond `far` Å. `weight` ranks it."""
@@ -240,4 +242,4 @@ class Atoms:
         return tuple(rows[number[rows] == number[self.rows[atom]]].tolist())
 
     def dash(self, first: int, second: int, distance: float) -> Dash:
-        return self.rows.item(first), self.rows.item(second), round(distance, 2)
+        return self.rows.item(first), self.rows.item(second), round(distance, DIGITS)

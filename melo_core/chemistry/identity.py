@@ -24,6 +24,7 @@ FEW_ATOMS = 0.1  # of a molecule; ADP lacks 13% of ATP, and benzene 14% of tolue
 FALSE_BONDS = 0.1  # of a molecule's bonds; a poor model has atoms in bonding distance that are not bonded
 LEAST_OVERLAP = 0.5  # of the shorter of two polymers; each may have other ends resolved
 LEAST_IDENTITY = {"peptide": 1.0, "nucleic acid": 0.8}  # a strand with a few other bases can still be seen to bend
+ANALOGUE_OF = dict.fromkeys(["GNP", "GCP", "GSP"], "GTP") | dict.fromkeys(["ANP", "ACP", "AGS"], "ATP")
 
 
 def same_atoms(first: Molecule, second: Molecule, placed: Floats) -> Match | None:

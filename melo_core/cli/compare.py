@@ -77,7 +77,7 @@ def _comparison(arguments: Namespace) -> Comparison:
     options = options_from(arguments).to_dict()
     a = read(arguments.obj1, arguments.chains_a, arguments.model_a, arguments.assembly_a)
     b = read(arguments.obj2, arguments.chains_b, arguments.model_b, arguments.assembly_b)
-    return compare(a, b, **options, regions=parse_regions(arguments.region))
+    return compare(a, b, **options, regions=parse_regions(arguments.region), mates=arguments.mates)
 
 
 def _compare(arguments: Namespace) -> int:

@@ -1,9 +1,8 @@
-"""Clusters of like members, from their Cα distances."""
+"""Groups of like members, from their Cα distances."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.spatial.distance import squareform
 from ..base import progress
 from ..base.arrays import Floats, Ints
 from ..base.geometry import dot
-from .traces import BLOCK, COMMON_SHARE, SAMPLE, Traces, mean_of_known, sample
+from .traces import BLOCK, SAMPLE, Traces, mean_of_known, sample
 
 # All distances are measured where they are few enough; otherwise those to some evenly spaced residues.
 MOST_DISTANCES, LEAST_LANDMARKS = 2_000_000, 64
@@ -25,35 +24,10 @@ MOST_STATES = 8
 FEW = 4  # members, too few for a silhouette; their pair comparisons alone decide
 # Kaufman and Rousseeuw 1990: no substantial structure up to 0.25, and a reasonable one from 0.5.
 LEAST_SILHOUETTE, CLEAR_SILHOUETTE = 0.25, 0.5
-# Within a state, groups that differ by less than this, or than this share of the states' distance, are details.
-# One loop in another crystal contact makes about 0.7 Å.
-SUBSTATE_A, SUBSTATE_SHARE = 1.0, 0.4
+LEAST_SPLIT_A = 0.3  # between groups within a group; less is noise
+FAR_RATIO = 1.6  # of the way to its nearest neighbour to the usual distance, for one member to stand apart
 SILHOUETTE_PER_STATE = 0.04  # that each further cluster must add
 OUTLIER_SHARE = 0.1  # a cut that parts no more than this from the rest says nothing about the rest
-RECURRING_MEMBERS = 3  # in each of two groups, for weaker evidence than a change to part them
-DISORDERED_RESIDUES = 5  # as in a comparison's finding of order
-
-# Whether two members differ, given whether each stands for a group that recurs.
-Differ = Callable[[int, int, bool], bool]
-
-
-@dataclass(frozen=True, eq=False)
-class Clusters:
-    """The clusters of one ensemble.
-
-    Attributes
-    ----------
-    label : (members,) array
-        Each member's cluster, from 0 for the largest.
-    representatives : list of int
-        For each cluster, the member that differs least from the others.
-    between : float
-        The share of members in the middle third between the centres of two clusters.
-    """
-
-    label: Ints
-    representatives: list[int]
-    between: float
 
 
 class Clustering:
@@ -75,16 +49,9 @@ class Clustering:
         """What each further cluster would gain, in Å and in descending order."""
         return _tree(self._apart)[::-1, 2]
 
-    def states(self, differ: Differ, count: int | None = None) -> Clusters:
-        """`count` clusters, or as many as the silhouette favours.
-
-        Groups can be distinct and yet one state, as crystal forms are. So without `count`, two stay apart only
-        if `differ` says so of their representatives, or if one resolves a loop that the other does not.
-        """
-        if count:
-            groups = _cuts(self._apart, [min(count, len(self._rows))])[0]
-        else:
-            groups = self._merged(_proposed(self._apart, np.arange(len(self._rows))), differ)
+    def propose(self, count: int | None = None) -> Ints:
+        """Each member's group: of `count`, or of as many as stand apart. Groups can be distinct, and yet one state."""
+        groups = _cuts(self._apart, [min(count, len(self._rows))])[0] if count else _proposed(self._apart)
         label = np.zeros(len(self._traces), dtype=int)
         if len(groups) > 1:
             share = np.array([np.isin(np.arange(len(self._rows)), group) for group in groups], np.float32)
@@ -94,9 +61,7 @@ class Clustering:
                 label[members] = self._mean_squares(self._traces.take(members), share).argmin(axis=1)
         for number, group in enumerate(groups):
             label[self._rows[group]] = number
-        order = sorted(range(len(groups)), key=lambda number: (-np.sum(label == number), groups[number].min()))
-        representatives = [int(self._rows[self._medoid(groups[number])]) for number in order]
-        return Clusters(np.argsort(order)[label], representatives, _share_between(self._apart, groups))
+        return label
 
     def _mean_squares(self, others: Traces | None, groups: Floats | None) -> Floats:
         """In Å²: among the sample, or from `others` to the centres of (groups, sample) sets of it."""
@@ -130,40 +95,6 @@ class Clustering:
             progress.step("Finding the states")
             offsets = ca[:, :, start : start + RESIDUES_AT_ONCE, None] - marks
             yield np.sqrt(np.einsum("xmrl,xmrl->mrl", offsets, offsets)).reshape(len(traces), -1)
-
-    def _merged(self, groups: list[Ints], differ: Differ) -> list[Ints]:
-        """Join the groups that are one state, the closest first."""
-
-        def are_one(first: Ints, second: Ints) -> bool:
-            one, other = (int(self._rows[self._medoid(group)]) for group in (first, second))
-            recurs = min(len(first), len(second)) >= RECURRING_MEMBERS
-            return not (recurs and self._differ_in_order(first, second)) and not differ(one, other, recurs)
-
-        while True:
-            groups.sort(key=lambda group: (-len(group), group.min()))
-            medoids = [self._medoid(group) for group in groups]
-            apart = self._apart[np.ix_(medoids, medoids)]
-            pairs = sorted(combinations(range(len(groups)), 2), key=lambda pair: apart[pair])
-            # A comparison is costly, and where the closest pairs differ, so do those that lie further apart.
-            same = next(((i, j) for i, j in pairs[: len(groups)] if are_one(groups[i], groups[j])), None)
-            if same is None:
-                return groups
-            joined = np.sort(np.concatenate([groups[index] for index in same]))
-            groups = [joined, *(group for index, group in enumerate(groups) if index not in same)]
-
-    def _differ_in_order(self, first: Ints, second: Ints) -> bool:
-        has, lacks = (
-            [flags[group].mean(axis=0) >= COMMON_SHARE for group in (first, second)]
-            for flags in (self._sample.judged, self._sample.disordered)
-        )
-        residues = max(np.sum(has[0] & lacks[1]), np.sum(has[1] & lacks[0]))
-        both = np.concatenate([first, second])
-        width = silhouette(self._apart[np.ix_(both, both)], np.split(np.arange(len(both)), [len(first)]))
-        return bool(residues >= DISORDERED_RESIDUES) and width > CLEAR_SILHOUETTE
-
-    def _medoid(self, group: Ints) -> int:
-        # Rounded, so that the first of two equals is taken.
-        return int(group[self._apart[np.ix_(group, group)].sum(axis=1).round(6).argmin()])
 
 
 def silhouette(apart: Floats, groups: list[Ints]) -> float:
@@ -203,31 +134,30 @@ def _cuts(apart: Floats, counts: list[int]) -> list[list[Ints]]:
     return [[np.flatnonzero(label == number) for number in np.unique(label)] for label in labels]
 
 
-def _proposed(apart: Floats, members: Ints, outliers: int = 0) -> list[Ints]:
-    """The groups of `members` that stand apart. `outliers` counts the groups that have been split off."""
-    if len(members) <= FEW:
-        return list(members[:, None])
-    *smaller, largest = groups = _best_cut(apart, members, LEAST_SILHOUETTE)
-    if smaller and _parts_only_outliers(groups):
-        outliers += len(smaller)
-        return [*_proposed(apart, largest, outliers), *smaller] if outliers < MOST_STATES else groups
-    # A large motion hides a smaller one from the silhouette, so each group gets one look of its own.
-    gap = _least_gap(apart, groups)
-    return [part for group in groups for part in _substates(apart, group, gap)] if smaller else groups
+def _proposed(apart: Floats) -> list[Ints]:
+    """A large motion hides a smaller one from the silhouette, so each group gets a look of its own."""
+    waiting, groups = list[Ints]([np.arange(len(apart))]), list[Ints]()
+    while waiting:
+        members = waiting.pop(0)
+        parts: list[Ints] = _parts(apart, members) if len(waiting) + len(groups) < 2 * MOST_STATES else [members]
+        is_noise = len(members) < len(apart) and _least_gap(apart, parts) < LEAST_SPLIT_A
+        if len(parts) == 1 or is_noise:
+            groups.append(members)
+        else:
+            waiting += parts
+    return groups
 
 
-def _substates(apart: Floats, members: Ints, gap: float) -> list[Ints]:
-    """Clear groups within one; and its few members that lie further from it than the main groups' `gap`."""
+def _parts(apart: Floats, members: Ints) -> list[Ints]:
     among = apart[np.ix_(members, members)]
+    if len(members) <= FEW and len(members) == len(apart):
+        return list(members[:, None])
     # The silhouette gains too little from one member to give it a cluster, however far off it lies.
-    is_far = np.median(among, axis=1) > max(gap, np.median(among) / (1 - CLEAR_SILHOUETTE))
-    if is_far.sum() >= RECURRING_MEMBERS:
-        is_far[:] = False
-    groups = _best_cut(apart, members[~is_far], CLEAR_SILHOUETTE)
-    are_distinct = _least_gap(apart, groups) >= max(SUBSTATE_A, SUBSTATE_SHARE * gap)
-    if len(groups[0]) < RECURRING_MEMBERS or not are_distinct or _share_between(apart, groups):
-        groups = [members[~is_far]]
-    return [*groups, *members[is_far, None]]
+    nearest = np.sort(among, axis=1)[:, 1:2].sum(axis=1)
+    is_far = nearest > np.median(among[np.triu_indices(len(among), 1)] if len(among) > 1 else 0) * FAR_RATIO
+    if len(parts := _best_cut(apart, members, LEAST_SILHOUETTE)) > 1 or not is_far.any():
+        return parts
+    return [members[~is_far], *members[is_far, None]]
 
 
 def _best_cut(apart: Floats, members: Ints, least_width: float) -> list[Ints]:
@@ -250,17 +180,3 @@ def _parts_only_outliers(groups: list[Ints]) -> bool:
 
 def _least_gap(apart: Floats, groups: list[Ints]) -> float:
     return min((float(apart[np.ix_(*pair)].mean()) for pair in combinations(groups, 2)), default=0.0)
-
-
-def _share_between(apart: Floats, groups: list[Ints]) -> float:
-    """The share of members in the middle third between two centres. Distances to centres are squared here."""
-    if len(groups) == 1:
-        return 0.0
-    squares = apart**2
-    to_centre = np.stack([squares[:, g].mean(axis=1) - squares[np.ix_(g, g)].mean() / 2 for g in groups], axis=1)
-    centres = np.stack([to_centre[g].mean(axis=0) - to_centre[g, k].mean() for k, g in enumerate(groups)])
-    to_centre = to_centre[np.concatenate(groups)]
-    nearest, next_nearest = np.argsort(to_centre, axis=1)[:, :2].T
-    rows = np.arange(len(to_centre))
-    lead = to_centre[rows, next_nearest] - to_centre[rows, nearest]
-    return float(np.mean(lead < centres[nearest, next_nearest] / 3))

@@ -1,4 +1,4 @@
-"""The elements and the bond records of saved copies."""
+"""The elements and the bonds of saved copies, and of the web page."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ import numpy as np
 
 from ..base.arrays import Bools, Ints, Strings, run_starts
 from ..base.geometry import distances
-from ..chemistry.molecules import covalent_bonds, element_of
+from ..chemistry import residues
+from ..chemistry.molecules import covalent_bonds, element_of, is_metal
 from ..structure import Protein
 from ..structure.header import AtomAddress
 from ..structure.names import WATER_NAMES, has_standard_side_chain
 
 LONGEST_HYDROGEN_BOND = 1.45  # Å of a covalent one; S–H has 1.34
+LONGEST_STRETCHED_BOND = 2.5  # Å
 LONGEST_DECLARED_BOND = 4.0  # Å; atoms of the same names that are farther apart lie in different copies
 
 
@@ -75,6 +77,28 @@ def saved_bonds(protein: Protein, elements: Strings) -> Ints:
         is_peptide = in_protein.all(axis=1) & (np.sort(atoms.name[found], axis=1) == ["C", "N"]).all(axis=1)
         wanted |= ~_is_within(residue, found) & (is_disulfide | is_unusual[found].any(axis=1) & ~is_peptide)
     return np.unique(np.sort(np.concatenate([declared, found[wanted]]), axis=1), axis=0)
+
+
+def drawn_bonds(protein: Protein, elements: Strings) -> Ints:
+    """(k, 2) rows of all bonded atoms. Those of amino acids go by their names too, since old models stretch them."""
+    codes = residues.codes_of(protein.letters)
+    rows = residues.observed_rows(protein, codes, residues.columns_of(protein, codes))
+    own = np.stack([rows, np.take_along_axis(rows, residues.PARENT[codes], axis=1)], axis=2).reshape(-1, 2)
+    named = np.vstack([own, np.column_stack([rows[:-1, residues.C], rows[1:, residues.N]])])
+    named = named[(named >= 0).all(axis=1) & (named[:, 0] != named[:, 1])]
+    named = named[distances(*protein.atoms.xyz[named.T]) < LONGEST_STRETCHED_BOND]
+    found = [named, _declared_bonds(protein), _bonds_by_distance(protein, elements), _held_metals(protein, elements)]
+    return np.unique(np.sort(np.concatenate(found), axis=1), axis=0)
+
+
+def _held_metals(protein: Protein, elements: Strings) -> Ints:
+    """Within one residue, as the iron of a haem is."""
+    residue, xyz = residue_numbers(protein), protein.atoms.xyz
+    bonds = []
+    for row in np.flatnonzero(np.isin(elements, list(filter(is_metal, {*elements.tolist()})))).tolist():
+        own = np.flatnonzero((residue == residue[row]) & np.isin(elements, ["N", "O", "S"]))
+        bonds += [(row, other) for other in own[distances(xyz[own], xyz[row]) < LONGEST_STRETCHED_BOND].tolist()]
+    return np.array(bonds, dtype=int).reshape(-1, 2)
 
 
 def _is_within(residue: Ints, bonds: Ints) -> Bools:

@@ -14,6 +14,7 @@ from ..model.tracks import B_FACTORS
 from ..plots.style import save_figure
 from ..report import as_text
 from ..store.loading import RESULT_FILE
+from .downloads import downloads_in
 from .page import PAGE_FILE, page_html, read_library
 from .tables import write_tables
 
@@ -72,10 +73,8 @@ def save_results(
                 progress.step("Drawing the figures")
                 save_figure(draw(), draft / stem)
         _write_text(draft / "report.txt", "\n\n".join(as_text(each.report()) for each in results.values()))
-        if SERIES_FILE in results:
-            page = page_html(results[SERIES_FILE], scales, library, first=main.page().comparisons)
-        else:
-            page = page_html(main, scales, library)
+        first = main.page().comparisons if SERIES_FILE in results else ()
+        page = page_html(results.get(SERIES_FILE, main), scales, library, first, downloads_in(draft))
         (draft / PAGE_FILE).write_bytes(page.encode(errors="replace"))
         names = sorted(path.name for path in draft.iterdir())
     return [folder / name for name in names]

@@ -17,11 +17,13 @@ from ..base import progress
 from ..base.errors import MeloError
 from ..base.paths import PathLike
 from ..model.comparison import Comparison
+from ..model.ranges import printed
 from ..model.result import FITTED_SCALES, Result, Scales
 from ..model.terms import TERMS
 from ..report import words
 from ..report.document import plain
 from ..scores import THRESHOLD
+from .downloads import Download
 from .pictures import figure_address
 from .scene import Scene
 from .sections import sections
@@ -36,7 +38,7 @@ LARGEST_LIBRARY = 20_000_000  # bytes; it has 0.5 MB, and 5 MB unminified
 _LIBRARY_WORDS = ("$3Dmol", "createViewer", "WebGL")
 
 MOST_COMPARISONS, MOST_PAIRS = 4, 4000  # on one page; the first is shown whatever its size
-_SCRIPTS = ("scene.js", "view.js", "plots.js", "page.js")  # each after those that it imports
+_SCRIPTS = ("scene.js", "view.js", "plots.js", "reading.js", "page.js")  # each after those that it imports
 _COLORS = {
     "ghost": palette.GHOST,
     "muted": palette.MUTED,
@@ -44,11 +46,16 @@ _COLORS = {
     "mark": palette.MARK,
     "first": palette.HIGHLIGHTS[0],
     "second": palette.HIGHLIGHTS[1],
+    "ligands": palette.LIGANDS,
 }
 
 
 def page_html(
-    result: Result, scales: Scales = FITTED_SCALES, library: str | None = None, first: Sequence[Comparison] = ()
+    result: Result,
+    scales: Scales = FITTED_SCALES,
+    library: str | None = None,
+    first: Sequence[Comparison] = (),
+    downloads: Sequence[Download] = (),
 ) -> str:
     """The page of a result. `library` is embedded, and `first` are shown before the result's own comparisons."""
     page = result.page()
@@ -66,7 +73,14 @@ def page_html(
         report=result.report(),
         figures={stem: figure_address(figures[stem]()) for stem in page.figures},
         comparisons=comparisons,
-        data={"scenes": [*scenes, *page.scenes], "colors": _COLORS},
+        data={
+            "scenes": [*scenes, *page.scenes],
+            "first": len(scenes) if page.scenes and not first else 0,
+            "colors": _COLORS,
+        },
+        downloads=downloads,
+        # The tables are those of the result's own pair, or of the first that was given.
+        offered={each.name for each in downloads if each.data and (result.pair or first)},
         methods=result.methods(),
         signed=scales.map_style.signed,
         style=_source("page.css"),
@@ -75,6 +89,7 @@ def page_html(
         address=LIBRARY_ADDRESS,
         integrity=LIBRARY_INTEGRITY,
         allowed_scripts=f"{_allowed(script)} {_allowed(library) if library else LIBRARY_ADDRESS}",
+        **page.values,
     )
 
 
@@ -107,7 +122,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    environment.filters.update(css=palette.css, score=words.score, plain=plain, unbroken=_unbroken)
+    environment.filters.update(css=palette.css, score=words.score, plain=plain, printed=printed, unbroken=_unbroken)
     environment.globals.update(TERMS=TERMS, THRESHOLD=THRESHOLD, version=__version__, words=words)
     environment.globals.update(cluster_color=palette.cluster_color)
     return environment

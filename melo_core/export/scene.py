@@ -15,23 +15,23 @@ from ..base.arrays import Floats, Ints, Strings, nullable, run_starts
 from ..base.errors import MeloError
 from ..callouts import Callout, callouts, close_up_names
 from ..chemistry import ChemistryRow
-from ..chemistry.molecules import element_of
 from ..coloring import Coloring, Legend, has_values, pair_colors, value_colors
 from ..model.comparison import Comparison
+from ..model.findings import Finding
 from ..model.ranking import Ranked
 from ..model.tracks import COLORINGS
 from ..morph import make_morph
-from ..parts import has_core
+from ..parts import has_core, resolved_only
 from ..report import words
 from ..segments import Segment
-from ..structure import Protein
+from .bonds import drawn_bonds, saved_elements
 
 MORPH_FRAMES = 21  # the script draws straight lines between them
 LARGEST_MORPH = 10_000  # residues; it takes about 2 s for each thousand, and the browser could not play more
 LONGEST_BOND = 4.5  # Å between Cα atoms; 3.8 in a trans peptide
 # The kinds of ligand that are drawn boldly and faintly. Buffer and glycans are drawn only when they are clicked.
 _SMALL_MOLECULES, _POLYMERS = ("ligand", "ion", "modification"), ("nucleic acid", "peptide")
-_LARGEST_STEP = 32_000  # of a 16-bit number
+_LARGEST_STEP, _MISSING = 32_000, -32_768  # of a 16-bit number
 
 Data = dict[str, Any]
 
@@ -51,6 +51,14 @@ class Scene:
         segments = self._result.segments
         same = next((k for k, each in enumerate(segments) if np.array_equal(each.indices, pairs)), None)
         return self._add({"pairs": list(map(int, pairs)), "segment": same, "text": text}) if len(pairs) else None
+
+    def add_resolved_only(self, finding: Finding) -> int:
+        """Residues that one structure alone has."""
+        side, residues = resolved_only(self._result, finding)
+        alone = {"side": side, "residues": np.searchsorted(self._shown(side), residues).tolist()}
+        return self._add(
+            {"pairs": list(map(int, finding.indices)), "segment": None, "text": finding.text, "alone": alone}
+        )
 
     def add_row(self, row: ChemistryRow) -> int:
         """A row of chemistry, with its sticks and dashes."""
@@ -85,8 +93,16 @@ class Scene:
     def _place(self, xyz: Floats) -> Floats:
         return (xyz - self._centre) @ self._result.view.T
 
+    def _shown(self, side: int) -> Ints:
+        """The residues of the compared chains and of unpaired subunits."""
+        result = self._result
+        protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
+        shown = np.flatnonzero(np.isin(protein.chain, protein.chain[index]) & protein.selected)
+        alone = [each.residues for each in result.unpaired if each.side == "ab"[side] and each.kind != "crystal copy"]
+        return np.unique(np.concatenate([shown, index, *alone])).astype(int)
+
     def _side(self, side: int) -> Data:
-        """The compared chains and unpaired subunits as a trace, and the atoms that can be shown as sticks."""
+        """Its trace, and the atoms that can be shown as sticks."""
         result = self._result
         protein, index = (result.b, result.pairing.index_b) if side else (result.a, result.pairing.index_a)
 
@@ -95,10 +111,8 @@ class Scene:
 
         pair_of = np.full(len(protein) + 1, -1)  # the last entry serves atoms outside the protein
         pair_of[index] = np.arange(result.pairs)
-        shown = np.flatnonzero(np.isin(protein.chain, protein.chain[index]) & protein.selected)
-        alone = [each.residues for each in result.unpaired if each.side == "ab"[side] and each.kind != "crystal copy"]
-        shown = np.unique(np.concatenate([shown, index, *alone])).astype(int)
-        trace = _trace(protein.name, place(protein.ca[shown]), pair_of[shown], protein.chain[shown])
+        shown = self._shown(side)
+        trace = trace_data(protein.name, place(protein.ca[shown]), pair_of[shown], protein.chain[shown])
 
         def molecules(kinds: Sequence[str]) -> Ints:
             found = [(each.rows_a, each.rows_b)[side] for each in result.ligands if each.kind in kinds]
@@ -110,15 +124,18 @@ class Scene:
         paired = protein.heavy.row[pair_of[protein.heavy.residue] >= 0]
         rows = np.unique(np.concatenate([paired, ligands, polymers, np.array(clicked, dtype=int)]))
         rows = rows[np.isfinite(protein.atoms.xyz[rows]).all(axis=1)]
+        elements = saved_elements(protein)
+        bonds = drawn_bonds(protein, elements)
         atoms = {
             "rows": rows.tolist(),
-            "xyz": _packed(place(protein.atoms.xyz[rows])),
-            "elements": " ".join(_elements(protein, rows)),
+            "xyz": packed(place(protein.atoms.xyz[rows])),
+            "elements": " ".join(each.capitalize() for each in elements[rows].tolist()),
+            "bonds": bond_steps(np.searchsorted(rows, bonds[np.isin(bonds, rows).all(axis=1)])),
             "pairs": pair_of[protein.residue_of_atom[rows]].tolist(),
             "ligands": ligands.tolist(),
             "polymers": polymers.tolist(),
         }
-        return trace | {"secondary": _cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
+        return trace | {"secondary": cartoon_letters(result.secondary[side][shown]), "atoms": atoms}
 
     def _colorings(self) -> list[Data]:
         result, colorings = self._result, []
@@ -130,7 +147,7 @@ class Scene:
                 colors, legend = value_colors(values, Coloring(name), bool(result.changed))
             else:
                 continue
-            colorings.append(_coloring(name, kind.title, kind.help, colors, legend))
+            colorings.append(coloring_data(name, kind.title, kind.help, colors, legend))
         return colorings
 
     def _morph(self) -> Data | None:
@@ -147,7 +164,7 @@ class Scene:
         start = result.superposition.apply(result.ca_a)
         apart = np.linalg.norm(morph.xyz[0, paired] - start[morph.pair[paired]], axis=1)
         by_pair = paired[np.lexsort((apart, morph.pair[paired]))]
-        return _packed(self._place(morph.xyz[:, by_pair[run_starts(morph.pair[by_pair])]]))
+        return packed(self._place(morph.xyz[:, by_pair[run_starts(morph.pair[by_pair])]]))
 
     def _segment(self, segment: Segment, color: int) -> Data:
         if not has_core(self._result):
@@ -171,29 +188,39 @@ def ranked_scene(entry: Ranked, target: str) -> Data | None:
     if not (found and chains[0] and chains[1]):
         return None
     centre = chains[1].ca.mean(axis=0)
-    right, up, _ = np.linalg.svd(chains[1].ca - centre, full_matrices=False)[2]
-    view, sides = np.array([right, up, np.cross(right, up)]), []
+    view, sides = widest_view(chains[1].ca - centre), []
     for name, ca, core in (
         (entry.name, found.transform.apply(chains[0].ca), found.core_a),
         (target, chains[1].ca, found.core_b),
     ):
         pairs = np.full(len(ca), -1)
         pairs[core] = np.arange(len(core))
-        sides.append(_trace(name, (ca - centre) @ view.T, pairs, np.zeros(len(ca), int)))
+        sides.append(trace_data(name, (ca - centre) @ view.T, pairs, np.zeros(len(ca), int)))
     legend = Legend("MAMMOTH", (palette.CORE,), ("matched",))
-    coloring = _coloring(
+    coloring = coloring_data(
         "matched", "Matched", "The residues that MAMMOTH matched", np.full(found.matched, palette.CORE), legend
     )
+    return plain_scene(sides, [coloring])
+
+
+def plain_scene(sides: list[Data], colorings: list[Data]) -> Data:
+    """One without a comparison."""
     empty: Data = {name: [] for name in ("residues", "c", "segmentOf", "segments", "targets", "callouts")}
-    return {"sides": sides, "colorings": [coloring], "firstColoring": "matched", "morph": None, "means": None, **empty}
+    return empty | {
+        "sides": sides,
+        "colorings": colorings,
+        "firstColoring": colorings[0]["name"],
+        "morph": None,
+        "means": None,
+    }
 
 
-def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
+def trace_data(name: str, ca: Floats, pairs: Ints, chain: Ints | Strings) -> Data:
     is_broken = np.r_[True, np.linalg.norm(np.diff(ca, axis=0), axis=1) > LONGEST_BOND]
     fragments = np.cumsum(is_broken | run_starts(chain)).tolist()
     return {
         "name": name,
-        "ca": _packed(ca),
+        "ca": packed(ca),
         "pairs": pairs.tolist(),
         "fragments": fragments,
         "secondary": "",
@@ -202,26 +229,33 @@ def _trace(name: str, ca: Floats, pairs: Ints, chain: Ints) -> Data:
 
 
 def _named_positions(name: str, ca: Floats) -> Data:
-    return {"name": name, "ca": _packed(ca)}
+    return {"name": name, "ca": packed(ca)}
 
 
-def _cartoon_letters(dssp: Strings) -> str:
+def cartoon_letters(dssp: Strings) -> str:
     """As 3Dmol.js has them: h for helix, s for strand and c for the rest."""
     return "".join(np.select([np.isin(dssp, list("HGI")), dssp == "E"], ["h", "s"], "c"))
 
 
-def _elements(protein: Protein, rows: Ints) -> list[str]:
-    """Amino acids go by the names of their atoms, since files may call a Cα atom calcium."""
-    given = np.where(protein.residue_of_atom[rows] < 0, protein.atoms.element[rows], "")
-    return [(each or "C").capitalize() for each in map(element_of, protein.atoms.name[rows].tolist(), given.tolist())]
+def widest_view(offsets: Floats) -> Floats:
+    """Right, up and towards the viewer, so that centred points hide each other least."""
+    right, up, _ = np.linalg.svd(offsets, full_matrices=False)[2]
+    return np.array([right, up, np.cross(right, up)])
 
 
-def _coloring(name: str, title: str, meaning: str, colors: Ints, legend: Legend) -> Data:
+def bond_steps(bonds: Ints) -> list[int]:
+    """Small numbers, which take less room: from each bond's first atom to the next one's, and to its own second."""
+    bonds = bonds[np.argsort(bonds[:, 0], kind="stable")]
+    return np.column_stack([np.diff(bonds[:, 0], prepend=0), bonds[:, 1] - bonds[:, 0]]).ravel().tolist()
+
+
+def coloring_data(name: str, title: str, meaning: str, colors: Ints, legend: Legend) -> Data:
     key = {"title": legend.title, "colors": legend.colors, "labels": legend.labels, "graded": bool(legend.maximum)}
     return {"name": name, "title": title, "help": meaning, "colors": colors.tolist(), "key": key}
 
 
-def _packed(xyz: Floats) -> Data:
+def packed(xyz: Floats) -> Data:
     """Positions as 16-bit multiples of `step`, which is 0.002 Å for a protein 130 Å across."""
-    step = max(float(np.abs(xyz).max(initial=0)), 1.0) / _LARGEST_STEP
-    return {"step": step, "data": base64.b64encode(np.rint(xyz / step).astype("<i2").tobytes()).decode()}
+    step = max(float(np.nanmax(np.abs(xyz), initial=0)), 1.0) / _LARGEST_STEP
+    steps = np.nan_to_num(np.rint(xyz / step), nan=_MISSING).astype("<i2")
+    return {"step": step, "data": base64.b64encode(steps.tobytes()).decode()}

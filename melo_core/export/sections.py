@@ -1,11 +1,12 @@
 """What the web page shows of one comparison: the values that templates/sections.html lays out."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import palette
-from ..chemistry import ChemistryRow
+from ..chemistry import ChemistryRow, Contact
 from ..model.comparison import Comparison
 from ..model.findings import Finding, Mutation, Stretch
 from ..model.ranges import ranges_text
@@ -20,6 +21,7 @@ from . import pictures
 from .scene import Scene
 
 MOST_ROWS = 200  # of a list; the saved table has all
+FIRST_OF_EACH = 5  # contacts gained, and lost
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]
         "mutations": listing(result.mutations, items.mutation, "mutations.csv"),
         "findings": listing(result.findings, items.finding, "findings.csv"),
         "ligands": listing(result.ligands, items.chemistry, "ligands.csv"),
-        "contacts": listing(result.contacts, items.chemistry, "contacts.csv"),
+        "contacts": replace(
+            listing(_of_both_changes(result), items.chemistry, "contacts.csv"), count=len(result.contacts)
+        ),
         "side_chains": listing(result.side_chains, items.chemistry, "side_chains.csv"),
         "interfaces": listing(result.interfaces, items.chemistry, "interfaces.csv"),
         "tables": [*part_tables(result), *score_tables(result)],
@@ -62,6 +66,15 @@ def sections(result: Comparison, scene: Scene, scales: Scales) -> dict[str, Any]
         "sequence": sequence,
         "overview": overview,
     }
+
+
+def _of_both_changes(result: Comparison) -> list[Contact]:
+    """In their order, but with the first few gained and lost on top, since a printed page shows no more."""
+    seen, ranks = Counter[str](), {}
+    for place, contact in enumerate(result.contacts):
+        seen[contact.change] += 1
+        ranks[place] = (seen[contact.change] > FIRST_OF_EACH) + (seen[contact.change] > MOST_ROWS // 2)
+    return [result.contacts[place] for place in sorted(ranks, key=ranks.__getitem__)]
 
 
 def listing(rows: Sequence[Any], item: Callable[[Any], Item], file: str) -> Listing:
@@ -95,7 +108,11 @@ class _Items:
     def finding(self, finding: Finding) -> Item:
         ligands = self._result.ligands if finding.kind == "ligand" else ()
         ligand = next((each for each in ligands if each.is_finding and each.indices == tuple(finding.indices)), None)
-        target = self._scene.add_row(ligand) if ligand else self._scene.add_pairs(finding.indices, finding.text)
+        target: int | None
+        if finding.kind == "order":
+            target = self._scene.add_resolved_only(finding)
+        else:
+            target = self._scene.add_row(ligand) if ligand else self._scene.add_pairs(finding.indices, finding.text)
         return Item(finding.text, target, finding, self._finding_colors.get(finding))
 
     def chemistry(self, row: ChemistryRow) -> Item:

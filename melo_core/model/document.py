@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from .ranges import Link
 
@@ -25,6 +26,7 @@ class Report:
     headline: str
     tables: Sequence[Table]
     scores: Sequence[str] = ()
+    file: Path | None = None  # that the headline names, and a click may open
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class Link:
 
     text: str
     pairs: Ints
+    row: tuple[str, int] | None = None  # such as ("contact", 3), where it is that row of a list
 
 
 def with_link(text: str, place: str, pairs: Ints) -> list[str | Link]:

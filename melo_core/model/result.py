@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -55,7 +55,8 @@ class Page:
     tracks_for: Callable[[Comparison], Mapping[str, Floats]] = lambda comparison: {}
     # What the template gets of each comparison, from that, its scene and the scales; by default its usual sections.
     sections: Callable[..., dict[str, Any]] | None = None
-    scenes: Sequence[dict[str, Any]] = ()  # further 3D scenes; see export/scene.py
+    scenes: Sequence[dict[str, Any]] = ()  # further 3D scenes; see export/scene.py. The first of them is shown first
+    values: Mapping[str, Any] = field(default_factory=dict)  # more for the template
 
 
 class Result(Protocol):

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import __version__
 from ..base.arrays import Floats, Ints
 from ..base.geometry import Transform
+from ..base.lazy import lazy
 from ..scores import is_wrap_artefact
 from .comparison import Comparison
+from .members import Association, ContactCourse, Departure, MemberLigand, MemberShapes, Site, SwitchingPart
+
+
+class LocalScores(NamedTuple):
+    """Those that need the surface."""
+
+    melo: float | None = None
+    vss: float | None = None
+    vss_unwrapped: float | None = None
+    quadrant: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,16 @@ class Frame:
         Its place along the first principal components, in Å of RMSD.
     time : float or None
         In ps, where a trajectory gives it.
+    run : int or None
+        Which of the trajectories it belongs to, from 1.
+    substate : str
+        Such as "1b", where its state holds groups that differ only in loose loops or in details; otherwise empty.
+    positions : tuple of int or None
+        That of each of the series' `switches`, from 1 for the commonest.
+    mutations : tuple of str
+        Against the reference, such as "M102K".
+    ligands : tuple of MemberLigand
+    departure : Departure or None
     """
 
     name: str
@@ -44,6 +65,12 @@ class Frame:
     turns: tuple[float | None, ...] = ()
     components: tuple[float, ...] = ()
     time: float | None = None
+    run: int | None = None
+    substate: str = ""
+    positions: tuple[int | None, ...] = ()
+    mutations: tuple[str, ...] = ()
+    ligands: tuple[MemberLigand, ...] = ()
+    departure: Departure | None = None
 
     @property
     def is_wrap_artefact(self) -> bool:
@@ -55,6 +82,41 @@ class Frame:
         """The quadrant as it is shown."""
         quadrant = self.quadrant or "-"
         return f"{quadrant} (VSS high by ±180°)" if self.is_wrap_artefact else quadrant
+
+
+class WaitingFrame(Frame):
+    """One of a long run, whose local scores are computed when one of them is first read."""
+
+    _score: Callable[[], LocalScores]
+
+    @classmethod
+    def of(cls, frame: Frame, score: Callable[[], LocalScores]) -> Frame:
+        waiting = object.__new__(cls)
+        vars(waiting).update({name: value for name, value in vars(frame).items() if name not in LocalScores._fields})
+        vars(waiting).update(_score=score)
+        return waiting
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Frame) and astuple(self) == astuple(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    @lazy
+    def melo(self) -> float | None:
+        return self._score().melo
+
+    @lazy
+    def vss(self) -> float | None:
+        return self._score().vss
+
+    @lazy
+    def vss_unwrapped(self) -> float | None:
+        return self._score().vss_unwrapped
+
+    @lazy
+    def quadrant(self) -> str | None:
+        return self._score().quadrant
 
 
 @dataclass(frozen=True)
@@ -104,8 +166,15 @@ class Series:
     is_trajectory : bool
         Whether the members are the frames of one object, in their order.
     comparisons : tuple of Comparison
-        Of the largest state's representative with that of each further state. Then, where there is one state
-        or the motion is continuous, of the two extremes.
+        Of the largest state's representative with that of each further state; or, for one state, of its extremes.
+    switches : tuple of SwitchingPart
+    sites : tuple of Site
+    associations : tuple of Association
+        What goes with the states, the strongest first.
+    contacts : tuple of ContactCourse
+        Of a simulation, those that change most closely with the motion first.
+    sampled_frames : tuple of int
+        The frames, from 0, in which those were sought.
     """
 
     reference: str
@@ -121,12 +190,23 @@ class Series:
     superpositions: Floats = field(default_factory=_empty)
     is_trajectory: bool = False
     comparisons: tuple[Comparison, ...] = ()
+    switches: tuple[SwitchingPart, ...] = ()
+    sites: tuple[Site, ...] = ()
+    associations: tuple[Association, ...] = ()
+    contacts: tuple[ContactCourse, ...] = ()
+    sampled_frames: tuple[int, ...] = ()
+    shapes: MemberShapes | None = None
     options: dict[str, Any] = field(default_factory=dict)
     version: str = __version__
     files: tuple[Path, ...] = ()  # that it was read from
 
     def __repr__(self) -> str:
         return f"<Series of {len(self.frames)} against {self.reference}: {self.headline}>"
+
+    @property
+    def has_local_scores(self) -> bool:
+        """False for a long run until the MELO-score and VSS of all frames have been computed, as saving does."""
+        return True
 
     @property
     def mean_sps(self) -> Floats:

@@ -40,6 +40,8 @@ TERMS = {
     "Rotamer": "The set of χ angles that a side chain takes.",
     "pLDDT": "A predicted model's confidence in a residue, from 0 to 100. Under 70, a difference may be its error.",
     "State": "A cluster of structures or frames with one conformation. Tables number it as its cluster.",
+    "Site": "A place at which members of a series hold ligands. Pockets that share residues are one site.",
+    "Departure": "Where a member differs most from the others, in units of their own spread at that residue.",
     "Reference": "The structure that all members of a series are scored against and superposed on.",
     "Representative": "The member that is most typical of its state.",
     "RMSF": "How far a Cα atom strays from its mean position among the members, in Å.",

@@ -13,6 +13,7 @@ from ..structure import Assembly, Chain, Protein
 from .copies import independent_copies, label_order, merged_chains
 from .images import is_crystal, put_back
 from .matches import MIN_PAIRS, Match, PairedStructures, Pairing
+from .mates import Mates, find_mates
 from .methods import match_chains
 from .sequences import align_conformers
 from .unpaired import left_over, like_folds
@@ -20,31 +21,38 @@ from .unpaired import left_over, like_folds
 LIKE_FRAMES = 3.0  # Å RMSD; within it, the chains of a series pair in the order that they have
 
 
-def pair_proteins(a: Protein, b: Protein, options: Options, *, series: bool = False) -> PairedStructures:
+def pair_proteins(
+    a: Protein, b: Protein, options: Options, *, series: bool | str = False, mates: bool = False
+) -> PairedStructures:
     """Pair the selected residues of two proteins.
 
-    In a `series`, `b` is the reference: chains that touch in it stay one complex in other frames of the same atoms,
-    unless it is a crystal, and no assembly is built, so that residue indices hold.
+    In a `series`, `b` is the reference, unless that is "a": chains that touch in it stay one complex in other frames
+    of the same atoms, unless it is a crystal, and no assembly is built, so that residue indices hold.
+    With `mates`, the crystal's symmetry may supply chains that one structure lacks.
     """
     paired = _paired(a, b, options, series)
     is_as_given = series or options.chain_map or options.context != "auto"
     if paired.unpaired and not is_as_given and a.selected.all() and b.selected.all():
         paired = _with_assembly(paired, options)
+    if paired.unpaired and not (options.chain_map or series) and (found := find_mates(paired)):
+        offered = replace(paired, notes=(found.offer, *paired.notes), has_mates=True)
+        paired = _with_mates(paired, found, options) if mates else offered
     if paired.unpaired and not (options.chain_map or series):
         return replace(paired, like_folds=tuple(like_folds(paired)))
     return paired
 
 
-def _paired(a: Protein, b: Protein, options: Options, series: bool) -> PairedStructures:
-    matches, unplaced_a, unplaced_b = _matches(a, b, options, series)
+def _paired(a: Protein, b: Protein, options: Options, series: bool | str) -> PairedStructures:
+    matches, unplaced_a, unplaced_b = _matches(a, b, options, bool(series))
     a, b, notes = put_back(a, b, matches)
     if notes:
-        matches, unplaced_a, unplaced_b = _matches(a, b, options, series)
+        matches, unplaced_a, unplaced_b = _matches(a, b, options, bool(series))
     if options.chain_map or len(matches) < 2:
         groups = [matches]
     else:
-        are_frames = series and len(a.atoms) == len(b.atoms) and not is_crystal(b)
-        groups = independent_copies(a, b, matches, holds_together=are_frames)
+        side, reference = ("a", a) if series == "a" else ("b", b)
+        are_frames = series and len(a.atoms) == len(b.atoms) and not is_crystal(reference)
+        groups = independent_copies(a, b, matches, holds_together=side if are_frames else "")
     found = max(sum(map(len, group)) for group in groups)
     if found < MIN_PAIRS:
         raise MeloError(
@@ -166,6 +174,12 @@ def _with_assembly(paired: PairedStructures, options: Options) -> PairedStructur
         if best is not paired:
             return best
     return paired
+
+
+def _with_mates(paired: PairedStructures, mates: Mates, options: Options) -> PairedStructures:
+    built = mates.built()
+    found = _paired(*((built, paired.b) if mates.half is paired.a else (paired.a, built)), options, series=False)
+    return replace(found, notes=(mates.note, *found.notes))
 
 
 def _has_spare_copy(paired: PairedStructures, side: str) -> bool:

@@ -113,12 +113,12 @@ def components(is_joined: Bools) -> list[list[int]]:
     return [np.flatnonzero(label == number).tolist() for number in range(count)]
 
 
-def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_together: bool) -> list[list[Match]]:
+def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_together: str) -> list[list[Match]]:
     """Group matches into complexes.
 
     Copies of a protein are joined by an interface that both structures have, by a large one in either, or,
-    where `b` `holds_together`, by any in `b`. Different proteins always stay together, since a changed docking is a
-    finding, and so do the chains of an assembly.
+    where "a" or "b" `holds_together`, by any in that one. Different proteins always stay together, since a changed
+    docking is a finding, and so do the chains of an assembly.
     """
     subunits = sharing_chains(matches)
     if len(subunits) == 1 or a.is_assembly or b.is_assembly:
@@ -132,7 +132,7 @@ def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_t
     is_joined = is_shared_interface(in_a, in_b, shared)
     is_joined |= is_large(np.maximum(in_a, in_b), np.minimum.outer(sizes, sizes))
     if holds_together:
-        is_joined |= in_b >= MIN_SHARED_CONTACTS
+        is_joined |= (in_a if holds_together == "a" else in_b) >= MIN_SHARED_CONTACTS
     groups = components(is_joined)
     if len(groups) > 1 and len(set(kinds)) > 1:
         centres = np.array([subunit[0].ca_a.mean(axis=0) for subunit in subunits])

@@ -147,6 +147,7 @@ class PairedStructures:
     copies: tuple[Pairing, ...]  # independent copies: the most complete first, then by label
     unpaired: tuple[Unpaired, ...] = ()
     like_folds: tuple[LikeFold, ...] = ()
+    has_mates: bool = False  # that would complete one of the two
     notes: tuple[str, ...] = ()
 
 

@@ -35,6 +35,7 @@ OPTION_LABELS = {
     "align": "Pair by",
     "context": "Context",
     "repair": "Repair",
+    "mates": "Symmetry mates",
     "transform": "Superpose",
     "clusters": "Clusters",
 }
@@ -75,7 +76,7 @@ class StructurePicker(QWidget):
     @property
     def chosen_state(self) -> int | None:
         """Counted from 1; None where there is no choice."""
-        return self.state.currentIndex() + 1 if self.state.count() > 1 and not self.wants_series else None
+        return self.state.currentData() if self.state.count() > 1 and not self.wants_series else None
 
     def offer(self, entries: list[Entry], default: int) -> None:
         """Keep the choice if it is still there."""
@@ -93,7 +94,7 @@ class StructurePicker(QWidget):
         self._show_entry()
 
     def choose(self, name: str | None) -> None:
-        """Show the whole of a structure, in its first state."""
+        """Show the whole of a structure."""
         if name in [entry.name for entry in self._entries]:
             self.structure.setCurrentText(name)
             self._fill(self.entry)
@@ -121,9 +122,10 @@ class StructurePicker(QWidget):
         self._name_chains()
         states = entry.states if entry else 1
         self.state.clear()
-        self.state.addItems([f"state {state}" for state in range(1, states + 1)])
         if self._offers_series and states > 1:
             self.state.addItem(ALL_STATES)
+        for state in range(1, states + 1):
+            self.state.addItem(f"state {state}", state)
         self.state.setVisible(states > 1)
 
     def _name_chains(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from qtpy.QtCore import Qt, Signal
@@ -12,6 +13,7 @@ from ..model.ranges import ranges_text
 from ..model.terms import TERMS
 from ..model.tracks import COLORINGS
 from ..session.commands import COMMANDS, GHOSTS, Action
+from ..session.outputs import default_folder
 from ..session.state import NamedResult, Session
 from .summary import subject_of
 from .widgets import ScaleBox, add_entry, button, column, narrow_combo, row, tooltip
@@ -117,7 +119,7 @@ class SceneControls(_Controls):
         if maximum is not None:
             self.scale.show_value(maximum, named.coloring.maximum is None, current.kind.unit)
         for each in self._of_comparisons:
-            each.setEnabled(named.comparison is not None)
+            each.setEnabled(named.comparison is not None or (each is self.figure_button and bool(named.clustered)))
         if named.comparison and named.comparison.groups:  # what is held still is part of the test
             self.fit_button.setEnabled(False)
 
@@ -172,8 +174,19 @@ class SceneControls(_Controls):
             self._asks(command, *arguments, file=str(Path(dialog.selectedFiles()[0])))()
 
     def _save(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Folder for MELO's report, figures and tables"):
-            self._asks("save", folder)()
+        """A dialog for folders takes no new name, and starts on the working folder itself."""
+        assert self._session.shown
+        title, name = "A folder for MELO's report, figures and tables", default_folder(self._session.shown)
+        options = QFileDialog.Option.ShowDirsOnly | QFileDialog.Option.DontConfirmOverwrite
+        dialog = QFileDialog(self, title, str(Path.cwd()))
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setOptions(options)
+        # Under the name of an existing folder, the dialog would only enter it.
+        dialog.selectFile(
+            next(each for each in chain([name], (f"{name}_{k}" for k in count(2))) if not Path(each).exists())
+        )
+        if dialog.exec():
+            self._asks("save", str(Path(dialog.selectedFiles()[0])))()
 
 
 def _colorings(named: NamedResult) -> list[Coloring]:

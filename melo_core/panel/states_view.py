@@ -9,11 +9,13 @@ from qtpy.QtWidgets import QSplitter
 from .. import palette
 from ..api import Series
 from ..base.arrays import Ints
+from ..model.ranges import printed
 from ..model.series import Frame
 from ..model.terms import TERMS
 from ..plots.drawing import PIXELS_PER_INCH, Theme
 from ..plots.series import SeriesPlot
 from ..plots.style import OwnFigure
+from ..report.members import MOST_NAMED, ligand_names
 from ..report.words import score
 from ..session.commands import Action
 from ..session.state import Session
@@ -26,7 +28,9 @@ HEADINGS = {
     "#": "Its place in the series.",
     "Cluster": f"{TERMS['State']} A star marks the member that represents it.",
     "MELO": TERMS["MELO-score"],
+    "SPS": TERMS["SPS"],
     "RMSD": TERMS["RMSD"],
+    "Stands out": TERMS["Departure"],
     "Structure": "Its scores are against the reference.",
 }
 
@@ -109,7 +113,9 @@ class StatesPage(QSplitter):
         if isinstance(series, Series) and series is not self._series:
             self._series, leaders = series, [cluster.representative for cluster in series.clusters]
             self._listed = list(range(len(series.frames))) if len(series.frames) <= MOST_ROWS else leaders
-            self.members.fill(HEADINGS, [_row(series, index, index in leaders) for index in self._listed])
+            has_melo = series.has_local_scores  # a long run's wait until they are asked for
+            headings = {name: tip for name, tip in HEADINGS.items() if name != ("SPS" if has_melo else "MELO")}
+            self.members.fill(headings, [_row(series.frames[k], k, k in leaders, has_melo) for k in self._listed])
             self.plot.follow(series, None)
 
     def mark_frame(self, frame: int | None) -> None:
@@ -120,17 +126,19 @@ class StatesPage(QSplitter):
 
 
 def _scores(frame: Frame) -> str:
-    state = f"Cluster {frame.cluster}; " if frame.cluster else ""
-    return frame.error or f"{state}VSS {score(frame.vss)}, SPS {score(frame.sps)}, RMSD {frame.rmsd:.1f} Å"
+    state = f"Cluster {frame.substate or frame.cluster}; " if frame.cluster else ""
+    holds = "; ".join(filter(None, [" ".join(frame.mutations[:MOST_NAMED]), ligand_names(frame, MOST_NAMED)]))
+    return frame.error or f"{state}SPS {score(frame.sps)}, RMSD {frame.rmsd:.1f} Å{'; ' if holds else ''}{holds}"
 
 
-def _row(series: Series, index: int, is_representative: bool) -> Row:
-    frame, star = series.frames[index], " ★" if is_representative else ""
+def _row(frame: Frame, index: int, is_representative: bool, has_melo: bool) -> Row:
+    star, value, departure = " ★" if is_representative else "", frame.melo if has_melo else frame.sps, frame.departure
     cells: list[str | tuple[str, float]] = [
         (str(index + 1), index),
-        (f"{frame.cluster}{star}", frame.cluster) if frame.cluster else "–",
-        "failed" if frame.melo is None else (score(frame.melo), frame.melo),
+        (f"{frame.substate or frame.cluster}{star}", frame.cluster) if frame.cluster else "–",
+        "failed" if value is None else (score(value), value),
         "" if frame.rmsd is None else (f"{frame.rmsd:.1f} Å", frame.rmsd),
+        (f"{departure.z:.1f} at {printed(departure.residue)}", departure.z) if departure else "",
         frame.name,
     ]
     return Row(cells, f"{frame.name}\n{_scores(frame)}", palette.cluster_color(frame.cluster))

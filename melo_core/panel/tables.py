@@ -276,7 +276,9 @@ class ReportPage(QWidget):
 
     def _highlight(self, url: QUrl) -> None:
         if self._named and (result := self._named.comparison):
-            self.requested.emit(Action("highlight", (ranges_text(result, self._links[int(url.path())].pairs, "+"),)))
+            link = self._links[int(url.path())]
+            of_places = Action("highlight", (ranges_text(result, link.pairs, "+"),))
+            self.requested.emit(Action("highlight", (), dict([link.row])) if link.row else of_places)
 
 
 def _reports(named: NamedResult) -> list[report.Report]:

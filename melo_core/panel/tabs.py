@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QTabWidget, QWidget
 from ..api import Contrast, Series
 from ..base.arrays import Ints
 from ..model.terms import TERMS
+from ..report.members import POCKET_KEY
 from ..session.state import NamedResult, Session
 from .canvas import NO_PAIRS
 from .groups_view import GroupsPage
@@ -16,8 +17,11 @@ from .map_view import MapPage
 from .region_table import RegionTable
 from .runner import Runner
 from .sequence_view import SequencePage
+from .sites_view import ContactsPage, SitesPage
 from .tables import ChemistryPage, ReportPage
 from .widgets import column, tooltip
+
+WHOLE_SERIES = ("states", "sites", "contacts")  # the tabs that show all members, even while one is open
 
 
 class _Tab(NamedTuple):
@@ -54,6 +58,20 @@ TABS = {
         lambda named: isinstance(named.result, Series),  # it is that kind's own plot
         TERMS["State"],
         "Click a point or a row to open that structure's comparison with the reference.",
+    ),
+    "sites": _Tab(
+        "Sites",
+        SitesPage,
+        lambda named: bool(named.clustered and named.clustered.sites),
+        TERMS["Site"],
+        f"Click a row to see that compound in its pocket. {POCKET_KEY}",
+    ),
+    "contacts": _Tab(
+        "Contacts",
+        ContactsPage,
+        lambda named: isinstance(named.result, Series) and bool(named.result.sampled_frames),
+        "The contacts that come and go, with those first that go with the main motion.",
+        "Click a row to open a frame in which it has changed.",
     ),
     "groups": _Tab(
         "Groups",

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from qtpy.QtCore import QEvent, QSize, Qt, QTimer, Signal
-from qtpy.QtWidgets import QWidget
+from qtpy.QtWidgets import QPushButton, QWidget
 
 from ..base.errors import MeloError
 from ..session.commands import Action
@@ -19,7 +19,7 @@ from .compare_form import CompareForm
 from .controls import ResultBar, SceneControls
 from .runner import Runner
 from .summary import Summary
-from .tabs import TABS, ResultTabs
+from .tabs import TABS, WHOLE_SERIES, ResultTabs
 from .widgets import column, plain_label, theme_of
 
 WIDTH, HEIGHT = 430, 860  # pixels
@@ -48,8 +48,10 @@ class Panel(QWidget):
         self.first, self.second, self.compare_button = self.form.first, self.form.second, self.form.compare_button
         self.new_button, self.score = self.bar.new_button, self.summary.score
         self.message, self.status, self._welcome = (plain_label(wraps=True) for _ in range(3))
+        self.example_button = QPushButton("Try an example: adenylate kinase")
         self._lay_out()
 
+        self.example_button.clicked.connect(lambda: self._request(Action("demo")))
         self.form.submitted.connect(self.compare_picked)
         self.new_button.toggled.connect(self._show_form)
         for source in (self.bar, self.summary, self.tabs, self.controls):
@@ -99,7 +101,17 @@ class Panel(QWidget):
         self._results = column(QWidget(), self.summary, self.tabs, self.status, self.controls)
         self._results.layout().setStretchFactor(self.tabs, 1)
         # Progress and messages come last, so that nothing moves under the mouse when they appear.
-        column(self, self.form, self._welcome, self.bar, self._results, self.runner, self.message, None)
+        column(
+            self,
+            self.form,
+            self._welcome,
+            self.example_button,
+            self.bar,
+            self._results,
+            self.runner,
+            self.message,
+            None,
+        )
         self.layout().setStretchFactor(self._results, 1)
         self.layout().setContentsMargins(5, 4, 5, 4)
 
@@ -112,7 +124,8 @@ class Panel(QWidget):
         self.controls.follow(session, self._controller.legend)
         for widget in (self.bar, self._results):
             widget.setVisible(named is not None)
-        self._welcome.setVisible(named is None)
+        for widget in (self._welcome, self.example_button):
+            widget.setVisible(named is None)
         if not (old and named and old.result is named.result and old.comparison is named.comparison):
             self.new_button.setChecked(False)
             self._show_form()
@@ -131,15 +144,15 @@ class Panel(QWidget):
 
     def _show_summary(self) -> None:
         if named := self._session.shown:
-            self.summary.show_result(named, as_whole=self.tabs.current == "states")
+            self.summary.show_result(named, as_whole=self.tabs.current in WHOLE_SERIES)
             self._show_status("")
 
     def _show_status(self, hovered: str) -> None:
         """What lies under the mouse; otherwise the open member of a series, or how to use the tab."""
         named, tab, text = self._session.shown, self.tabs.current, hovered
         if not text and tab == "states" and named and named.comparison:
-            text = f"{named.comparison.name_a}: {named.comparison.headline}"
-        has_hint = tab == "states" or (named and named.comparison)
+            text = f"{named.comparison.name_a} → {named.comparison.name_b}: {named.comparison.headline}"
+        has_hint = tab in WHOLE_SERIES or (named and named.comparison)
         self.status.setText(text or (TABS[tab].hint if has_hint else ""))
         if (style := "" if text else f"color: {theme_of(self).muted}") != self.status.styleSheet():
             self.status.setStyleSheet(style)

@@ -250,7 +250,7 @@ def _arc(segment: Segment, ca: Floats) -> Floats:
 def _motion_text(result: Comparison, part: ColoredPart) -> str:
     segment = part.segment
     if segment and segment.kind == "core":
-        return "held still" if len(result.segments) > 1 else f"one piece, RMSD {segment.rmsd:.1f} Å"
+        return "held still" if len(result.segments) > 1 else f"one piece, RMSD {result.rmsd:.2f} Å"
     if not segment or segment.rotation_deg is None:
         return f"moves up to {length(float(result.displacement[part.indices].max()))}"
     if segment.axis is None:

@@ -1,17 +1,23 @@
-"""The figures of a series: principal components, time course, variability, and VSS against SPS."""
+"""The figures of a series: principal components, time courses, variability, and VSS against SPS."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .. import palette
 from ..base.arrays import Floats, runs
+from ..model.members import MINOR_KINDS
+from ..model.ranges import printed
 from ..model.series import Series
 from ..scores import THRESHOLD
 from .drawing import LIGHT, Theme, shortened
@@ -80,9 +86,12 @@ class SeriesPlot:
         has_turns = bool(series.segments)
         has_scores = in_full or not has_turns or bool(figure.get_figheight() >= TALL_INCHES)
         courses = [name for name, is_shown in (("scores", has_scores), ("turns", has_turns)) if is_shown]
-        top = ["components", "quadrants"] if in_full and series.explained else ["components"]
+        top = (
+            ["components", "quadrants"] if in_full and series.explained and series.has_local_scores else ["components"]
+        )
         layout = [top, *([name] * len(top) for name in courses)]
         axes = figure.subplot_mosaic(layout, height_ratios=[1.7 if in_full else 1.3, *[1] * len(courses)])  # type: ignore[arg-type]
+        self._ends = [run.stop for run in runs(np.array([frame.run or 0 for frame in series.frames]))][:-1]
         (self._draw_components if series.explained else self._draw_quadrants)(axes["components"])
         if "quadrants" in axes:
             self._draw_quadrants(axes["quadrants"])
@@ -98,13 +107,17 @@ class SeriesPlot:
         values = [getattr(frame, name) for frame in self._series.frames]
         return np.array(values if index is None else [each[index] if each else None for each in values], dtype=float)
 
+    def _by_run(self, *values: Floats) -> list[Floats]:
+        """With a gap after each run, so that no line joins two."""
+        return [np.insert(each, self._ends, np.nan) for each in values]
+
     def _draw_components(self, axes: Axes) -> None:
         series, theme = self._series, self._theme
         x = self._values("components", 0)
         y = self._values("components", 1) if len(series.explained) > 1 else 0 * x
         self._points.append((styled(axes, theme), np.column_stack([x, y])))
         if series.is_trajectory and len(x) <= CROWD:
-            axes.plot(x, y, color=theme.muted, linewidth=0.5, alpha=0.6)
+            axes.plot(*self._by_run(x, y), color=theme.muted, linewidth=0.5, alpha=0.6)
         self._scatter(axes, x, y, 24)
         chosen = [each.representative for each in series.clusters[:MOST_KEYS]] if len(series.clusters) > 1 else []
         axes.scatter(x[chosen], y[chosen], s=60, facecolors="none", edgecolors=theme.text, linewidths=0.9, zorder=4)
@@ -129,8 +142,10 @@ class SeriesPlot:
         self._points.append((axes, np.column_stack([sps, vss])))
 
     def _draw_scores(self, axes: Axes) -> None:
-        lines = {"SPS": self._values("sps"), "VSS": self._values("vss")}
-        if any(frame.is_wrap_artefact for frame in self._series.frames):
+        lines = {"SPS": self._values("sps")}
+        if self._series.has_local_scores:
+            lines["VSS"] = self._values("vss")
+        if "VSS" in lines and any(frame.is_wrap_artefact for frame in self._series.frames):
             lines["VSS on the circle"] = self._values("vss_unwrapped")
         self._draw_lines(axes, {name: values for name, values in lines.items() if np.isfinite(values).any()})
         axes.axhline(THRESHOLD, color=self._theme.faint, linewidth=0.9, zorder=0)
@@ -152,11 +167,14 @@ class SeriesPlot:
             shade = (theme.text, theme.strand, theme.muted, theme.helix)[number]
             if series.is_trajectory:
                 style = LINE_STYLES[number if len(values) <= MOST_MARKERS else 0]
-                keys += axes.plot(self._x, values, style, color=shade, linewidth=1 if len(values) <= CROWD else 0.4)
+                width = 1 if len(values) <= CROWD else 0.4
+                keys += axes.plot(*self._by_run(self._x, values), style, color=shade, linewidth=width)
             else:
                 marker = "o^sD"[number]
                 self._scatter(axes, self._x, values, 18, marker)
                 keys.append(Line2D([], [], marker=marker, markersize=4, linestyle="", color=theme.muted))
+        for end in self._ends if series.is_trajectory and len(self._ends) < MOST_NAMES else ():
+            axes.axvline(self._x[end - 1 : end + 1].mean(), color=theme.muted, linewidth=0.6, linestyle=":")
         if series.is_trajectory and len(series.clusters) > 1:
             strip = palette.channels([palette.cluster_color(frame.cluster) for frame in series.frames])[None] / 255
             shown: Any = {"transform": axes.get_xaxis_transform(), "alpha": 0.22, "zorder": -1, "aspect": "auto"}
@@ -215,11 +233,14 @@ def _key(axes: Axes, theme: Theme, keys: list[Any], names: list[str], columns: i
 
 
 @own_style()
-def series_figure(series: Series) -> Figure:
+def series_plot(series: Series) -> tuple[Figure, SeriesPlot]:
     """The principal components, the quadrants and the time course."""
     figure = OwnFigure(figsize=(6.6, 6.2 if series.segments else 4.8))
-    SeriesPlot(figure, series, in_full=True)
-    return figure
+    return figure, SeriesPlot(figure, series, in_full=True)
+
+
+def series_figure(series: Series) -> Figure:
+    return series_plot(series)[0]
 
 
 @own_style()
@@ -255,8 +276,45 @@ def variability_figure(series: Series) -> Figure:
     if has_gaps:
         rows[2].fill_between(x, series.resolved[compared], step="mid", color=LIGHT.muted, linewidth=0)
         rows[2].set(ylabel="Resolved", ylim=(0, 1), yticks=[0, 1], yticklabels=["none", "all"])
-    labels = [literal(series.labels[residue]) for residue in compared.tolist()]
+    labels = [literal(printed(series.labels[residue])) for residue in compared.tolist()]
     rows[-1].set(xlim=(-0.5, len(x) - 0.5), xlabel=f"Residue of {literal(shortened(series.reference, 40))}")
     rows[-1].xaxis.set_major_locator(MaxNLocator(8, integer=True))
     rows[-1].xaxis.set_major_formatter(FuncFormatter(lambda at, _: labels[int(at)] if 0 <= at < len(labels) else ""))
+    return figure
+
+
+@own_style()
+def contacts_figure(series: Series) -> Figure:
+    """When the contacts that follow the motion most closely are made, one above the other."""
+    contacts = series.contacts[:MOST_NAMES]
+    figure = OwnFigure(figsize=(6.6, 0.9 + INCHES_PER_NAME * len(contacts)), layout="constrained")
+    axes, (x, label) = styled(figure.subplots()), _course(series)
+    x = x[list(series.sampled_frames)]
+    edges = np.concatenate([x[:1], (x[:-1] + x[1:]) / 2, x[-1:]])
+    shades = [[int(each) * (1 if contact.correlation > 0 else 2) for each in contact.present] for contact in contacts]
+    colors = ListedColormap([LIGHT.background, *map(palette.css, (palette.CORE, palette.CHANGE[-1]))])
+    axes.pcolormesh(edges, np.arange(len(contacts) + 1), np.array(shades), cmap=colors, vmin=0, vmax=2, rasterized=True)
+    names = [literal(" – ".join(map(printed, each.residues))) for each in contacts]
+    axes.set_yticks(np.arange(len(contacts)) + 0.5, names, fontsize=FONT_SIZE - 1)
+    axes.set(xlabel=label, ylim=(len(contacts), 0))
+    _key(axes, LIGHT, [Patch(color=colors(k)) for k in (1, 2)], ["forms with the motion", "breaks with it"])
+    return figure
+
+
+@own_style()
+def ligands_figure(series: Series) -> Figure:
+    """How far each ligand of a simulation lies from its first pose."""
+    figure = OwnFigure(figsize=(6.6, 2.4), layout="constrained")
+    axes, (x, label) = styled(figure.subplots()), _course(series)
+    courses = defaultdict(list)
+    for place, frame in zip(x, series.frames, strict=True):
+        for each in frame.ligands:
+            if each.kind not in MINOR_KINDS and each.shift is not None:
+                courses[f"{each.name} {printed(each.label)}", frame.run].append((place, each.shift))
+    colors = dict(zip(dict.fromkeys(name for name, _ in courses), cycle(map(palette.css, palette.CLUSTERS))))
+    lines = {
+        name: axes.plot(*np.transpose(own), color=colors[name], linewidth=1)[0] for (name, _), own in courses.items()
+    }
+    axes.set(xlabel=label, ylabel="From its first pose, Å", ylim=(0, None))
+    _key(axes, LIGHT, list(lines.values())[:MOST_KEYS], list(map(literal, lines))[:MOST_KEYS])
     return figure

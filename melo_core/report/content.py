@@ -36,10 +36,10 @@ def console_report(result: Comparison) -> Report:
 def comparison_report(result: Comparison) -> Report:
     """Everything in words, with links from residues to their pairs."""
     tables = [_findings(result, 2 * FULL_ROWS), *part_tables(result)]
-    tables += [_mutations(result), _rows("Ligands", result.ligands)]
-    tables += [_contacts(result, FULL_ROWS), _rows("Side chains that turn", result.side_chains)]
+    tables += [_mutations(result), _rows("Ligands", "ligand", result.ligands)]
+    tables += [_contacts(result, FULL_ROWS), _rows("Side chains that turn", "side_chain", result.side_chains)]
     if not result.unrelated:
-        tables += [_rows("Interfaces", result.interfaces), _segments(result), _local_changes(result)]
+        tables += [_rows("Interfaces", "interface", result.interfaces), _segments(result), _local_changes(result)]
     tables += [*score_tables(result), Table("Notes", [["-", note] for note in result.notes])]
     return Report(_title(result), result.headline, tables, words.score_lines(result))
 
@@ -104,26 +104,31 @@ def _limited(rows: Sequence[Sequence[Cell]], most: int) -> list[Sequence[Cell]]:
     return [*rows[:most], ["", rest]] if len(rows) > most + 1 else list(rows)
 
 
-def _linked(text: str, pairs: Sequence[int] | np.ndarray) -> Cell:
-    return [Link(text, np.array(pairs, dtype=int))] if len(pairs) else text
+def _linked(text: str, pairs: Sequence[int] | np.ndarray, row: tuple[str, int] | None = None) -> Cell:
+    return [Link(text, np.array(pairs, dtype=int), row)] if len(pairs) else text
 
 
 def _findings(result: Comparison, most: int) -> Table:
     rows = [
-        [_linked(f"{number}.", finding.indices), with_link(finding.text, finding.place, finding.indices)]
+        [
+            _linked(f"{number}.", finding.indices, ("finding", number)),
+            with_link(finding.text, finding.place, finding.indices),
+        ]
         for number, finding in enumerate(result.findings, start=1)
     ]
     return Table("Findings", _limited(rows, most))
 
 
-def _rows(title: str, rows: Sequence[ChemistryRow], most: int = FULL_ROWS // 2) -> Table:
-    numbered = [[_linked(f"{k}.", row.indices), row.text] for k, row in enumerate(rows, start=1)]
+def _rows(title: str, kind: str, rows: Sequence[ChemistryRow], most: int = FULL_ROWS // 2) -> Table:
+    numbered = [[_linked(f"{k}.", row.indices, (kind, k)), row.text] for k, row in enumerate(rows, start=1)]
     return Table(title, _limited(numbered, most))
 
 
 def _contacts(result: Comparison, most: int) -> Table:
     gained = sum(contact.change == "gained" for contact in result.contacts)
-    return _rows(f"Contacts: {gained} gained and {len(result.contacts) - gained} lost", result.contacts, most)
+    return _rows(
+        f"Contacts: {gained} gained and {len(result.contacts) - gained} lost", "contact", result.contacts, most
+    )
 
 
 def _mutations(result: Comparison) -> Table:
@@ -131,7 +136,7 @@ def _mutations(result: Comparison) -> Table:
         text = f"{counted(len(result.mutations), 'residue')} differ; the saved results list them."
         return Table("Mutations", [["-", text]])
     if result.mutation_sites:
-        return _rows("Mutations", result.mutation_sites, MOST_MUTATIONS)
+        return _rows("Mutations", "mutation", result.mutation_sites, MOST_MUTATIONS)
     return Table("Mutations", [[_linked(each.residue, [each.index]), each.text] for each in result.mutations])
 
 
@@ -188,7 +193,7 @@ def _segments(result: Comparison) -> Table:
     rows = _limited([[segment.name, _motion(result, segment)] for segment in moved], FULL_ROWS)
     size = f"{len(core.indices)} residues"
     if np.isfinite(core.rmsd):
-        size += f", RMSD {core.rmsd:.1f} Å"
+        size += f", its own RMSD {core.rmsd:.1f} Å"
     rows.append([core.name, [*_listed(ranges(result, core.indices)), f" ({size})"]])
     return Table("Segments, relative to the core", rows)
 

@@ -4,6 +4,7 @@ import html
 import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from ..model.document import Cell, Report, Table
 from ..model.ranges import Link
@@ -47,8 +48,8 @@ def _text_rows(table: Table, width: int) -> Iterator[str]:
         yield (start + f"\n{' ' * len(start)}".join(wrapped)).rstrip()
 
 
-def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str:
-    """HTML with all text escaped. `address` gives each residue range the target of its link."""
+def as_html(report: Report, address: Callable[[Any], str] | None = None) -> str:
+    """HTML with all text escaped. `address` gives each residue range, and the report's file, the target of its link."""
 
     def part_html(part: str | Link) -> str:
         if isinstance(part, Link) and address:
@@ -67,7 +68,11 @@ def as_html(report: Report, address: Callable[[Link], str] | None = None) -> str
 
     title = f"{html.escape(report.title)}<br>" if report.title else ""
     scores = "".join(f"<br>{part_html(line)}" for line in report.scores)
-    blocks = [f'<p style="margin: 4px 0">{title}<b>{html.escape(report.headline)}</b>{scores}</p>']
+    headline = html.escape(report.headline)
+    if report.file and address:
+        name = html.escape(str(report.file))
+        headline = headline.replace(name, f'<a href="{html.escape(address(report.file))}">{name}</a>')
+    blocks = [f'<p style="margin: 4px 0">{title}<b>{headline}</b>{scores}</p>']
     for table in report.tables:
         if table.rows:
             rows = [row_html(table.header, "th")] if table.header else []

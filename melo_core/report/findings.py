@@ -277,9 +277,12 @@ def _left_out(finding: LeftOut, result: Comparison, voice: Voice) -> Words:
     elif finding.what == "scattered":
         what, is_plural = f"{count} residues in {what}", True
     summary = f"{what} {'have' if is_plural else 'has'} no partner"
+    text = f"{sentence(summary)} That leaves out {count} residues, {finding.weight:.0%} of it."
     if finding.lacks_assembly:
-        summary += f": {_assembly_advice(result, 'b' if finding.side == 'a' else 'a', voice)}"
-    return Words(summary, f"{sentence(summary)} That leaves out {count} residues, {finding.weight:.0%} of it.")
+        text += (
+            f" To compare the whole complex, {_assembly_advice(result, 'b' if finding.side == 'a' else 'a', voice)}."
+        )
+    return Words(summary, text)
 
 
 @_words.register

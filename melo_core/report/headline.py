@@ -13,6 +13,7 @@ from ..analysis.detectors.motions import Loop, Moved, Turn
 from ..analysis.detectors.peptides import Flip
 from ..analysis.detectors.ranks import is_plain_flip
 from ..analysis.regions import SaltBridge
+from ..chemistry.identity import ANALOGUE_OF
 from ..model.comparison import Comparison
 from ..model.findings import CHANGE_KINDS, Finding
 from ..model.regions import FamilyState
@@ -27,9 +28,7 @@ MINOR, MINOR_NAMED = 0.1, 0.02  # of the top finding's weight; a lesser one stay
 MOST_CLAUSES, MOST_MUTATIONS = 2, 3  # findings and mutations that a headline names
 # In characters. With the scores, the headline must fit the five lines of PyMOL's console.
 LONGEST_CLAUSES, LONGEST_HEADLINE = 140, 170
-ANALOGUES = {code: f"the GTP analogue {code}" for code in ("GNP", "GCP", "GSP")} | {
-    code: f"the ATP analogue {code}" for code in ("ANP", "ACP", "AGS")
-}
+ANALOGUES = {code: f"the {nucleotide} analogue {code}" for code, nucleotide in ANALOGUE_OF.items()}
 
 
 class Headline(NamedTuple):
@@ -220,7 +219,7 @@ def _no_change(result: Comparison, findings: Sequence[Finding], is_partial: bool
     shifts = [each for each in findings if isinstance(each, Turn | Loop) and each.confident]
     flips = [each for each in findings if isinstance(each, Flip) and each.confident]
     stands_out = any(each.kind in ("shift", "flip") for each in findings)
-    spread = f"RMSD {length(result.rmsd)}"
+    spread = f"RMSD {result.rmsd:.2f} Å"
     if strand:
         verdict = "shows no large change" if stands_out else "stays as it was"
         return Headline(f"{sentence(strand.summary)} The protein {verdict} ({spread}).", [strand])

@@ -11,11 +11,12 @@ from ..model.comparison import Comparison
 from ..model.document import Methods
 from ..model.ranking import Ranking
 from ..model.series import Series
+from ..parts import has_core
 from . import words
 
 MELO = (
-    "Measuring and locating the changes in protein structure using MELO. Nature Communications. "
-    "doi:10.1038/s41467-025-68110-8"
+    "Zheng L, et al. (2026). Measuring and locating the changes in protein structure using MELO. "
+    "Nature Communications. doi:10.1038/s41467-025-68110-8"
 )
 MAMMOTH = (
     "Ortiz AR, Strauss CEM, Olmea O (2002). MAMMOTH (Matching molecular models obtained from theory): an "
@@ -51,7 +52,11 @@ class Citations:
 def program(version: str, options: dict[str, Any], cite: Citations) -> str:
     """MELO's name, with its version and the options that were given."""
     chains = ",".join(":".join(pair) for pair in options.get("chain_map", ()))
-    given = [f"{name}={chains if name == 'chain_map' else value}" for name, value in options.items() if value]
+    given = [
+        f"{name}={chains if name == 'chain_map' else value}"
+        for name, value in options.items()
+        if value and value != "auto"
+    ]
     details = f"melo-structure {version}"
     if given:
         details += f"; {', '.join(given)}"
@@ -66,6 +71,10 @@ def comparison_methods(result: Comparison) -> Methods:
         f"{result.pairs:,} residues were paired {_pairing(result, cite)} "
         f"(chains {words.chain_map(result)}; identity {result.identity:.0%}).",
     ]
+    if result.copies:
+        sentences.append(f"Of {len(result.copies) + 1} independent copies in the files, that one is reported.")
+    if built := [each.name for each in (result.a, result.b) if each.is_assembly] if result.structures else []:
+        sentences.append(f"The chains of {words.enumerated(built)} were taken as one assembly.")
     if result.options.repair:
         sentences.append("Incomplete side chains were first rebuilt with PDBFixer.")
     shift = "The shift of protein segments (SPS) was computed from all Cα distances"
@@ -78,9 +87,12 @@ def comparison_methods(result: Comparison) -> Methods:
         )
     if not result.unrelated:
         still = result.options.fit or "the largest part that keeps its shape"
+        frame = f"{still} ({len(result.segments[0].indices):,} residues, superposed by their Cα atoms)"
+        if result.symmetry and not has_core(result):
+            frame = f"the axis of the {result.symmetry.group} symmetry"
+        added = "segments, findings and contacts" if result.contacts else "segments and findings"
         sentences.append(
-            f"Motions are given against {still} ({len(result.segments[0].indices):,} residues, superposed by their "
-            "Cα atoms); the segments, findings and contacts are this program's additions to the published method."
+            f"Motions are given against {frame}; the {added} are this program's additions to the published method."
         )
     if result.mammoth:
         chains = " of the longest chain pair" if len(result.chain_map) > 1 else ""
@@ -99,10 +111,12 @@ def _pairing(result: Comparison, cite: Citations) -> str:
 
 def series_methods(series: Series) -> Methods:
     cite = Citations()
-    members = words.counted(len(series.frames), "frame" if series.is_trajectory else "structure")
+    count = sum(not frame.error for frame in series.frames)
+    members = words.counted(count, "frame" if series.is_trajectory else "structure")
     melo = program(series.version, series.options, cite)
     sentences = [
-        f"{members} {'was' if len(series.frames) == 1 else 'were'} compared to {series.reference} with {melo}."
+        f"{members} {'was' if count == 1 else 'were'} compared to {series.reference} with {melo}.",
+        "The shift of protein segments (SPS) was computed from all Cα distances.",
     ]
     if series.options.get("align") == "structure" or any(each.alignment != "sequence" for each in series.comparisons):
         sentences.append(f"Pairing by structure used TM-align {cite(TM_ALIGN)}.")
@@ -110,12 +124,24 @@ def series_methods(series: Series) -> Methods:
         sentences.append(f"The variation of secondary structure (VSS) rests on DSSP {cite(DSSP)}.")
     if series.clusters:
         sentences.append(
-            f"They were grouped into {words.counted(len(series.clusters), 'cluster')} by their Cα distances, and "
+            f"Their Cα positions gave {words.counted(len(series.clusters), 'cluster')}, and they were "
             f"superposed on a common core of {len(series.core):,} residues for the fluctuations and principal "
             "components; these steps are this program's additions to the published method."
         )
+    if any(frame.departure for frame in series.frames) and not series.is_trajectory and len(series.frames) > 2:
+        sentences.append(
+            "A member's departure is its largest Cα shift from the median of the others, in units of their median "
+            "deviation at that residue."
+        )
+    if series.sites:
+        sentences.append("Ligands were assigned to one site where they share the residues within 4 Å of them.")
+    if series.associations:
+        sentences.append(
+            "Associations with the states were tested by Fisher's one-sided exact test, with Bonferroni's correction."
+        )
     if any(each.mammoth for each in series.comparisons):
-        sentences.append(f"The similarity of representatives was tested with MAMMOTH {cite(MAMMOTH)}, {_REFITTED}.")
+        which = "the representatives" if len(series.clusters) > 1 else "the two that differ most"
+        sentences.append(f"The similarity of {which} was tested with MAMMOTH {cite(MAMMOTH)}, {_REFITTED}.")
     return cite.paragraph(sentences)
 
 

@@ -1,13 +1,12 @@
 """The sentences of a series: its headline, what sets each state apart, and its notes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from ..analysis.comparison import Analysis
 from ..analysis.states import MOST_DESCRIBED, MemberPair, States, TurningPart, changes_of
-from ..base.arrays import runs
-from ..ensembles.traces import SAMPLE
 from ..model.findings import Finding
 from ..model.ranges import residues_text
 from .findings import Voice, worded
@@ -18,24 +17,20 @@ from .words import counted, length
 
 HEADLINE_STATES = 3
 LONGEST_CLAUSES = 100  # characters; with the scores, the headline must fit the five lines of PyMOL's console
+MOTION_SHARE = 0.6  # of the variance, that one direction must have for the members to trace one motion
 HOMOLOGUE_IDENTITY = 0.9  # below it, a difference may be one of sequence and not of state
 
 
-def headline(states: States) -> str:
-    """How many states there are, and what sets the next largest apart from the first."""
+def headline(states: States, story: Sequence[str]) -> str:
+    """How many states there are, and what sets the next largest apart from the first; then the members' `story`."""
     groups, differences = states.groups, states.differences
     if len(groups) == 1:
-        return _single_state(states)
+        return " ".join([_single_state(states, is_brief=bool(story)), *story])
     named = range(1, min(len(groups), HEADLINE_STATES))
-    # The representatives alone would understate a continuous motion.
-    extremes = states.extremes if len(groups) == 2 else None
-    compared = [differences[index] for index in named if index in differences]
-    if extremes:
-        compared.append(extremes)
-    doubts = [pair for pair in compared if _is_unsure(pair.result)]
+    doubts = [differences[index] for index in named if index in differences and _is_unsure(differences[index].result)]
     last_doubt = doubts[-1] if doubts else None  # one remark serves them all
 
-    parts, most = [], 2 if len(groups) == 2 and not extremes else 1
+    parts, most = [], 2 if len(groups) == 2 else 1
     for index in named:
         if pair := differences.get(index):
             parts.append(f"in {_who(states, index)} {_difference(pair.result, most, with_doubt=pair is last_doubt)}")
@@ -44,10 +39,8 @@ def headline(states: States) -> str:
             parts.append(f"{_who(states, index)} {verb} {cluster_text(states, index)}")
     if len(groups) > HEADLINE_STATES:
         parts.append(f"and {counted(len(groups) - HEADLINE_STATES, 'smaller one')}")
-    if extremes:
-        parts.append(f"between the extremes {_difference(extremes.result, 1, is_passive=False)}")
     are_states = all(group.ensemble is groups[0].ensemble for group in groups) and not states.is_count_fixed
-    return f"{len(groups)} {'states' if are_states else 'clusters'}: {'; '.join(parts)}."
+    return " ".join([f"{len(groups)} {'states' if are_states else 'clusters'}: {'; '.join(parts)}.", *story[:1]])
 
 
 def cluster_text(states: States, index: int) -> str:
@@ -71,12 +64,6 @@ def part_name(states: States, part: TurningPart) -> str:
 def notes(states: States) -> Iterator[str]:
     """What a reader must know to take the states and the scores rightly."""
     noun = _noun(states)
-    if len(states.groups) > 1 and (extremes := states.extremes):
-        yield (
-            f"The states are not sharply separated: {states.between:.0%} of the {noun}s lie midway. Between the "
-            f"extremes, {_name(states, extremes.first)} and {_name(states, extremes.second)}, "
-            f"{_difference(extremes.result, 2, is_passive=False)}."
-        )
     if len(states.groups) > 1 and states.scored.is_trajectory:
         yield _changes_of_state(states)
     if renamed := next((pair for pair in states.differences.values() if not _is_named_alike(states, pair)), None):
@@ -89,11 +76,6 @@ def notes(states: States) -> Iterator[str]:
         )
     if apart := sum(map(len, states.other_folds)):
         yield f"Of another fold than the reference, and not superposed on it: {counted(apart, noun)}."
-    if len(states.main) > SAMPLE:
-        yield (
-            f"The states were found in {SAMPLE} {noun}s spread over the series, and the others "
-            "joined the nearest. A state with under 1% of them can be missed."
-        )
     yield from states.scored.reading_notes
     if partial := [name for name, coverage in states.scored.coverages if coverage <= 1 - MUCH_UNPAIRED]:
         names = partial[0] if len(partial) == 1 else f"{partial[0]} and {len(partial) - 1:,} more"
@@ -105,7 +87,7 @@ def notes(states: States) -> Iterator[str]:
         yield f"Independent copies were found in {counted(with_copies, 'structure')}; one stands for each."
 
 
-def _single_state(states: States) -> str:
+def _single_state(states: States, is_brief: bool) -> str:
     """With how it differs from a reference that is none of its members."""
     members, extremes = counted(len(states.groups[0].members), _noun(states)), states.extremes
     if states.is_count_fixed:
@@ -114,11 +96,17 @@ def _single_state(states: States) -> str:
         text = f"1 state, of {members}."
     else:
         spread = f"the {members} lie {length(np.sqrt(np.nanmean(states.rmsf**2)))} (RMSD) from their mean"
-        if changes_of(extremes.result):
+        if changes_of(extremes.result) and states.components[1][:1].sum() >= MOTION_SHARE:
+            moves = _difference(extremes.result, 2, is_passive=False)
+            ends = f"from {_name(states, extremes.first)} to {_name(states, extremes.second)}"
+            text = f"A smooth motion, with no separate states among the {members}: {ends}, {moves}."
+        elif is_brief:
+            text = f"1 state: {spread}."
+        elif changes_of(extremes.result):
             moves = _difference(extremes.result, 1, is_passive=False)
             text = f"1 state, with no distinct groups: {spread}, and between the extremes {moves}."
         else:
-            text = f"1 state: {spread}, and even the extremes differ only within noise."
+            text = f"1 state: {spread}, and even the extremes show no large change."
     if result := states.against_reference:
         findings = [worded(each, result, Voice()) for each in result.findings]
         text += f" Against {states.reference.name}: {pair_headline(result, findings, Voice()).text}"
@@ -126,12 +114,16 @@ def _single_state(states: States) -> str:
 
 
 def _changes_of_state(states: States) -> str:
+    """The join between two runs is no change."""
     frames = [frame for frame in states.frames if frame.cluster]
-    first, *later = (frames[run.start] for run in runs(np.array([frame.cluster for frame in frames])))
-    when = f"from cluster {first.cluster} to cluster {later[0].cluster} at {later[0].name}"
-    if len(later) == 1:
+    changes = [(one, then) for one, then in pairwise(frames) if one.run == then.run and one.cluster != then.cluster]
+    if not changes:
+        return "No run changes its state, so the states are those of different runs."
+    before, after = changes[0]
+    when = f"from cluster {before.cluster} to cluster {after.cluster} at {after.name}"
+    if len(changes) == 1:
         return f"The state changes once, {when}."
-    return f"The state changes {len(later):,} times, first {when}."
+    return f"The state changes {len(changes):,} times, first {when}."
 
 
 def _difference(result: Analysis, most: int, *, is_passive: bool = True, with_doubt: bool = True) -> str:
@@ -141,14 +133,15 @@ def _difference(result: Analysis, most: int, *, is_passive: bool = True, with_do
     findings = _main_findings(result)
     clauses = [worded(each, result, Voice(is_passive=is_passive)).summary for each in findings[:most]]
     if not clauses:
-        return f"the backbone differs only within noise (RMSD {length(result.rmsd)})"
+        return f"the backbone differs slightly (RMSD {result.rmsd:.2f} Å)"
     text = " and ".join(clauses) if sum(map(len, clauses)) <= LONGEST_CLAUSES else clauses[0]
     return f"{text} (the models are unsure there)" if with_doubt and _is_unsure(result) else text
 
 
 def _main_findings(result: Analysis) -> list[Finding]:
-    """The changes or, failing those, what only one of the two resolves."""
-    return changes_of(result) or [each for each in result.findings if each.kind == "order"]
+    """The changes or, failing those, what only one of the two resolves, or else the shifts."""
+    order, shifts = ([each for each in result.findings if each.kind == kind] for kind in ("order", "shift"))
+    return changes_of(result) or order or shifts
 
 
 def _is_unsure(result: Analysis) -> bool:

@@ -95,6 +95,7 @@ class Command:
     description: str
     arguments: tuple[Argument, ...]
     examples: tuple[Action, ...] = ()
+    alone: str = ""  # the command that it stands for without any argument
 
     def given(self, action: Action) -> dict[str, Any]:
         """An action's arguments by name, as they were given."""
@@ -158,7 +159,8 @@ _COMMANDS = (
         "melo",
         "tells what changed between two protein structures, where, and by how much",
         "It superposes the first on the second, colours it, makes the second a grey ghost, looks along the hinge, "
-        "reports and opens the panel. Given several objects as the first, it finds their states.",
+        "reports and opens the panel. Given several objects as the first, it finds their states. Alone, it opens the "
+        "panel.",
         (
             Argument(
                 "obj1",
@@ -189,12 +191,28 @@ _COMMANDS = (
             Argument("ghost", "choice", "second", _GHOST_HELP, GHOSTS),
             Argument("view", "flag", True, "Frame the pair, looking along the main hinge"),
             _REGIONS,
+            Argument(
+                "mates",
+                "flag",
+                False,
+                "Complete a crystal that holds only a part of the other's complex with its symmetry mates",
+                shell=InShell(),
+            ),
         ),
         (
             Action("compare", ("4ake", "1ake")),
             Action("compare", ("4ake", "1ake"), {"name": "lid", "fit": "A:1-29", "color": "displacement"}),
             Action("compare", ("4ake", "1ake"), {"regions": "lid=A:117-164 NMP=A:30-60"}),
         ),
+        alone="panel",
+    ),
+    Command(
+        "demo",
+        "melo demo",
+        "opens adenylate kinase, open and closed, and compares the two",
+        "The structures come with MELO, so it needs no network.",
+        (),
+        (Action("demo"),),
     ),
     Command(
         "show",
@@ -308,8 +326,9 @@ _COMMANDS = (
         "figure",
         "melo figure",
         "sets up a figure for a paper",
-        "It shows segments, axes with their angles, arrows, ligands and the key on white, along the hinge. Adjust it "
-        "as you like: once it is set up, giving a file only renders it. A reset restores the scene.",
+        "It shows segments, axes with their angles, arrows, ligands and the key on white, along the hinge; of a "
+        "series, its main difference or the site on show. Adjust it as you like: once it is set up, giving a file only "
+        "renders it. A reset restores the scene.",
         (
             Argument("file", "file", "", "A PNG file to render, at 300 dpi", place="positional"),
             Argument("width", "integer", 2100, "Its width in pixels; 2100 fills a page's 178 mm"),
@@ -323,7 +342,13 @@ _COMMANDS = (
         "Open report.html first. Figures, tables, the JSON result and superposed copies of the structures lie "
         "beside it. It replaces no file but its own.",
         (
-            Argument("folder", "folder", REQUIRED, "Where to write; it is created if need be", place="positional"),
+            Argument(
+                "folder",
+                "folder",
+                "",
+                "Where to write; it is created if need be. By default melo_ and the result's name",
+                place="positional",
+            ),
             Argument(
                 "b_factor",
                 "choice",
@@ -431,9 +456,20 @@ _COMMANDS = (
         "frame",
         "melo frame",
         "goes to one member of a series, and opens its comparison with the reference",
-        "",
+        "The change is told from the reference to that member, and the reference is the ghost.",
         (Argument("number", "integer", REQUIRED, "Its place in the series, from 1", place="positional"), _QUIET),
         (Action("frame", (7,)),),
+    ),
+    Command(
+        "site",
+        "melo site",
+        "shows all compounds at one site of a series or, alone, the whole series again",
+        "They are drawn as sticks, each in its own colour, in the pocket of the reference.",
+        (
+            Argument("number", "integer", None, "The site, by its number in the report", place="positional"),
+            Argument("member", "integer", None, "Show only this member, in its own pocket; by its place in the series"),
+        ),
+        (Action("site", (1,)), Action("site", (1,), {"member": 7})),
     ),
     Command(
         "reset",

@@ -26,7 +26,7 @@ def compare(
     space: Workspace, obj1: str, obj2: str, state1: int | None, state2: int | None, color: str, ghost: str, **more: Any
 ) -> Job[Any]:
     """Read both structures now; the job scores, superposes, colours and reports."""
-    options, regions = take_options(more), more.pop("regions")
+    options, regions, mates = take_options(more), more.pop("regions"), more.pop("mates")
     sources = every_state(space.objects, obj1)
     a = read_if_single(space.objects, sources, state1)
     if a is None:  # several structures against one
@@ -35,6 +35,8 @@ def compare(
             raise MeloError(
                 f"regions needs two structures, but {obj1!r} is several; leave it out, and use {measure} on a member."
             )
+        if mates:
+            raise MeloError(f"mates needs two structures, but {obj1!r} is several; leave it out.")
         reference = read(space.objects, obj2, state2, "frame")
         sources = [each for each in sources if state1 in (None, each.state)] or [nth_state(sources, state1 or 1)]
         frames = [replace(each, state_word="frame") for each in sources]
@@ -43,7 +45,9 @@ def compare(
     b = read(space.objects, obj2, state2)
     if a.protein.name == b.protein.name and _with_chains(a).protein.name != _with_chains(b).protein.name:
         a, b = _with_chains(a), _with_chains(b)
-    return _pair_job(space, a, b, options, read_regions(space, regions, a, b), Coloring(color), ghost, **more)
+    return _pair_job(
+        space, a, b, options, read_regions(space, regions, a, b), Coloring(color), ghost, mates=mates, **more
+    )
 
 
 def _pair_job(
@@ -55,6 +59,7 @@ def _pair_job(
     coloring: Coloring,
     ghost: str,
     *,
+    mates: bool,
     name: str,
     transform: bool,
     view: bool,
@@ -67,7 +72,7 @@ def _pair_job(
     def work() -> Comparison:
         chosen = replace(options, fit=as_text(fit, options.fit))
         ranges = {name: as_text(place, name) for name, place in regions.items()}
-        return finished(a.protein, b.protein, chosen, commands, regions=ranges)
+        return finished(a.protein, b.protein, chosen, commands, regions=ranges, mates=mates)
 
     def present(result: Comparison) -> Comparison:
         axes = None if transform and view else False

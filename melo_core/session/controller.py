@@ -16,13 +16,14 @@ from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..base.options import LONGEST_REGION_NAME
 from ..coloring import Coloring, Legend, scale_maximum
+from ..examples import ADK_CLOSED, ADK_OPEN
 from ..model.document import Table
 from ..model.names import parts_named
 from ..model.ranges import find_pairs, ranges_text
 from ..model.regions import Region
 from ..model.result import MapStyle
 from ..report import Report
-from . import compare, contrast, highlight, outputs, pair, ranking, series, titles
+from . import compare, contrast, highlight, outputs, pair, ranking, series, sites, titles
 from .commands import COMMANDS, Action
 from .job import Job
 from .reading import atoms_of_pairs, named_pairs, pairs_of_atoms
@@ -50,7 +51,12 @@ class Controller(Workspace):
 
     def start(self, action: Action) -> Job[Any]:
         """Check a command and read what it needs from the viewer. The job does the rest."""
-        arguments = COMMANDS[action.command].bind(action)
+        command = COMMANDS[action.command]
+        if command.alone and all(value is None for value in command.given(action).values()):
+            return self.start(Action(command.alone))
+        arguments = command.bind(action)
+        if action.command == "demo":
+            return self.start(Action("compare", tuple(map(self.viewer.load, (ADK_OPEN, ADK_CLOSED)))))
         self.refresh()
         if action.command == "show" and (fit := arguments.pop("fit")):
             named = self.named(arguments.pop("name"))
@@ -58,6 +64,12 @@ class Controller(Workspace):
         if action.command in _JOBS:
             return _JOBS[action.command](self, **arguments)
         return Job(lambda: None, lambda _: getattr(self, f"_{action.command}")(**arguments))
+
+    def follow_names(self) -> None:
+        """After the host has given its objects other numbers."""
+        results = tuple(pair.with_present_names(self, named) for named in self.session.results)
+        if results != self.session.results:
+            self._go_to(replace(self.session, results=results, highlight=None))
 
     def results(self) -> dict[str, Any]:
         """Each result of the session, by name."""
@@ -89,6 +101,8 @@ class Controller(Workspace):
         named = self.session.shown
         if not (named and named.clustered):
             return None
+        if named.site and named.site.member is not None:
+            return named.site.member
         handle = named.frames[named.frame or 0][0]
         tracked = self.objects.get(handle)
         if tracked and tracked.host.state_count() > 1 and (handle, tracked.host.current_state()) in named.frames:
@@ -186,6 +200,9 @@ class Controller(Workspace):
             self.say(region.text)
         return region
 
+    def _site(self, number: int | None, member: int | None) -> Any:
+        return sites.show_site(self, number, member)
+
     def _figure(self, file: str, width: int) -> Any:
         return outputs.figure(self, file, width)
 
@@ -199,7 +216,9 @@ class Controller(Workspace):
                 moved |= {each.handle for each in named.members or (named.a.parts if named.a else ())}
         else:
             none = Coloring("none")
-            plain = (replace(each, is_drawn=False, coloring=none, morph=None, axes=False) for each in old.results)
+            plain = (
+                replace(each, is_drawn=False, coloring=none, morph=None, site=None, axes=False) for each in old.results
+            )
             new = replace(old, results=tuple(plain), highlight=None)
             moved = {move.handle for move in old.moves}
         if position:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING
@@ -11,11 +12,11 @@ import numpy as np
 
 from ..api import Comparison
 from ..base.arrays import Floats
-from ..base.geometry import Transform
+from ..base.geometry import Transform, normalized
 from ..coloring import Legend
 from . import marks, scene
-from .reading import ca_rows, motion_between, placement, positions, spread
-from .state import Clustered, LoadedStructure, Move, NamedResult, Part, Session
+from .reading import motion_between, placement, positions, spread
+from .state import Clustered, Move, NamedResult, Part, Session, SiteView
 from .tracking import HIGHLIGHT, PAINT, Objects, TrackedObject
 from .viewer import UNTOUCHED, Shape, Style, Viewer
 
@@ -49,9 +50,9 @@ class Display:
         self._restyle(painting, new, _colored(new.shown) if repaint and new.shown else set())
         if _comparisons(old) != _comparisons(new):
             self._annotate(new, {handle for named in (*old.results, *new.results) for handle in _compared(named)})
-        for member in _open_members(new.shown):
-            if member not in _open_members(old.shown) and (tracked := self._objects.get(member.handle)):
-                tracked.host.show_state(member.state)
+        for handle, state in _chosen_states(new.shown) if _choice(new.shown) is not _choice(old.shown) else ():
+            if tracked := self._objects.get(handle):
+                tracked.host.show_state(state)
         self._show_additions(new)
 
     def adopt(self, session: Session) -> None:
@@ -114,6 +115,9 @@ class Display:
     def frame_result(self, named: NamedResult) -> None:
         """Look along the main hinge at the compared chains; at a ranking, from where the camera is."""
         rotation: Floats | None
+        if named.site:
+            self._frame_site(named, named.site)
+            return
         if named.comparison:
             moved = placement(self._objects, named, 1)
             points = self._pair_points(named, named.comparison)
@@ -123,19 +127,32 @@ class Display:
             rotation = _view_of(named.clustered) if named.clustered and named.is_superposed else None
         self._look([_ends(self._shapes), *points], rotation)
 
+    def _frame_site(self, named: NamedResult, site: SiteView) -> None:
+        """From outside the protein."""
+        states = dict(reversed(named.frames)) | {site.pocket[0]: site.state}
+        objects = [(self._objects.get(handle), serials) for handle, serials in (*site.ligands, site.pocket)]
+        points = [tracked.positions(serials, states[tracked.handle]) for tracked, serials in objects if tracked]
+        if points:
+            outward = np.nanmean(np.concatenate(points), axis=0) - np.nanmean(self._member_points(named)[-1], axis=0)
+            towards = normalized(outward)
+            right = normalized(np.cross(np.eye(3)[np.abs(towards).argmin()], towards))
+            self._look(points, np.array([right, np.cross(towards, right), towards]), close_up=True)
+
     def _pair_points(self, named: NamedResult, pair: Comparison) -> list[Floats]:
         """The Cα atoms of the paired chains, and of copies that the other structure lacks."""
         points = []
         for side, (loaded, protein, _) in enumerate(named.sides()):
             missing = [each.residues for each in pair.unpaired if (each.kind, each.side) == ("copy", "ab"[side])]
             residues = np.concatenate([np.flatnonzero(scene.in_paired_chains(pair, side)), *missing])
-            points.append(positions(self._objects, loaded, ca_rows(protein, residues)))
+            points.append(positions(self._objects, loaded, protein.ca_rows[residues]))
         return points
 
     def _member_points(self, named: NamedResult) -> list[Floats]:
-        """The Cα atoms on show in the first state of each member, and in the reference."""
-        first_states = dict(reversed(named.frames))
-        shown = [(member, first_states[member.handle]) for member in named.members]
+        """The Cα atoms on show in each member, over its whole motion, and last those of the reference."""
+        states = defaultdict(list)
+        for handle, state in named.frames:
+            states[handle].append(state)
+        shown = [(each, states[each.handle][k]) for each in named.members for k in spread(len(states[each.handle]))]
         if named.reference:
             shown.append(named.reference)
         points = []
@@ -149,7 +166,7 @@ class Display:
         named, highlight, points = session.shown, session.highlight, []
         assert named and highlight
         for sticks, (loaded, protein, index) in zip(highlight.sticks, named.sides(), strict=True):
-            rows = ca_rows(protein, index[np.union1d(highlight.first, highlight.second)])
+            rows = protein.ca_rows[index[np.union1d(highlight.first, highlight.second)]]
             points.append(positions(self._objects, loaded, np.array([*rows, *sticks], dtype=int)))
         cloud, rotation = np.concatenate(points), None
         cloud = cloud[np.isfinite(cloud).all(axis=1)]
@@ -274,11 +291,17 @@ def _view_of(series: Clustered) -> Floats | None:
     return None
 
 
-def _open_members(named: NamedResult | None) -> list[LoadedStructure]:
-    """Those whose frames MELO has chosen, and must bring on show."""
+def _choice(named: NamedResult | None) -> object:
+    return named and (named.site or named.a)
+
+
+def _chosen_states(named: NamedResult | None) -> list[tuple[str, int]]:
+    """The frames that MELO has chosen, and must bring on show."""
+    if named and named.site and named.site.member is not None:
+        return [named.frames[named.site.member]]
     if not (named and named.a and named.b and named.comparison) or named.is_pair:
         return []
-    return [named.b, named.a] if named.comparison.groups else [named.a]
+    return [named.frames[named.frame]] if named.frame is not None else [named.b.places[0], named.a.places[0]]
 
 
 def _compared(named: NamedResult) -> list[str]:

@@ -13,7 +13,7 @@ from ..api import Comparison
 from ..base.arrays import Ints
 from ..base.errors import MeloError
 from ..model.ranges import split_places
-from ..parts import finding_colors
+from ..parts import finding_colors, resolved_only
 from .reading import named_pairs
 from .state import Highlight, NamedResult
 from .tracking import Objects
@@ -87,6 +87,10 @@ def _of_row(result: Comparison, kind: str, row: Any) -> Highlight:
     pairs = np.array(row.indices, dtype=int)
     if row.kind == "flip":  # a cartoon does not show it; of several subunits, the first stands for all
         return _with_sticks(result, replace(_of_rows([]), first=pairs[:2]), pairs[:2])
+    if row.kind == "order" and not result.groups:  # those residues are in no pair, and so have no colour of ours
+        side, residues = resolved_only(result, row)
+        rows = tuple(np.flatnonzero(np.isin((result.a, result.b)[side].residue_of_atom, residues)).tolist())
+        return replace(_of_rows([]), first=pairs, sticks=((), rows) if side else (rows, ()))
     if result.groups and row.kind in ("contact", "rotamer", "ligand"):
         bound = [each for each in result.bound_ligands if row.kind == "ligand" and np.isin(pairs, each.indices).any()]
         in_a, in_b = (

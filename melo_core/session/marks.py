@@ -14,12 +14,13 @@ from ..base.geometry import distances, normalized
 from ..callouts import SHORTEST_ARROW, Callout, callouts, close_up_names
 from ..parts import has_core
 from ..segments import Segment
-from .reading import ca_rows, placement, positions
+from .reading import placement, positions
 from .state import Highlight, NamedResult, Session
 from .tracking import Objects
 from .viewer import Shape
 
 BALL_RADIUS, ROD_RADIUS, DASH_RADIUS = 1.1, 0.15, 0.07  # Å
+TRACE_RADIUS, LONGEST_STEP = 0.18, 4.5  # Å, of a ghost frame
 AXIS_RADIUS, AXIS_SLENDERNESS = 0.35, 0.006  # in Å, or as a share of the structure's size if that is more
 MOST_AXES = 4  # more cannot be told apart
 LEAST_TURN = 0.2  # of the largest; the axes of lesser turns would only distract from it
@@ -35,10 +36,12 @@ FACING = 0.7  # the cosine from which an axis points at the viewer, so that its 
 def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     """The marks of the result that is shown, where its structures are now, by the handle that they move with."""
     named, highlight = session.shown, session.highlight
-    if not (session.shows_marks and named and named.comparison and named.a and named.b):
+    if not (session.shows_marks and named):
         return {}
+    if not (named.comparison and named.a and named.b):
+        return _ghost_frame(objects, named)
     result = named.comparison
-    found: dict[str, list[Shape]] = {named.a.handle: [], named.b.handle: []}
+    found: dict[str, list[Shape]] = {named.a.handle: [], named.b.handle: []} | _ghost_frame(objects, named)
     if highlight:
         for side, (loaded, _, _) in enumerate(named.sides()):
             found[loaded.handle] += _highlight_shapes(objects, named, highlight, side)
@@ -53,6 +56,19 @@ def shapes(objects: Objects, session: Session) -> dict[str, list[Shape]]:
     if not session.shows_labels:
         found = {handle: [shape for shape in each if shape.kind != "label"] for handle, each in found.items()}
     return {handle: each for handle, each in found.items() if each}
+
+
+def _ghost_frame(objects: Objects, named: NamedResult) -> dict[str, list[Shape]]:
+    """An object shows one frame at a time. So the frame that the others are set against is drawn, as a trace."""
+    if not (named.clustered and named.reference) or named.site or "none" in (named.ghost, named.coloring.by):
+        return {}
+    handle, state = named.a.places[0] if named.a else (named.reference[0].handle, named.reference[1])
+    member, tracked = next((each for each in named.members if each.handle == handle), None), objects.get(handle)
+    if not (member and tracked and tracked.host.state_count() > 1) or (named.b and named.b.handle != handle):
+        return {}
+    ca = tracked.positions(member.serials[tracked.memory.is_ca[member.serials]], state)
+    bonds = np.flatnonzero(distances(ca[:-1], ca[1:]) < LONGEST_STEP).tolist()
+    return {handle: [Shape("rod", ca[k], ca[k + 1], TRACE_RADIUS, palette.GHOST) for k in bonds]} if bonds else {}
 
 
 def _motion_shapes(named: NamedResult, result: Comparison, session: Session) -> list[Shape]:
@@ -96,7 +112,7 @@ def _highlight_shapes(objects: Objects, named: NamedResult, highlight: Highlight
     loaded, protein, index = list(named.sides())[side]
     found = []
     if highlight.marks:
-        points = positions(objects, loaded, ca_rows(protein, index[list(highlight.marks)]))
+        points = positions(objects, loaded, protein.ca_rows[index[list(highlight.marks)]])
         found = [Shape("ball", point, point, BALL_RADIUS, palette.MARK) for point in points]
         if len(set(highlight.marks)) == 2:
             found.append(Shape("rod", points[0], points[1], ROD_RADIUS, palette.MARK))

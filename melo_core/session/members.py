@@ -14,6 +14,7 @@ from ..structure import Cell, Protein
 from .job import on_viewer_thread
 from .reading import Reading, Source, read_state
 from .state import Member, NamedResult, Session
+from .workspace import Workspace
 
 
 def selected_member(reading: Reading, values: Ints) -> Member:
@@ -79,3 +80,16 @@ def _coordinates(frames: Sequence[Source], serials: Ints, number: int) -> tuple[
         return tracked.positions(serials, state), tracked.host.cell(state)
 
     return on_viewer_thread(now)
+
+
+def read_member(space: Workspace, named: NamedResult, number: int) -> Reading:
+    """One structure of a series, counted from 1, as it is now."""
+    assert named.clustered
+    if not 1 <= number <= len(named.frames):
+        raise MeloError(f"The series has no structure {number}; it has 1 to {len(named.frames)}.")
+    if error := named.clustered.frames[number - 1].error:
+        raise MeloError(error)
+    handle, state = named.frames[number - 1]
+    return read_state(
+        Source.of_member(space.objects, next(each for each in named.members if each.handle == handle), state)
+    )

@@ -15,7 +15,10 @@ from ..base.paths import is_structure_file
 from ..base.writing import check_file, new_file
 from ..callouts import callouts
 from ..coloring import Coloring, maximum_for
+from ..model.document import Report
 from .job import Job, on_viewer_thread
+from .series import open_main_difference
+from .state import NamedResult
 from .workspace import Workspace
 
 if TYPE_CHECKING:
@@ -120,21 +123,24 @@ def _write_animation(space: Workspace, handle: str, count: int, path: Path, widt
 
 def figure(space: Workspace, file: str, width: int) -> Path | None:
     """Set up the figure, unless that is done and only a file is asked for; then render it to `file`."""
-    named, path = space.with_pair(), _target(space, file, width)
-    assert named.comparison
+    shown = space.session.shown
+    named, path = shown if shown and shown.clustered else space.with_pair(), _target(space, file, width)
     if path and path.suffix.lower() != ".png":
         raise MeloError(f"A figure is written as PNG, not as {path.name}; end its name in .png.")
     if path:
         space.viewer.check_rendering(width)
+    if not (named.comparison or named.site):
+        open_main_difference(space, named)
+        named = space.named("")
     old = space.session
     if not (path and named.in_figure and named is old.shown):
         result = named.comparison
-        has_parts = result.changed and len(result.segments) > 1 and not result.groups
+        has_parts = result and result.changed and len(result.segments) > 1 and not result.groups
         coloring = Coloring("segments") if has_parts else named.coloring
         if coloring.by == "none":
             coloring = named.first_coloring()
-        leads_with_turn = any(each.turning for each in callouts(result))
-        new = old.showing(named, coloring=coloring, axes=leads_with_turn or None, in_figure=True)
+        leads_with_turn = result and any(each.turning for each in callouts(result))
+        new = old.showing(named, coloring=coloring, axes=True if leads_with_turn else None, in_figure=True)
 
         def look() -> None:
             space.viewer.style_figure()
@@ -148,8 +154,13 @@ def figure(space: Workspace, file: str, width: int) -> Path | None:
     return path
 
 
+def default_folder(named: NamedResult) -> str:
+    return f"melo_{named.name}"
+
+
 def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: str) -> Job[list[Path]]:
     from ..export import save_results  # matplotlib is slow to import, and only figures need it
+    from ..export.page import PAGE_FILE
 
     session, named = space.session, space.named(name)
     result, by_c = named.comparison, named.coloring.by == "c"
@@ -158,7 +169,7 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
     def work() -> list[Path]:
         return save_results(
             result if named.has_open_member else named.result,
-            folder,
+            folder or default_folder(named),
             b_factor,
             map_style=session.map_style,
             c_maximum=c_maximum,
@@ -168,8 +179,10 @@ def save(space: Workspace, folder: str, b_factor: str, name: str, embed_3dmol: s
         )
 
     def present(paths: list[Path]) -> list[Path]:
-        page = next((f"; open {path.resolve()}" for path in paths if path.name == "report.html"), "")
-        space.say(f"MELO saved {named.name} as {len(paths)} files{page or f' in {paths[0].parent.resolve()}'}")
+        page = paths[0].with_name(PAGE_FILE).resolve()
+        space.viewer.show_report(
+            Report("", f"MELO saved {named.name} as {len(paths)} files; open {page}", [], file=page)
+        )
         return paths
 
     return Job(work, present)

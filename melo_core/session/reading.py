@@ -160,7 +160,7 @@ def _atom_keys(atoms: AtomTable) -> list[tuple]:
 
 def _matching(old: Sequence[tuple], new: Sequence[tuple]) -> Ints:
     """Where each old key stands among the new ones, or -1. One more entry maps -1 to -1."""
-    place = {key: index for index, key in enumerate(new)}
+    place = {key: index for index, key in reversed(list(enumerate(new)))}  # built copies repeat the keys
     return np.array([*(place.get(key, -1) for key in old), -1])
 
 
@@ -241,14 +241,6 @@ def positions(objects: Objects, loaded: LoadedStructure, rows: Ints) -> Floats:
     return points
 
 
-def ca_rows(protein: Protein, residues: Ints) -> Ints:
-    """The rows of these residues' Cα atoms."""
-    is_ca = protein.heavy.name == "CA"
-    rows = np.zeros(len(protein), int)
-    rows[protein.heavy.residue[is_ca]] = protein.heavy.row[is_ca]
-    return rows[residues]
-
-
 def spread(count: int) -> Ints:
     """Up to SAMPLE_SIZE evenly spaced indices."""
     return np.unique(np.linspace(0, count - 1, SAMPLE_SIZE).astype(int))
@@ -267,5 +259,8 @@ def placement(objects: Objects, named: NamedResult, side: int) -> Transform | No
     loaded, protein, index = list(named.sides())[side]
     # One chain, since another may have been scored in a different periodic image.
     core = index[result.segments[0].indices]
+    if protein.is_assembly:  # of which the viewer may have only a part
+        held = np.concatenate([part.residue for part in loaded.parts])
+        core = np.intersect1d(core if np.isin(core, held).any() else index, held)
     residues = core[protein.chain[core] == np.bincount(protein.chain[core]).argmax()]
-    return motion_between(protein.ca[residues], positions(objects, loaded, ca_rows(protein, residues)))
+    return motion_between(protein.ca[residues], positions(objects, loaded, protein.ca_rows[residues]))

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial import cKDTree
 
 from .. import palette
 from ..api import Comparison
-from ..base.arrays import Bools, Ints
+from ..base.arrays import Bools, Ints, run_starts
 from ..coloring import Coloring, Legend, pair_colors, value_colors
 from ..model.ranges import ranges_text
 from ..model.tracks import PAIR_TRACKS
 from ..parts import finding_colors, headline_findings
 from ..structure import Protein
 from .reading import atoms_of_pairs
-from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session, can_color
+from .state import Highlight, LoadedStructure, Member, NamedResult, Part, Session, SiteView, can_color
 from .tracking import Atoms, Objects
 from .viewer import UNTOUCHED, Style
 
@@ -62,11 +64,27 @@ def paint(objects: Objects, session: Session) -> Painting:
             _paint_matched_core(painting, named)
         elif named.coloring.kind.needs == "series":
             _paint_members(painting, named, named.coloring, is_shown=named is session.shown)
+            if named.site and named is session.shown:
+                _paint_site(painting, named, named.site)
         elif named.comparison:
             if named.clustered and named.coloring.by != "none":  # beneath the member that is open
                 _paint_members(painting, named, named.first_coloring("series"))
             _paint_comparison(painting, named, named.comparison, is_shown=named is session.shown)
+    for handle in out_of_sight(session):
+        painting.style(handle).hidden[:] = True
     return painting
+
+
+def out_of_sight(session: Session) -> set[str]:
+    """The objects of the other results, which would pass for a part of the one on show."""
+    shown = session.shown
+    if not (shown and shown.is_drawn):
+        return set()
+    others = [each for each in session.results if each.is_drawn and each is not shown]
+    return {
+        *(handle for each in others for handle in each.handles),
+        *(each.morph.handle for each in others if each.morph),
+    } - shown.handles
 
 
 class _Drawn(NamedTuple):
@@ -182,7 +200,7 @@ def in_other_chains(protein: Protein) -> Bools:
     return np.append(~np.isin(protein.chain, protein.chain[protein.selected]), False)
 
 
-def _further_copies(result: Comparison, side: int) -> Bools:
+def further_copies(result: Comparison, side: int) -> Bools:
     """The residues of the crystal copies that do not lead, and a last False for -1."""
     found = np.zeros(len(result.b if side else result.a) + 1, bool)
     for copy in result.copies:
@@ -194,12 +212,16 @@ def _further_copies(result: Comparison, side: int) -> Bools:
 
 
 def atoms_of_copies(part: Part, protein: Protein, result: Comparison, side: int) -> Ints:
-    """The serial numbers of those copies, and of the ligands that bear their chains' labels."""
-    is_copy, label = _further_copies(result, side)[part.residue], protein.atoms.chain[part.row]
+    """The serial numbers of those copies, and of the ligands, strands and water that lie mostly at them."""
+    is_copy, atoms = further_copies(result, side), protein.atoms
     if not is_copy.any():
         return part.serials[:0]
-    own_labels = np.setdiff1d(label[is_copy], label[in_paired_chains(result, side)[part.residue]])
-    return part.serials[is_copy | (np.isin(label, own_labels) & (part.residue < 0))]
+    others = np.flatnonzero((protein.residue_of_atom < 0) & np.isfinite(atoms.xyz).all(axis=1))
+    is_at_copy = is_copy[cKDTree(protein.ca).query(atoms.xyz[others])[1]]
+    number = np.where(np.isin(atoms.residue_name, NUCLEOTIDES), 0, atoms.number)  # a strand goes as a whole
+    molecule = np.cumsum(run_starts(atoms.chain[others], number[others]))
+    rows = others[np.bincount(molecule, is_at_copy)[molecule] > np.bincount(molecule)[molecule] / 2]
+    return part.serials[is_copy[part.residue] | np.isin(part.row, rows)]
 
 
 def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, for_figure: bool) -> None:
@@ -211,7 +233,7 @@ def _clear_the_view(painting: Painting, named: NamedResult, result: Comparison, 
     for part, protein, _, _, side in _drawn_parts(named):
         rows = np.array([row for each in ligands for row in (each.rows_b if side else each.rows_a)], dtype=int)
         is_bound = np.isin(part.row, rows) & (part.residue < 0)
-        is_copy = _further_copies(result, side)[part.residue]
+        is_copy = further_copies(result, side)[part.residue]
         is_compared = np.append(protein.selected, False)[part.residue] & ~is_copy
         compared.append((part.handle, part.serials[is_compared | is_bound]))
         faint.append((part.handle, part.serials[in_other_chains(protein)[part.residue]]))
@@ -242,6 +264,8 @@ def _paint_members(painting: Painting, named: NamedResult, coloring: Coloring, i
         colors_by_residue, painting.legend = value_colors(values, coloring, len(clusters) > 1)
         for member in members:
             painting.color(member, np.append(colors_by_residue, palette.UNPAIRED))
+        if named.clustered.is_trajectory and named.ghost != "none" and members[0].handle != members[-1].handle:
+            painting.color(members[0], np.full(len(values) + 1, palette.GHOST), GHOSTLY)
         return
     by_handle: dict[str, dict[int, int]] = {}
     for (handle, state), frame in zip(named.frames, named.clustered.frames, strict=True):
@@ -253,6 +277,25 @@ def _paint_members(painting: Painting, named: NamedResult, coloring: Coloring, i
     listed = clusters[:MOST_CLUSTERS_IN_KEY]
     colors = tuple(palette.cluster_color(each.number) for each in listed)
     painting.legend = Legend("Clusters (members)", colors, tuple(f"{each.number} ({each.size})" for each in listed))
+
+
+def _paint_site(painting: Painting, named: NamedResult, site: SiteView) -> None:
+    """One structure stays, faint and with its pocket as sticks. Of the others only the compounds do."""
+    for member in named.all_members:
+        style = painting.style(member.handle)
+        style.hidden[:] = True
+        if member.handle == site.pocket[0]:
+            style.hidden[np.setdiff1d(member.serials, member.hidden)] = False
+            style.color[member.serials], style.ghost[member.serials] = palette.MUTED, FAINT
+    painting.state_colors.pop(site.pocket[0], None)
+    painting.style(site.pocket[0]).sticks[site.pocket[1]] = True
+    for (handle, serials), color in zip(site.ligands, cycle(palette.PARTS)):
+        style = painting.style(handle)
+        style.sticks[serials], style.hidden[serials], style.color[serials] = True, False, color
+    names = [tracked.host.short_name() if (tracked := painting.objects.get(h)) else "" for h, _ in site.ligands]
+    if len(names) > MOST_CLUSTERS_IN_KEY or any(len(name) > LONGEST_NAME_IN_KEY for name in names):
+        names = []
+    painting.legend = Legend(f"Site {site.number}", palette.PARTS[: len(names)], tuple(names))
 
 
 def _paint_matched_core(painting: Painting, named: NamedResult) -> None:
@@ -277,7 +320,17 @@ def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) 
         painting.color(part, colors, ghost)
         if side or not named.morph or part is named.morph:
             painting.style(part.handle).sticks[part.serials[np.isin(part.row, highlight.sticks[side])]] = True
+            _show_locations(painting, part, protein, [int(row) for dash in highlight.dashes[side] for row in dash[:2]])
     return painting
+
+
+def _show_locations(painting: Painting, part: Part, protein: Protein, rows: Sequence[int]) -> None:
+    """The alternate locations that were measured, or a dash would end at another."""
+    for row in (each for each in rows if protein.atoms.altloc[each]):
+        style = painting.style(part.handle)
+        location = np.full(len(style.color), UNTOUCHED) if style.location is None else style.location
+        location[part.serials[part.row == row]] = ord(protein.atoms.altloc[row])
+        painting.styles[part.handle] = replace(style, location=location)
 
 
 def highlight_legend(result: Comparison, highlight: Highlight, title_end: str) -> Legend:

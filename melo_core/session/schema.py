@@ -39,7 +39,7 @@ from ..store.forms import (
 from ..store.packing import Unpacker
 from .commands import GHOSTS
 from .highlight import ROW_LISTS
-from .state import Highlight, LoadedStructure, Member, Move, NamedResult, Part, Session, ViewChange
+from .state import Highlight, LoadedStructure, Member, Move, NamedResult, Part, Session, SiteView, ViewChange
 from .tracking import HIGHLIGHT, PAINT, Layer, Memory
 
 
@@ -90,6 +90,15 @@ COLORING = fields(
     Coloring, by=("by", one_of(*COLORINGS)), maximum=("maximum", optional(NUMBER)), segment=("segment", TEXT)
 )
 MAP_STYLE = fields(MapStyle, signed=("signed", FLAG), maximum=("maximum", optional(NUMBER)))
+_ATOMS = fixed(TEXT, INTEGERS)
+_SITE = fields(
+    SiteView,
+    number=("number", INTEGER),
+    member=("member", optional(INTEGER)),
+    ligands=("ligands", many(_ATOMS)),
+    pocket=("pocket", _ATOMS),
+    state=("state", INTEGER),
+)
 _NAMED = fields(
     name=("name", TEXT),
     a=("a", optional(_LOADED)),
@@ -99,6 +108,7 @@ _NAMED = fields(
     reference=("reference", optional(fixed(_MEMBER, INTEGER))),
     frame=("frame", optional(INTEGER)),
     options=("options", OPTIONS),
+    site=("site", optional(_SITE)),
     has_matched_core=("has_matched_core", FLAG),
     is_named=("is_named", FLAG),
     is_drawn=("is_drawn", FLAG),
@@ -244,6 +254,8 @@ def _check_members(named: NamedResult, sizes: Mapping[str, int]) -> None:
         check_indices("residues", member.residue, residues, lowest=-1)
     if {handle for handle, _ in named.frames} != {member.handle for member in named.members}:
         raise Damaged("has other frames than members")
+    for atoms in (named.site.pocket, *named.site.ligands) if named.site else ():
+        _check_atoms(sizes, *atoms)
     if named.frame is not None:
         check_indices("members", named.frame, len(named.frames))
 

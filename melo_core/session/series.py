@@ -17,7 +17,7 @@ from ..base.options import Options
 from ..coloring import Coloring
 from ..structure import Protein
 from .job import Job, on_viewer_thread
-from .members import as_structures, of_same_members, selected_member
+from .members import as_structures, of_same_members, read_member, selected_member
 from .options import fit_of_series, take_options
 from .pair import finished, host_commands, opened, show_pair
 from .reading import Reading, Source, every_state, nth_state, read, read_state, spans_objects
@@ -162,25 +162,38 @@ def _protein_atoms(source: Source, partners: Ints) -> Ints:
 
 
 def frame(space: Workspace, number: int, quiet: bool) -> Job[Comparison]:
-    """Go to one structure of the series, counted from 1, and open its full comparison."""
+    """Go to one structure of the series, counted from 1, and open the comparison of the reference with it."""
     named = space.with_clusters()
-    assert named.clustered and named.reference
-    if not 1 <= number <= len(named.frames):
-        raise MeloError(f"The series has no structure {number}; it has 1 to {len(named.frames)}.")
-    if error := named.clustered.frames[number - 1].error:
-        raise MeloError(error)
-    handle, state = named.frames[number - 1]
-    member = next(each for each in named.members if each.handle == handle)
-    a = read_state(Source.of_member(space.objects, member, state))
-    b = read_state(Source.of_member(space.objects, *named.reference))
+    assert named.reference
+    from_reference = replace(named.options, chain_map=tuple(pair[::-1] for pair in named.options.chain_map))
+    member = read_member(space, named, number)
+    reference = read_state(Source.of_member(space.objects, *named.reference))
+    return _opening(space, named, (reference, member), number, from_reference, quiet)
+
+
+def open_main_difference(space: Workspace, named: NamedResult) -> None:
+    """The representatives of the two largest states, or the two ends of a motion."""
+    series = named.clustered
+    if not (series and series.comparisons):
+        raise MeloError(f"{named.name} has no two members that could be compared, so there is no difference to show.")
+    names, main = [frame.name for frame in series.frames], series.comparisons[0]
+    first, second = (names.index(name) + 1 for name in (main.name_a, main.name_b))
+    readings = read_member(space, named, first), read_member(space, named, second)
+    _opening(space, named, readings, second, replace(named.options, chain_map=(), fit=""), quiet=True).run()
+
+
+def _opening(
+    space: Workspace, named: NamedResult, readings: tuple[Reading, Reading], number: int, options: Options, quiet: bool
+) -> Job[Comparison]:
+    a, b = readings
     commands = host_commands(space, a.loaded, b.loaded)
 
     def present(result: Comparison) -> Comparison:
         before = named.coloring
         keeps = before.kind.needs in ("comparison", "nothing") and can_color(result, before.kind)
-        coloring = before if keeps else Coloring("sps")
-        new = space.session.showing(opened(named, result, a, b), frame=number - 1, coloring=coloring)
-        show_pair(space, "frame", new, transform=False, view=False, quiet=quiet)
+        look = {"coloring": before if keeps else Coloring("sps"), "ghost": named.ghost if named.comparison else "first"}
+        new = space.session.showing(opened(named, result, a, b), frame=number - 1, **look)
+        show_pair(space, "frame", new, transform=False, view=named.site is not None, quiet=quiet)
         return result
 
-    return Job(lambda: finished(a.protein, b.protein, named.options, commands, series=True), present)
+    return Job(lambda: finished(a.protein, b.protein, options, commands, series="a"), present)

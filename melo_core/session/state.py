@@ -17,6 +17,7 @@ from ..base.geometry import Transform
 from ..base.options import Options
 from ..coloring import Coloring, has_values
 from ..model import comparison as comparison_model
+from ..model.members import Site
 from ..model.result import MapStyle, Result
 from ..model.series import Cluster, Frame
 from ..model.tracks import COLORINGS, ColoringKind
@@ -32,6 +33,19 @@ class Clustered(Protocol):
 
     @property
     def clusters(self) -> Sequence[Cluster]: ...
+
+    @property
+    def sites(self) -> Sequence[Site]: ...
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """Of the reference's residues."""
+
+    @property
+    def is_trajectory(self) -> bool: ...
+
+    @property
+    def has_local_scores(self) -> bool: ...
 
     @property
     def comparisons(self) -> Sequence[comparison_model.Comparison]:
@@ -98,6 +112,17 @@ class Highlight:
 
 
 @dataclass(frozen=True, eq=False)
+class SiteView:
+    """The compounds at one site of a series, in the pocket of one structure. Atoms are a handle and serial numbers."""
+
+    number: int
+    member: int | None  # the only one that is shown, counted from 0
+    ligands: tuple[tuple[str, Ints], ...]
+    pocket: tuple[str, Ints]
+    state: int  # of the pocket's object
+
+
+@dataclass(frozen=True, eq=False)
 class Move:
     """One superposition, with a few atoms and their earlier places, by which the object finds its way back."""
 
@@ -145,6 +170,7 @@ class NamedResult:
     reference: tuple[Member, int] | None = None  # with its state
     frame: int | None = None  # the one that is open as the pair, counted from 0
     options: Options = field(default_factory=Options)  # for opening one
+    site: SiteView | None = None  # on show in place of a pair
     has_matched_core: bool = False  # then `residue` of the members and the reference is 0 in that core
     # How it is shown.
     is_named: bool = False  # by the user
@@ -194,7 +220,9 @@ class NamedResult:
             return True
         if kind.needs != "series":
             return self.comparison is not None and can_color(self.comparison, kind)
-        return self.member_values(kind) is not None if kind.track else self.clustered is not None
+        if not (self.clustered and kind.track):
+            return self.clustered is not None
+        return not self.clustered.has_local_scores or self.member_values(kind) is not None  # asking would compute them
 
     def first_coloring(self, needs: str | None = None) -> Coloring:
         """The first that it offers: of all colourings, or of those with these needs."""
@@ -204,7 +232,7 @@ class NamedResult:
     def with_pair(self, comparison: Comparison, a: LoadedStructure, b: LoadedStructure) -> NamedResult:
         """With another pair on show. A morph of the earlier pair ends."""
         result = comparison if self.is_pair else self.result
-        return replace(self, result=result, comparison=comparison, a=a, b=b, morph=None)
+        return replace(self, result=result, comparison=comparison, a=a, b=b, morph=None, site=None)
 
     def sides(self) -> Iterator[tuple[LoadedStructure, Protein, Ints]]:
         """Each structure of the pair, with its protein and paired residues."""

@@ -123,6 +123,13 @@ class TrackedObject:
             if (changed := values != before).any():
                 self.host.put(name, values, changed)
 
+    def restore_copy(self, copy: HostObject) -> None:
+        """Take MELO's styles off an object that the host has just copied from this one."""
+        serials = self.serials()
+        for (_, name), layer in sorted(self.memory.layers.items(), key=lambda each: each[0][0] != HIGHLIGHT):
+            if (is_ours := (values := copy.get(name)) == layer.ours[serials]).any():
+                copy.put(name, np.where(is_ours, layer.beneath[serials], values), is_ours)
+
     def _present_style(self, style: Style, serials: Ints) -> Style:
         def present(values: np.ndarray, default: int | bool) -> np.ndarray:
             return _padded(values, self.size, default)[serials]
@@ -135,6 +142,7 @@ class TrackedObject:
             self.memory.is_ca[serials],
             style.all_states,
             style.held_state,
+            None if style.location is None else present(style.location, UNTOUCHED),
         )
 
     def _grow(self) -> None:

@@ -46,6 +46,7 @@ class Style:
     is_ca: Bools  # the atom that stands for its residue's cartoon: Cα, or a nucleotide's P
     all_states: bool  # the object's states are one assembly, to be seen together
     held_state: int = 0  # the state to keep on show while a morph plays, where that would change it
+    location: Ints | None = None  # for a host that shows one alternate location at a time: `ord` of it, or UNTOUCHED
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,6 +139,9 @@ class Viewer(Protocol):
 
         Raises MeloError where the text is no selection, or none is left.
         """
+
+    def load(self, path: Path) -> str:
+        """Open a structure file, and return what selects it."""
 
     def picked(self) -> Selection:
         """What the user has selected. Polled, so it must be quick."""

@@ -121,6 +121,9 @@ def _drawn(row: Record, identity: tuple[str, ...]) -> Record:
 def _series(record: Record) -> Record:
     """Nothing recorded the order of the members, so reading can only check it against their clusters."""
     motions = record["superpositions"]
+    no_story: Record = {"run": None, "substate": "", "positions": [], "mutations": [], "ligands": [], "departure": None}
+    record = record | {"frames": [frame | no_story for frame in record["frames"]]}
+    record |= {key: [] for key in ("switches", "sites", "associations", "contacts", "sampled_frames")}
     in_order = {
         "frames": record["frames"],
         "clusters": sorted(record["clusters"], key=lambda each: each["number"]),
@@ -128,6 +131,7 @@ def _series(record: Record) -> Record:
     }
     packed = {
         "superpositions": np.zeros((0, 4, 4)) if motions is None else motions.reshape(-1, 4, 4),
+        "shapes": None,
         "stamps": {key: [stamp(row, SERIES_IDENTITIES[key]) for row in rows] for key, rows in in_order.items()},
     }
     return record | {"comparisons": list(map(_comparison, record["comparisons"])), "stored": packed}

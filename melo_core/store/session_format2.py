@@ -28,7 +28,7 @@ def _named(named: Record, held: Record) -> Record:
     whole, pair = held.get("series") or held.get("ranking"), held.get("comparison")
     reference = named["reference"]
     return (
-        {"morph_frames": 0}
+        {"morph_frames": 0, "site": None}
         | named
         | {
             "result": whole or pair,

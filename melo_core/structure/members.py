@@ -15,7 +15,7 @@ from ..base.errors import MeloError
 from ..base.paths import TRAJECTORY_SUFFIXES, PathLike, is_structure_file, structure_name
 from .files import StructureFile
 from .protein import Protein
-from .trajectory import Trajectory, from_universe, open_universe, printable, suffix_of
+from .trajectory import Trajectory, from_universe, kept_in_place, open_universe, printable, suffix_of
 
 TOPOLOGY_SUFFIXES = (".psf", ".tpr", ".prmtop", ".parm7", ".top")  # files that name atoms, and are no member
 
@@ -24,10 +24,11 @@ Candidate = tuple[str, Callable[[], Protein]]
 Member = Candidate | Trajectory
 
 
-def find_members(
-    structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack, with_ligands: bool = False
-) -> list[Member]:
-    """What `compare_states` accepts, in one form. `cleanup` closes files, and puts a Universe back on its frame."""
+def find_members(structures: Any, topology: PathLike | None, stride: int, cleanup: ExitStack) -> list[Member]:
+    """What `compare_states` accepts, in one form. `cleanup` puts a Universe back on its frame.
+
+    A trajectory's file stays open for as long as its frames are held.
+    """
     given = [Path(each).expanduser() if isinstance(each, str | os.PathLike) else each for each in as_list(structures)]
     topology = _topology([each for each in given if isinstance(each, Path)], topology, given)
     given = [part for each in given for part in (_files_in(each) if isinstance(each, Path) else [each])]
@@ -38,12 +39,12 @@ def find_members(
     for each in given:
         if isinstance(each, Path):
             if name := name_of.pop(each, None):  # a file that is given twice counts once
-                members += _members_of_file(name, each, topology, open_file, cleanup, with_ligands)
+                members += _members_of_file(name, each, topology, open_file)
         elif isinstance(each, Protein):
             members.append((each.name, partial(lambda protein: protein, each)))
         elif hasattr(each, "universe"):
-            cleanup.callback(each.universe.trajectory.__getitem__, each.universe.trajectory.ts.frame)
-            members.append(from_universe(each, with_ligands=with_ligands))
+            cleanup.enter_context(kept_in_place(each.universe.trajectory))
+            members.append(from_universe(each))
         elif isinstance(each, Trajectory) or (isinstance(each, tuple) and len(each) == 2 and callable(each[1])):
             members.append(each)
         else:
@@ -130,19 +131,12 @@ def _topology(paths: list[Path], named: PathLike | None, given: list[Any]) -> Pa
 
 
 def _members_of_file(
-    name: str,
-    path: Path,
-    topology: Path | None,
-    open_file: Callable[[Path], StructureFile],
-    cleanup: ExitStack,
-    with_ligands: bool,
+    name: str, path: Path, topology: Path | None, open_file: Callable[[Path], StructureFile]
 ) -> list[Member]:
     if suffix_of(path) in TOPOLOGY_SUFFIXES:
         raise MeloError(f"{path} is a topology; give it with --topology, beside a trajectory.")
     if suffix_of(path) in TRAJECTORY_SUFFIXES:
-        universe = open_universe(path, topology or path)
-        cleanup.callback(universe.trajectory.close)
-        return [from_universe(universe, name, with_ligands)]
+        return [from_universe(open_universe(path, topology or path), name)]
     try:
         count = open_file(path).model_count
     except MeloError:

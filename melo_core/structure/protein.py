@@ -190,9 +190,11 @@ class Protein:
             names = ", ".join(assembly.name for assembly in self.assemblies)
             existing = f"its assemblies are {names}" if names else "its header describes none"
             raise MeloError(f"{self.name} has no assembly {name}; {existing}.")
-        title = f"{self.name} assembly {found.name}"
-        check_size(title, sum(len(chain) * found.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
-        built = Protein.from_atoms(found.build(self.atoms), title, cell=self.cell)
+        return self.built(found, f"{self.name} assembly {found.name}")
+
+    def built(self, assembly: Assembly, name: str) -> Protein:
+        check_size(name, sum(len(chain) * assembly.copies(self.keys[chain.residues[0]].chain) for chain in self.chains))
+        built = Protein.from_atoms(assembly.build(self.atoms), name, cell=self.cell)
         return replace(built, is_assembly=True, notes=self.notes, header=self.header)
 
     @lazy
@@ -212,6 +214,11 @@ class Protein:
     def ca(self) -> Floats:
         """(residues, 3) Cα positions in Å."""
         return self.backbone[:, 1]
+
+    @lazy
+    def ca_rows(self) -> Ints:
+        """The row of `atoms` of each residue's Cα."""
+        return self.heavy.row[self.heavy.backbone_index(len(self))[:, 1]]
 
     @lazy
     def may_be_wrapped(self) -> bool:

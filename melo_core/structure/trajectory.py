@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib.util import find_spec
@@ -59,6 +59,8 @@ class Trajectory:
         What reading has assumed.
     may_be_ensemble : bool
         Whether the frames may be the models of one entry, as the states of a viewer's object may.
+    kept_in_place : callable
+        Gives a context after which the user's own reader is back at its frame.
     """
 
     protein: Protein
@@ -68,14 +70,11 @@ class Trajectory:
     start: Callable[[], Positions] | None = None
     notes: tuple[str, ...] = ()
     may_be_ensemble: bool = False
-
-    def coordinates(self, index: int) -> Floats:
-        """The frame's positions, with the protein whole."""
-        return self._whole(index, with_ligands=False)
+    kept_in_place: Callable[[], AbstractContextManager[Any]] = nullcontext
 
     def frame(self, index: int) -> Protein:
         """One frame as a structure of its own."""
-        xyz = self._whole(index, with_ligands=True)
+        xyz = self.coordinates(index, with_ligands=True)
         return replace(self.protein, name=self.names[index], cell=None).with_coordinates(xyz)
 
     def take(self, indices: range) -> Trajectory:
@@ -83,7 +82,8 @@ class Trajectory:
         names = [self.names[index] for index in indices]
         return replace(self, names=names, read=lambda k: self.read(indices[k]), time=lambda k: self.time(indices[k]))
 
-    def _whole(self, index: int, with_ligands: bool) -> Floats:
+    def coordinates(self, index: int, with_ligands: bool = False) -> Floats:
+        """The frame's positions, with the protein whole."""
         name, topology = self.names[index], self._topology
         guide = self._guide  # first, since it reads other frames
         xyz, cell = self.read(index)
@@ -202,7 +202,7 @@ def _format_of(path: Path) -> Any:
     return Reader
 
 
-def from_universe(atoms: Any, name: str = "", with_ligands: bool = False) -> Trajectory:
+def from_universe(atoms: Any, name: str = "") -> Trajectory:
     """The frames of an MDAnalysis Universe. Of an AtomGroup, its residues are compared and the rest is context."""
     universe, reader = atoms.universe, atoms.universe.trajectory
     name = name or (printable(Path(str(reader.filename)).stem) if reader.filename else "trajectory")
@@ -218,16 +218,24 @@ def from_universe(atoms: Any, name: str = "", with_ligands: bool = False) -> Tra
     with _explained(f"Cannot use {name}"):
         # Solvent and hydrogens are most of a simulation, and count for nothing here.
         group = universe.atoms[np.isin(universe.atoms.names, TRACE_NAMES)].residues.atoms
-        if with_ligands:
-            group |= _ligands(universe.atoms - group)
+        group |= _ligands(universe.atoms - group)
         table, notes = _atom_table(group, atoms.atoms)
     protein = _first_protein(table, name, partial(read, group.ix), len(reader))
-    rows = np.sort(protein.heavy.row)
-    if with_ligands:
-        rows = np.union1d(rows, np.flatnonzero(protein.residue_of_atom < 0))
+    rows = np.union1d(protein.heavy.row, np.flatnonzero(protein.residue_of_atom < 0))
     protein, indices = Protein.from_atoms(protein.atoms.take(rows), name, cell=protein.cell), group.ix[rows]
     start = partial(_start, universe, indices)
-    return Trajectory(protein, names, partial(read, indices), lambda _: _time(reader), start, notes)
+    in_place = partial(kept_in_place, reader)
+    return Trajectory(protein, names, partial(read, indices), lambda _: _time(reader), start, notes, False, in_place)
+
+
+@contextmanager
+def kept_in_place(reader: Any) -> Iterator[None]:
+    frame = reader.ts.frame
+    try:
+        yield
+    finally:
+        with suppress(OSError, EOFError):  # such as when its file has been closed
+            reader[frame]
 
 
 def _ligands(others: Any) -> Any:

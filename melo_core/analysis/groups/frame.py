@@ -13,6 +13,7 @@ from ...base.geometry import superpose
 from ...base.lazy import lazy
 from ...base.options import Options
 from ...ensembles.fitting import common_core, fluctuation, moved
+from ...ensembles.states import nearest_to
 from ...ensembles.traces import mean_of_known, sample
 from ...model.comparison import Structures
 from ...model.ranges import find_pairs
@@ -106,10 +107,7 @@ class CommonFrame:
         numbers = []
         for is_second, mean in enumerate(self.group_means(self._rough_means)):
             own = np.concatenate([self.samples[unit] for unit in np.flatnonzero(self.groups.is_second == is_second)])
-            squares = np.square(ca[own] - mean).sum(axis=2)
-            # A missing residue counts as worse than the worst that is there.
-            squares = np.where(np.isnan(squares), 2 * np.nan_to_num(np.fmax.reduce(squares, axis=0)) + 1, squares)
-            numbers.append(int(self.ensemble.numbers[self.sampled[own[squares.sum(axis=1).argmin()]]]))
+            numbers.append(int(self.ensemble.numbers[self.sampled[own[nearest_to(ca[own], mean)]]]))
         return numbers[0], numbers[1]
 
     @lazy

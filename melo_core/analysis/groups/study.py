@@ -13,7 +13,6 @@ from scipy.special import chdtri
 from ...base import progress
 from ...base.arrays import Floats, Ints, Strings
 from ...base.lazy import lazy
-from ...ensembles.clustering import Clustering, Clusters
 from ...ensembles.fitting import fit_all, fluctuation, moved
 from ...ensembles.inference import (
     BLOCKS,
@@ -26,9 +25,11 @@ from ...ensembles.inference import (
     find_differences,
     summarise,
 )
+from ...ensembles.states import Clusters, StateFinder
 from ...ensembles.traces import mean_of_known, sample
 from ...segments.bodies import MIN_BODY_RESIDUES
 from ..comparison import Analysis
+from ..contents import commonest
 from ..shares import CHIS, WELLS, Details, find_details
 from .frame import CommonFrame
 from .units import READING_SHARE
@@ -75,12 +76,7 @@ class Study(CommonFrame):
     def letters(self) -> tuple[Strings, Strings]:
         """The commonest amino acid of each column, in each group."""
         letters = self.details.letters[[own[0] for own in self.samples]]
-        kinds = np.setdiff1d(letters, [""])
-        commonest = []
-        for side in (~self.groups.is_second, self.groups.is_second):
-            counts = np.array([np.count_nonzero(letters[side] == kind, axis=0) for kind in kinds])
-            commonest.append(np.where(counts.any(axis=0), kinds[counts.argmax(axis=0)], ""))
-        return commonest[0], commonest[1]
+        return commonest(letters[~self.groups.is_second]), commonest(letters[self.groups.is_second])
 
     @lazy
     def parts(self) -> list[Ints]:
@@ -107,7 +103,7 @@ class Study(CommonFrame):
             result = self.groups.families.comparison(self.ensemble, *self.ensemble.numbers[self.sampled[[one, other]]])
             return result is None or bool(result.changed)
 
-        return Clustering(self._traces).states(differ)
+        return StateFinder(self._traces).states(differ)
 
     @lazy
     def contacts(self) -> Ints:

@@ -58,7 +58,7 @@ def find_units(sides: Sequence[list[Any]], topologies: Sequence[PathLike | None]
             isinstance(each, str | os.PathLike) and suffix_of(Path(each)) in TRAJECTORY_SUFFIXES for each in inputs
         ):
             topology = None
-        members = find_members(inputs, topology, 1, cleanup, with_ligands=True) if inputs else []
+        members = find_members(inputs, topology, 1, cleanup) if inputs else []
         files = tuple(files_of(inputs, topology))
         for name, same in groupby(members, _source_name):
             own = list(same)
@@ -165,11 +165,10 @@ class Groups:
             is_long = models > MOST_MODELS and "NMR" not in unit.experiment.method
             unit.is_run = models > 1 and (is_simulated or is_long or unit.has_box)
             if isinstance(member, Trajectory):
-                ca_rows = protein.heavy.row[protein.heavy.backbone_index(len(protein))[:, 1]]
                 for frame in range(count):
                     progress.step(f"Reading {unit.name}")
                     try:
-                        run.add(start + frame, member.coordinates(frame)[ca_rows])
+                        run.add(start + frame, member.coordinates(frame)[protein.ca_rows])
                     except MeloError as error:
                         self.left_out.append((member.names[frame], str(error)))
             else:

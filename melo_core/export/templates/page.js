@@ -1,20 +1,15 @@
 // Ties the page together: one value says what is shown, and every click and control makes a new one.
 
-import { Plot } from "./plots.js";
-import { Scene } from "./scene.js";
+import { Plot, Points } from "./plots.js";
+import { byId, enliven } from "./reading.js";
+import { MemberScene, Scene } from "./scene.js";
 import { View } from "./view.js";
 
 /** @import { Colors, Highlight, Key, SceneData } from "./types" */
 /** @import { Shown } from "./view.js" */
 
 const MORPH_MS = 2200; // from one structure to the other
-
-/** @template {Element} T @param {string} id @param {new () => T} kind */
-function byId(id, kind) {
-  const element = document.getElementById(id);
-  if (!(element instanceof kind)) throw new Error(`The page lacks #${id}.`);
-  return element;
-}
+const PATIENCE_MS = 2500; // with 3Dmol.js, before the page says that it has not come
 
 /** @param {string} tag @param {string} className @param {...(Node | string)} content */
 function made(tag, className, ...content) {
@@ -44,16 +39,16 @@ function keyContent({ title, colors, labels, graded }) {
 const sceneNumber = (element) => Number(element.closest("[data-scene]")?.getAttribute("data-scene"));
 
 class Page {
-  /** @param {SceneData[]} data @param {Colors} colors */
-  constructor(data, colors) {
+  /** @param {SceneData[]} data @param {number} first @param {Colors} colors */
+  constructor(data, first, colors) {
     this.data = data;
     this.colors = colors;
     /** Each is unpacked when it is first needed. @type {Scene[]} */
     this.scenes = [];
     /** @type {Shown} */
     this.shown = {
-      scene: this.scene(0),
-      coloring: this.scene(0).coloring(data[0].firstColoring),
+      scene: this.scene(first),
+      coloring: this.scene(first).coloring(data[first].firstColoring),
       highlight: null,
       ghost: true,
       time: 0,
@@ -62,6 +57,8 @@ class Page {
     this.view = null;
     /** The row that was clicked. @type {Element | null} */
     this.row = null;
+    /** What had the focus when something was chosen, and gets it back. @type {Element | null} */
+    this.origin = null;
     /** The request for the next frame, while the morph plays. */
     this.animation = 0;
     const tip = byId("tip", HTMLElement);
@@ -75,14 +72,20 @@ class Page {
         (highlight) => this.choose(number, highlight),
       );
     });
+    const points = document.querySelector("[data-points]");
+    this.points =
+      points instanceof HTMLElement ? new Points(points, (member) => this.chooseMember(points, member)) : null;
     this.#listen();
-    this.#showScene(0);
+    this.#showScene(first);
     this.update({});
   }
 
   /** @param {number} number */
   scene(number) {
-    this.scenes[number] ??= new Scene(this.data[number], this.colors);
+    const [data, { members }] = [this.data[number], this.data[number]];
+    this.scenes[number] ??= members
+      ? new MemberScene(data, this.colors, members, members.first)
+      : new Scene(data, this.colors);
     return this.scenes[number];
   }
 
@@ -95,7 +98,7 @@ class Page {
     if (!(hasWebgl && window.$3Dmol)) return;
     const residues = Math.max(...this.data.map((scene) => scene.sides[0].pairs.length));
     const pick = (/** @type {number} */ pair) =>
-      this.choose(this.scenes.indexOf(this.shown.scene), this.shown.scene.ofResidues([pair]));
+      this.choose(this.data.indexOf(this.shown.scene.data), this.shown.scene.ofResidues([pair]));
     try {
       document.body.classList.add("has-3d"); // gives the view its size
       const view = new View(window.$3Dmol, byId("viewer", HTMLElement), byId("labels", HTMLElement), residues, pick);
@@ -106,13 +109,26 @@ class Page {
     }
   }
 
-  /** @param {number} number of the scene @param {Highlight | null} highlight @param {Element | null} row */
-  choose(number, highlight, row = null) {
+  /** A member, a site, or that member at that site. @param {Element} source @param {number | null} member @param {number | null} site */
+  chooseMember(source, member, site = null) {
+    const number = this.data.findIndex((each) => each.members);
+    const before = this.scene(number);
+    if (!(before instanceof MemberScene)) return;
+    const scene = member === null ? before : before.withMember(member);
+    this.scenes[number] = scene;
+    const highlight = site === null ? null : scene.ofSite(site, member !== null);
+    this.choose(number, highlight, source.hasAttribute("data-shows") ? source : null, true);
+  }
+
+  /** @param {number} number of the scene @param {Highlight | null} highlight @param {Element | null} row @param {boolean} isPinned on a phone */
+  choose(number, highlight, row = null, isPinned = Boolean(highlight ?? row)) {
     const scene = this.scene(number);
+    if (isPinned) this.origin = row?.querySelector("button") ?? document.activeElement;
+    document.body.classList.toggle("has-choice", isPinned);
     this.row?.querySelector("button")?.setAttribute("aria-pressed", "false");
     row?.querySelector("button")?.setAttribute("aria-pressed", "true");
     this.row = row;
-    const isOther = scene !== this.shown.scene;
+    const isOther = scene.data !== this.shown.scene.data;
     // A stretch of the backbone can be followed through the morph; atoms and distances belong to the structures.
     const stops = isOther || Boolean(highlight?.sticks ?? highlight?.marks);
     if (stops) this.#play(false);
@@ -120,7 +136,6 @@ class Page {
     if (isOther) this.#showScene(number);
     for (const plot of this.plots) plot.mark(sceneNumber(plot.svg) === number ? highlight : null);
     this.update({ scene, coloring, highlight, time: stops ? 0 : this.shown.time });
-    document.body.classList.toggle("has-choice", Boolean(highlight ?? row));
     row?.scrollIntoView({ block: "nearest" }); // on a phone, the view has just come to lie over the top of the page
   }
 
@@ -131,6 +146,8 @@ class Page {
     byId("time", HTMLInputElement).valueAsNumber = 100 * time;
     const hint = byId("hint", HTMLElement);
     hint.textContent = time ? (hint.dataset.morph ?? "") : highlight ? "" : `${coloring.help}.`;
+    const member = scene instanceof MemberScene ? scene.member : null;
+    const ofMember = scene.data.members?.texts[member ?? 0];
     if (Object.keys(change).join() !== "time") {
       const named = highlight?.places.filter((place) => place.name) ?? [];
       const ofPlaces = {
@@ -147,21 +164,37 @@ class Page {
       byId("names", HTMLElement).replaceChildren(...names.slice(0, ghost ? 2 : 1));
       const unpaired = { title: "", colors: [this.colors.unpaired], labels: ["no partner"], graded: false };
       const keys = !highlight && scene.sides[0].data.pairs.includes(-1) ? [key, unpaired] : [key];
+      for (const [k, side] of scene.sides.entries()) {
+        const entry = {
+          title: "",
+          colors: [this.colors.ligands[k]],
+          labels: [`ligands of ${side.data.name}`],
+          graded: false,
+        };
+        if (side.ligands.length && member === null) keys.push(entry);
+      }
       byId("key", HTMLElement).replaceChildren(...keys.flatMap(keyContent));
       byId("coloring", HTMLSelectElement).value = coloring.name;
-      byId("caption", HTMLElement).textContent = highlight?.text ?? "";
-      byId("chosen", HTMLElement).hidden = !highlight;
+      byId("caption", HTMLElement).textContent =
+        highlight?.text ?? ofMember ?? scene.sides.map((side) => side.data.name).join(" on ");
+      const hasChoice = document.body.classList.contains("has-choice");
+      byId("chosen", HTMLElement).hidden = !(hasChoice || ofMember);
+      byId("clear", HTMLElement).hidden = !hasChoice;
+      byId("member", HTMLInputElement).valueAsNumber = member ?? 0;
+      this.points?.mark(member);
     }
     this.view?.show(this.shown);
   }
 
   /** @param {number} number */
   #showScene(number) {
-    const { colorings, morph } = this.data[number];
+    const { colorings, morph, members } = this.data[number];
+    byId("members", HTMLElement).hidden = !members;
+    byId("member", HTMLInputElement).max = String((members?.names.length ?? 1) - 1);
     byId("coloring", HTMLSelectElement).replaceChildren(...colorings.map((each) => new Option(each.title, each.name)));
     byId("morph", HTMLElement).hidden = !morph;
     for (const image of document.querySelectorAll("[data-drawing]")) {
-      image.toggleAttribute("hidden", image.getAttribute("data-drawing") !== String(number));
+      image.toggleAttribute("hidden", image.getAttribute("data-drawing") !== String(members ? 0 : number));
     }
   }
 
@@ -181,10 +214,16 @@ class Page {
   }
 
   #listen() {
-    const clear = () => this.choose(this.scenes.indexOf(this.shown.scene), null);
+    const clear = () => {
+      const hadFocus = document.activeElement?.id === "clear";
+      this.choose(this.data.indexOf(this.shown.scene.data), null);
+      if (hadFocus && (this.origin instanceof HTMLElement || this.origin instanceof SVGElement)) this.origin.focus();
+    };
     for (const row of document.querySelectorAll("[data-target], [data-shows]")) {
       row.addEventListener("click", () => {
         if (String(getSelection()) && row.contains(getSelection()?.anchorNode ?? null)) return; // text is being copied
+        const [member, site] = ["data-member", "data-site"].map((name) => JSON.parse(row.getAttribute(name) ?? "null"));
+        if (member !== null || site !== null) return row === this.row ? clear() : this.chooseMember(row, member, site);
         const number = sceneNumber(row);
         const target = this.data[number].targets[Number(row.getAttribute("data-target") ?? -1)];
         if (target && row === this.row) clear();
@@ -209,6 +248,8 @@ class Page {
       this.#play(false);
       this.update({ time: time.valueAsNumber / 100 });
     });
+    const slider = byId("member", HTMLInputElement);
+    slider.addEventListener("input", () => this.chooseMember(slider, slider.valueAsNumber));
     ghost.checked = true; // a reloaded page keeps the state of its controls
     ghost.addEventListener("change", () => this.update({ ghost: ghost.checked }));
     coloring.addEventListener("change", () => {
@@ -218,39 +259,17 @@ class Page {
   }
 }
 
-/** What needs no structure: long lists, copying the methods, and printing. */
-function enliven() {
-  document.body.classList.add("has-script");
-  for (const button of document.querySelectorAll("button.more")) {
-    button.addEventListener("click", () => {
-      const [other, own] = [button.getAttribute("data-other"), button.textContent];
-      button.textContent = other;
-      button.setAttribute("data-other", own ?? "");
-      button.setAttribute("aria-expanded", String(button.parentElement?.classList.toggle("unfolded")));
-      if (button.getAttribute("aria-expanded") === "false") button.scrollIntoView({ block: "nearest" });
-    });
-  }
-  const copy = byId("copy", HTMLElement);
-  copy.addEventListener("click", async () => {
-    const methods = byId("methods", HTMLElement);
-    getSelection()?.selectAllChildren(methods);
-    try {
-      await navigator.clipboard.writeText([...methods.children].map((each) => each.textContent).join("\n"));
-      copy.textContent = "Copied";
-    } catch {
-      copy.textContent = "Selected";
-    }
-  });
-  window.addEventListener("beforeprint", () => {
-    for (const details of document.querySelectorAll("details.printed-open")) details.setAttribute("open", "");
-  });
-}
-
 enliven();
-const { scenes, colors } = JSON.parse(byId("data", HTMLScriptElement).text);
+const { scenes, first, colors } = JSON.parse(byId("data", HTMLScriptElement).text);
 if (scenes.length) {
+  const page = new Page(scenes, first, colors);
   const why = byId("why", HTMLElement);
   why.textContent = why.dataset.loading ?? "";
-  const page = new Page(scenes, colors);
-  window.addEventListener("load", () => page.start()); // by then 3Dmol.js has either run or failed
+  // A request that hangs would keep the window from ever loading.
+  const timer = setTimeout(() => why.replaceChildren(why.dataset.slow ?? ""), PATIENCE_MS);
+  const start = () => {
+    clearTimeout(timer);
+    page.start();
+  };
+  window.addEventListener("load", start); // by then 3Dmol.js has either run or failed
 }

@@ -8,6 +8,7 @@ import { span } from "./scene.js";
 const SVG = "http://www.w3.org/2000/svg";
 const DRAG_DISTANCE = 4; // pixels; a shorter move is a click
 const LARGE_STEP = 10; // residues, with Shift
+const REACH = 24; // pixels from a point that still count as on it
 const MOST_BOXES = 400;
 /** @type {Record<string, number[]>} */
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -35,11 +36,15 @@ export class Plot {
     /** @type {{ x: number, y: number, spot: number[] } | null} */
     this.press = null;
     this.isDragging = false;
+    /** What the click that follows a press will choose. @type {(() => void) | null} */
+    this.pending = null;
     svg.tabIndex = 0;
     svg.setAttribute("role", "application");
     svg.addEventListener("pointerdown", (event) => this.#down(event));
     svg.addEventListener("pointermove", (event) => this.#move(event));
     svg.addEventListener("pointerup", (event) => this.#up(event));
+    // A tap ends with a click. Acting before that would leave the click to the 3D view that has come under the finger.
+    svg.addEventListener("click", () => this.#click());
     svg.addEventListener("keydown", (event) => this.#key(event));
     for (const name of ["pointerleave", "pointercancel", "blur"]) svg.addEventListener(name, () => this.#leave());
   }
@@ -53,6 +58,7 @@ export class Plot {
   /** @param {PointerEvent} event */
   #down(event) {
     const spot = this.#spotAt(event);
+    this.pending = null;
     this.press = spot && event.button === 0 ? { x: event.clientX, y: event.clientY, spot } : null;
     this.isDragging = false;
   }
@@ -77,10 +83,16 @@ export class Plot {
     if (press && cursor && isDragging) {
       this.onChoose(this.scene().ofResidues(...press.spot.map((pair, k) => span(pair, cursor[k]))));
     } else if (press) {
-      this.#choose(press.spot);
+      this.pending = () => this.#choose(press.spot);
     } else if (event.button === 0 && this.highlight) {
-      this.onChoose(null);
+      this.pending = () => this.onChoose(null);
     }
+  }
+
+  #click() {
+    this.pending?.();
+    this.pending = null;
+    (this.svg.querySelector(".mark") ?? this.svg.querySelector(".place"))?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {KeyboardEvent} event */
@@ -162,7 +174,10 @@ export class Plot {
       boxes = this.strips.flatMap(([[left, top, right, bottom], pairs]) => {
         const pitch = (right - left) / pairs.length;
         const columns = pairs.flatMap((pair, column) => (chosen.has(pair) ? [column] : []));
-        return runs(columns).map(([column, wide]) => [left + column * pitch, top, wide * pitch, bottom - top]);
+        // Beside a curve, a box would pass for a peak, so what is chosen is underlined.
+        const [y, high] =
+          this.svg.dataset.kind === "curve" && kind !== "cursor" ? [bottom - 2, 6] : [top, bottom - top];
+        return runs(columns).map(([column, wide]) => [left + column * pitch, y, wide * pitch, high]);
       });
     }
     return boxes.map(([x, y, width, height]) => {
@@ -185,4 +200,29 @@ function runs(numbers) {
     else found.push([number, 1]);
   }
   return found;
+}
+
+/** A picture in which points stand for members. */
+export class Points {
+  /** @param {HTMLElement} element @param {(member: number) => void} onChoose */
+  constructor(element, onChoose) {
+    this.element = element;
+    /** A member, and its place as shares of the width and height. @type {number[][]} */
+    this.points = JSON.parse(element.dataset.points ?? "[]");
+    element.addEventListener("click", ({ clientX, clientY }) => {
+      const { left, top, width, height } = element.getBoundingClientRect();
+      const gaps = this.points.map(([, x, y]) => Math.hypot(left + x * width - clientX, top + y * height - clientY));
+      if (Math.min(...gaps) < REACH) onChoose(this.points[gaps.indexOf(Math.min(...gaps))][0]);
+    });
+  }
+
+  /** @param {number | null} member */
+  mark(member) {
+    for (const ring of this.element.querySelectorAll(".ring")) ring.remove();
+    for (const [, x, y] of this.points.filter(([own]) => own === member)) {
+      const ring = Object.assign(document.createElement("span"), { className: "ring" });
+      Object.assign(ring.style, { left: `${100 * x}%`, top: `${100 * y}%` });
+      this.element.append(ring);
+    }
+  }
 }

@@ -1,8 +1,11 @@
 // Two structures as the page holds them: positions, words for residues, and what each kind of click highlights.
 
-/** @import { Atom, Colors, Highlight, Packed, Point, SceneData, SideData, Target } from "./types" */
+/** @import { Atom, Coloring, Colors, Highlight, Members, Packed, Point, SceneData, SideData, Target } from "./types" */
 
 const MOST_STICKS = 4; // residues; more are a place in the fold, and are left as a cartoon
+const FAR = 4; // Å between a residue's two positions, from which a close-up would show them in empty space
+const LONGEST_STEP = 4.5; // Å between the Cα atoms of an unbroken chain
+const MISSING = -32768;
 
 /** @type {(a: Point, b: Point, times?: number) => Point} */
 export const plus = (a, b, times = 1) => ({ x: a.x + times * b.x, y: a.y + times * b.y, z: a.z + times * b.z });
@@ -28,7 +31,8 @@ export const span = (first, last) =>
 /** @param {Packed} packed */
 function unpack({ step, data }) {
   const numbers = new DataView(Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0)).buffer);
-  const at = (/** @type {number} */ index) => step * numbers.getInt16(2 * index, true);
+  const whole = (/** @type {number} */ index) => numbers.getInt16(2 * index, true);
+  const at = (/** @type {number} */ index) => (whole(index) === MISSING ? Number.NaN : step * whole(index));
   return Array.from({ length: numbers.byteLength / 6 }, (_, k) => ({
     x: at(3 * k),
     y: at(3 * k + 1),
@@ -36,11 +40,25 @@ function unpack({ step, data }) {
   }));
 }
 
+/** @param {{ xyz: Packed, elements: string, bonds: number[], pairs?: number[] }} data @returns {Atom[]} */
+function bondedAtoms({ xyz, elements, bonds, pairs }) {
+  const names = elements.split(" ");
+  /** @type {Atom[]} */
+  const atoms = unpack(xyz).map((point, k) => ({ ...point, element: names[k], pair: pairs?.[k] ?? -1, bonded: [] }));
+  for (let k = 0, first = 0; k < bonds.length; k += 2) {
+    first += bonds[k];
+    atoms[first].bonded.push(atoms[first + bonds[k + 1]]);
+    atoms[first + bonds[k + 1]].bonded.push(atoms[first]);
+  }
+  return atoms;
+}
+
 export class Side {
-  /** @param {SideData} data */
-  constructor(data) {
+  /** @param {SideData} data @param {Point[]} ca */
+  constructor(data, ca = unpack(data.ca)) {
     this.data = data;
-    this.ca = unpack(data.ca);
+    this.ca = ca;
+    this.ligands = data.atoms?.ligands ?? [];
     /** The Cα of each pair. @type {Point[]} */
     this.paired = [];
     for (const [residue, pair] of data.pairs.entries()) {
@@ -49,11 +67,7 @@ export class Side {
     /** @type {Map<number, Atom>} */
     this.atoms = new Map();
     if (data.atoms) {
-      const { rows, pairs } = data.atoms;
-      const elements = data.atoms.elements.split(" ");
-      for (const [k, point] of unpack(data.atoms.xyz).entries()) {
-        this.atoms.set(rows[k], { ...point, element: elements[k], pair: pairs[k] });
-      }
+      for (const [k, atom] of bondedAtoms(data.atoms).entries()) this.atoms.set(data.atoms.rows[k], atom);
     }
   }
 
@@ -83,6 +97,11 @@ export class Scene {
   /** The colouring of that name, or else the first. @param {string} name */
   coloring(name) {
     return this.data.colorings.find((each) => each.name === name) ?? this.data.colorings[0];
+  }
+
+  /** @param {Coloring} coloring @param {number} pair */
+  colorOf(coloring, pair) {
+    return coloring.colors[pair] ?? this.colors.unpaired;
   }
 
   /** Where a pair's Cα is at `time`, from 0 to 1. @param {number} pair @param {number} time */
@@ -116,7 +135,8 @@ export class Scene {
   }
 
   /** @param {Target} target @returns {Highlight} */
-  ofTarget({ pairs, segment, text, sticks, dashes, names }) {
+  ofTarget({ pairs, segment, text, sticks, dashes, names, alone }) {
+    if (alone) return { text, places: [{ name: "", pairs: [], color: this.colors.first }], alone };
     // Blue carbon would pass for nitrogen.
     if (sticks) return { text, places: [{ name: "", pairs, color: this.colors.second }], sticks, dashes, names };
     if (segment === null) return { ...this.ofResidues(pairs), text };
@@ -164,6 +184,7 @@ export class Scene {
           .map((row) => /** @type {import("./types").AtomName} */ ([0, row, this.data.residues[pair]])),
       ),
       dashes: this.sides.map((_, k) => contacts.flatMap((each) => each.dashes?.[k] ?? [])),
+      joins: pairs.filter((pair) => distance(this.sides[0].paired[pair], this.sides[1].paired[pair]) > FAR),
     };
   }
 
@@ -171,5 +192,68 @@ export class Scene {
   #segmentPlace(index) {
     const { name, color } = this.data.segments[index];
     return { name, color, pairs: this.data.segmentOf.flatMap((owner, pair) => (owner === index ? [pair] : [])) };
+  }
+}
+
+/** One member of a series on its reference. */
+export class MemberScene extends Scene {
+  /** @param {SceneData} data @param {Colors} colors @param {Members} members @param {number} member @param {{ allCa: Point[], compounds: Map<number, Atom> }} [shared] with another member */
+  constructor(data, colors, members, member, shared) {
+    super(data, colors);
+    const { allCa, compounds } = shared ?? {
+      allCa: unpack(members.ca),
+      compounds: new Map(bondedAtoms(members.ligands).entries()),
+    };
+    this.members = members;
+    this.member = member;
+    this.allCa = allCa;
+    this.compounds = compounds;
+    const reference = data.sides[1];
+    const all = this.allCa.slice(member * reference.pairs.length, (member + 1) * reference.pairs.length);
+    const pairs = reference.pairs.filter((pair) => !Number.isNaN(all[pair].x));
+    let fragment = 0;
+    const own = {
+      ...reference,
+      name: members.names[member],
+      pairs,
+      fragments: pairs.map((pair, k) =>
+        k && distance(all[pair], all[pairs[k - 1]]) < LONGEST_STEP ? fragment : ++fragment,
+      ),
+      secondary: pairs.map((pair) => reference.secondary[pair]).join(""),
+    };
+    this.sides[0] = new Side(
+      own,
+      pairs.map((pair) => all[pair]),
+    );
+    this.sides[0].atoms = this.compounds;
+    this.sides[0].ligands = this.#rows((molecule) => molecule.member === member);
+    for (const { start, size, color } of shared ? [] : members.ligands.molecules) {
+      for (const atom of this.sides[0].atomsAt(span(start, start + size - 1))) atom.color = color;
+    }
+  }
+
+  /** @param {number} member */
+  withMember(member) {
+    return new MemberScene(this.data, this.colors, this.members, member, this);
+  }
+
+  /** @override @param {Coloring} coloring @param {number} pair */
+  colorOf(coloring, pair) {
+    if (coloring !== this.data.colorings[0]) return super.colorOf(coloring, pair);
+    const share = distance(this.sides[0].paired[pair], this.sides[1].paired[pair]) / this.members.maximum;
+    return coloring.colors[Math.round(Math.min(share, 1) * (coloring.colors.length - 1))];
+  }
+
+  /** All compounds at a site, or only this member's. @param {number} site @param {boolean} isOwn @returns {Highlight} */
+  ofSite(site, isOwn) {
+    const { text, pairs } = this.members.sites[site];
+    const rows = this.#rows((molecule) => molecule.site === site && (!isOwn || molecule.member === this.member));
+    const places = [{ name: "", pairs, color: this.colors.second }];
+    return { text: isOwn ? this.members.texts[this.member] : text, places, sticks: [rows, []] };
+  }
+
+  /** @param {(molecule: Members["ligands"]["molecules"][0]) => boolean} isWanted */
+  #rows(isWanted) {
+    return this.members.ligands.molecules.filter(isWanted).flatMap(({ start, size }) => span(start, start + size - 1));
   }
 }

@@ -2,7 +2,7 @@
 
 export type Point = { x: number; y: number; z: number };
 
-/** Positions as base64 of little-endian 16-bit multiples of `step`. */
+/** Positions as base64 of little-endian 16-bit multiples of `step`. The lowest number stands for none. */
 export type Packed = { step: number; data: string };
 
 /** One structure. A pair is an index among the residue pairs, or -1. */
@@ -18,6 +18,8 @@ export interface SideData {
     rows: number[];
     xyz: Packed;
     elements: string;
+    /** For each bond, the steps among the atoms from the last one's first atom to its own, and on to its second. */
+    bonds: number[];
     pairs: number[];
     ligands: number[];
     polymers: number[];
@@ -56,6 +58,27 @@ export interface Target {
   sticks?: number[][];
   dashes?: Dash[][];
   names?: AtomName[];
+  alone?: Alone;
+}
+
+/** Residues that only one structure has, by their places in its trace. */
+export type Alone = { side: number; residues: number[] };
+
+/** The members of a series, of which one at a time is the first side. Each has a Cα, or none, for every pair. */
+export interface Members {
+  names: string[];
+  texts: string[];
+  ca: Packed;
+  first: number;
+  /** The displacement at the end of the first colouring, whose colours are a scale. */
+  maximum: number;
+  ligands: {
+    xyz: Packed;
+    elements: string;
+    bonds: number[];
+    molecules: { member: number; site: number; start: number; size: number; color: number }[];
+  };
+  sites: { text: string; pairs: number[] }[];
 }
 
 /** A structure, the row of one of its atoms, and the name of that atom's residue or ligand. */
@@ -84,13 +107,19 @@ export interface SceneData {
   segments: Segment[];
   targets: Target[];
   callouts: Callout[];
+  members?: Members;
 }
 
-export type Colors = Record<"ghost" | "muted" | "unpaired" | "mark" | "first" | "second", number>;
+export type Colors = Record<"ghost" | "muted" | "unpaired" | "mark" | "first" | "second", number> & {
+  ligands: number[];
+};
 
 export interface Atom extends Point {
   element: string;
   pair: number;
+  bonded: Atom[];
+  /** Of its carbon, where it is one of many compounds. */
+  color?: number;
 }
 
 /** One or two places in their colours, with the marked pairs, the axis, or the sticks and dashes that go with them. */
@@ -98,6 +127,9 @@ export interface Highlight {
   text: string;
   places: { name: string; pairs: number[]; color: number }[];
   marks?: number[];
+  /** Pairs that lie so far apart that their two positions are joined, and seen within the fold. */
+  joins?: number[];
+  alone?: Alone;
   axis?: Segment;
   names?: AtomName[];
   sticks?: number[][];

@@ -64,26 +64,27 @@ export class View {
       viewer.removeAllShapes();
       this.labels = [];
       this.overlay.replaceChildren();
-      if (shown.ghost) this.#addGhost(shown);
+      if (shown.ghost || highlight?.alone?.side) this.#addGhost(shown);
       if (!time) this.#addAtoms(shown, 0);
+      this.#addLigands(shown);
+      if (!time) this.#addJoins(scene, highlight);
       if (highlight?.axis) this.#addAxis(scene, highlight.axis);
       if (!time) this.#addNames(scene, highlight);
       if (!time && !highlight) this.#addCallouts(shown);
     }
     this.colored = this.#addColored(shown);
-    const isCloseUp = (/** @type {Shown | null} */ each) => Boolean(each?.highlight?.sticks && !each.time);
     const isOtherPlace = isCloseUp(shown) ? before?.highlight !== highlight || !isCloseUp(before) : isCloseUp(before);
-    if (before?.scene !== scene || isOtherPlace) this.frame();
+    if (before?.scene.data !== scene.data || isOtherPlace) this.frame();
     viewer.render();
   }
 
   /** Look at the sticks from outside the protein, or else at everything along the main hinge. */
   frame() {
     if (!this.shown) return;
-    const { scene, highlight, time } = this.shown;
+    const { scene, highlight } = this.shown;
     const whole = scene.sides.flatMap((side) => side.ca);
-    const sticks = scene.sides.flatMap((side, k) => side.atomsAt((!time && highlight?.sticks?.[k]) || []));
-    if (!sticks.length) {
+    const sticks = scene.sides.flatMap((side, k) => side.atomsAt(highlight?.sticks?.[k] ?? []));
+    if (!(sticks.length && isCloseUp(this.shown))) {
       const labels = scene.data.callouts.map(({ point: [x, y, z] }) => ({ x, y, z }));
       this.#look([...whole, ...labels], { x: 0, y: 0, z: 1 }, 2.5, 2);
       return;
@@ -126,20 +127,21 @@ export class View {
   }
 
   /** @param {Shown} shown */
-  #addColored({ scene, coloring, highlight, time }) {
+  #addColored(shown) {
+    const { scene, coloring, highlight, time } = shown;
     const { colors, sides } = scene;
     const placed = new Map(
       [...(highlight?.places ?? [])].reverse().flatMap((place) => place.pairs.map((pair) => [pair, place.color])),
     );
     const colorOf = (/** @type {number} */ pair) =>
-      highlight ? (placed.get(pair) ?? colors.muted) : (coloring.colors[pair] ?? colors.unpaired);
+      highlight ? (placed.get(pair) ?? colors.muted) : scene.colorOf(coloring, pair);
     // Residues without a partner have nowhere to go, and are left out of the morph.
     const ca = sides[0].data.pairs.map((pair, k) =>
       !time ? sides[0].ca[k] : pair < 0 ? null : scene.morphed(pair, time),
     );
-    const isFaint = highlight?.sticks && !time;
-    const atoms = cartoonAtoms(sides[0], ca, scene.secondary(time), (pair) => ({
-      color: isFaint ? colors.ghost : colorOf(pair),
+    const isFaint = isCloseUp(shown);
+    const atoms = cartoonAtoms(sides[0], ca, scene.secondary(time), (pair, residue) => ({
+      color: isFaint ? colors.ghost : isAlone(highlight, 0, residue) ? colors.first : colorOf(pair),
       ...(isFaint ? { opacity: FAINT_OPACITY, thickness: 0.2 } : {}),
     }));
     if (!time && scene.data.residues.length) {
@@ -154,29 +156,58 @@ export class View {
   #addGhost(shown) {
     const { scene, highlight, time } = shown;
     const side = scene.sides[1];
-    const isFaint = highlight?.sticks && !time;
+    const isFaint = isCloseUp(shown);
     const style = { color: scene.colors.ghost, opacity: isFaint ? 0.7 * FAINT_OPACITY : GHOST_OPACITY, thickness: 0.2 };
     // Where the highlighted part goes to is solid.
     const lit = new Set(isFaint || time ? [] : highlight?.places.flatMap((place) => place.pairs));
     this.#addModel(
-      cartoonAtoms(side, side.ca, side.data.secondary, (pair) => (lit.has(pair) ? { ...style, opacity: 1 } : style)),
+      cartoonAtoms(side, side.ca, side.data.secondary, (pair, residue) => {
+        if (isAlone(highlight, 1, residue)) return { color: scene.colors.first };
+        return lit.has(pair) ? { ...style, opacity: 1 } : style;
+      }),
     );
     this.#addAtoms(shown, 1);
   }
 
-  /** One structure's ligands or highlighted sticks, with dashes and marks. @param {Shown} shown @param {number} k */
+  /** Those of both structures, also without the ghost, and around a close-up. @param {Shown} shown */
+  #addLigands({ scene, highlight, time }) {
+    for (const [k, side] of scene.sides.entries()) {
+      const lit = time ? [] : (highlight?.sticks?.[k] ?? []);
+      const rows = [...side.ligands, ...lit.filter((row) => side.atoms.get(row)?.color)];
+      if (k || !time) this.#addSticks(side.atomsAt(rows), scene.colors.ligands[k], LIGAND_RADIUS);
+    }
+  }
+
+  /** From where a residue is to where it goes. @param {Scene} scene @param {Highlight | null} highlight */
+  #addJoins(scene, highlight) {
+    for (const pair of highlight?.joins ?? []) {
+      const [start, end] = scene.sides.map((side) => side.paired[pair]);
+      const [radius, apart] = [markRadius(scene), distance(start, end)];
+      this.viewer.addArrow({
+        start,
+        end,
+        color: ARROW_COLOR,
+        radius,
+        radiusRatio: 3,
+        mid: Math.max(1 - (9 * radius) / apart, 0.5),
+      });
+      if (pair === highlight?.joins?.[0]) this.#addLabel(`${apart.toFixed(1)} Å`, between(start, end, 0.5), "angle");
+    }
+  }
+
+  /** One structure's highlighted sticks, with dashes and marks. @param {Shown} shown @param {number} k */
   #addAtoms({ scene, highlight, time }, k) {
     const { colors } = scene;
     const side = scene.sides[k];
     const lit = time ? null : highlight;
     const isGhost = k === 1;
-    const carbon = isGhost ? colors.ghost : lit?.sticks ? lit.places[0].color : colors.unpaired;
-    this.#addSticks(side.atomsAt(lit?.sticks?.[k] ?? side.data.atoms?.ligands ?? []), carbon, isGhost ? 0.12 : 0.17);
+    const ligands = new Set(side.atomsAt(side.ligands));
+    const sticks = side.atomsAt(lit?.sticks?.[k] ?? []).filter((atom) => !(atom.color || ligands.has(atom)));
+    const radius = lit?.joins?.length ? LIGAND_RADIUS : isGhost ? 0.12 : 0.17;
+    this.#addSticks(sticks, isGhost ? colors.ghost : (lit?.places[0].color ?? colors.unpaired), radius);
     const polymers = lit?.sticks ? [] : side.atomsAt(side.data.atoms?.polymers ?? []);
     const plain = { stick: { color: isGhost ? colors.ghost : colors.unpaired, radius: 0.14, opacity: GHOST_OPACITY } };
-    this.#addModel(
-      polymers.map(({ x, y, z, element }) => ({ x, y, z, elem: element, resi: 1, style: plain })),
-    ).assignBonds();
+    this.#addModel(bondedSpecs(polymers).map((atom) => ({ ...atom, style: plain })));
     const color = isGhost ? colors.ghost : colors.mark;
     const dashes = new Map((lit?.dashes?.[k] ?? []).map((dash) => [String(dash), dash]));
     for (const [first, second, apart] of dashes.values()) {
@@ -197,16 +228,14 @@ export class View {
 
   /** @param {Atom[]} atoms @param {number} carbon @param {number} radius */
   #addSticks(atoms, carbon, radius) {
-    const model = this.#addModel(
-      atoms.map(({ x, y, z, element, pair }) => ({ x, y, z, elem: element, resi: 1, hetflag: pair < 0 })),
-    );
-    model.assignBonds();
-    for (const atom of model.selectedAtoms({})) {
-      const own = ELEMENT_COLORS.get(atom.elem ?? "") ?? this.library.elementColors.Jmol[atom.elem ?? ""];
-      const color = atom.elem === "C" ? carbon : (own ?? carbon);
-      const stick = { color, radius: atom.hetflag ? LIGAND_RADIUS : radius };
-      atom.style = atom.bonds?.length ? { stick } : { sphere: { color, radius: 2.5 * LIGAND_RADIUS } };
-    }
+    const styled = bondedSpecs(atoms).map((spec, k) => {
+      const { element, color: own } = atoms[k];
+      const known = ELEMENT_COLORS.get(element) ?? this.library.elementColors.Jmol[element];
+      const color = element === "C" ? (own ?? carbon) : (known ?? carbon);
+      const stick = { color, radius: own ? radius / 2 : radius };
+      return { ...spec, style: spec.bonds?.length ? { stick } : { sphere: { color, radius: 2.5 * LIGAND_RADIUS } } };
+    });
+    this.#addModel(styled);
   }
 
   /** @param {Scene} scene @param {import("./types").Segment} segment */
@@ -316,6 +345,25 @@ export class View {
   }
 }
 
+/** @param {Shown | null} shown */
+function isCloseUp(shown) {
+  return Boolean(shown?.highlight?.sticks && !shown.time && !shown.highlight.joins?.length);
+}
+
+/** @param {Highlight | null} highlight @param {number} side @param {number} residue */
+function isAlone(highlight, side, residue) {
+  return highlight?.alone?.side === side && highlight.alone.residues.includes(residue);
+}
+
+/** With our bonds, since 3Dmol.js would break the long ones of an old model. @param {Atom[]} atoms @returns {AtomSpec[]} */
+function bondedSpecs(atoms) {
+  const indexOf = new Map(atoms.map((atom, index) => [atom, index]));
+  return atoms.map(({ x, y, z, element, bonded }, index) => {
+    const bonds = bonded.flatMap((other) => indexOf.get(other) ?? []);
+    return { x, y, z, elem: element, resi: 1, index, bonds, bondOrder: bonds.map(() => 1) };
+  });
+}
+
 /** @param {DOMRect} a @param {DOMRect} b */
 function overlap(a, b) {
   return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
@@ -332,7 +380,7 @@ function markRadius(scene) {
  * @param {Side} side
  * @param {(Point | null)[]} ca
  * @param {ArrayLike<string>} secondary
- * @param {(pair: number) => import("3dmol").CartoonStyleSpec} styleOf
+ * @param {(pair: number, residue: number) => import("3dmol").CartoonStyleSpec} styleOf
  * @returns {AtomSpec[]}
  */
 function cartoonAtoms({ data }, ca, secondary, styleOf) {
@@ -356,7 +404,7 @@ function cartoonAtoms({ data }, ca, secondary, styleOf) {
         other ? plus(ORIGIN, other, Math.sign(dot(other, normals[k]))) : ORIGIN;
       const across = unit(plus(plus(aligned(normals[k - 1]), aligned(normals[k + 1])), normals[k], 0.7));
       const pair = data.pairs[residue];
-      const style = { cartoon: { style: "oval", arrows: true, ...styleOf(pair) } };
+      const style = { cartoon: { style: "oval", arrows: true, ...styleOf(pair, residue) } };
       const shared = { chain: String(number), resi: k + 1, resn: "ALA", ss: secondary[residue] ?? "c", style };
       return [
         { ...shared, ...point, atom: "CA", elem: "C", properties: { pair } },
