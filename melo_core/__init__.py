@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from . import mammoth
     from .api import Comparison, Contrast, Ranking, Series, compare, load
     from .api.contrast import contrast
+    from .api.lookup import look_up
     from .api.states import compare_states
+    from .batch.scan import scan
     from .structure import Protein
     from .structure.files import read
 
@@ -32,8 +34,10 @@ __all__ = [
     "compare_states",
     "contrast",
     "load",
+    "look_up",
     "mammoth",
     "read",
+    "scan",
 ]
 
 _HOME_OF = {
@@ -41,7 +45,9 @@ _HOME_OF = {
     "Protein": "structure",
     "compare_states": "api.states",
     "contrast": "api.contrast",
+    "look_up": "api.lookup",
     "read": "structure.files",
+    "scan": "batch.scan",
 }
 
 

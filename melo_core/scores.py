@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from .base import progress
 from .base.arrays import Floats, Ints
@@ -30,16 +30,9 @@ LDDT_TOLERANCES = (0.5, 1.0, 2.0, 4.0)  # Å
 TM_SEEDS_PER_LENGTH = 12
 TM_ROUNDS = ((4, 4), (25, 1))  # (refits, superpositions kept afterwards)
 
-# The rows of `_features`: area, PHI, PSI, KAPPA, ALPHA, TCO, 4 bond energies, 4 bond offsets, and PHI and PSI again.
-_ON_CIRCLE = slice(1, 5)
-_IN_VECTOR = np.array(
-    [
-        [1, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1],  # VSS
-        [1, 1, 1, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0],  # VSS with its angles on the circle
-        [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0],  # c_i
-    ],
-    dtype=float,
-)
+# The rows of `local_vectors`. All three vectors have the area and the bonds' energies.
+_OF_VSS, _PHI_PSI, _SQUARE = slice(0, 9), slice(9, 11), 11  # with the bonds' offsets; and the sum of their squares
+_OF_C, _ALL_ANGLES = [0, 1, 2, 3, 4, 14], [9, 10, 12, 13]  # with TCO; and with KAPPA and ALPHA
 
 
 def rescale_score(mean: float) -> float:
@@ -73,24 +66,38 @@ class LocalChange:
 
 def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> LocalChange:
     """1 - cos between the vectors of DSSP values of residues `index_a` and `index_b`, over 4 for VSS and 2 for c_i."""
-    rows_a, rows_b = a.row_of_residue[index_a], b.row_of_residue[index_b]
-    usable = (rows_a >= 0) & (rows_b >= 0)
-    x, y = _features(a).take(rows_a[usable], axis=1), _features(b).take(rows_b[usable], axis=1)
-    x[_ON_CIRCLE], y[_ON_CIRCLE] = on_circle(np.array([x[_ON_CIRCLE], y[_ON_CIRCLE]]))
-    # Not a matrix product, whose last bit depends on the number of threads.
-    xy, xx, yy = (np.einsum("vf,fn->vn", _IN_VECTOR, product) for product in (x * y, x * x, y * y))
+    x, y = local_vectors(a, index_a), local_vectors(b, index_b)
+    both: Floats = np.concatenate([[x[_OF_C], y[_OF_C]], on_circle(np.array([x[_ALL_ANGLES], y[_ALL_ANGLES]]))], axis=1)
+    vss_term, unwrapped_term = vss_terms(x, y)
+    return LocalChange(vss_term, unwrapped_term, _unlike(_dots(both[0], both[1]), _dots(both, both).prod(axis=0)) / 2)
+
+
+def local_vectors(table: DsspTable, residues: Ints) -> Floats:
+    """The (15, residues) values that the vectors are made of; NaN for a residue without a full backbone."""
+    angles, of_vss = table.angles, np.concatenate([table.area[None], table.bond_energies.T, table.bond_offsets.T])
+    values = np.concatenate(
+        [of_vss, (angles.phi, angles.psi, _dots(of_vss, of_vss), angles.kappa, angles.alpha, angles.tco)]
+    )
+    return np.column_stack([values, np.full(len(values), np.nan)]).take(table.row_of_residue[residues], axis=1)
+
+
+def vss_terms(x: Floats, y: Floats) -> Floats:
+    """(2, pairs), from two results of `local_vectors`: as published, and with PHI and PSI compared on the circle."""
+    plain = np.array([x[_PHI_PSI], y[_PHI_PSI]])
+    first, second = angles = np.array([plain, on_circle(plain)]).swapaxes(0, 1)
+    squares = _dots(angles, angles)
+    squares = (squares[0] + x[_SQUARE]) * (squares[1] + y[_SQUARE])
+    return _unlike(_dots(x[_OF_VSS], y[_OF_VSS]) + _dots(first, second), squares) / 4
+
+
+def _dots(x: Floats, y: Floats) -> Floats:
+    """Of the columns. Not a matrix product, whose last bit depends on the number of threads."""
+    return np.einsum("...fn,...fn->...n", x, y)
+
+
+def _unlike(dots: Floats, squares: Floats) -> Floats:
     with np.errstate(invalid="ignore", divide="ignore"):
-        cosine = xy / np.sqrt(xx * yy)
-    unlike = np.full((len(_IN_VECTOR), len(usable)), np.nan)
-    unlike[:, usable] = 1 - cosine.clip(-1, 1)
-    return LocalChange(unlike[0] / 4, unlike[1] / 4, unlike[2] / 2)
-
-
-def _features(table: DsspTable) -> Floats:
-    """The (16, rows) values that the vectors are made of."""
-    angles = table.angles
-    own = (table.area, angles.phi, angles.psi, angles.kappa, angles.alpha, angles.tco)
-    return np.concatenate([own, table.bond_energies.T, table.bond_offsets.T, (angles.phi, angles.psi)])
+        return 1 - np.minimum(dots / np.sqrt(squares), 1)
 
 
 def on_circle(angles: Floats) -> Floats:
@@ -128,6 +135,18 @@ def residue_sps(ca_a: Floats, ca_b: Floats) -> Floats:
         sums[start:stop] += block.sum(axis=1)
         sums[stop:] += block[:, stop - start :].sum(axis=0)
     return sums / max(count - 1, 1)
+
+
+def all_distances(ca: Floats) -> Floats:
+    """For `mean_shift`."""
+    return pdist(ca) + TINY
+
+
+def mean_shift(distances_a: Floats, distances_b: Floats) -> float:
+    """The mean of D alone, several times quicker where a structure's distances serve many pairs."""
+    ratios = np.minimum(distances_a, distances_b)
+    ratios /= np.maximum(distances_a, distances_b)
+    return 1 - float(ratios.sum()) / len(ratios)
 
 
 def shift_from(ca_a: Floats, ca_b: Floats, reference: Ints) -> Floats:

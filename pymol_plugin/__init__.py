@@ -12,6 +12,7 @@ __all__ = [
     "melo_figure",
     "melo_frame",
     "melo_highlight",
+    "melo_lookup",
     "melo_measure",
     "melo_morph",
     "melo_panel",

@@ -7,12 +7,11 @@ from typing import Any
 
 from melo_core import MeloError
 from melo_core.base.paths import is_structure_file
-from melo_core.session.commands import COMMANDS, Action
+from melo_core.session.commands import COMMANDS, Action, meant
 
 from .objects import ATOM_SETTINGS, OBJECT_SETTINGS
 from .overlay import draw_into
-from .reading import load
-from .selections import exactly, new_object_name
+from .selections import new_object_name
 from .storage import Storage
 from .syntax import main_window, unquoted
 from .viewer import PymolViewer
@@ -31,6 +30,7 @@ class Instance:
 
     def run(self, action: Action) -> Any:
         """Carry out a typed command. If it fails, what it has loaded or marked goes again."""
+        action = meant(action)
         cmd, command = self._cmd, COMMANDS[action.command]
         values, arguments = command.bind(action), command.given(action)
         names, view, next_color = set(cmd.get_names("all")), cmd.get_view(), cmd.get("auto_color_next")
@@ -38,7 +38,7 @@ class Instance:
             for each in command.arguments:
                 if each.name in arguments and (value := values[each.name]) and isinstance(value, str):
                     arguments[each.name] = self._meant(value, each.kind)
-            if values.get("panel"):
+            if values.get("panel") or action.command == "demo":
                 self.viewer.coming_growth = self._ask_dock(lambda dock: dock.coming_growth()) or (0, 0)
             with self.viewer.objects.unchanging():
                 return self.controller.run(Action(action.command, (), arguments))
@@ -60,8 +60,8 @@ class Instance:
             return str(path) if kind in ("file", "folder") else unquoted(text)
         words = text.split()
         if len(words) > 1 and not os.path.exists(path):  # noqa: PTH110 (a long selection makes Path.exists raise)
-            meant = [self._loaded(word) if is_structure_file(word) or "/" in word else word for word in words]
-            return text if meant == words else " ".join(meant)
+            loaded = [self._loaded(word) if is_structure_file(word) or "/" in word else word for word in words]
+            return text if loaded == words else " ".join(loaded)
         return self._loaded(text)
 
     def _loaded(self, text: str) -> str:
@@ -74,16 +74,11 @@ class Instance:
 
             if files := structure_files(path):
                 group = new_object_name(cmd, path.name)
-                cmd.group(group, " ".join(map(self._load, files)))
+                cmd.group(group, " ".join(map(self.viewer.load_object, files)))
                 return group
         elif is_structure_file(path) or (path.suffix and os.path.isfile(path)):  # noqa: PTH113
-            return exactly(self._load(path))
+            return self.viewer.load(path)
         return text
-
-    def _load(self, file: Path) -> str:
-        name = load(self._cmd, file)
-        self.viewer.objects.note_file(name, file.absolute())
-        return name
 
     def follow_scene(self) -> None:
         """A scene stores colours but no settings, so the ghost's transparency must come and go with its grey."""

@@ -18,7 +18,7 @@ from melo_core.session.job import Job, relay
 from melo_core.session.state import Session
 from melo_core.session.viewer import Entry, HostObject, Selection, Shape
 
-from . import overlay, selections
+from . import overlay, reading, selections
 from .objects import Objects
 from .scenery import Scenery
 from .selections import PROTEIN, exactly
@@ -76,7 +76,13 @@ class PymolViewer:
         return self._selection(selections.selected_atoms(self._cmd, text, protein))
 
     def load(self, path: Path) -> str:
-        return str(path)  # `select` loads it
+        return exactly(self.load_object(path))
+
+    def load_object(self, path: Path) -> str:
+        """Returns its name."""
+        name = reading.load(self._cmd, path)
+        self.objects.note_file(name, path.absolute())
+        return name
 
     def picked(self) -> Selection:
         active = " or ".join(["?pk1", *map(exactly, self._cmd.get_names("selections", enabled_only=1))])

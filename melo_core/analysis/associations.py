@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from math import comb
 
@@ -56,47 +56,69 @@ def _fisher(inside: tuple[int, int], outside: tuple[int, int]) -> float:
     return ways / comb(total, size)
 
 
-def features_of(holdings: Holdings, mutation_names: Sequence[Sequence[str]]) -> list[Feature]:
-    """For the runs of an ensemble, each of which has its mutations against the reference."""
-    contents = holdings.contents
-    count, ensemble = len(contents), holdings.ensemble
-    has: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for what, runs in _molecules(holdings):
-        has[what] = runs
-    for run, names in enumerate(mutation_names):
-        for name in names:
-            has["mutation", name].append(run)
-    known: list[tuple[str, set[str]]] = []
-    for run, own in enumerate(contents):
-        for partner in own.partners:
-            has["partner", _partner_name(partner, own.name, known)].append(run)
-    everyone = np.ones(count, bool)
-    features = [Feature(kind, what, np.isin(np.arange(count), runs), everyone) for (kind, what), runs in has.items()]
-    forms = np.array(ensemble.crystals.forms)[np.unique(ensemble.runs, return_index=True)[1]]
-    features += _each_value("crystal form", forms)
-    features += _each_value("method", np.array([each.experiment.method.lower() for each in contents]))
-    ph = np.array([each.experiment.ph for each in contents], dtype=float)
+@dataclass(frozen=True)
+class Facts:
+    """What one structure has, by name."""
+
+    ligands: Collection[str]
+    ions: Collection[str]
+    mutations: Collection[str]
+    partners: Collection[str]
+    crystal_form: str
+    method: str
+    ph: float | None
+    more_ligands: Collection[str] = ()  # such as "a ligand at site 1"; they count only where no compound says the same
+
+
+def features_of(facts: Sequence[Facts]) -> list[Feature]:
+    """All that some of the structures have, and others lack."""
+    everyone, features = np.ones(len(facts), bool), []
+    named = {"ligand": "ligands", "ion": "ions", "mutation": "mutations", "partner": "partners"}
+    for kind, field in named.items():
+        for what, has in _holders([getattr(each, field) for each in facts], kind == "ligand"):
+            features.append(Feature(kind, what, has, everyone))
+    known = {each.has.tobytes() for each in features if each.kind == "ligand"}
+    for what, has in _holders([each.more_ligands for each in facts], False):
+        features += [Feature("ligand", what, has, everyone)] if has.tobytes() not in known else []
+    features += _each_value("crystal form", np.array([each.crystal_form for each in facts]))
+    features += _each_value("method", np.array([each.method.lower() for each in facts]))
+    ph = np.array([each.ph for each in facts], dtype=float)
     for limit in PH_LIMITS:
         features.append(Feature("pH", f"a pH under {limit}", ph < limit, np.isfinite(ph)))
         features.append(Feature("pH", f"a pH of {limit} or more", ph >= limit, np.isfinite(ph)))
     return [each for each in features if 0 < each.has.sum() < each.is_known.sum()]
 
 
-def _molecules(holdings: Holdings) -> Iterator[tuple[tuple[str, str], list[int]]]:
-    """Each compound with its analogues; and any ligand at a site, or none."""
-    like = defaultdict(list)
+def _holders(names: Sequence[Collection[str]], joins_analogues: bool) -> Iterator[tuple[str, Bools]]:
+    """Each name, with who has it."""
+    like: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, own in enumerate(names):
+        for name in sorted(own):
+            like[ANALOGUE_OF.get(name, name) if joins_analogues else name][name].append(number)
+    for holders in like.values():
+        (*others, last), has = sorted(holders), np.zeros(len(names), bool)
+        has[[number for numbers in holders.values() for number in numbers]] = True
+        yield f"{', '.join(others)} or {last}" if others else last, has
+
+
+def facts_of(holdings: Holdings, mutation_names: Sequence[Sequence[str]]) -> list[Facts]:
+    """For the runs of an ensemble, each of which has its mutations against the reference."""
+    ensemble, known, facts = holdings.ensemble, list[tuple[str, set[str]]](), []
+    forms = np.array(ensemble.crystals.forms)[np.unique(ensemble.runs, return_index=True)[1]].tolist()
+    filled = {
+        number: {each.run for each in site}
+        for number, site in enumerate(holdings.sites, 1)
+        if site[0].held.role == "ligand"
+    }
+    held = defaultdict(list)
     for each in holdings.placed:
-        like[ANALOGUE_OF.get(each.held.identity, each.held.identity)].append(each)
-    for own in like.values():
-        *others, last = sorted({each.held.identity for each in own})
-        what = f"{', '.join(others)} or {last}" if others else last
-        yield ("ion" if own[0].held.role == "ion" else "ligand", what), [each.run for each in own]
-    for number, site in enumerate(holdings.sites, start=1):
-        if site[0].held.role == "ligand":
-            runs = [each.run for each in site]
-            if not any({*site} == {*own} for own in like.values()):
-                yield ("ligand", f"a ligand at site {number}"), runs
-            yield ("ligand", f"nothing at site {number}"), sorted({*range(len(holdings.contents))} - {*runs})
+        held[each.run, each.held.role == "ion"].append(each.held.identity)
+    for run, own in enumerate(holdings.contents):
+        partners = [_partner_name(partner, own.name, known) for partner in own.partners]
+        at_sites = [f"{'a ligand' if run in runs else 'nothing'} at site {number}" for number, runs in filled.items()]
+        conditions = forms[run], own.experiment.method, own.experiment.ph
+        facts.append(Facts(held[run, False], held[run, True], mutation_names[run], partners, *conditions, at_sites))
+    return facts
 
 
 def _partner_name(partner: Partner, member: str, known: list[tuple[str, set[str]]]) -> str:

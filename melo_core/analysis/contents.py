@@ -75,7 +75,7 @@ class Contents:
         rotamers = np.full(len(protein), "", "U2")
         if protein.side_chain_atoms.max() > 1:
             rotamers = np.char.add(*np.array([*WELLS, ""])[rotamer_wells([protein])[0].T])
-        partners = _partners(protein, compared)
+        partners = partners_of(protein, compared)
         return cls(protein.name, protein.letters, mutated, rotamers, held, partners, protein.header.experiment)
 
     @classmethod
@@ -95,7 +95,7 @@ def held_by(protein: Protein, compared: Ints) -> list[Held]:
     ]
 
 
-def _partners(protein: Protein, compared: Ints) -> list[Partner]:
+def partners_of(protein: Protein, compared: Ints) -> list[Partner]:
     chains = [chain for chain in protein.chains if len(chain) > LONGEST_PEPTIDE]
     if len(chains) > 1:
         is_near = nearest_distances(protein.ca, protein.ca[compared], TOUCH_A) < TOUCH_A

@@ -14,7 +14,7 @@ from ..ensembles.departures import find_departures
 from ..ensembles.traces import sample
 from ..model.members import Association, ContactCourse, Departure, MemberLigand, MemberShapes, Site
 from ..structure.names import STANDARD_NAMES
-from .associations import features_of, find_associations
+from .associations import facts_of, features_of, find_associations
 from .contents import Holdings, Placed, is_near
 from .shares import PARTNERS, find_details, secondary_letters
 from .states import States
@@ -175,7 +175,7 @@ class Members:
                 cluster[run] = 0
         if len(np.unique(cluster[cluster > 0])) < 2:
             return []
-        return find_associations(features_of(self.holdings, self.mutations), cluster)
+        return find_associations(features_of(facts_of(self.holdings, self.mutations)), cluster)
 
     # Simulations
 

@@ -66,7 +66,7 @@ class PairScores:
 def vss_of(terms: Floats) -> float | None:
     """None if no pair has a full backbone on both sides."""
     known = terms[~np.isnan(terms)]
-    return scores.rescale_score(known.mean()) if len(known) else None
+    return scores.rescale_score(known.sum() / len(known)) if len(known) else None
 
 
 @dataclass(eq=False)

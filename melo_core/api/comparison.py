@@ -75,7 +75,7 @@ class Comparison(comparison_model.Comparison, BaseResult):
 
     @lazy
     def copies(self) -> tuple[Comparison, ...]:
-        return tuple(map(_with_words, self._data.copies))
+        return tuple(map(with_words, self._data.copies))
 
     @lazy
     def local_changes(self) -> tuple[Stretch, ...]:
@@ -229,7 +229,7 @@ def _worded_region(result: Comparison, region: Region) -> Region:
     return replace(region, text=region_text(result, region))
 
 
-def _with_words(data: comparison_model.Comparison, voice: Voice | None = None) -> Comparison:
+def with_words(data: comparison_model.Comparison, voice: Voice | None = None) -> Comparison:
     return _NewComparison(data, voice or Voice()) if isinstance(data, Analysis) else Comparison(data)
 
 
@@ -289,4 +289,4 @@ def compare(
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
     analysis = analyse(a, b, options, series=series, regions=parse_regions(regions), mates=mates)
-    return _with_words(analysis, Voice(assembly_commands=assembly_commands or {}, contrast_command=contrast_command))
+    return with_words(analysis, Voice(assembly_commands=assembly_commands or {}, contrast_command=contrast_command))

@@ -33,7 +33,7 @@ from ..store import contrast as contrast_store
 from ..structure.members import as_list
 from ..structure.trajectory import printable
 from .base import BaseResult
-from .comparison import Comparison, _with_words
+from .comparison import Comparison, with_words
 
 if TYPE_CHECKING:
     from ..morph import Morph
@@ -193,7 +193,7 @@ def from_study(study: Study, files: tuple[Path, ...] = ()) -> Contrast:
         side_chains=group_findings.rotamer_rows(study),
         melo_within=(study.scores[0], study.scores[1]),
         melo_between=study.scores[2],
-        comparisons=(_with_words(study.pair),),
+        comparisons=(with_words(study.pair),),
         means=(means.ca_a.astype(np.float32), means.ca_b.astype(np.float32)),
         core=study.pairs_of(study.core),
         files=files,

@@ -30,7 +30,7 @@ from ..report import members as member_words
 from ..report import states as words
 from ..report.words import counted
 from ..structure.members import as_list, candidates_of, files_of, find_members, first_readable
-from .comparison import _with_words
+from .comparison import with_words
 from .series import Series
 
 
@@ -194,7 +194,7 @@ def _series(states: States, options: Options, files: tuple[Path, ...]) -> Series
         explained=tuple(states.components[1].tolist()),
         superpositions=states.superpositions,
         is_trajectory=states.scored.is_trajectory,
-        comparisons=tuple(_with_words(pair.result) for pair in compared),
+        comparisons=tuple(with_words(pair.result) for pair in compared),
         switches=tuple(switches),
         sites=tuple(member_words.worded_site(members, site) for site in members.sites),
         associations=associations,

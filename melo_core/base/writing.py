@@ -29,12 +29,14 @@ def check_file(path: Path, inputs: Collection[Path] = ()) -> None:
     _check_writable_folder(target.parent, f"Cannot write {path}")
 
 
-def check_folder(folder: Path, inputs: Collection[Path] = ()) -> None:
-    """The same for a folder of results, all of which the next save replaces or deletes."""
+def check_folder(folder: Path, inputs: Collection[Path] = (), names: Collection[str] = ()) -> None:
+    """The same for a folder of results, all of which the next save replaces or deletes. It will write `names`."""
     _check_writable_folder(folder, f"Cannot save into the folder {folder}")
     if (folder / MANIFEST).exists():
         for name in [*_earlier_files(folder), MANIFEST]:
             _check_replaceable(folder / name, inputs)
+    for name in sorted(set(names) - set(_earlier_files(folder))) if names and folder.exists() else ():
+        _check_absent(folder / name)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ..analysis.conformers import LoneChain
 from ..base.errors import MeloError
 from ..structure import Protein
 from ..structure.repair import repaired
@@ -93,6 +94,7 @@ class _Entry:
     protein: Protein | str  # or why it cannot be read
     stored: int = -1  # what `computed` was when the copy on disk was made
     selections: dict[tuple[str, ...], Protein] = field(default_factory=dict)
+    lone_chains: dict[tuple[str, ...], LoneChain | None] = field(default_factory=dict)
 
     @property
     def atoms(self) -> int:
@@ -144,6 +146,18 @@ class StructureCache:
                         entry.stored = entry.computed
                         self._scratch.store(key, pickle.dumps(entry.protein, pickle.HIGHEST_PROTOCOL))
 
+    def lone_chain(self, wanted: Input) -> LoneChain | None:
+        """Described, if the input is one."""
+        entry = self._entries.get(wanted.cache_key)
+        if entry and wanted.chains in entry.lone_chains:
+            self._entries.move_to_end(wanted.cache_key)
+            return entry.lone_chains[wanted.chains]
+        with self.get(wanted) as (protein,):
+            if chain := LoneChain.of(protein):
+                _ = chain.vectors  # here, so that other workers get its DSSP values
+        self._entries[wanted.cache_key].lone_chains[wanted.chains] = chain
+        return chain
+
     def _read(self, wanted: Input) -> _Entry:
         assert wanted.source
         self._check_unchanged(wanted.source.path, wanted.content)
@@ -164,7 +178,7 @@ class StructureCache:
             raise Unreachable(f"{path}: {error.strerror}") from None
         if now != content:
             self._reader.open.cache_clear()
-            raise InputChanged(f"{path.name} changed during the run. The next run tries this pair again.")
+            raise InputChanged(f"{path.name} changed during the run. The next run tries it again.")
 
     def _load(self, key: str) -> _Entry | None:
         pickled = self._scratch.load(key)

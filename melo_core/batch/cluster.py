@@ -13,8 +13,7 @@ from typing import Any
 
 from ..base.errors import MeloError
 from ..base.workers import JOBS_PER_WORKER
-from .rows import ResultRow
-from .scoring import Task, one_task_at_a_time, release_structures, score_task
+from .tasks import Task, one_task_at_a_time, release_structures, run_task
 from .workers import WAIT_SECONDS, Finished
 
 CONNECT_SECONDS = 10  # for the scheduler or a worker to answer
@@ -67,7 +66,7 @@ class ClusterWorkers:
     def submit(self, task: Task) -> None:
         key = f"melo-{uuid.uuid4().hex}"
         # As bytes, since Dask would take a dataclass apart field by field.
-        future = self._ask(lambda: self._client.submit(_score_once, key + "-running", pickle.dumps(task), key=key))
+        future = self._ask(lambda: self._client.submit(_run_once, key + "-running", pickle.dumps(task), key=key))
         self._tasks[future] = task
         future.add_done_callback(self._ended.put)
 
@@ -78,14 +77,14 @@ class ClusterWorkers:
             return None
         task, running = self._tasks.pop(future), self._dask.Event(f"{future.key}-running", self._client)
         try:
-            rows = future.result(timeout=CONNECT_SECONDS)
+            results = future.result(timeout=CONNECT_SECONDS)
         except self._dask.KilledWorker:
-            rows = None if self._ask(running.is_set) else []
+            results = None if self._ask(running.is_set) else []
         except MeloError:
             raise
-        except (TimeoutError, asyncio.TimeoutError):  # the worker was lost together with the finished rows
+        except (TimeoutError, asyncio.TimeoutError):  # the worker was lost together with the finished results
             future.cancel()
-            rows = []
+            results = []
         except (CancelledError, OSError):
             raise self._lost() from None
         except Exception as error:
@@ -94,9 +93,9 @@ class ClusterWorkers:
                 "install the same melo and Dask on the scheduler and on every worker."
             ) from None
         future.release()
-        if rows is None:
+        if results is None:
             self._ask(running.clear)
-        return task, rows
+        return task, results
 
     def close(self) -> None:
         with suppress(Exception):  # the cluster may be gone
@@ -118,7 +117,7 @@ class ClusterWorkers:
         return MeloError(f"Lost the Dask scheduler at {self._address}; once it runs again, the same command resumes.")
 
 
-def _score_once(event_name: str, task: bytes) -> list[ResultRow] | None:
+def _run_once(event_name: str, task: bytes) -> list[Any] | None:
     """None if a worker has died on the task: Dask itself would hand it on until it had killed four."""
     from distributed import Event
 
@@ -128,6 +127,6 @@ def _score_once(event_name: str, task: bytes) -> list[ResultRow] | None:
             return None
         running.set()
         try:
-            return score_task(pickle.loads(task))
+            return run_task(pickle.loads(task))
         finally:
             running.clear()

@@ -2,29 +2,48 @@
 
 import os
 import sqlite3
-from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from ..base.errors import MeloError
 from ..base.writing import check_file
-from .cache import Scratch, scratch_beside
+from .cache import scratch_beside
+from .dispatch import run_all
 from .pending import PendingPairs
-from .rows import ResultRow, Settings
-from .scoring import Task
-from .sources import Input, Pair
-from .table import TableChanged, Tally, appending, has_header, resume, sole_writer
+from .rows import Settings
+from .scoring import Scoring
+from .sources import Input
+from .table import TableChanged, Tally, appending, as_begun, has_header, resume, sole_writer
+from .tasks import Item, Work
 from .workers import Workers
 
-MOST_PAIRS_PER_TASK = 256  # enough that sending a task costs little beside scoring it
-MOST_DEATHS = 2  # of workers that had a pair, the last of which had no other
 MOST_TAKEOVERS = 5  # of a table that another program keeps changing
 
-_DEADLY = "Workers died on this pair, perhaps for lack of memory. The next run tries it again."
+# From a kind of work, its items and their count, to their results in groups as they finish.
+Engine = Callable[[Work, Iterable[Item], int], Generator[list[Any], None, None]]
+
+
+@contextmanager
+def engine_for(table: Path, rows: int, start_workers: Callable[[], Workers]) -> Iterator[Engine]:
+    """As the sole writer of a table of about so many rows. The workers start when there is first something to do."""
+    table.parent.mkdir(parents=True, exist_ok=True)
+    with sole_writer(table), scratch_beside(table, rows) as scratch, ExitStack() as running:
+        workers = cache(lambda: running.enter_context(closing(start_workers())))
+
+        def engine(work: Work, items: Iterable[Item], count: int) -> Generator[list[Any], None, None]:
+            try:
+                yield from run_all(work, items, count, scratch, workers()) if count else ()
+            except GeneratorExit:  # their tasks would end within the next job
+                running.close()
+                workers.cache_clear()
+                raise
+
+        yield engine
 
 
 def run_job(
@@ -35,89 +54,50 @@ def run_job(
     warn: Callable[[str], None],
 ) -> Tally:
     """Give the table at `out` one row for each pair."""
+    settings = as_begun(out, settings)
     has_header(out, settings)  # refuse at once, not after a long list has been read
     check_file(out)
     table = Path(os.path.realpath(out))  # two names for one table must share its lock
+    with pending_pairs(pairs) as pending, engine_for(table, pending.total, start_workers) as engine:
+        return fill_table(table, pending, settings, engine, warn)
+
+
+@contextmanager
+def pending_pairs(pairs: Iterable[tuple[Input, Input]]) -> Iterator[PendingPairs]:
     try:
         with closing(PendingPairs(pairs)) as pending:
-            table.parent.mkdir(parents=True, exist_ok=True)
-            with sole_writer(table), scratch_beside(table, pending.total) as scratch:
-                earlier = pending.total
-                for _ in range(MOST_TAKEOVERS):
-                    tally = resume(table, settings, pending)
-                    earlier = min(earlier, tally.done)  # a later turn also finds the rows of this run
-                    tally.resumed = earlier
-                    if tally.done == tally.total:
-                        return tally
-                    try:
-                        with closing(start_workers()) as workers:
-                            rows = _score_all(iter(pending), tally.total - tally.done, settings, scratch, workers)
-                            _append(table, rows, tally)
-                        return tally
-                    except TableChanged:
-                        warn(f"Another program has changed {out}; going on from the rows that it now has.")
+            yield pending
     except sqlite3.OperationalError as error:
         raise MeloError(f"Cannot keep the list of pairs in the temporary folder ({error}); make room there.") from None
-    raise MeloError(f"Another program keeps changing {out}; close it, and the same command resumes.")
 
 
-def _append(table: Path, groups: Iterable[list[ResultRow]], tally: Tally) -> None:
-    # disable=None shows the bar on terminals only, and keeps logs clean.
-    with appending(table) as append, tqdm(total=tally.total, initial=tally.done, unit="pair", disable=None) as bar:
-        for rows in groups:
-            append(rows)
-            for row in rows:
-                tally.count(row.failure)
-            bar.update(len(rows))
-
-
-class _Backlog:
-    """The pairs that no worker has now."""
-
-    def __init__(self, pairs: Iterator[Pair]) -> None:
-        self._fresh = pairs
-        self._returned: deque[Pair] = deque()
-        self._suspects: deque[Pair] = deque()  # a worker died while it had them
-        self._deaths: Counter[int] = Counter()  # by the pair's number
-
-    def take(self, count: int) -> list[Pair]:
-        if self._suspects:  # alone, so that the next death shows which pair is to blame
-            return [self._suspects.popleft()]
-        taken = [self._returned.popleft() for _ in range(min(count, len(self._returned)))]
-        taken.extend(islice(self._fresh, count - len(taken)))
-        return taken
-
-    def put_back(self, pairs: Iterable[Pair]) -> None:
-        for pair in pairs:
-            if pair.number in self._deaths:
-                self._suspects.append(pair)
-            else:
-                self._returned.append(pair)
-
-    def count_death(self, task: Task) -> list[ResultRow]:
-        """The row of the task's pair, if it is now clear that this pair kills workers."""
-        self._deaths.update(pair.number for pair in task.pairs)
-        if len(task.pairs) == 1 and self._deaths[task.pairs[0].number] >= MOST_DEATHS:
-            return [task.settings.row(task.pairs[0], {}, _DEADLY, retry=True)]
-        return []
-
-
-def _score_all(
-    pairs: Iterator[Pair], count: int, settings: Settings, scratch: Scratch, workers: Workers
-) -> Iterator[list[ResultRow]]:
-    """Exactly one row for each of the `count` pairs, in groups as they finish."""
-    backlog, under_way = _Backlog(pairs), 0
-    while count:
-        capacity = workers.capacity()
-        size = min(MOST_PAIRS_PER_TASK, count // (2 * capacity) + 1)  # smaller towards the end, so none idles
-        while under_way < capacity and (chosen := backlog.take(size)):
-            workers.submit(Task(settings, scratch, chosen))
-            under_way += 1
-        if finished := workers.collect():
-            task, rows = finished
-            if rows is None:
-                rows = backlog.count_death(task)
-            backlog.put_back(task.pairs[len(rows) :])
-            under_way -= 1
-            count -= len(rows)
-            yield rows
+def fill_table(
+    table: Path,
+    pending: PendingPairs,
+    settings: Settings,
+    engine: Engine,
+    warn: Callable[[str], None],
+    *,
+    drops_others: bool = False,
+) -> Tally:
+    """With `drops_others`, rows of other input or of another release go, where they would otherwise be refused."""
+    earlier = pending.total
+    for _ in range(MOST_TAKEOVERS):
+        tally = resume(table, settings, pending, drops_others)
+        earlier = tally.resumed = min(earlier, tally.done)  # a later turn also finds the rows of this run
+        if tally.done == tally.total:
+            return tally
+        groups = engine(Scoring(settings), pending, tally.total - tally.done)
+        try:
+            # disable=None shows the bar on terminals only, and keeps logs clean.
+            bar = tqdm(total=tally.total, initial=tally.done, unit="pair", disable=None)
+            with closing(groups), appending(table) as append, bar:
+                for rows in groups:
+                    append(rows)
+                    for row in rows:
+                        tally.count(row.failure)
+                    bar.update(len(rows))
+            return tally
+        except TableChanged:
+            warn(f"Another program has changed {table}; going on from the rows that it now has.")
+    raise MeloError(f"Another program keeps changing {table}; close it, and the same command resumes.")

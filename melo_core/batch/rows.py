@@ -1,23 +1,24 @@
 """The columns of the result table, and one pair's row."""
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import attrgetter
+from typing import Any, NamedTuple
 
 from .. import __version__
+from ..base.lazy import lazy
 from ..base.options import Options
-from ..model.comparison import Comparison
 from ..report.spreadsheet import cell
 from ..report.words import chain_map
-from .sources import Input, Pair
+from .sources import Pair
 
-TABLE_FORMAT = 1
+TABLE_FORMAT = 2
 FIRST_COLUMNS = ("number", "a", "b", "chains_a", "chains_b")
 LAST_COLUMNS = ("error", "file_a", "file_b", "format", "options", "inputs")
+UNRELATED = "unrelated"  # format 2 adds it, behind the columns of format 1
 
-Measure = Callable[[Comparison], object]
+Measure = Callable[[Any], object]  # of a Comparison, or of what has its scores
 
 
 def _attributes(*names: str) -> dict[str, Measure]:
@@ -51,8 +52,7 @@ EXTRAS: dict[str, dict[str, Measure]] = {
 }
 
 
-@dataclass(frozen=True)
-class ResultRow:
+class ResultRow(NamedTuple):
     """One pair's line of the table."""
 
     line: bytes
@@ -66,8 +66,9 @@ class Settings:
     options: Options
     extras: tuple[str, ...] = ()  # keys of EXTRAS
     version: str = __version__
+    format: int = TABLE_FORMAT  # a table that was begun in an earlier one goes on in that
 
-    @property
+    @lazy
     def measures(self) -> dict[str, Measure]:
         measures = dict(ALWAYS)
         for name, group in EXTRAS.items():
@@ -77,18 +78,28 @@ class Settings:
 
     @property
     def columns(self) -> list[str]:
-        return [*FIRST_COLUMNS, *self.measures, *LAST_COLUMNS]
+        return [*FIRST_COLUMNS, *self.measures, *LAST_COLUMNS, *([UNRELATED] if self.format > 1 else [])]
 
-    @property
+    @lazy
     def label(self) -> str:
         options = self.options
         return f"align={options.align} context={options.context} repair={options.repair:d} melo={self.version}"
 
-    def row(self, pair: Pair, scores: Mapping[str, object], error: str = "", *, retry: bool = False) -> ResultRow:
-        """A row to `retry` has no fingerprint, so that the next run does not take it for done."""
+    def __reduce__(self) -> tuple[type, tuple]:
+        return Settings, (
+            self.options,
+            self.extras,
+            self.version,
+            self.format,
+        )  # without the measures, which cannot be pickled
+
+    def row(self, pair: Pair, result: Any, error: str = "", *, retry: bool = False) -> ResultRow:
+        """`result` is None where there is an `error`. A row to `retry` has no fingerprint, so that the next run does not take it for done."""
         first = (pair.number, pair.a.name, pair.b.name, ";".join(pair.a.chains), ";".join(pair.b.chains))
-        last = (error, _file(pair.a), _file(pair.b), TABLE_FORMAT, self.label, "" if retry else pair.fingerprint)
-        line = as_line([*first, *map(scores.get, self.measures), *last])
+        last = (error, pair.a.file_name, pair.b.file_name, self.format, self.label, "" if retry else pair.fingerprint)
+        scores = [result and measure(result) for measure in self.measures.values()]
+        unrelated = [result and result.unrelated] if self.format > 1 else []
+        line = as_line([*first, *scores, *last, *unrelated])
         return ResultRow(line, failure_text(pair.a.name, pair.b.name, error))
 
 
@@ -98,11 +109,11 @@ def failure_text(a: str, b: str, error: str) -> str:
 
 def as_line(values: Iterable[object]) -> bytes:
     """Always one line, so that a row is whole exactly if its line has ended."""
-    text = io.StringIO()
-    cells = (cell(value).replace("\r", " ").replace("\n", " ").replace("\0", " ") for value in values)
-    csv.writer(text, lineterminator="\n").writerow(cells)
-    return text.getvalue().encode("utf-8", "backslashreplace")
+    cells = [_quoted(value) if isinstance(value, str) else cell(value) for value in values]
+    return f"{','.join(cells)}\n".encode("utf-8", "backslashreplace")
 
 
-def _file(structure: Input) -> str:
-    return structure.source.path.name if structure.source else ""
+@lru_cache(maxsize=1024)  # most texts recur in row after row
+def _quoted(text: str) -> str:
+    text = cell(text).replace("\r", " ").replace("\n", " ").replace("\0", " ")
+    return '"{}"'.format(text.replace('"', '""')) if "," in text or '"' in text else text

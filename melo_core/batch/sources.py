@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from ..base.errors import MeloError
 from ..base.lazy import lazy
@@ -42,13 +43,16 @@ class Input:
         return digest(self.name, *self.chains, str(model), self.content, self.error)
 
     @lazy
+    def file_name(self) -> str:
+        return self.source.path.name if self.source else ""
+
+    @lazy
     def cache_key(self) -> str:
         """The same for every choice of chains."""
         return digest(repr(self.source), self.content)
 
 
-@dataclass(frozen=True)
-class Pair:
+class Pair(NamedTuple):
     """Two inputs, and their place in the list, from 1."""
 
     number: int

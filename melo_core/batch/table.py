@@ -3,17 +3,20 @@
 import csv
 import errno
 import os
+from array import array
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
+from ..base.arrays import runs
 from ..base.errors import MeloError
 from ..base.writing import new_file
 from .pending import PendingPairs
-from .rows import EXTRAS, FIRST_COLUMNS, LAST_COLUMNS, TABLE_FORMAT, ResultRow, Settings, as_line, failure_text
+from .rows import EXTRAS, FIRST_COLUMNS, LAST_COLUMNS, ResultRow, Settings, as_line, failure_text
 
 LONGEST_HEADER = 4096  # bytes; any other file need not be read further
 LONGEST_NUMBER = 18  # digits that always fit in an integer of SQLite
@@ -90,6 +93,15 @@ def appending(path: Path) -> Iterator[Callable[[list[ResultRow]], None]]:
         yield append
 
 
+def as_begun(path: Path, settings: Settings) -> Settings:
+    """With the format of the table at `path`, if there is one."""
+    if not path.is_file():
+        return settings
+    with path.open("rb") as stream:
+        line, has_rows = stream.readline(LONGEST_HEADER), bool(stream.read(1))
+    return replace(settings, format=1) if has_rows and _cells(line)[-1:] == [LAST_COLUMNS[-1]] else settings
+
+
 def has_header(path: Path, settings: Settings) -> bool:
     """Whether a run with these columns has begun `path`. Any other content is refused."""
     if not path.exists():
@@ -104,7 +116,7 @@ def has_header(path: Path, settings: Settings) -> bool:
     if columns == settings.columns and line.endswith(b"\n"):
         return True
     flags = [name for name, group in EXTRAS.items() if set(group) <= set(columns)]
-    if columns == Settings(settings.options, tuple(flags)).columns and columns != settings.columns:
+    if columns == replace(settings, extras=tuple(flags)).columns and columns != settings.columns:
         if not has_rows:
             return False
         given = " ".join(f"--{flag}" for flag in flags) or "no extra columns"
@@ -114,10 +126,11 @@ def has_header(path: Path, settings: Settings) -> bool:
     raise MeloError(f"{path} exists and is not a melo result table, so it is left alone; choose another --out.")
 
 
-def resume(path: Path, settings: Settings, pending: PendingPairs) -> Tally:
+def resume(path: Path, settings: Settings, pending: PendingPairs, drops_others: bool = False) -> Tally:
     """Mark the pairs that `path` already has as done, and leave it ready for more rows.
 
-    A half-written last row goes, and so does a failed row whose inputs have changed.
+    A half-written last row goes, and so does a failed row whose inputs have changed; with `drops_others`,
+    any row that is not asked for.
     """
     pending.mark_none_done()
     tally = Tally(pending.total)
@@ -126,31 +139,31 @@ def resume(path: Path, settings: Settings, pending: PendingPairs) -> Tally:
         return tally
     with path.open("rb") as table:
         whole_bytes, must_rewrite = len(table.readline()), False
-        for line, kept in _kept_lines(table, path, settings, pending, tally):
+        for line, kept in _kept_lines(table, path, settings, pending, tally, drops_others):
             if kept != line:
                 must_rewrite = True
                 break
             whole_bytes += len(line)
     if must_rewrite:
-        return _rewrite(path, settings, pending)
+        return _rewrite(path, settings, pending, drops_others)
     if path.stat().st_size > whole_bytes:
         os.truncate(path, whole_bytes)
     return tally
 
 
-def _rewrite(path: Path, settings: Settings, pending: PendingPairs) -> Tally:
+def _rewrite(path: Path, settings: Settings, pending: PendingPairs, drops_others: bool) -> Tally:
     """The table is replaced whole, so that neither a refusal nor a kill harms the old one."""
     pending.mark_none_done()
     tally = Tally(pending.total)
     with new_file(path) as draft, draft.open("wb") as new, path.open("rb") as old:
         new.write(old.readline())
-        for _, kept in _kept_lines(old, path, settings, pending, tally):
+        for _, kept in _kept_lines(old, path, settings, pending, tally, drops_others):
             new.write(kept)
     return tally
 
 
 def _kept_lines(
-    lines: Iterable[bytes], path: Path, settings: Settings, pending: PendingPairs, tally: Tally
+    lines: Iterable[bytes], path: Path, settings: Settings, pending: PendingPairs, tally: Tally, drops_others: bool
 ) -> Iterator[tuple[bytes, bytes]]:
     """Each whole line below the header, and what is to stand in its place. Kept rows are marked and counted."""
     columns, label = settings.columns, settings.label
@@ -164,13 +177,16 @@ def _kept_lines(
         if len(cells) != len(columns) or not (cells[0].isdecimal() and len(cells[0]) <= LONGEST_NUMBER):
             raise MeloError(f"{where} is not a result row; remove that line to resume.")
         row = dict(zip(columns, cells, strict=True))
-        _check_origin(row, where, label)
+        if drops_others and row["options"] != label:
+            yield line, b""
+            continue
+        _check_origin(row, where, settings)
         number = pending.mark_done(row["inputs"], int(row["number"]))
         if number is not None:
             tally.count(failure_text(row["a"], row["b"], row["error"]))
             _, _, other_cells = line.partition(b",")
             yield line, f"{number},".encode() + other_cells
-        elif row["error"]:  # worth another try
+        elif row["error"] or drops_others:  # a failed one is worth another try
             yield line, b""
         else:
             raise MeloError(
@@ -179,9 +195,27 @@ def _kept_lines(
             )
 
 
-def _check_origin(row: dict[str, str], where: str, label: str) -> None:
-    if row["format"] != str(TABLE_FORMAT):
-        raise MeloError(f"{where} has format {row['format']}, not {TABLE_FORMAT}; choose another --out.")
+def put_in_order(path: Path) -> None:
+    """Sort the rows by their numbers. They were written as they finished."""
+    with path.open("rb") as table:
+        sizes, numbers = array("q", [len(table.readline())]), array("q")
+        for line in table:
+            sizes.append(len(line))
+            numbers.append(int(line[: line.index(b",")]))
+    ends, order = np.cumsum(sizes), np.argsort(numbers)
+    if np.array_equal(order, np.arange(len(order))):
+        return
+    with new_file(path) as draft, draft.open("wb") as new, path.open("rb") as old:
+        new.write(old.readline())
+        for run in runs(order - np.arange(len(order))):
+            old.seek(ends[order[run.start]])
+            new.write(old.read(ends[order[run.stop - 1] + 1] - ends[order[run.start]]))
+
+
+def _check_origin(row: dict[str, str], where: str, settings: Settings) -> None:
+    label = settings.label
+    if row["format"] != str(settings.format):
+        raise MeloError(f"{where} has format {row['format']}, not {settings.format}; choose another --out.")
     if row["options"] == label:
         return
     then, now = (text.rpartition("melo=")[2] for text in (row["options"], label))

@@ -6,19 +6,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..base.errors import MeloError
 from ..base.workers import Pool, core_count
-from .rows import ResultRow
-from .scoring import Task, release_structures, score_task
+from .tasks import Task, release_structures, run_task
 
 WAIT_SECONDS = 1  # for a task to end
 MOST_FAILED_STARTS = 3  # in a row, for each local worker
 FILES_PER_WORKER = 8  # the pipes of one pool
 
-# A task with the rows of its first pairs, which may be none; or with None if the worker died on it.
-Finished = tuple[Task, list[ResultRow] | None]
+# A task with the results of its first items, which may be none; or with None if the worker died on it.
+Finished = tuple[Task, list[Any] | None]
 
 
 class Workers(Protocol):
@@ -47,8 +46,8 @@ class LocalWorkers:
     def __init__(self, jobs: int | None = None) -> None:
         self._jobs = jobs or core_count()
         self._idle: list[_Worker] = []
-        self._busy: dict[Future[list[ResultRow]], tuple[_Worker, Task]] = {}
-        self._ended: SimpleQueue[Future[list[ResultRow]]] = SimpleQueue()
+        self._busy: dict[Future[list[Any]], tuple[_Worker, Task]] = {}
+        self._ended: SimpleQueue[Future[list[Any]]] = SimpleQueue()
         self._failed_starts = 0
         _allow_open_files(FILES_PER_WORKER * self._jobs)
 
@@ -57,7 +56,7 @@ class LocalWorkers:
 
     def submit(self, task: Task) -> None:
         worker = self._idle.pop() if self._idle else _start_worker()
-        future = worker.pool.submit(partial(score_task, task))
+        future = worker.pool.submit(partial(run_task, task))
         self._busy[future] = worker, task
         future.add_done_callback(self._ended.put)
 
@@ -88,7 +87,7 @@ class LocalWorkers:
 
 def _start_worker() -> _Worker:
     pool = Pool(1)
-    # This job does nothing but make the worker import the scoring code. No pair is to blame for a death before that.
+    # This job does nothing but make the worker import our code. No item is to blame for a death before that.
     return _Worker(pool, pool.submit(release_structures))
 
 

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Sequence
 
 from .. import __version__
 from ..base.errors import MeloError
-from . import batch, compare, contrast, install_pymol, matrix, states
+from . import batch, compare, contrast, install_pymol, matrix, scan, states
 from .common import path, tell
 
 # Each has `register(commands)`. Help lists their commands in this order.
-MODULES = (compare, states, contrast, batch, matrix, install_pymol)
+MODULES = (compare, states, contrast, scan, batch, matrix, install_pymol)
 
 FAILED = 1
 INTERRUPTED, CLOSED_PIPE = 130, 141  # what shells report for SIGINT and SIGPIPE

@@ -1,10 +1,11 @@
-"""melo batch, and what melo matrix shares with it: options, interruption and the summary."""
+"""melo batch, and what melo matrix and melo scan share with it: options, interruption and the summary."""
 
 from __future__ import annotations
 
 import signal
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,6 +51,10 @@ def add_batch_options(parser: ArgumentParser) -> None:
     columns = parser.add_argument_group("extra columns, which take longer")
     for name, text in EXTRA_COLUMNS.items():
         columns.add_argument(f"--{name}", action="store_true", help=text)
+    add_worker_options(parser)
+
+
+def add_worker_options(parser: ArgumentParser) -> None:
     where = parser.add_argument_group("where to run").add_mutually_exclusive_group()
     where.add_argument("--jobs", metavar="N", type=count, help="Local processes (default: one per core)")
     where.add_argument("--scheduler", metavar="ADDRESS", help="A Dask scheduler, as in tcp://HOST:8786")
@@ -63,7 +68,6 @@ def settings_from(arguments: Namespace) -> Settings:
 
 def score(pairs: Iterable[tuple[Input, Input]], table: Path, arguments: Namespace) -> Tally:
     """Give the table one row for each pair, as the options of `add_batch_options` ask."""
-    from ..base.workers import signal_handler
     from ..batch.cluster import ClusterWorkers
     from ..batch.job import run_job
     from ..batch.workers import LocalWorkers
@@ -71,10 +75,18 @@ def score(pairs: Iterable[tuple[Input, Input]], table: Path, arguments: Namespac
     def start_workers() -> Workers:
         return ClusterWorkers(arguments.scheduler, tell) if arguments.scheduler else LocalWorkers(arguments.jobs)
 
+    with resumable():
+        return run_job(pairs, settings_from(arguments), table, start_workers, tell)
+
+
+@contextmanager
+def resumable() -> Iterator[None]:
+    """Clean up after a queueing system's SIGTERM as after Ctrl-C, and say how to go on."""
+    from ..base.workers import signal_handler
+
     try:
-        # Clean up after a queueing system's SIGTERM as after Ctrl-C.
         with signal_handler(signal.SIGTERM, signal.default_int_handler):
-            return run_job(pairs, settings_from(arguments), table, start_workers, tell)
+            yield
     except KeyboardInterrupt:
         raise KeyboardInterrupt("Finished rows are kept; the same command resumes.") from None
 

@@ -39,7 +39,13 @@ def _add_argument(parser: ArgumentParser, argument: Argument, shell: InShell) ->
     if argument.kind == "flag":
         parser.add_argument(flag, action="store_true", help=text)
         return
-    types: dict[str, Callable[[str], Any]] = {"structure": path, "file": path, "integer": count, "choice": str.lower}
+    types: dict[str, Callable[[str], Any]] = {
+        "structure": path,
+        "file": path,
+        "folder": path,
+        "integer": count,
+        "choice": str.lower,
+    }
     details: dict[str, Any] = {"type": types.get(argument.kind, str), "metavar": shell.metavar}
     if argument.default is REQUIRED:
         details["nargs"] = "+" if shell.is_repeated else None

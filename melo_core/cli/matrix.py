@@ -82,7 +82,7 @@ def _sources(paths: list[Path], clusters: int | None, reader: Reader) -> dict[st
 
 def _check_folder(folder: Path, arguments: Namespace, inputs: set[Path]) -> None:
     """Figures with our names are ours to replace only where our table lies beside them."""
-    from ..batch.table import has_header
+    from ..batch.table import as_begun, has_header
     from ..plots.matrix import FIGURES
     from ..plots.style import FORMATS
 
@@ -90,7 +90,7 @@ def _check_folder(folder: Path, arguments: Namespace, inputs: set[Path]) -> None
     for name in (PAIRS, CLUSTERS, *figures):
         check_file(folder / name, inputs)
     _check_unedited(folder / CLUSTERS)
-    if not has_header(folder / PAIRS, settings_from(arguments)):
+    if not has_header(folder / PAIRS, as_begun(folder / PAIRS, settings_from(arguments))):
         for name in figures:
             if os.path.lexists(folder / name):
                 raise MeloError(f"{folder / name} would be overwritten; move it away, or choose another --out.")

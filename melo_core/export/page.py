@@ -38,8 +38,8 @@ LARGEST_LIBRARY = 20_000_000  # bytes; it has 0.5 MB, and 5 MB unminified
 _LIBRARY_WORDS = ("$3Dmol", "createViewer", "WebGL")
 
 MOST_COMPARISONS, MOST_PAIRS = 4, 4000  # on one page; the first is shown whatever its size
-_SCRIPTS = ("scene.js", "view.js", "plots.js", "reading.js", "page.js")  # each after those that it imports
-_COLORS = {
+_SCRIPTS = ("scene.js", "view.js", "plots.js", "elements.js", "reading.js", "page.js")
+COLORS = {
     "ghost": palette.GHOST,
     "muted": palette.MUTED,
     "unpaired": palette.UNPAIRED,
@@ -66,7 +66,6 @@ def page_html(
         comparisons.append((page.sections or sections)(comparison, scene, scales))
         scenes.append(scene.to_dict())
     figures = result.figures(scales)
-    script = "\n".join(re.sub(r"(?m)^import [^;]*;\n", "", _source(name)) for name in _SCRIPTS)
     return render(
         page.template,
         result=result,
@@ -76,21 +75,32 @@ def page_html(
         data={
             "scenes": [*scenes, *page.scenes],
             "first": len(scenes) if page.scenes and not first else 0,
-            "colors": _COLORS,
+            "colors": COLORS,
         },
         downloads=downloads,
         # The tables are those of the result's own pair, or of the first that was given.
         offered={each.name for each in downloads if each.data and (result.pair or first)},
         methods=result.methods(),
         signed=scales.map_style.signed,
-        style=_source("page.css"),
-        script=script,
-        library=library,
-        address=LIBRARY_ADDRESS,
-        integrity=LIBRARY_INTEGRITY,
-        allowed_scripts=f"{_allowed(script)} {_allowed(library) if library else LIBRARY_ADDRESS}",
+        **program_text(script_of(_SCRIPTS), library),
         **page.values,
     )
+
+
+def script_of(names: Sequence[str]) -> str:
+    """These modules as one, each after those that it imports."""
+    return "\n".join(re.sub(r"(?m)^import [^;]*;\n", "", _source(name)) for name in names)
+
+
+def program_text(script: str, library: str | None, further_sources: str = "") -> dict[str, Any]:
+    """What a template needs to style itself, and to run its scripts and no others."""
+    allowed = [_allowed(script), _allowed(library) if library else LIBRARY_ADDRESS, further_sources]
+    loading = {"library": library, "address": LIBRARY_ADDRESS, "integrity": LIBRARY_INTEGRITY}
+    return loading | {
+        "style": _source("page.css"),
+        "script": script,
+        "allowed_scripts": " ".join(filter(None, allowed)),
+    }
 
 
 def read_library(path: PathLike) -> str:

@@ -149,12 +149,17 @@ def _on_whole_chains(a: Protein, b: Protein, matches: list[Match]) -> tuple[list
 def _lacks_much(matches: Sequence[Match]) -> bool:
     """Whether one structure lacks a domain or a good share of the other, or is a partial model with UNK in it."""
     share = 0 if _has_unknown(matches) else MUCH
-    for parts in ([(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]):
-        gaps = [np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in parts if len(rows) < len(part)]
-        missing = np.concatenate([[0], *gaps])
-        if missing.max() > LONGEST_LOOP or missing.sum() > share * sum(len(part) for part, _ in parts):
-            return True
-    return False
+    sides = [(m.a, m.rows_a) for m in matches], [(m.b, m.rows_b) for m in matches]
+    return any(leaves_much(parts, share) for parts in sides)
+
+
+def leaves_much(parts: Sequence[tuple[Chain, Ints]], share: float = MUCH) -> bool:
+    """Whether these paired rows of some chains leave out more than a loop, or more than this share of them."""
+    missing = sum(len(part) - len(rows) for part, rows in parts)
+    if missing > share * sum(len(part) for part, _ in parts):
+        return True
+    gaps = (np.diff(rows, prepend=-1, append=len(part)) - 1 for part, rows in parts)
+    return missing > LONGEST_LOOP and any(each.max() > LONGEST_LOOP for each in gaps)
 
 
 def _others(protein: Protein, compared: Sequence[Chain], context: str) -> list[Chain]:

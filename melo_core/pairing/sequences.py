@@ -27,7 +27,6 @@ from .letters import (
     UNRESOLVED,
     agreement,
     as_text,
-    blocks,
     codes,
     known_letters,
     resolved,
@@ -43,7 +42,11 @@ ABOVE_CHANCE, ABOVE_HOMOLOGUES = 0.15, 0.85  # identity along a diagonal
 WINDOW, MOST_MISMATCHES = 8, 3  # more mismatches among so many pairs of a diagonal may hide an insertion
 CLEARLY_MORE = 1.2  # times the score of one protein
 
-_WORD = re.compile(f"[^{UNRESOLVED}]{{1,10}}")
+WORD, LONE_IDENTITY = 10, 0.93  # of the short cut for point mutants
+
+_MARKS = np.where(np.eye(128, dtype=bool), ord("="), ord("!")).astype(np.uint8)
+_MARKS[ord(UNRESOLVED)] = _MARKS[:, ord(UNRESOLVED)] = ord("*")
+_CLEAR_END, _CLOSE_MISMATCHES = b"=" * (EXACT.overhang + 1), re.compile(b"!={0,3}!={0,3}!")
 _TINY_FRAGMENT = re.compile(f"(?<![^{UNRESOLVED}])[^{UNRESOLVED}]{{1,3}}(?![^{UNRESOLVED}])")  # 1 to 3 between breaks
 
 
@@ -61,11 +64,9 @@ def align_copies(a: Chain, b: Chain) -> list[Alignment]:
 def align_conformers(a: Chain, b: Chain) -> Alignment | None:
     """The one way to pair two chains that differ only in what they resolve, and in a few mutations; or None."""
     text_a, text_b = as_text(a), as_text(b)
-    if text_a == text_b:
-        return _on_diagonals(text_a, text_b)[0]
-    if UNKNOWN * 3 in text_a + text_b or is_pocket([a]) or is_pocket([b]):
+    if text_a != text_b and (UNKNOWN * 3 in text_a + text_b or is_pocket([a]) or is_pocket([b])):
         return None
-    return _conformers(text_a, text_b)
+    return conformers(text_a, text_b)
 
 
 def align_regardless(a: Chain, b: Chain) -> Alignment:
@@ -76,7 +77,7 @@ def align_regardless(a: Chain, b: Chain) -> Alignment:
 
 def forget() -> None:
     """Drop the remembered alignments, so that a benchmark measures the first one."""
-    for remembered in (known_letters, _alignments, _conformers, _on_diagonals, _pairs_by_offset):
+    for remembered in (known_letters, _alignments, conformers, _on_diagonals, _pairs_by_offset):
         remembered.cache_clear()
 
 
@@ -127,28 +128,54 @@ def _sameness(partner: Ints, a: str, b: str) -> float:
 
 
 @lru_cache(maxsize=4096)
-def _conformers(a: str, b: str) -> Alignment | None:
-    if _TINY_FRAGMENT.search(a) or _TINY_FRAGMENT.search(b):  # only geometry can place it
+def conformers(a: str, b: str) -> Alignment | None:
+    """`align_conformers` for the texts of two chains that are no pockets, and whose letters are known."""
+    if a == b:
+        return _on_diagonals(a, b)[0]
+    if any(UNRESOLVED in text and _TINY_FRAGMENT.search(text) for text in (a, b)):  # only geometry can place it
         return None
-    alignments = _without_mismatch(a, b) or _on_diagonals(a, b)
+    alignments = _with_lone_mismatches(a, b) or _on_diagonals(a, b)
     if len(alignments) != 1 or 2 * len(alignments[0]) < max(resolved(a), resolved(b)):
         return None
     (found,) = alignments
-    rest_a, rest_b = _unpaired_letters(a, found.rows_a), _unpaired_letters(b, found.rows_b)
-    may_pair_elsewhere = rest_a and not words(rest_a).isdisjoint(words(rest_b))
+    if min(resolved(a), resolved(b)) == len(found):
+        return found
+    may_pair_elsewhere = not words(_unpaired_letters(a, found.rows_a)).isdisjoint(
+        words(_unpaired_letters(b, found.rows_b))
+    )
     return None if may_pair_elsewhere else found
 
 
-def _without_mismatch(a: str, b: str) -> tuple[Alignment, ...]:
-    """A short cut: the diagonal through one shared word, if no letter differs and every fragment overlaps well."""
-    word = max(_WORD.findall(a, len(a) // 2), key=len)
-    if a.count(word) != 1 or b.count(word) != 1:
+def _with_lone_mismatches(a: str, b: str) -> tuple[Alignment, ...]:
+    """A short cut for point mutants: the diagonal through one shared word, if nothing on it is in doubt."""
+    places = (len(a) // 2, len(a) // 4, 3 * len(a) // 4)
+    tried = (a[place : place + WORD] for place in places)
+    word = next((each for each in tried if UNRESOLVED not in each and a.count(each) == b.count(each) == 1), "")
+    if len(word) < WORD:
         return ()
-    diagonal = _diagonal(a, b, b.find(word) - a.find(word))
-    found = _trusted_alignment(diagonal, a, b)
-    if found.identity < 1 or min(map(len, blocks(diagonal))) <= EXACT.overhang:
+    offset = b.find(word) - a.find(word)
+    start, stop = max(0, -offset), min(len(a), len(b) - offset)
+    own, other = a[start:stop], b[start + offset : stop + offset]
+    # Of each two letters: * where one is unresolved, = where they are the same, and ! otherwise.
+    marks = _MARKS[codes(own), codes(other)].tobytes()
+    for fragment in filter(None, marks.split(b"*")):
+        is_clear = fragment.startswith(_CLEAR_END) and fragment.endswith(_CLEAR_END)
+        if not is_clear or _CLOSE_MISMATCHES.search(fragment):
+            return ()
+    same, pairs = marks.count(b"="), len(marks) - marks.count(b"*")
+    if same < LONE_IDENTITY * pairs:
         return ()
-    return (found,)
+    rows_a, rows_b = np.arange(start, stop), np.arange(start + offset, stop + offset)
+    if UNRESOLVED in a or UNRESOLVED in b:
+        is_paired = np.frombuffer(marks, np.uint8) != ord("*")
+        rows_a, rows_b = _rows(a)[rows_a[is_paired]], _rows(b)[rows_b[is_paired]]
+    return (Alignment(rows_a, rows_b, same / pairs, same**2 / pairs, related=True, is_trusted=True),)
+
+
+@lru_cache(maxsize=256)
+def _rows(text: str) -> Ints:
+    """From positions in the text to rows of the chain."""
+    return np.cumsum(codes(text) != ord(UNRESOLVED)) - 1
 
 
 def _unpaired_letters(text: str, paired_rows: Ints) -> str:
@@ -205,7 +232,7 @@ def _diagonal(a: str, b: str, offset: int) -> Ints:
 def _alignment(partner: Ints, a: str, b: str) -> Alignment:
     """From positions in the texts to rows of the chains."""
     paired = np.flatnonzero(partner >= 0)
-    rows_a, rows_b = (np.cumsum(codes(text) != ord(UNRESOLVED)) - 1 for text in (a, b))
+    rows_a, rows_b = _rows(a), _rows(b)
     same = agreement(partner, a, b)
     identity = float(same.mean()) if len(same) else 0.0
     return Alignment(rows_a[paired], rows_b[partner[paired]], identity, identity * float(same.sum()))

@@ -13,10 +13,10 @@ from ..session.state import Session
 from .widgets import Row, Table, button, column, narrow_combo, row, tooltip
 
 MOST_ROWS = 300  # of a long run, evenly spaced
-COURSE_STEPS, SHADES = 16, " ░▒▓█"
+COURSE_STEPS, SHADES = 16, "▁▃▅▇"
 CONTACT_HEADINGS = {
     "Contact": "Two residues that touch in only some frames.",
-    "From first to last frame": "The darker, the more often they touch.",
+    "From first to last frame": "The higher, the more often they touch.",
     "r": "How closely it goes with the main motion; positive if it forms as that goes on.",
 }
 
@@ -111,4 +111,4 @@ class ContactsPage(Table):
 def _course(present: str) -> str:
     steps = min(COURSE_STEPS, len(present))
     parts = (present[len(present) * k // steps : len(present) * (k + 1) // steps] for k in range(steps))
-    return "".join(SHADES[round((len(SHADES) - 1) * part.count("1") / len(part))] for part in parts).replace(" ", "·")
+    return "".join(SHADES[round((len(SHADES) - 1) * part.count("1") / len(part))] for part in parts)

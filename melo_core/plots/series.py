@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PathCollection
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -27,7 +27,7 @@ POINT_COLOR = palette.css(palette.CORE)
 CROWD = 2000  # points, beyond which they shrink and vector files hold them as one image
 MOST_MARKERS = 120  # frames, beyond which a time course is only a line
 MOST_NAMES, LONGEST_NAME = 30, 16  # of separate structures along an axis
-MOST_KEYS = 6
+MOST_KEYS, SCREEN_BINS = 6, 80
 INCHES_PER_NAME, CHARACTER_INCHES = 0.13, 0.075
 TALL_INCHES = 4.5  # from here there is room for both scores and turns
 LINE_STYLES = ("-", "--", ":", "-.")  # colours are kept for the states
@@ -318,3 +318,22 @@ def ligands_figure(series: Series) -> Figure:
     axes.set(xlabel=label, ylabel="From its first pose, Å", ylim=(0, None))
     _key(axes, LIGHT, list(lines.values())[:MOST_KEYS], list(map(literal, lines))[:MOST_KEYS])
     return figure
+
+
+@own_style()
+def screen_figure(
+    sps: Floats, vss: Floats, changes: Sequence[tuple[float, float | None]]
+) -> tuple[Figure, list[float]]:
+    """The MELO paper's plot of a whole screen, with the changes on it; and where its 0 and 1 lie, from the top left."""
+    figure = OwnFigure(figsize=(4.2, 3.6))
+    axes = figure.add_axes((0.13, 0.13, 0.7, 0.7 * 4.2 / 3.6))
+    points = np.array(changes, dtype=float).reshape(-1, 2)
+    draw_quadrants(axes, points[:, 0], points[:, 1], colors=palette.css(palette.CHANGE[-1]))
+    is_known = np.isfinite(sps + vss)
+    counts = np.histogram2d(vss[is_known], sps[is_known], SCREEN_BINS, [(0, 1), (0, 1)])[0]
+    shades = LinearSegmentedColormap.from_list("pairs", ["#c5d8ec", "#0b2f5c"])
+    image = axes.imshow(counts, shades, LogNorm(1, max(counts.max(), 10)), origin="lower", extent=(0, 1, 0, 1))
+    axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    figure.colorbar(image, figure.add_axes((0.85, 0.13, 0.025, 0.4)), label="Pairs")
+    (left, bottom), (right, top) = (axes.transData + figure.transFigure.inverted()).transform([(0, 0), (1, 1)]).tolist()
+    return figure, [left, 1 - bottom, right, 1 - top]

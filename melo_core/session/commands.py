@@ -472,6 +472,27 @@ _COMMANDS = (
         (Action("site", (1,)), Action("site", (1,), {"member": 7})),
     ),
     Command(
+        "lookup",
+        "melo lookup",
+        "names the state that a structure has in a scan, or says how it is new",
+        "It opens the nearest structure of the scan, and compares that with the first selected chain that has one.",
+        (
+            Argument(
+                "structure",
+                "structure",
+                REQUIRED,
+                "One structure",
+                place="positional",
+                shell=InShell("FILE", "A PDB or mmCIF file"),
+            ),
+            Argument(
+                "scan", "folder", REQUIRED, "The folder that melo scan wrote", place="positional", shell=InShell("DIR")
+            ),
+            _PANEL,
+        ),
+        (Action("lookup", ("4ake", "my_scan")),),
+    ),
+    Command(
         "reset",
         "melo reset",
         "gives back the earlier colours, and removes what MELO added",
@@ -524,3 +545,10 @@ _COMMANDS = (
     ),
 )
 COMMANDS = {command.name: command for command in _COMMANDS}
+
+
+def meant(action: Action) -> Action:
+    """The action itself, or what its command stands for alone."""
+    command = COMMANDS[action.command]
+    is_bare = command.alone and all(value is None for value in command.given(action).values())
+    return Action(command.alone) if is_bare else action

@@ -1,4 +1,4 @@
-"""The main command, which compares two structures."""
+"""The main command, which compares two structures; and the one that finds the other of the two in a scan."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..api import Comparison
+from ..api import Comparison, lookup
+from ..api.lookup import NearestState
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
@@ -107,3 +108,23 @@ def _same_pair(first: NamedResult, second: NamedResult) -> bool:
         ]
 
     return first.handles == second.handles and chosen(first) == chosen(second)
+
+
+def look_up(space: Workspace, structure: str, scan: str, panel: bool) -> Job[list[NearestState]]:
+    """The scan's structure is the one that moves, so that the change reads from the known to the new."""
+    new = read(space.objects, structure, None)
+
+    def present(found: list[NearestState]) -> list[NearestState]:
+        if own := next((each for each in found if each.nearest), None):
+            assert own.nearest
+            known = read(space.objects, space.viewer.load(own.nearest.file), 1)
+            a, b = (
+                replace(each, protein=each.protein.select_chains([chain]))
+                for each, chain in ((known, own.nearest.chain), (new, own.chain))
+            )
+            shown: dict[str, Any] = {"name": "", "transform": True, "view": True, "quiet": True, "panel": panel}
+            _pair_job(space, a, b, Options(), {}, Coloring("sps"), "first", mates=False, **shown).run()
+        space.say(" ".join(each.headline for each in found))
+        return found
+
+    return Job(lambda: lookup.look_up(new.protein, scan), present)

@@ -24,7 +24,7 @@ from ..model.regions import Region
 from ..model.result import MapStyle
 from ..report import Report
 from . import compare, contrast, highlight, outputs, pair, ranking, series, sites, titles
-from .commands import COMMANDS, Action
+from .commands import COMMANDS, Action, meant
 from .job import Job
 from .reading import atoms_of_pairs, named_pairs, pairs_of_atoms
 from .state import NamedResult
@@ -33,6 +33,7 @@ from .workspace import Workspace
 
 _JOBS: dict[str, Callable[..., Job[Any]]] = {
     "compare": compare.compare,
+    "lookup": compare.look_up,
     "contrast": contrast.contrast,
     "states": series.states,
     "frame": series.frame,
@@ -51,10 +52,8 @@ class Controller(Workspace):
 
     def start(self, action: Action) -> Job[Any]:
         """Check a command and read what it needs from the viewer. The job does the rest."""
-        command = COMMANDS[action.command]
-        if command.alone and all(value is None for value in command.given(action).values()):
-            return self.start(Action(command.alone))
-        arguments = command.bind(action)
+        action = meant(action)
+        arguments = COMMANDS[action.command].bind(action)
         if action.command == "demo":
             return self.start(Action("compare", tuple(map(self.viewer.load, (ADK_OPEN, ADK_CLOSED)))))
         self.refresh()

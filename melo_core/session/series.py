@@ -192,7 +192,8 @@ def _opening(
         before = named.coloring
         keeps = before.kind.needs in ("comparison", "nothing") and can_color(result, before.kind)
         look = {"coloring": before if keeps else Coloring("sps"), "ghost": named.ghost if named.comparison else "first"}
-        new = space.session.showing(opened(named, result, a, b), frame=number - 1, **look)
+        axes = named.axes if named.comparison else None
+        new = space.session.showing(opened(named, result, a, b), frame=number - 1, axes=axes, **look)
         show_pair(space, "frame", new, transform=False, view=named.site is not None, quiet=quiet)
         return result
 

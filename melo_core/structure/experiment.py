@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 
 Rows = Callable[[str], Iterable[Mapping[str, str]]]  # from the name of an mmCIF category to its rows
 
-PDB_RECORDS = re.compile(rb"(?m)^(?:TITLE |EXPDTA|DBREF|REMARK   2 |REMARK 2[0134][05] +(?:PH|TEMPERATURE) ).*\n")
+PDB_RECORDS = re.compile(
+    rb"(?m)^(?:TITLE |COMPND|EXPDTA|DBREF|REMARK   2 |REMARK 2[0134][05] +(?:PH|TEMPERATURE) ).*\n"
+)
 MMCIF_CATEGORIES = (
     "struct",
+    "entity",
+    "entity_poly",
     "exptl",
     "refine",
     "em_3d_reconstruction",
@@ -31,6 +35,7 @@ class Experiment:
     ph: float | None = None
     temperature: float | None = None  # K, during the measurement
     accessions: Mapping[str, str] = field(default_factory=dict)  # UniProt's, by the author's chain label
+    molecules: Mapping[str, str] = field(default_factory=dict)  # their names, likewise
 
     @classmethod
     def of_pdb(cls, records: bytes) -> Experiment:
@@ -52,6 +57,7 @@ class Experiment:
             ph=_first_number(re.findall(r" PH +:(.*)", text)),
             temperature=_first_number(re.findall(r"\(KELVIN\) *:(.*)", text)),
             accessions=_longest(spans),
+            molecules=_by_chain(re.findall(r"MOLECULE: *([^;]+); *CHAIN: *([^;]+)", joined("COMPND"))),
         )
 
     @classmethod
@@ -62,6 +68,7 @@ class Experiment:
         in_uniprot = {row.get("id") for row in rows("struct_ref") if row.get("db_name") == "UNP"}
         columns = ("pdbx_strand_id", "seq_align_beg", "seq_align_end", "pdbx_db_accession")
         references = [row for row in rows("struct_ref_seq") if row.get("ref_id") in in_uniprot]
+        names = {row.get("id"): row.get("pdbx_description", "") for row in rows("entity")}
         conditions = "pdbx_nmr_exptl_sample_conditions"
         return cls(
             title=" ".join(" ".join(values("struct.title")).split()),
@@ -70,7 +77,15 @@ class Experiment:
             ph=_first_number(values("exptl_crystal_grow.ph", "em_buffer.ph", f"{conditions}.ph")),
             temperature=_first_number(values("diffrn.ambient_temp", f"{conditions}.temperature")),
             accessions=_longest([row.get(name, "") for name in columns] for row in references),
+            molecules=_by_chain(
+                (names.get(row.get("entity_id"), ""), row.get("pdbx_strand_id", "")) for row in rows("entity_poly")
+            ),
         )
+
+
+def _by_chain(molecules: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From each name with its list of chains."""
+    return {chain.strip(): name.strip() for name, chains in molecules for chain in chains.split(",") if name}
 
 
 def _first_number(texts: Iterable[str]) -> float | None:

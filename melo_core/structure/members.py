@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -103,6 +104,30 @@ def named_files(paths: Iterable[Path]) -> dict[str, Path]:
     return dict(zip(chosen, files.values(), strict=True))
 
 
+def files_under(paths: Iterable[Path]) -> list[Path]:
+    """These files, and the structure files at any depth of these folders. A folder that is linked twice counts once."""
+
+    def refuse(error: OSError) -> None:
+        raise MeloError(f"Cannot read the folder {error.filename}: {error.strerror}.")
+
+    found, seen = [], set()
+    for path in paths:
+        if not path.exists():
+            raise MeloError(f"{path} does not exist.")
+        own = [] if path.is_dir() else [path]
+        for folder, inner, names in os.walk(path, onerror=refuse, followlinks=True) if path.is_dir() else ():
+            is_new = (real := os.path.realpath(folder)) not in seen
+            seen.add(real)
+            inner[:] = sorted(name for name in inner if is_new and not name.startswith("."))
+            own += [
+                Path(folder, name) for name in sorted(names) if is_structure_file(name) and not name.startswith(".")
+            ]
+        if not own:
+            raise MeloError(f"The folder {path} holds no PDB or mmCIF file, at any depth.")
+        found += own
+    return found
+
+
 def structure_files(folder: Path) -> list[Path]:
     """Those directly in `folder`. Hidden ones, such as macOS's ._ companions, are no structures."""
     files = (path for path in folder.iterdir() if is_structure_file(path) and not path.name.startswith("."))
@@ -172,7 +197,7 @@ def _names_for(file: Path) -> list[str]:
     folders = Path(os.path.normpath(file.absolute())).parts[:-1]
     bare = file.stem if file.suffix.lower() in TRAJECTORY_SUFFIXES else structure_name(file)
     return [
-        printable(Path(*folders[len(folders) - depth :], last).as_posix())
+        printable(posixpath.join(*folders[len(folders) - depth :], last))
         for depth in range(len(folders) + 1)
         for last in (bare, file.name)
     ]

@@ -1,39 +1,15 @@
 // Ties the page together: one value says what is shown, and every click and control makes a new one.
 
+import { byId, keyContent, made, painted, whenLibraryComes } from "./elements.js";
 import { Plot, Points } from "./plots.js";
-import { byId, enliven } from "./reading.js";
+import { enliven } from "./reading.js";
 import { MemberScene, Scene } from "./scene.js";
 import { View } from "./view.js";
 
-/** @import { Colors, Highlight, Key, SceneData } from "./types" */
+/** @import { Colors, Highlight, SceneData } from "./types" */
 /** @import { Shown } from "./view.js" */
 
 const MORPH_MS = 2200; // from one structure to the other
-const PATIENCE_MS = 2500; // with 3Dmol.js, before the page says that it has not come
-
-/** @param {string} tag @param {string} className @param {...(Node | string)} content */
-function made(tag, className, ...content) {
-  const element = Object.assign(document.createElement(tag), { className });
-  element.append(...content);
-  return element;
-}
-
-/** @param {number} color */
-const css = (color) => `#${color.toString(16).padStart(6, "0")}`;
-
-/** @param {number[]} colors @param {string} className */
-function painted(colors, className) {
-  const element = made("span", className);
-  element.style.background = colors.length > 1 ? `linear-gradient(to right, ${colors.map(css)})` : css(colors[0]);
-  return element;
-}
-
-/** @param {Key} key */
-function keyContent({ title, colors, labels, graded }) {
-  if (!graded) return labels.map((label, k) => made("span", "entry", painted([colors[k]], "swatch"), label));
-  const scale = [made("span", "", labels[0]), painted(colors, "ramp"), made("span", "", labels[labels.length - 1])];
-  return [made("span", "title", title), made("span", "entry", ...scale)];
-}
 
 /** @param {Element} element */
 const sceneNumber = (element) => Number(element.closest("[data-scene]")?.getAttribute("data-scene"));
@@ -89,24 +65,14 @@ class Page {
     return this.scenes[number];
   }
 
-  /** Start the 3D view, or say why there is none. */
-  start() {
-    const why = byId("why", HTMLElement);
-    const probe = document.createElement("canvas");
-    const hasWebgl = Boolean(probe.getContext("webgl2") ?? probe.getContext("webgl"));
-    why.textContent = (hasWebgl ? why.dataset.library : why.dataset.webgl) ?? "";
-    if (!(hasWebgl && window.$3Dmol)) return;
+  /** @param {typeof import("3dmol")} library */
+  start(library) {
     const residues = Math.max(...this.data.map((scene) => scene.sides[0].pairs.length));
     const pick = (/** @type {number} */ pair) =>
       this.choose(this.data.indexOf(this.shown.scene.data), this.shown.scene.ofResidues([pair]));
-    try {
-      document.body.classList.add("has-3d"); // gives the view its size
-      const view = new View(window.$3Dmol, byId("viewer", HTMLElement), byId("labels", HTMLElement), residues, pick);
-      view.show(this.shown);
-      this.view = view;
-    } finally {
-      document.body.classList.toggle("has-3d", Boolean(this.view));
-    }
+    const view = new View(library, byId("viewer", HTMLElement), byId("labels", HTMLElement), residues, pick);
+    view.show(this.shown);
+    this.view = view;
   }
 
   /** A member, a site, or that member at that site. @param {Element} source @param {number | null} member @param {number | null} site */
@@ -263,13 +229,5 @@ enliven();
 const { scenes, first, colors } = JSON.parse(byId("data", HTMLScriptElement).text);
 if (scenes.length) {
   const page = new Page(scenes, first, colors);
-  const why = byId("why", HTMLElement);
-  why.textContent = why.dataset.loading ?? "";
-  // A request that hangs would keep the window from ever loading.
-  const timer = setTimeout(() => why.replaceChildren(why.dataset.slow ?? ""), PATIENCE_MS);
-  const start = () => {
-    clearTimeout(timer);
-    page.start();
-  };
-  window.addEventListener("load", start); // by then 3Dmol.js has either run or failed
+  whenLibraryComes((library) => page.start(library));
 }

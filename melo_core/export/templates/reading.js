@@ -1,11 +1,6 @@
 // What needs no structure: long lists, the filter of contacts, downloads, copying the methods, and printing.
 
-/** @template {Element} T @param {string} id @param {new () => T} kind */
-export function byId(id, kind) {
-  const element = document.getElementById(id);
-  if (!(element instanceof kind)) throw new Error(`The page lacks #${id}.`);
-  return element;
-}
+import { byId } from "./elements.js";
 
 export function enliven() {
   document.body.classList.add("has-script");

@@ -28,8 +28,10 @@ export const mean = (points) => points.reduce((sum, point) => plus(sum, point, 1
 export const span = (first, last) =>
   Array.from({ length: Math.abs(last - first) + 1 }, (_, k) => Math.min(first, last) + k);
 
-/** @param {Packed} packed */
-function unpack({ step, data }) {
+/** @param {Packed | Point[]} positions @returns {Point[]} */
+export function unpack(positions) {
+  if (Array.isArray(positions)) return positions;
+  const { step, data } = positions;
   const numbers = new DataView(Uint8Array.from(atob(data), (letter) => letter.charCodeAt(0)).buffer);
   const whole = (/** @type {number} */ index) => numbers.getInt16(2 * index, true);
   const at = (/** @type {number} */ index) => (whole(index) === MISSING ? Number.NaN : step * whole(index));

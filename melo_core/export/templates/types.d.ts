@@ -8,7 +8,7 @@ export type Packed = { step: number; data: string };
 /** One structure. A pair is an index among the residue pairs, or -1. */
 export interface SideData {
   name: string;
-  ca: Packed;
+  ca: Packed | Point[];
   pairs: number[];
   /** The number of each residue's unbroken fragment of chain. */
   fragments: number[];
@@ -68,7 +68,7 @@ export type Alone = { side: number; residues: number[] };
 export interface Members {
   names: string[];
   texts: string[];
-  ca: Packed;
+  ca: Packed | Point[];
   first: number;
   /** The displacement at the end of the first colouring, whose colours are a scale. */
   maximum: number;
@@ -139,8 +139,50 @@ export interface Highlight {
 /** A box of a plot, as left, top, right and bottom, and the pairs that lie side by side in it. */
 export type Strip = [[number, number, number, number], number[]];
 
+/** A row of a scan's index. `file` holds the traces of its family. */
+export interface Change {
+  rank: number;
+  a: string;
+  b: string;
+  protein: string;
+  accession: string;
+  headline: string;
+  kind: string;
+  size: number;
+  differs: string;
+  differences: string;
+  goes_with: string;
+  family: number;
+  members_a: number;
+  members_b: number;
+  melo: number;
+  vss: number | null;
+  sps: number;
+  rmsd: number;
+  states: number[];
+  file: string;
+}
+
+/** A state's representative. `columns` holds the steps from each residue's column to the next one's. */
+export interface StateData {
+  centre: number[];
+  ca: Packed;
+  columns: number[];
+  residues: string;
+  secondary: string;
+  entry: string;
+  title: string;
+  /** What opens it, and what then selects it. */
+  pymol: string[];
+  chimerax: string[];
+}
+
+/** By two states, as in "1-2": the three rows of the first's motion onto the second, and those of the view. */
+export type FamilyData = { states: StateData[]; motions: Record<string, number[]> };
+
 declare global {
   interface Window {
+    meloFamilies: Record<number, FamilyData>;
     $3Dmol?: typeof import("3dmol");
   }
 }

@@ -134,7 +134,7 @@ export class View {
       [...(highlight?.places ?? [])].reverse().flatMap((place) => place.pairs.map((pair) => [pair, place.color])),
     );
     const colorOf = (/** @type {number} */ pair) =>
-      highlight ? (placed.get(pair) ?? colors.muted) : scene.colorOf(coloring, pair);
+      highlight?.places.length ? (placed.get(pair) ?? colors.muted) : scene.colorOf(coloring, pair);
     // Residues without a partner have nowhere to go, and are left out of the morph.
     const ca = sides[0].data.pairs.map((pair, k) =>
       !time ? sides[0].ca[k] : pair < 0 ? null : scene.morphed(pair, time),
