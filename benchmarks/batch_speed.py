@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 import tempfile
+import time
 from itertools import combinations
 from pathlib import Path
 
@@ -17,15 +18,16 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.structure.names import STANDARD_NAMES
 
 from . import markdown
+from .scoring_speed import Files, run_melopro
 from .shared import domains
 from .timing import Row
 
 RESIDUES = 200
 LID = range(118, 161)
-STRUCTURES = 320  # in the largest run
+STRUCTURES = 256  # in the largest run
 JOBS = 2
 # Kinds of pairs, by the share of each structure's residues that gets a random name.
-MUTATED = {"conformers": 0.0, "homologues": 0.2}
+MUTATED = {"conformers": 0.0, "point mutants": 0.005, "homologues": 0.2}
 
 _METERED = """
 import json, resource, sys
@@ -33,7 +35,7 @@ from melo_core.cli import main
 status = main(sys.argv[1:])
 own, workers = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
 cpu = own.ru_utime + own.ru_stime + workers.ru_utime + workers.ru_stime
-print(json.dumps({"cpu_seconds": cpu, "worker_mb": workers.ru_maxrss / 1024}))
+print(json.dumps({"cpu_seconds": cpu, "own_mb": own.ru_maxrss / 1024, "worker_mb": workers.ru_maxrss / 1024}))
 sys.exit(status)
 """
 
@@ -84,39 +86,44 @@ def run_batch(folder: Path, pairs: list[tuple[str, str]], table: str, *flags: st
     listing = folder / "list.csv"
     listing.write_text("protein1,protein2\n" + "".join(f"{a},{b}\n" for a, b in pairs))
     arguments = ["batch", listing, "--structures", folder, "--out", folder / table, "--jobs", JOBS, *flags]
+    return {"pairs": len(pairs), **metered(*arguments)}
+
+
+def metered(*arguments: object) -> dict[str, float]:
+    """What a command of melo costs."""
+    start = time.perf_counter()
     done = subprocess.run([sys.executable, "-c", _METERED, *map(str, arguments)], check=True, stdout=subprocess.PIPE)
-    cost = json.loads(done.stdout.splitlines()[-1])
-    rate = len(pairs) / cost["cpu_seconds"]
-    return {"pairs": len(pairs), **cost, "pairs_per_core_second": rate}
+    return json.loads(done.stdout.splitlines()[-1]) | {"seconds": time.perf_counter() - start}
 
 
-def measure() -> tuple[list[Row], str]:
-    runs = {}
+def measure(melopro: Path) -> tuple[list[Row], str]:
+    """A run with one pair for each two structures reads them all, so the difference is what the pairs themselves cost."""
+    rows, runs = [], {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-
-        def all_against_all(kind: str, count: int) -> list[tuple[str, str]]:
-            return list(combinations(write_structures(folder, count, MUTATED[kind]), 2))
-
-        pairs = all_against_all("conformers", STRUCTURES)
-        few = run_batch(folder, pairs[::10], "tenth.csv")
-        many = runs["Conformers of one sequence"] = run_batch(folder, pairs, "all.csv")
-        pairs = all_against_all("conformers", STRUCTURES // 5)
+        for kind, mutated in MUTATED.items():
+            names = write_structures(folder, STRUCTURES // (4 if kind == "homologues" else 1), mutated)
+            pairs = list(combinations(names, 2))
+            neighbours = list(zip(names[::2], names[1::2], strict=True))
+            few, many = run_batch(folder, neighbours, f"few {kind}.csv"), run_batch(folder, pairs, f"{kind}.csv")
+            rate = (many["pairs"] - few["pairs"]) / (many["cpu_seconds"] - few["cpu_seconds"])
+            theirs = 1 / run_melopro(melopro, Files(folder / "s0.pdb", folder / "s1.pdb", "A"))
+            rows.append(
+                Row(
+                    f"`melo batch`, {kind}",
+                    f"{rate:,.0f} pairs/s per core",
+                    f"melopro {theirs:.1f}",
+                    f"{rate / theirs:,.0f}× faster",
+                )
+            )
+            runs[kind.capitalize()] = many
+        pairs = list(combinations(write_structures(folder, STRUCTURES // 6, 0), 2))
         for flag in ("classic", "mammoth", "segments", "findings"):
-            runs[f"The same with `--{flag}`"] = run_batch(folder, pairs, f"{flag}.csv", f"--{flag}")
-        pairs = all_against_all("homologues", STRUCTURES // 4)
-        runs["Homologues, each pair with its own alignment"] = run_batch(folder, pairs, "homologues.csv")
+            runs[f"Conformers with `--{flag}`"] = run_batch(folder, pairs, f"{flag}.csv", f"--{flag}")
         pairs = list(combinations(write_domains(folder, STRUCTURES // 16), 2))
         runs["Different folds, paired by TM-align"] = run_batch(folder, pairs, "folds.csv")
-    rate, growth = many["pairs_per_core_second"], many["worker_mb"] / few["worker_mb"]
-    rows = [
-        Row("`melo batch`, conformers", f"{rate:,.0f} pairs/s per core"),
-        Row(
-            "`melo batch`: a worker's memory",
-            f"{many['worker_mb']:.0f} MB",
-            f"a tenth of the pairs {few['worker_mb']:.0f} MB",
-            f"{growth:.2f}× the memory",
-        ),
+    cells = [
+        [name, f"{run['pairs']:,}", f"{run['pairs'] / run['cpu_seconds']:,.0f}", f"{run['worker_mb']:.0f} MB"]
+        for name, run in runs.items()
     ]
-    cells = [[name, f"{run['pairs']:,}", f"{run['pairs_per_core_second']:,.0f}"] for name, run in runs.items()]
-    return rows, markdown.table(["Pairs", "Measured on", "Pairs a second per core"], cells)
+    return rows, markdown.table(["With start-up and reading", "Pairs", "A second per core", "A worker's memory"], cells)

@@ -73,6 +73,18 @@ def story_comparison(a: str, b: str) -> Comparison:
 
 
 @cache
+def labelled_states() -> dict[str, list[tuple[str, Protein, str]]]:
+    """By their protein: the name, the structure and the labelled state of each member."""
+    groups: dict[str, list[tuple[str, Protein, str]]] = {}
+    for name, file_of in (("stories/states.tsv", story_file), ("changes/states.tsv", changes_file)):
+        for row in table(name):
+            groups.setdefault(row["group"], []).append(
+                (row["structure"], read(file_of(row["structure"])), row["state"])
+            )
+    return groups
+
+
+@cache
 def changes_protein(name: str) -> Protein:
     return read(changes_file(name))
 

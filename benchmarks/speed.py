@@ -10,29 +10,34 @@ from dataclasses import astuple
 from importlib.metadata import version
 from pathlib import Path
 
-from . import batch_speed, contrast_speed, growth, markdown, pymol_speed, scoring_speed, trajectory_speed
+from . import batch_speed, contrast_speed, growth, markdown, pymol_speed, scan_speed, scoring_speed, trajectory_speed
 from .shared import ROOT, SHARED
 from .timing import Row, python_with
 
 PAGE = ROOT / "docs" / "speed.md"
-PARTS = ("scores", "stages", "pymol", "batch", "trajectory", "contrast", "growth", "mammoth")
-PROGRAMS = {"scores": "mkdssp", "pymol": "xvfb-run"}
+PARTS = ("scores", "stages", "pymol", "batch", "scan", "trajectory", "contrast", "growth", "mammoth")
+WHOLE_SCAN = "whole-scan"  # which takes half an hour, and so is measured only when it is named
+PROGRAMS = {"scores": "mkdssp", "batch": "mkdssp", "scan": "mkdssp", WHOLE_SCAN: "mkdssp", "pymol": "xvfb-run"}
 
 
 def measure(part: str, arguments: argparse.Namespace) -> tuple[list[Row], str]:
     """The part's rows in the table of times, and its own table, if it has one."""
+
+    def melopro() -> Path:
+        return arguments.melopro or python_with("melopro", *scoring_speed.REQUIREMENTS)
+
     match part:
         case "scores":
-            return scoring_speed.against_melopro(
-                arguments.melopro or python_with("melopro", *scoring_speed.REQUIREMENTS)
-            )
+            return scoring_speed.against_melopro(melopro())
+        case "scan" | "whole-scan":
+            return scan_speed.measure(melopro(), part == WHOLE_SCAN), ""
         case "stages":
             rows, table = scoring_speed.stages()
             return [*rows, scoring_speed.mmcif()], table
         case "pymol":
             return pymol_speed.measure()
         case "batch":
-            return batch_speed.measure()
+            return batch_speed.measure(melopro())
         case "trajectory":
             return trajectory_speed.rows(trajectory_speed.measure()), ""
         case "contrast":
@@ -66,7 +71,7 @@ def refreshed(page: str, blocks: dict[str, str]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--write", action="store_true", help="put the tables in docs/speed.md")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, help="measure these parts")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, WHOLE_SCAN], default=PARTS, help="measure these parts")
     parser.add_argument("--melopro", type=Path, metavar="PYTHON", help="a Python that has melopro 0.1.2 and pandas<3")
     arguments = parser.parse_args()
     if not SHARED.is_dir():
@@ -74,7 +79,7 @@ def main() -> None:
     if missing := [
         program for part, program in PROGRAMS.items() if part in arguments.only and not shutil.which(program)
     ]:
-        sys.exit(f"Not on the PATH: {', '.join(missing)}. On Debian, install dssp, xvfb and xauth.")
+        sys.exit(f"Not on the PATH: {', '.join(dict.fromkeys(missing))}. On Debian, install dssp, xvfb and xauth.")
     for part in arguments.only:
         text = block(*measure(part, arguments))
         print(text, end="\n\n", flush=True)

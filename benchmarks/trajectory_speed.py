@@ -1,4 +1,4 @@
-"""A trajectory's frames against MDTraj's surface area, and how time and memory grow with their number.
+"""A trajectory's frames against MDAnalysis's RMSF and MDTraj's surface area, and how time and memory grow with their number.
 
 The frames are adenylate kinase's transition from MDAnalysisTests, back and forth, with noise.
 """
@@ -16,7 +16,7 @@ from melo_core.dssp import areas_by
 from melo_core.dssp.surface import SPHERE_POINTS
 from melo_core.examples import ADK_OPEN
 
-from .timing import Row, duration, faster, in_fresh_process, peak_megabytes
+from .timing import Row, as_long, duration, faster, in_fresh_process, peak_megabytes
 
 FRAMES = 10_000
 NOISE_A = 0.05  # so that no two frames are equal
@@ -25,11 +25,13 @@ PEER_FRAMES = 50
 
 @dataclass(frozen=True)
 class Run:
-    """One `compare_states` in a process of its own: reading, all scores, clusters and headline."""
+    """One `compare_states` in a process of its own: reading, SPS, states and headline."""
 
     frames: int
     seconds: float  # of CPU per frame
+    with_vss: float  # what a frame's VSS adds
     peak_mb: float
+    peer_rmsf: float  # MDAnalysis's seconds per frame
     peer_heavy: float  # MDTraj's seconds per frame on the heavy atoms, which are all that MELO measures
     peer_all: float  # and with the hydrogens, as its users run it
 
@@ -66,8 +68,13 @@ def run(path: Path, topology: str) -> Run:
         start = time.process_time()
         series = compare_states(path, topology=topology, jobs=1)
         seconds = (time.process_time() - start) / len(series.frames)
-    peak_mb = peak_megabytes()
-    return Run(len(series.frames), seconds, peak_mb, *_peer_seconds(path, topology))
+        start = time.process_time()
+        measured = [frame.vss for frame in series.frames[:PEER_FRAMES]]
+        with_vss = (time.process_time() - start) / len(measured)
+    count, peak_mb = len(series.frames), peak_megabytes()
+    return Run(
+        count, seconds, with_vss, peak_mb, align_and_rmsf(path, topology) / count, *_peer_seconds(path, topology)
+    )
 
 
 def _peer_seconds(path: Path, topology: str) -> tuple[float, float]:
@@ -96,10 +103,11 @@ def measure() -> list[Run]:
 
 def rows(runs: list[Run]) -> list[Row]:
     few, many = runs
-    work, growth = "A frame of adenylate kinase, clustering included", many.seconds / few.seconds
+    growth = many.seconds / few.seconds
     return [
-        faster(work, many.seconds, "MDTraj's area of the heavy atoms", many.peer_heavy),
-        faster(work, many.seconds, "MDTraj's area of all atoms", many.peer_all),
+        as_long("A frame of adenylate kinase, states included", many.seconds, "MDAnalysis's RMSF", many.peer_rmsf),
+        faster("Its VSS", many.with_vss, "MDTraj's area of the heavy atoms", many.peer_heavy),
+        faster("Its VSS", many.with_vss, "MDTraj's area of all atoms", many.peer_all),
         Row(
             f"Time per frame, {many.frames:,} frames",
             duration(many.seconds),

@@ -32,6 +32,7 @@ TM_ROUNDS = ((4, 4), (25, 1))  # (refits, superpositions kept afterwards)
 
 # The rows of `local_vectors`. All three vectors have the area and the bonds' energies.
 _OF_VSS, _PHI_PSI, _SQUARE = slice(0, 9), slice(9, 11), 11  # with the bonds' offsets; and the sum of their squares
+VSS_ROWS = 12  # the first, which are all that `vss_terms` reads
 _OF_C, _ALL_ANGLES = [0, 1, 2, 3, 4, 14], [9, 10, 12, 13]  # with TCO; and with KAPPA and ALPHA
 
 
@@ -67,9 +68,10 @@ class LocalChange:
 def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> LocalChange:
     """1 - cos between the vectors of DSSP values of residues `index_a` and `index_b`, over 4 for VSS and 2 for c_i."""
     x, y = local_vectors(a, index_a), local_vectors(b, index_b)
-    both: Floats = np.concatenate([[x[_OF_C], y[_OF_C]], on_circle(np.array([x[_ALL_ANGLES], y[_ALL_ANGLES]]))], axis=1)
+    angles = on_circle(np.array([x[_ALL_ANGLES], y[_ALL_ANGLES]]))
+    own, other = np.vstack([x[_OF_C], angles[0]]), np.vstack([y[_OF_C], angles[1]])
     vss_term, unwrapped_term = vss_terms(x, y)
-    return LocalChange(vss_term, unwrapped_term, _unlike(_dots(both[0], both[1]), _dots(both, both).prod(axis=0)) / 2)
+    return LocalChange(vss_term, unwrapped_term, _unlike(_dots(own, other), _dots(own, own) * _dots(other, other)) / 2)
 
 
 def local_vectors(table: DsspTable, residues: Ints) -> Floats:
@@ -83,11 +85,21 @@ def local_vectors(table: DsspTable, residues: Ints) -> Floats:
 
 def vss_terms(x: Floats, y: Floats) -> Floats:
     """(2, pairs), from two results of `local_vectors`: as published, and with PHI and PSI compared on the circle."""
-    plain = np.array([x[_PHI_PSI], y[_PHI_PSI]])
-    first, second = angles = np.array([plain, on_circle(plain)]).swapaxes(0, 1)
-    squares = _dots(angles, angles)
-    squares = (squares[0] + x[_SQUARE]) * (squares[1] + y[_SQUARE])
-    return _unlike(_dots(x[_OF_VSS], y[_OF_VSS]) + _dots(first, second), squares) / 4
+    others = np.array([_dots(x[_OF_VSS], y[_OF_VSS]), x[_SQUARE], y[_SQUARE]])
+
+    def terms(first: Floats, second: Floats, rest: Floats) -> Floats:
+        return (
+            _unlike(rest[0] + _dots(first, second), (rest[1] + _dots(first, first)) * (rest[2] + _dots(second, second)))
+            / 4
+        )
+
+    first, second = x[_PHI_PSI], y[_PHI_PSI]
+    both = np.tile(terms(first, second, others), (2, 1))
+    is_moved = (np.abs(first - second) > 180) | (np.maximum(first, second) == UNDEFINED)
+    few = np.flatnonzero(is_moved[0] | is_moved[1])
+    first, second = on_circle(np.array([first[:, few], second[:, few]]))
+    both[1, few] = terms(first, second, others[:, few])
+    return both
 
 
 def _dots(x: Floats, y: Floats) -> Floats:
@@ -138,15 +150,15 @@ def residue_sps(ca_a: Floats, ca_b: Floats) -> Floats:
 
 
 def all_distances(ca: Floats) -> Floats:
-    """For `mean_shift`."""
-    return pdist(ca) + TINY
+    """For `mean_shift`. Single precision is twice as quick, and keeps the six digits of a table."""
+    return (pdist(ca) + TINY).astype(np.float32)
 
 
 def mean_shift(distances_a: Floats, distances_b: Floats) -> float:
     """The mean of D alone, several times quicker where a structure's distances serve many pairs."""
-    ratios = np.minimum(distances_a, distances_b)
-    ratios /= np.maximum(distances_a, distances_b)
-    return 1 - float(ratios.sum()) / len(ratios)
+    changes = distances_a - distances_b
+    changes /= np.maximum(distances_a, distances_b)
+    return float(np.abs(changes, out=changes).sum()) / len(changes)
 
 
 def shift_from(ca_a: Floats, ca_b: Floats, reference: Ints) -> Floats:

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from contextvars import copy_context
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -35,11 +36,14 @@ FIGURE_SETTINGS = {
     "opaque_background": 1,
     "orthoscopic": 1,
     "ray_shadow": 0,
-    "antialias": 2,
+    "antialias": 1,  # 2 takes three times as long, for nothing that shows at 300 dpi
     "ambient": 0.32,
     "specular": 0.15,
     "fog": 0.5,
 }
+RAY_SETTINGS = {"hash_max": 250}  # a finer grid of the scene, which takes memory and saves time
+GHOST_SIZES = ("oval_length", "oval_width", "rect_length", "rect_width", "loop_radius")
+SLIMMER = 0.7  # a ghost then lies inside a cartoon in the same place; at equal size the two speckle
 MOVIE_SETTINGS = {"opaque_background": 1, "ray_shadow": 0, "antialias": 1}
 
 
@@ -172,12 +176,27 @@ class PymolViewer:
         cmd = self._cmd
         self.objects.flush_colors()
         across, up = cmd.get_viewport()
-        earlier = {} if dpi else {name: cmd.get(name) for name in MOVIE_SETTINGS}
-        self._set({} if dpi else MOVIE_SETTINGS)
-        try:
+        settings = RAY_SETTINGS if dpi else MOVIE_SETTINGS
+        with ExitStack() as restore:
+            restore.callback(self._set, {name: cmd.get(name) for name in settings})
+            self._set(settings)
+            for ghost in self._ghosts():
+                own = {index for index, _, _ in cmd.get_object_settings(ghost) or ()}
+                for name in (f"cartoon_{size}" for size in GHOST_SIZES):
+                    if cmd.setting._get_index(name) not in own:
+                        restore.callback(cmd.unset, name, ghost)
+                        cmd.set(name, SLIMMER * cmd.get_setting_float(name), ghost)
             cmd.png(str(path), width=width, height=round(width * up / across), dpi=dpi or -1, ray=1, quiet=1)
-        finally:
-            self._set(earlier)
+
+    def _ghosts(self) -> list[str]:
+        """The objects that are nothing but the ghost."""
+        named = self.controller.session.shown
+        if not (named and named.a and named.b) or named.ghost == "none":
+            return []
+        first, second = ({handle for handle, _ in each.places} for each in (named.a, named.b))
+        return list(
+            filter(None, map(self.controller.name_of, first - second if named.ghost == "first" else second - first))
+        )
 
     def show_report(self, report: Report) -> None:
         # The window's console is narrow, and shows only the last five lines.

@@ -9,19 +9,37 @@ from pathlib import Path
 
 from .. import markdown
 from ..shared import ROOT, SHARED
-from . import chemistry, groups, landmarks, mammoth, morph, motions, scores, states, stories, threshold, verdict
+from . import (
+    chemistry,
+    groups,
+    held_out,
+    landmarks,
+    mammoth,
+    morph,
+    motions,
+    scan,
+    scores,
+    series,
+    states,
+    stories,
+    threshold,
+    verdict,
+)
 from .figures import FOLDER
 
 SECTIONS = (
     verdict.section,
     stories.section,
+    held_out.section,
     motions.rotations_section,
     motions.location_section,
     landmarks.section,
     chemistry.section,
     morph.section,
     states.section,
+    series.section,
     groups.section,
+    scan.section,
     scores.melo_section,
     scores.dssp_section,
     scores.classic_section,
@@ -33,7 +51,8 @@ INTRODUCTION = """<!-- Generated: edit benchmarks/validation/, not this page. --
 # Validation
 
 How far can you trust what MELO says? This page sets it beside the labels of other groups, other programs and the
-papers. "The paper" is *Measuring and locating the changes in protein structure using MELO*."""
+papers. "The paper" is *Measuring and locating the changes in protein structure using MELO*. "Model-labelled" means that a
+language model gave the labels, from what is known of those proteins, and no person has checked them."""
 CLOSING = [
     """## What is not as in the papers
 
@@ -51,7 +70,7 @@ Structures are from the wwPDB. The changed pairs and controls were labelled by t
 CryptoSite and IOMemP, the Porter, Grant, Pierce and Ting labs, KLIFS, and PDBe's curators. The domains for the
 threshold and MAMMOTH are from HOMSTRAD and the wwPDB, with folds and families by the SCOP curators.
 
-`make validation` recomputes this page in about a quarter of an hour, and `python -m benchmarks.validation --only
+`make validation` recomputes this page in about twenty minutes, and `python -m benchmarks.validation --only
 states` one section. It needs the reference data in `../shared` and `TMscore`
 (Debian: `tm-align`), and installs Biotite under `~/.cache/melo-benchmarks`. Set `CHIMERAX` to the ChimeraX program
 for the comparisons with it.""",

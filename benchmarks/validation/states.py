@@ -15,7 +15,7 @@ from melo_core.ensembles.clustering import MOST_STATES, silhouette
 from melo_core.structure.files import StructureFile
 
 from .. import markdown
-from ..shared import changes_protein, protein, structure, table
+from ..shared import labelled_states, protein, structure
 
 ONE_STATE = ("1ael", "2k39", "1l2y")
 KINASES = {"4ake": "open", "adk_open": "open", "1ake": "closed", "2eck": "closed", "adk_closed": "closed"}
@@ -44,10 +44,8 @@ def rmsd_clusters(proteins: Sequence[Protein], count: int) -> tuple[Ints, Ints]:
 def ensembles() -> dict[str, tuple[list[Protein], list[str]]]:
     """The members and their labels, by the name of the ensemble."""
     found: dict[str, tuple[list[Protein], list[str]]] = {}
-    for row in table("changes/states.tsv"):
-        proteins, labels = found.setdefault(row["group"], ([], []))
-        proteins.append(changes_protein(row["structure"]))
-        labels.append(row["state"])
+    for group, members in labelled_states().items():
+        found[group] = [member for _, member, _ in members], [state for _, _, state in members]
     found["Adenylate kinase"] = (
         [protein(name, "A" if name[0].isdigit() else None) for name in KINASES],
         [*KINASES.values()],
@@ -59,22 +57,28 @@ def ensembles() -> dict[str, tuple[list[Protein], list[str]]]:
 
 
 def section(figures: Path) -> str:
-    rows = []
+    rows, indices, labelled = [], [], labelled_states()
     for name, (proteins, labels) in ensembles().items():
         series, count = compare_states(proteins), len(set(labels))
         found = [[frame.cluster for frame in series.frames], *(cut.tolist() for cut in rmsd_clusters(proteins, count))]
         cells = [f"{adjusted_rand_index(labels, each):.2f} ({len(set(each))})" for each in found]
+        if name in labelled:
+            indices.append([adjusted_rand_index(labels, each) for each in found])
         title = f"{name}, NMR" if name in ONE_STATE else name
         rows.append([title, str(len(labels)), str(count), *cells[:2], cells[2] if count > 1 else "–"])
+    rows.insert(
+        len(indices),
+        [f"**Mean of these {len(indices)}**", "", "", *(f"**{each:.2f}**" for each in np.mean(indices, axis=0))],
+    )
     header = ["Ensemble", "Members", "Labelled states", "MELO", "RMSD", "RMSD, told the number"]
     return f"""## States
 
 Does MELO find the states that a curator would? Each cell has the agreement with the labels (the adjusted Rand index:
 1 is perfect and 0 is chance) and, in brackets, the number of states found. MELO ran with no options. "RMSD" is
 ordinary clustering on RMSD, which cannot answer "one state". PDBe's curators labelled the structures of O34926 and
-P15291 as open or closed; the others are model-labelled. The rule was chosen with all of these in view.
+P15291 as open or closed. The states of CDK2, Ras, rhodopsin and haemoglobin are from databases, the entries' headers or
+model-labelled. **The rule was tuned on all of these**, so expect less on your own proteins.
 
 {markdown.table(header, rows)}
 
-On the two curated sets, expect no better grouping from MELO than from RMSD. What it adds is that it recognises a
-single state, and says what sets the states apart."""
+On PDBe's two sets, MELO groups no better than RMSD."""

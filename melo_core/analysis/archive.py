@@ -28,7 +28,8 @@ from .states import MOST_DESCRIBED, changes_of
 
 SHORTEST_PROTEIN = 30  # residues; a peptide takes whatever shape its partner gives it
 SAME_PROTEIN, HOMOLOGUES = 0.9, 0.3  # the identity under which a change counts for so much less
-AT_AN_END, BY_NMR, ONLY_IN_GROUPS = 0.15, 0.3, 0.3  # what a change counts for that is only that
+SAME_PART, OTHER_PART = 0.6, 0.02  # the same for what moves; two fusions of one carrier hold different proteins
+AT_AN_END, BY_NMR, OF_A_MODEL, ONLY_IN_GROUPS = 0.15, 0.3, 0.05, 0.3  # what a change counts for that is only that
 
 
 def chain_facts(protein: Protein) -> list[ChainFacts]:
@@ -116,7 +117,8 @@ class FamilyAnalysis:
 def state_change(states: tuple[int, int], result: Analysis, headline: str, place: str) -> StateChange:
     changes = changes_of(result)
     top = next(iter([*changes, *(each for each in result.findings if each.kind in ("order", "shift"))]), None)
-    moved = result.displacement[top.indices] if top and len(top.indices) else result.displacement
+    pairs = top.indices if top and len(top.indices) else np.arange(result.pairs)
+    moved, is_same = result.displacement[pairs], result.letters_a == result.letters_b
     return StateChange(
         states=states,
         headline=headline,
@@ -132,7 +134,8 @@ def state_change(states: tuple[int, int], result: Analysis, headline: str, place
         vss=result.vss,
         sps=result.sps,
         rmsd=result.rmsd,
-        identity=float(np.mean(result.letters_a == result.letters_b)),
+        identity=float(is_same.mean()),
+        moved_identity=float(is_same[pairs].mean()),
         mutations=[each.text for each in result.mutations],
         superposition=result.superposition.matrix.ravel().tolist(),
         view=result.view.ravel().tolist(),
@@ -181,8 +184,10 @@ def _interest(family: Family, change: StateChange) -> float:
         return 0.0
     doubts = (
         (change.identity < SAME_PROTEIN, HOMOLOGUES),
+        (change.moved_identity < SAME_PART, OTHER_PART),
         (change.is_at_end, AT_AN_END),
-        (any("NMR" in each.method or each.is_predicted for each in sides), BY_NMR),
+        (any("NMR" in each.method for each in sides), BY_NMR),
+        (any("THEORETICAL" in each.method or each.is_predicted for each in sides), OF_A_MODEL),
         (not change.changed, ONLY_IN_GROUPS),
     )
     support = min(len({each.file for each in family.members if each.state == state}) for state in change.states)

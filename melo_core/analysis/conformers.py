@@ -5,6 +5,7 @@ They are those of `analyse`, which takes ten times as long, and to which any oth
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,16 +16,16 @@ from ..base.arrays import Floats, Ints
 from ..base.lazy import lazy
 from ..dssp import describe
 from ..pairing import MIN_PAIRS
+from ..pairing.alignment import Alignment
 from ..pairing.context import MOST_CHAINS, leaves_much
 from ..pairing.copies import merged_chains
-from ..pairing.letters import UNKNOWN, as_text, codes
+from ..pairing.letters import UNKNOWN, as_text
 from ..pairing.matches import is_pocket
 from ..pairing.sequences import conformers
 from ..structure import Protein
 from ..structure.overlap import overlapping_chains
-from .scoring import vss_of
 
-MOST_RESIDUES = 600  # the distances of a chain then take 1.4 MB
+MOST_RESIDUES = 1000  # the distances of a chain then take 2 MB
 KEPT_DISTANCES = 96  # three blocks of a batch
 
 
@@ -33,7 +34,7 @@ class LoneChain:
 
     def __init__(self, protein: Protein) -> None:
         self.protein, (self.chain,) = protein, protein.selected_chains
-        self.text, self.letters = as_text(self.chain), codes(self.chain.sequence)
+        self.text, self.chains = as_text(self.chain), len(protein.chains)
 
     @classmethod
     def of(cls, protein: Protein) -> LoneChain | None:
@@ -51,15 +52,10 @@ class LoneChain:
     @lazy
     def vectors(self) -> Floats:
         residues = self.chain.residues
-        return scores.local_vectors(describe(self.protein, residues, residues), residues)
-
-    def at(self, rows: Ints) -> tuple[Floats, Ints]:
-        """The vectors and the letters of some residues."""
-        own = slice(rows[0], rows[-1] + 1) if rows[-1] - rows[0] < len(rows) else rows
-        return self.vectors[:, own], self.letters[own]
+        return scores.local_vectors(describe(self.protein, residues, residues), residues)[: scores.VSS_ROWS]
 
 
-@dataclass(frozen=True)
+@dataclass
 class ConformerScores:
     """As a `Comparison` has them."""
 
@@ -83,35 +79,62 @@ class ConformerScores:
         return None if self.vss is None else scores.quadrant(self.vss, self.sps)
 
 
-def conformer_scores(a: LoneChain, b: LoneChain, context: str) -> ConformerScores | None:
+def conformer_scores(
+    pairs: Sequence[tuple[LoneChain | None, LoneChain | None]], context: str
+) -> list[ConformerScores | None]:
+    """None for a pair that needs more. VSS is computed for all at once, since a call costs more than its sums."""
+    found: list[ConformerScores | None] = [None] * len(pairs)
+    aligned = {k: (a, b, rows) for k, (a, b) in enumerate(pairs) if a and b and (rows := _alignment(a, b, context))}
+    if not aligned:
+        return found
+    x = np.concatenate([a.vectors[:, _as_slice(rows.rows_a)] for a, _, rows in aligned.values()], axis=1)
+    y = np.concatenate([b.vectors[:, _as_slice(rows.rows_b)] for _, b, rows in aligned.values()], axis=1)
+    terms, starts = scores.vss_terms(x, y), np.cumsum([0, *(len(rows) for _, _, rows in aligned.values())])[:-1]
+    is_known = ~np.isnan(terms)
+    sums, counts = (
+        np.add.reduceat(each, starts, axis=1, dtype=float).T.tolist()
+        for each in (np.where(is_known, terms, 0), is_known)
+    )
+    for (place, (a, b, rows)), own_sums, own_counts in zip(aligned.items(), sums, counts, strict=True):
+        vss, unwrapped = (
+            scores.rescale_score(total / count) if count else None
+            for total, count in zip(own_sums, own_counts, strict=True)
+        )
+        size, lengths = len(rows), (len(a.chain), len(b.chain))
+        found[place] = ConformerScores(
+            vss,
+            unwrapped,
+            scores.rescale_score(_mean_shift(a, b, rows)),
+            size,
+            round(rows.identity * size) / min(lengths),
+            size / lengths[0],
+            size / lengths[1],
+            "object" if a.chains == b.chains == 1 and context != "selection" else "selection",
+            [(a.chain.name, b.chain.name)],
+        )
+    return found
+
+
+def _alignment(a: LoneChain, b: LoneChain, context: str) -> Alignment | None:
     """None where other chains could count, or where the pairing needs more than the two sequences."""
-    counts = len(a.protein.chains), len(b.protein.chains)
-    is_alone = counts == (1, 1)
-    if not (is_alone or context == "selection" or (context == "auto" and counts[0] != counts[1])):
+    if not (a.chains == b.chains == 1 or context == "selection" or (context == "auto" and a.chains != b.chains)):
         return None
     found = conformers(a.text, b.text)
     if not (found and len(found) >= MIN_PAIRS):
         return None
-    pairs, sizes = len(found), (len(a.letters), len(b.letters))
-    if pairs < max(sizes) and (leaves_much([(a.chain, found.rows_a)]) or leaves_much([(b.chain, found.rows_b)])):
-        return None
-    (vectors_a, letters_a), (vectors_b, letters_b) = a.at(found.rows_a), b.at(found.rows_b)
-    vss, unwrapped = map(vss_of, scores.vss_terms(vectors_a, vectors_b))
-    if pairs <= MOST_RESIDUES:
-        shift = scores.mean_shift(_distances(a, found.rows_a.tobytes()), _distances(b, found.rows_b.tobytes()))
-    else:
-        shift = float(scores.residue_sps(a.chain.ca[found.rows_a], b.chain.ca[found.rows_b]).mean())
-    return ConformerScores(
-        vss,
-        unwrapped,
-        scores.rescale_score(shift),
-        pairs,
-        np.count_nonzero(letters_a == letters_b) / min(sizes),
-        pairs / sizes[0],
-        pairs / sizes[1],
-        "object" if is_alone and context != "selection" else "selection",
-        [(a.chain.name, b.chain.name)],
-    )
+    sides = (a.chain, found.rows_a), (b.chain, found.rows_b)
+    return None if any(len(chain) > len(rows) and leaves_much([(chain, rows)]) for chain, rows in sides) else found
+
+
+def _as_slice(rows: Ints) -> Ints | slice:
+    first, last = rows.item(0), rows.item(-1)
+    return slice(first, last + 1) if last - first < len(rows) else rows
+
+
+def _mean_shift(a: LoneChain, b: LoneChain, found: Alignment) -> float:
+    if len(found) > MOST_RESIDUES:
+        return float(scores.residue_sps(a.chain.ca[found.rows_a], b.chain.ca[found.rows_b]).mean())
+    return scores.mean_shift(_distances(a, found.rows_a.tobytes()), _distances(b, found.rows_b.tobytes()))
 
 
 @lru_cache(maxsize=KEPT_DISTANCES)

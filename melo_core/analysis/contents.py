@@ -37,8 +37,10 @@ class Held:
     @property
     def role(self) -> str:
         """One of SITE_KINDS. Solvent fills a cavity in many members of a series, and is not what that is about."""
-        is_buffer = self.bound.molecule.kind == "buffer"
-        return "ion" if self.bound.kind == "ion" else "buffer" if is_buffer else "ligand"
+        molecule = self.bound.molecule
+        if self.bound.kind == "ion" and molecule.elements[0] not in ("N", "O", "C"):  # such as a peptide's amide cap
+            return "ion"
+        return "buffer" if molecule.kind == "buffer" else "ligand"
 
     @property
     def identity(self) -> str:

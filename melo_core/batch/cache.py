@@ -152,7 +152,10 @@ class StructureCache:
         if entry and wanted.chains in entry.lone_chains:
             self._entries.move_to_end(wanted.cache_key)
             return entry.lone_chains[wanted.chains]
-        with self.get(wanted) as (protein,):
+        if wanted.error:
+            return None
+        chain = None
+        with suppress(MeloError), self.get(wanted) as (protein,):
             if chain := LoneChain.of(protein):
                 _ = chain.vectors  # here, so that other workers get its DSSP values
         self._entries[wanted.cache_key].lone_chains[wanted.chains] = chain

@@ -6,10 +6,12 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .. import __version__
 from ..base.lazy import lazy
 from ..base.options import Options
-from ..report.spreadsheet import cell
+from ..report.spreadsheet import FLOAT, cell
 from ..report.words import chain_map
 from .sources import Pair
 
@@ -94,7 +96,7 @@ class Settings:
         )  # without the measures, which cannot be pickled
 
     def row(self, pair: Pair, result: Any, error: str = "", *, retry: bool = False) -> ResultRow:
-        """`result` is None where there is an `error`. A row to `retry` has no fingerprint, so that the next run does not take it for done."""
+        """`result` is None with an `error`. A row to `retry` has no fingerprint, so the next run does it again."""
         first = (pair.number, pair.a.name, pair.b.name, ";".join(pair.a.chains), ";".join(pair.b.chains))
         last = (error, pair.a.file_name, pair.b.file_name, self.format, self.label, "" if retry else pair.fingerprint)
         scores = [result and measure(result) for measure in self.measures.values()]
@@ -109,7 +111,7 @@ def failure_text(a: str, b: str, error: str) -> str:
 
 def as_line(values: Iterable[object]) -> bytes:
     """Always one line, so that a row is whole exactly if its line has ended."""
-    cells = [_quoted(value) if isinstance(value, str) else cell(value) for value in values]
+    cells = [_WRITERS.get(type(value), cell)(value) for value in values]
     return f"{','.join(cells)}\n".encode("utf-8", "backslashreplace")
 
 
@@ -117,3 +119,11 @@ def as_line(values: Iterable[object]) -> bytes:
 def _quoted(text: str) -> str:
     text = cell(text).replace("\r", " ").replace("\n", " ").replace("\0", " ")
     return '"{}"'.format(text.replace('"', '""')) if "," in text or '"' in text else text
+
+
+_WRITERS: dict[type, Callable[[Any], str]] = {
+    str: _quoted,
+    np.str_: _quoted,
+    float: FLOAT.format,
+    int: str,
+}  # for speed

@@ -1,5 +1,7 @@
 """The work of a batch: turning pairs into rows."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from ..analysis.comparison import analyse
@@ -12,7 +14,7 @@ from .cache import InputChanged, StructureCache, Unreachable
 from .rows import ResultRow, Settings
 from .sources import Pair
 
-MOST_PAIRS_PER_TASK = 1024
+MOST_PAIRS_PER_TASK, PAIRS_AT_ONCE = 1024, 32
 _DEADLY = "Workers died on this pair, perhaps for lack of memory. The next run tries it again."
 
 
@@ -28,8 +30,11 @@ class Scoring:
     def repair(self) -> bool:
         return self.settings.options.repair
 
-    def do(self, item: Pair, structures: StructureCache) -> ResultRow:
-        return score_pair(item, self.settings, structures)
+    def do(self, items: Sequence[Pair], structures: StructureCache) -> Iterator[ResultRow]:
+        for start in range(0, len(items), PAIRS_AT_ONCE):
+            pairs = items[start : start + PAIRS_AT_ONCE]
+            for pair, quick in zip(pairs, _as_conformers(pairs, self.settings, structures), strict=True):
+                yield self.settings.row(pair, quick) if quick else score_pair(pair, self.settings, structures)
 
     def after_deaths(self, item: Pair) -> ResultRow:
         return self.settings.row(item, None, _DEADLY, retry=True)
@@ -41,8 +46,6 @@ def score_pair(pair: Pair, settings: Settings, structures: StructureCache) -> Re
         errors = dict.fromkeys(each.error for each in (pair.a, pair.b) if each.error)
         return settings.row(pair, None, " ".join(errors))
     try:
-        if quick := _as_conformers(pair, settings, structures):
-            return settings.row(pair, quick)
         with structures.get(pair.a, pair.b) as (a, b):
             return settings.row(pair, _compare(a, b, settings))
     except MeloError as error:
@@ -56,11 +59,14 @@ def score_pair(pair: Pair, settings: Settings, structures: StructureCache) -> Re
         return settings.row(pair, None, f"Unexpected {type(error).__name__}: {error}", retry=True)
 
 
-def _as_conformers(pair: Pair, settings: Settings, structures: StructureCache) -> ConformerScores | None:
-    if settings.extras or settings.options.align == "structure":
-        return None
-    a, b = structures.lone_chain(pair.a), structures.lone_chain(pair.b)
-    return conformer_scores(a, b, settings.options.context) if a and b else None
+def _as_conformers(
+    pairs: Sequence[Pair], settings: Settings, structures: StructureCache
+) -> Sequence[ConformerScores | None]:
+    if not (settings.extras or settings.options.align == "structure"):
+        with suppress(Exception):  # each pair then meets the fault by itself, and gets it as its row
+            chains = [(structures.lone_chain(pair.a), structures.lone_chain(pair.b)) for pair in pairs]
+            return conformer_scores(chains, settings.options.context)
+    return [None] * len(pairs)
 
 
 def _compare(a: Protein, b: Protein, settings: Settings) -> Comparison:

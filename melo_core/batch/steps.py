@@ -1,5 +1,6 @@
 """What workers do for a scan, beside scoring: describe files, align sequences and find the states of families."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -27,7 +28,10 @@ class _Steps:
     def failure(self, cause: str) -> Any:
         raise NotImplementedError
 
-    def do(self, item: Step, structures: StructureCache) -> Outcome:
+    def do(self, items: Sequence[Step], structures: StructureCache) -> Iterator[Outcome]:
+        return (self._outcome(item, structures) for item in items)
+
+    def _outcome(self, item: Step, structures: StructureCache) -> Outcome:
         try:
             return Outcome(item.number, self.result(item.given, structures))
         except MeloError as error:

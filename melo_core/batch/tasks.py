@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -34,7 +34,8 @@ class Work(Protocol):
     def repair(self) -> bool:
         """Whether its structures are repaired as they are read."""
 
-    def do(self, item: Any, structures: StructureCache) -> Any: ...
+    def do(self, items: Sequence[Any], structures: StructureCache) -> Iterator[Any]:
+        """In their order, and no further ahead than is worth while."""
 
     def after_deaths(self, item: Any) -> Any:
         """The result of an item on which workers keep dying."""
@@ -56,8 +57,8 @@ def run_task(task: Task) -> list[Any]:
         structures = _structure_cache(task.version, task.work.repair, task.scratch)
         deadline, results = time.monotonic() + TASK_SECONDS, []
         try:
-            for item in task.items:
-                results.append(task.work.do(item, structures))
+            for result in task.work.do(task.items, structures):
+                results.append(result)
                 if time.monotonic() > deadline:
                     break
         except Unreachable as error:

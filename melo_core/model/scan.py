@@ -61,6 +61,7 @@ class StateChange:
     sps: float
     rmsd: float
     identity: float
+    moved_identity: float  # among the residues of the first finding
     mutations: Sequence[str]
     superposition: Sequence[float]
     view: Sequence[float]

@@ -15,6 +15,7 @@ from .copies import chain_contacts, label_order, sharing_chains
 from .letters import LONGEST_LOOP, UNKNOWN, codes, known_letters
 from .matches import Match, Pairing
 from .methods import by_trusted_sequence
+from .sequences import align_conformers
 from .stretches import Matcher
 
 MUCH = 0.15  # of the compared chains; missing loops and frayed ends seldom make up more
@@ -104,7 +105,9 @@ def _with_other_chains(a: Protein, b: Protein, pairing: Pairing, matches: list[M
     if context == "auto" and (len(a.chains) != len(b.chains) or len(others_a) != len(others_b)):
         return None
     partners = []
-    if others_a and others_b:
+    if len(others_a) == len(others_b) == 1 and (found := align_conformers(others_a[0], others_b[0])):
+        partners = [Match(others_a[0], others_b[0], found.rows_a, found.rows_b, found.method, found.related)]
+    elif others_a and others_b:
         matcher = Matcher(a, b, others_a, others_b, {})
         matcher.found += matches
         matcher.pair_stretches(by_trusted_sequence)

@@ -23,6 +23,7 @@ from .letters import (
     SAME_PROTEIN,
     SHORTEST_OVERLAP,
     SHORTEST_PEPTIDE,
+    TAG,
     UNKNOWN,
     UNRESOLVED,
     agreement,
@@ -158,18 +159,25 @@ def _with_lone_mismatches(a: str, b: str) -> tuple[Alignment, ...]:
     own, other = a[start:stop], b[start + offset : stop + offset]
     # Of each two letters: * where one is unresolved, = where they are the same, and ! otherwise.
     marks = _MARKS[codes(own), codes(other)].tobytes()
-    for fragment in filter(None, marks.split(b"*")):
+    # Where both chains end together, a mismatch is a mutation, and nothing that is left of a tag.
+    padded = b"".join([b"" if offset else _CLEAR_END, marks, b"" if len(a) + offset - len(b) else _CLEAR_END])
+    for fragment in filter(None, padded.split(b"*")):
         is_clear = fragment.startswith(_CLEAR_END) and fragment.endswith(_CLEAR_END)
         if not is_clear or _CLOSE_MISMATCHES.search(fragment):
             return ()
     same, pairs = marks.count(b"="), len(marks) - marks.count(b"*")
-    if same < LONE_IDENTITY * pairs:
+    if same < LONE_IDENTITY * pairs or (same < pairs and (_has_tag(a) or _has_tag(b))):
         return ()
     rows_a, rows_b = np.arange(start, stop), np.arange(start + offset, stop + offset)
     if UNRESOLVED in a or UNRESOLVED in b:
         is_paired = np.frombuffer(marks, np.uint8) != ord("*")
         rows_a, rows_b = _rows(a)[rows_a[is_paired]], _rows(b)[rows_b[is_paired]]
     return (Alignment(rows_a, rows_b, same / pairs, same**2 / pairs, related=True, is_trusted=True),)
+
+
+@lru_cache(maxsize=256)
+def _has_tag(text: str) -> bool:
+    return TAG.search(text) is not None
 
 
 @lru_cache(maxsize=256)

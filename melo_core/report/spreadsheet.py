@@ -4,6 +4,7 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+FLOAT = "{:.6g}"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -12,7 +13,7 @@ def cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return f"{value:.6g}"
+        return FLOAT.format(value)
     if isinstance(value, str) and value != "-" and value.lstrip("' ").startswith(_FORMULA_STARTS):
         return f"'{value}"
     return str(value)

@@ -49,6 +49,7 @@ _CHANGE = fields(
     sps=("sps", NUMBER),
     rmsd=("rmsd", NUMBER),
     identity=("identity", NUMBER),
+    moved_identity=("moved_identity", NUMBER),
     mutations=("mutations", _TEXTS),
     superposition=("superposition", _NUMBERS),
     view=("view", _NUMBERS),

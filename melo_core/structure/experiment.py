@@ -84,8 +84,13 @@ class Experiment:
 
 
 def _by_chain(molecules: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From each name with its list of chains."""
-    return {chain.strip(): name.strip() for name, chains in molecules for chain in chains.split(",") if name}
+    """From each name with its list of chains. Old entries write a name as PROTEIN (NAME)."""
+    return {
+        chain.strip(): re.sub(r"^PROTEIN \((.*)\)$", r"\1", name.strip())
+        for name, chains in molecules
+        for chain in chains.split(",")
+        if name
+    }
 
 
 def _first_number(texts: Iterable[str]) -> float | None:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from melo_core.batch import scoring
+from melo_core.batch import tasks
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from tests.cli.support import atoms
 
@@ -18,6 +18,7 @@ here = pathlib.Path(__file__).parent
 if (here / "no_start").exists() and "popen_loky" in " ".join(sys.orig_argv):
     os._exit(9)
 if "resource_tracker" not in " ".join(sys.orig_argv) and "scheduler" not in sys.orig_argv:
+    from melo_core.analysis import conformers
     from melo_core.batch import scoring, sources
     from melo_core.dssp.table import DsspLayout
 
@@ -42,6 +43,7 @@ if "resource_tracker" not in " ".join(sys.orig_argv) and "scheduler" not in sys.
     watch(sources.Reader, "read", lambda reader: log("read", "-"))
     watch(DsspLayout, "of", lambda protein: log("described", protein.name))
     watch(scoring, "analyse", before_pair)
+    watch(conformers, "_alignment", lambda chain: before_pair(chain.protein))
 """
 
 
@@ -50,14 +52,14 @@ class InProcess:
 
     def __init__(self, jobs=None):
         self.tasks = []
-        self.submit, self.close = self.tasks.append, scoring.release_structures
+        self.submit, self.close = self.tasks.append, tasks.release_structures
 
     def capacity(self):
         return 1
 
     def collect(self):
         task = self.tasks.pop()
-        return task, scoring.score_task(task)
+        return task, tasks.run_task(task)
 
 
 class Probe:

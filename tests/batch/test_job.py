@@ -110,7 +110,7 @@ def test_a_table_cut_anywhere_is_completed(batch, table, monkeypatch):
     batch(PAIRS)
     whole = table.read_bytes()
     ends = [place + 1 for place, byte in enumerate(whole) if byte == ord("\n")]
-    scored = calls_of(monkeypatch, scoring, "score_pair")
+    scored = calls_of(monkeypatch, Settings, "row")
     for length in (0, 9, ends[0] - 1, ends[0], ends[2] + 30, ends[3] - 1, ends[4], len(whole) - 1, len(whole)):
         table.write_bytes(whole[:length])
         scored.clear()
@@ -122,17 +122,17 @@ def test_a_table_cut_anywhere_is_completed(batch, table, monkeypatch):
 def test_new_pairs_and_mended_failures_are_scored_and_no_others(batch, table, tmp_path, monkeypatch):
     batch(PAIRS)
     shutil.copy(ADK_CLOSED, tmp_path / "structures" / "absent.pdb")
-    scored = calls_of(monkeypatch, scoring, "score_pair")
+    scored = calls_of(monkeypatch, Settings, "row")
     longer = [("closed", "closed"), *PAIRS]
     assert batch(longer)[0] == 0
-    assert [call[0].number for call in scored] == [1, 4]
+    assert [call[1].number for call in scored] == [1, 4]
     rows = sorted(rows_of(table), key=lambda row: int(row["number"]))
     assert [(row["a"].lstrip("'"), row["b"]) for row in rows] == longer
 
 
 def test_an_unexpected_error_spoils_one_row_until_the_next_run(batch, table, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(scoring, "analyse", lambda *_, **__: 1 / 0)
+        patch.setattr("melo_core.scores.vss_terms", lambda *_: 1 / 0)
         assert "ZeroDivisionError" in batch(PAIRS[:1])[2]
     assert batch(PAIRS[:1])[0] == 0
     assert len(rows_of(table)) == 1
@@ -214,7 +214,7 @@ def test_a_structure_that_left_memory_comes_back_from_disk(tmp_path, monkeypatch
 
 @pytest.mark.slow
 def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
-    monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 32)
+    monkeypatch.setattr(scoring, "MOST_PAIRS_PER_TASK", 32)
     inputs = [Input(f"s{number}", error="absent") for number in range(30)]
 
     def peak(count):
@@ -238,15 +238,15 @@ def test_every_group_of_columns_has_its_option():
 
 def before_pair(monkeypatch, number, action):
     """Do something once, in mid-run, where each pair is a task of its own."""
-    monkeypatch.setattr(job, "MOST_PAIRS_PER_TASK", 1)
-    real, waiting = scoring.score_pair, [action]
+    monkeypatch.setattr(scoring, "MOST_PAIRS_PER_TASK", 1)
+    real, waiting = scoring.Scoring.do, [action]
 
-    def score_pair(pair, *rest):
-        if pair.number == number and waiting:
+    def do(work, pairs, structures):
+        if pairs[0].number == number and waiting:
             waiting.pop()()
-        return real(pair, *rest)
+        return real(work, pairs, structures)
 
-    monkeypatch.setattr(scoring, "score_pair", score_pair)
+    monkeypatch.setattr(scoring.Scoring, "do", do)
 
 
 def replace_with(path, content):
@@ -346,7 +346,9 @@ def test_a_table_of_another_version_is_refused_untouched_and_serves_as_a_list(ba
     anew = tmp_path / "anew.csv"
     melo(capsys, "batch", RELEASED_TABLE, "--structures", tmp_path / "structures", "--out", anew, "--classic")
     for then, now in zip(rows_of(RELEASED_TABLE), rows_of(anew), strict=True):
-        assert then | {"options": ""} == now | {"options": ""}
+        assert then | {"options": "", "format": "2", "unrelated": "" if then["error"] else "False"} == now | {
+            "options": ""
+        }
 
 
 def test_a_table_of_format_1_resumes_under_its_own_version(batch, table, tmp_path):
@@ -355,3 +357,10 @@ def test_a_table_of_format_1_resumes_under_its_own_version(batch, table, tmp_pat
     assert "3 from an earlier run" in batch([*RELEASED_PAIRS, ("open", "open")], "--classic")[1]
     assert table.read_bytes().startswith(before)
     assert len(rows_of(table)) == 4
+
+
+def test_unrelated_folds_are_told_from_changed_ones(batch, table, tmp_path):
+    for entry in ("1ubq", "1mbn", "1lst", "2lao"):
+        shutil.copy(reference.structure(entry), tmp_path / "structures")
+    batch([("1ubq", "1mbn"), ("1lst", "2lao")], "--findings")
+    assert [(row["changed"], row["unrelated"]) for row in rows_of(table)] == [("True", "True"), ("True", "False")]

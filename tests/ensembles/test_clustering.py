@@ -10,6 +10,7 @@ from melo_core.ensembles import clustering
 from melo_core.ensembles.clustering import Clustering, silhouette
 from melo_core.ensembles.components import principal_components
 from melo_core.ensembles.fitting import common_core, fit_all
+from melo_core.ensembles.states import StateFinder
 from melo_core.ensembles.traces import Traces
 from tests.models import adk, only
 
@@ -33,7 +34,7 @@ def with_loop(trace, shift):
 
 
 def labels(members, count=None, differ=True):
-    return Clustering(members).states(lambda *_: differ, count).label.tolist()
+    return StateFinder(members).states(lambda *_: differ, count).label.tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -46,8 +47,33 @@ def test_states_are_numbered_by_size():
     assert labels(ensemble((OPEN, 5), (CLOSED, 9), (third, 7))) == [2] * 5 + [0] * 9 + [1] * 7
 
 
-def test_distinct_groups_are_one_state_unless_their_representatives_differ():
-    assert labels(ensemble((OPEN, 6), (CLOSED, 5)), differ=False) == [0] * 11
+def test_several_members_a_side_show_a_shift_that_one_pair_cannot():
+    shifted = with_loop(OPEN, [1.2, 0, 0])
+    assert labels(ensemble((OPEN, 2), (shifted, 2), noise=0.1), differ=False) == [0] * 4
+    assert labels(ensemble((OPEN, 6), (shifted, 5), noise=0.1), differ=False) == [0] * 6 + [1] * 5
+
+
+def test_an_even_motion_is_one_state_with_no_part_that_switches():
+    steps = [(OPEN + share * (superpose(CLOSED, OPEN).apply(CLOSED) - OPEN), 1) for share in np.linspace(0, 1, 60)]
+    found = StateFinder(ensemble(*steps)).states(lambda *_: True)
+    assert (found.label.tolist(), found.switches) == ([0] * 60, [])
+
+
+def test_two_parts_switch_independently():
+    lid, other = OPEN.copy(), with_loop(OPEN, [6, 0, 0])
+    lid[125:155] += [0, 8, 0]
+    found = StateFinder(ensemble((OPEN, 12), (lid, 9), (other, 8), (with_loop(lid, [6, 0, 0]), 5))).states(
+        lambda *_: True
+    )
+    assert found.label.tolist() == [0] * 12 + [1] * 9 + [2] * 8 + [3] * 5
+    of_lid, of_loop = found.switches
+    assert (140 in of_lid.columns, of_lid.position.tolist()) == (True, [0] * 12 + [1] * 9 + [0] * 8 + [1] * 5)
+    assert (75 in of_loop.columns, of_loop.position.tolist()) == (True, [0] * 21 + [1] * 13)
+
+
+def test_a_state_of_five_frames_is_found_among_three_thousand():
+    found = labels(ensemble((OPEN, 1701), (with_loop(OPEN, [6, 0, 0]), 5), (OPEN, 1294)))
+    assert np.flatnonzero(found).tolist() == [*range(1701, 1706)]
 
 
 def test_an_outlier_hides_no_states():

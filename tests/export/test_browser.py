@@ -1,6 +1,7 @@
 """report.html in a real Chromium, judged by its text and by the pixels of the 3D view."""
 
 import colorsys
+import json
 import math
 from contextlib import ExitStack
 
@@ -8,12 +9,17 @@ import numpy as np
 import pytest
 
 import melo_core
+from benchmarks import simulated
 from melo_core import palette
+from melo_core.export import save_results
 from melo_core.export.page import LIBRARY_ADDRESS, page_html, read_library
 from melo_core.structure import Protein
+from tests.batch.support import InProcess
+from tests.batch.test_scan import write_archive
 from tests.export import support
 from tests.export.browser import PHONE, chromium, launched, library, opened, picture
 from tests.export.support import ODD_NAMES, comparison
+from tests.reference import protein
 
 pytestmark = pytest.mark.slow
 
@@ -295,6 +301,9 @@ def test_a_series_shows_its_states_and_their_representatives(show):
     assert page.inner_text("h1") == series.headline
     assert "<b>it is empty</b>" in page.inner_text("main")
     assert ODD_NAMES[0] in page.inner_text("#names")
+    page.click("tr[data-member='0'] >> nth=0")
+    assert page.inner_text("#caption").startswith("open represents state 1")
+    assert len(where(page, palette.CHANGE[-1])) < SOME
     page.select_option("#coloring", "rmsf")
     assert len(where(page, palette.CHANGE[-1])) > SOME
     page.click(".pair > summary")
@@ -309,3 +318,131 @@ def test_a_ranking_shows_each_model_on_the_target(show):
     page.click("tr[data-scene='1']")
     assert page.locator("#names .name").all_inner_texts() == [ODD_NAMES[0], "open"]
     assert SOME < len(where(page, palette.CORE)) < all_matched
+
+
+def test_tables_structures_figures_and_the_record_come_out_of_the_page_alone(show, tmp_path):
+    save_results(comparison(), tmp_path / "saved")
+    page = show((tmp_path / "saved" / "report.html").rename(tmp_path / "sent.html"))
+    offered = page.locator("#downloads button").all_inner_texts()
+    assert {path.name for path in (tmp_path / "saved").glob("*.csv")} < set(offered)
+    for name in ("contacts.csv", "structure_a.pdb", "shift_map.svg", "result.json", "motion.png"):
+        with page.expect_download() as download:
+            page.click(f"#downloads button:text-is('{name}')")
+        content = download.value.path().read_bytes()
+        assert download.value.suggested_filename == name
+        assert (
+            content.startswith(b"\x89PNG")
+            if name == "motion.png"
+            else content == (tmp_path / "saved" / name).read_bytes()
+        )
+
+
+def test_a_page_without_downloads_names_no_file(report):
+    assert ".csv" not in report.read_text(encoding="utf-8").partition("<main>")[2].partition("</main>")[0]
+
+
+def test_the_slider_and_the_plots_choose_a_frame_and_a_phone_can_release_it(show):
+    page = show(melo_core.compare_states([simulated.run(1, 6), simulated.run(2, 6, turn=40)]), **PHONE)
+    page.fill("#member", "1")
+    assert page.inner_text("#caption").startswith("run1 frame 2")
+    still = len(where(page, palette.CHANGE[-1]))
+    figure = page.locator(".points")
+    figure.scroll_into_view_if_needed()
+    _, x, y = [each for each in json.loads(figure.get_attribute("data-points")) if each[0] == 9][-1]
+    box = figure.bounding_box()
+    figure.tap(position={"x": x * box["width"], "y": y * box["height"]})
+    assert page.inner_text("#caption").startswith("run2 frame 4")
+    assert len(where(page, palette.CHANGE[-1])) > still + SOME / 3
+    assert page.locator("aside").bounding_box()["y"] == 0
+    page.tap("#clear")
+    assert page.evaluate("getComputedStyle(document.querySelector('aside')).position") == "static"
+
+
+@pytest.mark.parametrize("size", [(390, 720), (720, 390)], ids=["upright", "on its side"])
+def test_a_tap_on_the_heatmap_stays_chosen_and_in_sight_beside_the_controls(show, report, size):
+    page = show(report, **PHONE | {"viewport": {"width": size[0], "height": size[1]}})
+    plot = page.locator(".map .unsigned")
+    point_of(plot, 149, row=9)
+    page.evaluate("scrollBy(0, document.querySelector('.map .unsigned').getBoundingClientRect().top - 60)")
+    page.touchscreen.tap(*point_of(plot, 149, row=9))  # where the view is about to lie
+    page.wait_for_timeout(400)
+    assert page.inner_text("#caption").startswith("Gly A:10 (core) and Gly A:150 (S1)")
+    for selector in (".unsigned .mark", "#play", "#clear", "#coloring"):
+        box = page.locator(selector).bounding_box()
+        middle = [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+        owner = ".unsigned" if "mark" in selector else selector
+        assert page.evaluate("([x, y, s]) => Boolean(document.elementFromPoint(x, y)?.closest(s))", [*middle, owner])
+
+
+def test_a_residue_that_moved_far_is_joined_to_its_other_place_within_the_fold(show, report):
+    page = show(report)
+    whole = (picture(page).min(axis=2) < 250).sum()
+    plot = page.locator(".wide[data-kind=curve]")
+    page.mouse.click(*point_of(plot, 148))
+    assert f"{comparison().displacement[148]:.1f} Å" in page.locator("#labels span").all_inner_texts()
+    assert (picture(page).min(axis=2) < 250).sum() > 0.8 * whole
+    assert plot.locator(".place").bounding_box()["height"] < 0.1 * plot.bounding_box()["height"]  # it is no peak
+
+
+@pytest.mark.parametrize("is_in_first", [True, False])
+def test_what_only_one_resolves_is_highlighted_itself(show, is_in_first):
+    pair = [support.named(support.OPEN, "whole"), support.without(support.OPEN, range(140, 153))]
+    page = show(melo_core.compare(*(pair if is_in_first else pair[::-1])))
+    page.uncheck("#ghost")
+    page.click("li:has-text('is resolved only in whole')")
+    assert len(where(page, palette.HIGHLIGHTS[0])) > SOME
+
+
+def test_ligands_have_colours_of_their_own_and_the_haem_stays_with_its_oxygen(show):
+    page = show(melo_core.compare(protein("1mbn"), protein("1mbo")))
+    page.uncheck("#ghost")
+    assert min(len(where(page, color)) for color in palette.LIGANDS) > SOME / 3
+    page.click("li:has-text('OXY') >> nth=0")
+    assert len(where(page, palette.LIGANDS[1])) > SOME
+
+
+def test_contacts_are_filtered_and_the_first_hold_lost_ones_and_the_focus_is_kept(show, report):
+    page, contacts = show(report), comparison().contacts
+    assert page.locator(".contacts .lost:visible").count() == page.locator(".contacts .gained:visible").count() == 5
+    page.select_option(".filter", "salt bridge")
+    assert page.locator(".contacts tbody tr:visible").count() == sum(each.kind == "salt bridge" for each in contacts)
+    page.select_option(".filter", "")
+    page.click(".contacts + .more")
+    eleventh = page.locator(".contacts tbody button").nth(10)
+    assert eleventh.evaluate("each => each === document.activeElement")
+    page.keyboard.press("Enter")
+    page.click("#clear")
+    assert eleventh.evaluate("each => each === document.activeElement")
+
+
+def test_a_request_that_hangs_is_told_on_the_first_screen(browser, report):
+    with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+        context.route(LIBRARY_ADDRESS, lambda route: None)
+        page = context.new_page()
+        page.goto(report.as_uri(), wait_until="domcontentloaded")
+        assert page.wait_for_selector("#why:has-text('has not come')").bounding_box()["y"] < 500
+
+
+def test_the_index_of_a_scan_is_searched_and_opens_a_change(show, tmp_path, monkeypatch):
+    monkeypatch.setattr("melo_core.batch.scan.LocalWorkers", InProcess)
+    melo_core.scan(write_archive(tmp_path / "archive"), tmp_path / "scan")
+    page = show(tmp_path / "scan" / "index.html")
+    page.wait_for_selector("#links a")
+    assert page.inner_text("#title") == "=A <b>TITLE</b>"
+    assert len(where(page, palette.CHANGE[-1])) > SOME / 3
+    assert "https://www.uniprot.org/uniprotkb/P69441" in page.locator("#links a").evaluate_all(
+        "all => all.map(a => a.href)"
+    )
+    page.click("#map", position={"x": 150, "y": 12})
+    assert len(page.locator("#labels span").all_inner_texts()) == 2
+    for selector, value, count in (
+        ("#search", "p69441 TITLE", 1),
+        ("#search", "kinesin", 0),
+        ("#search", "", 1),
+        ("#size", "30", 0),
+        ("#size", "5", 1),
+    ):
+        page.fill(selector, value)
+        assert page.locator("#rows tr").count() == count
+    page.select_option("#differs", "ion")
+    assert page.inner_text("#count") == "0 of 1"

@@ -70,3 +70,11 @@ def test_only_3dmol_is_embedded(tmp_path, text):
     (tmp_path / "other.js").write_text(text)
     with pytest.raises(melo_core.MeloError, match=r"is not 3Dmol\.js"):
         page.read_library(tmp_path / "other.js")
+
+
+def test_the_stretched_bonds_of_an_old_model_are_drawn():
+    haemoglobin = protein("4hhb")
+    bonds = drawn_bonds(haemoglobin, saved_elements(haemoglobin))
+    rows = np.flatnonzero((haemoglobin.residue_of_atom >= 0) | (haemoglobin.atoms.residue_name == "HEM"))
+    molecule = components(bonds, len(haemoglobin.atoms))
+    assert len(set(molecule[rows].tolist())) <= 8  # four chains and their haems
