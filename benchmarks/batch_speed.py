@@ -97,7 +97,7 @@ def metered(*arguments: object) -> dict[str, float]:
 
 
 def measure(melopro: Path) -> tuple[list[Row], str]:
-    """A run with one pair for each two structures reads them all, so the difference is what the pairs themselves cost."""
+    """A run with one pair for each two structures reads them all, so the difference is what the pairs cost."""
     rows, runs = [], {}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -1,4 +1,4 @@
-"""A trajectory's frames against MDAnalysis's RMSF and MDTraj's surface area, and how time and memory grow with their number.
+"""Frames against MDAnalysis's RMSF and MDTraj's surface area, and how time and memory grow with their number.
 
 The frames are adenylate kinase's transition from MDAnalysisTests, back and forth, with noise.
 """

@@ -69,7 +69,7 @@ def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> Lo
     """1 - cos between the vectors of DSSP values of residues `index_a` and `index_b`, over 4 for VSS and 2 for c_i."""
     x, y = local_vectors(a, index_a), local_vectors(b, index_b)
     angles = on_circle(np.array([x[_ALL_ANGLES], y[_ALL_ANGLES]]))
-    own, other = np.vstack([x[_OF_C], angles[0]]), np.vstack([y[_OF_C], angles[1]])
+    own, other = np.concatenate([[x[_OF_C], y[_OF_C]], angles], axis=1)
     vss_term, unwrapped_term = vss_terms(x, y)
     return LocalChange(vss_term, unwrapped_term, _unlike(_dots(own, other), _dots(own, own) * _dots(other, other)) / 2)
 

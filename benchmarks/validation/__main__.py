@@ -51,8 +51,8 @@ INTRODUCTION = """<!-- Generated: edit benchmarks/validation/, not this page. --
 # Validation
 
 How far can you trust what MELO says? This page sets it beside the labels of other groups, other programs and the
-papers. "The paper" is *Measuring and locating the changes in protein structure using MELO*. "Model-labelled" means that a
-language model gave the labels, from what is known of those proteins, and no person has checked them."""
+papers. "The paper" is *Measuring and locating the changes in protein structure using MELO*. "Model-labelled" means
+that a language model gave the labels, from what is known of those proteins, and no person has checked them."""
 CLOSING = [
     """## What is not as in the papers
 

@@ -38,7 +38,8 @@ def section(figures: Path) -> str:
 
 How does the verdict do on structures that it was not tuned on? These are random pairs from the families under
 [States](#states), without any structure of the two sets above. The table gives the share that is called changed, among
-pairs of two labelled states and of one. RMSD gets the cut-off, {cut:.2f} Å, at which it calls as many pairs of one state.
+pairs of two labelled states and of one. RMSD gets the cut-off, {cut:.2f} Å, at which it calls as many pairs of
+one state.
 
 {markdown.table(header, [*rows, cells("All held out", np.ones(len(found), bool))])}
 

@@ -52,8 +52,8 @@ def section(figures: Path) -> str:
 
 These are wwPDB entries, about 200 of them of T4 lysozyme. {found.headline}
 
-- An alignment of every sequence with every other puts {len(pairs):,} pairs of chains at {LIMIT:.0%} identity or more. The
-scan, which aligns few, misses {missed} of them ({missed / len(pairs):.2%}).
-- Of {len(same):,} pairs with one UniProt accession and like lengths, {len(same) - len(parted):,} share a family. The others
-({named}) are different parts of one protein, or fusions.
+- An alignment of every sequence with every other puts {len(pairs):,} pairs of chains at {LIMIT:.0%} identity or more.
+The scan, which aligns few, misses {missed} of them ({missed / len(pairs):.2%}).
+- Of {len(same):,} pairs with one UniProt accession and like lengths, {len(same) - len(parted):,} share a family.
+The others ({named}) are different parts of one protein, or fusions.
 - The order of the changes was tuned by reading the first twenty of this archive."""

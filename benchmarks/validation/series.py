@@ -63,8 +63,8 @@ def section(figures: Path) -> str:
     return f"""## Members of a series
 
 - **Mutants.** With each mutant given its parent's sequence and no side chains, the residue at which it stands out lies
-within {NEAR_A:.0f} Å of the mutation for **{np.mean(found):.0%}** of {len(found)} single mutants of three proteins, most
-of T4 lysozyme. Chance is {chance:.0%}. One constant was tuned on these.
+within {NEAR_A:.0f} Å of the mutation for **{np.mean(found):.0%}** of {len(found)} single mutants of three proteins,
+most of T4 lysozyme. Chance is {chance:.0%}. One constant was tuned on these.
 - **Fragments.** Of {count} complexes of the SARS-CoV-2 main protease, from the XChem screen at Diamond Light Source,
 {agreeing} are called covalent or not as their LINK records say, and {without} with those records removed. The compounds
 within 5 Å of Cys145 lie at {len(sites)} site{"" if len(sites) == 1 else "s"}. The rule for sites was tuned on these."""

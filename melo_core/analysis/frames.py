@@ -91,10 +91,9 @@ class ScoredMembers:
         self.local: dict[int, LocalScores] = {}
         self.reference_number = -1  # among its own frames it would only dilute the means
 
-    @property
-    def waiting(self) -> list[int]:
-        """The frames whose local scores are yet to be computed."""
-        return [number for number in self.runs if number not in self.local]
+    def waits(self, number: int) -> bool:
+        """Whether a frame's local scores are yet to be computed."""
+        return number not in self.local
 
     def frame(self, number: int) -> Protein:
         """A frame of a trajectory, again."""
@@ -104,13 +103,13 @@ class ScoredMembers:
             return run.frames.frame(number - run.start)
 
     def local_scores(self, number: int) -> LocalScores:
-        if number not in self.local:
+        if self.waits(number):
             self._score_locally([number])
         return self.local[number]
 
     def mean_c(self) -> Floats:
         """This computes all local scores."""
-        self._score_locally(self.waiting)
+        self._score_locally(list(filter(self.waits, self.runs)))
         return self._c.values
 
     def workers_for(self, members: int) -> int:

@@ -114,10 +114,6 @@ class _NewSeries(Series):
 
     _members: Members
 
-    @property
-    def has_local_scores(self) -> bool:
-        return not self._members.scored.waiting
-
     @lazy
     def contacts(self) -> tuple[ContactCourse, ...]:
         return tuple(member_words.worded_contact(self._members, each) for each in self._members.contacts())
@@ -160,7 +156,7 @@ def _frames(members: Members) -> tuple[Frame, ...]:
         if number in scored.local:
             frames[number] = replace(frame, **scored.local[number]._asdict())
         elif not frame.error:
-            frames[number] = WaitingFrame.of(frame, partial(scored.local_scores, number))
+            frames[number] = WaitingFrame.of(frame, partial(scored.local_scores, number), partial(scored.waits, number))
     return tuple(frames)
 
 

@@ -88,12 +88,8 @@ class Settings:
         return f"align={options.align} context={options.context} repair={options.repair:d} melo={self.version}"
 
     def __reduce__(self) -> tuple[type, tuple]:
-        return Settings, (
-            self.options,
-            self.extras,
-            self.version,
-            self.format,
-        )  # without the measures, which cannot be pickled
+        """Without the measures, which cannot be pickled."""
+        return Settings, (self.options, self.extras, self.version, self.format)
 
     def row(self, pair: Pair, result: Any, error: str = "", *, retry: bool = False) -> ResultRow:
         """`result` is None with an `error`. A row to `retry` has no fingerprint, so the next run does it again."""
@@ -121,9 +117,5 @@ def _quoted(text: str) -> str:
     return '"{}"'.format(text.replace('"', '""')) if "," in text or '"' in text else text
 
 
-_WRITERS: dict[type, Callable[[Any], str]] = {
-    str: _quoted,
-    np.str_: _quoted,
-    float: FLOAT.format,
-    int: str,
-}  # for speed
+# Quicker than `cell` for the common types.
+_WRITERS: dict[type, Callable[[Any], str]] = {str: _quoted, np.str_: _quoted, float: FLOAT.format, int: str}

@@ -59,6 +59,8 @@ def find_switches(ca: Floats) -> list[Switch]:
 def are_separated(first: Floats, second: Floats) -> bool:
     """Whether two groups' places along a line leave its middle nearly empty, unlike the halves of a motion."""
     start, end = first.mean(), second.mean()
+    if start == end:
+        return False
     first, second = (first - start) / (end - start), (second - start) / (end - start)
     midway = sum(np.count_nonzero(np.abs(group - 0.5) < 1 / 6 + 1e-3) for group in (first, second))
     return bool(second.min() - first.max() > WIDE_GAP + 1e-3 or midway < FEW_MIDWAY * min(len(first), len(second)))

@@ -88,12 +88,13 @@ class WaitingFrame(Frame):
     """One of a long run, whose local scores are computed when one of them is first read."""
 
     _score: Callable[[], LocalScores]
+    is_waiting: Callable[[], bool]
 
     @classmethod
-    def of(cls, frame: Frame, score: Callable[[], LocalScores]) -> Frame:
+    def of(cls, frame: Frame, score: Callable[[], LocalScores], is_waiting: Callable[[], bool]) -> Frame:
         waiting = object.__new__(cls)
         vars(waiting).update({name: value for name, value in vars(frame).items() if name not in LocalScores._fields})
-        vars(waiting).update(_score=score)
+        vars(waiting).update(_score=score, is_waiting=is_waiting)
         return waiting
 
     def __eq__(self, other: object) -> bool:
@@ -206,7 +207,7 @@ class Series:
     @property
     def has_local_scores(self) -> bool:
         """False for a long run until the MELO-score and VSS of all frames have been computed, as saving does."""
-        return True
+        return not any(isinstance(frame, WaitingFrame) and frame.is_waiting() for frame in self.frames)
 
     @property
     def mean_sps(self) -> Floats:

@@ -193,7 +193,7 @@ def _segments(result: Comparison) -> Table:
     rows = _limited([[segment.name, _motion(result, segment)] for segment in moved], FULL_ROWS)
     size = f"{len(core.indices)} residues"
     if np.isfinite(core.rmsd):
-        size += f", its own RMSD {core.rmsd:.1f} Å"
+        size += f", RMSD {core.rmsd:.1f} Å"
     rows.append([core.name, [*_listed(ranges(result, core.indices)), f" ({size})"]])
     return Table("Segments, relative to the core", rows)
 

@@ -77,7 +77,8 @@ def test_the_copy_that_differs_stands_for_every_member(second):
 
 def test_the_frames_of_overlapping_chains_score_as_their_pairs():
     a, b = (reference.report("overlapping_chains", file) for file in ("a.pdb.gz", "b.pdb.gz"))
-    for frame, target in ((a, b), (b, a)):
+    for protein, target in ((a, b), (b, a)):
+        frame = protein.with_coordinates(protein.atoms.xyz.astype(np.float32).astype(float))  # as in trajectory files
         trajectory = Trajectory(frame, ["frame"], lambda _, frame=frame: (frame.atoms.xyz, None))
         assert compare_states(trajectory, target).frames[0].vss == pytest.approx(compare(frame, target).vss)
 

@@ -9,7 +9,7 @@ import pytest
 from scipy.stats import fisher_exact
 
 import melo_core
-from benchmarks import simulated
+from benchmarks.simulated import run as simulated_run
 from melo_core.analysis import frames as streaming
 from melo_core.analysis.associations import Facts, features_of, find_associations
 from melo_core.api import Series
@@ -84,7 +84,7 @@ def test_fragments_are_covalent_as_their_link_records_say_and_share_the_active_s
 
 
 def test_the_join_between_two_runs_is_no_change_of_state():
-    series = melo_core.compare_states([simulated.run(1, 20), simulated.run(2, 20, turn=40)])
+    series = melo_core.compare_states([simulated_run(1, 20), simulated_run(2, 20, turn=40)])
     assert [(frame.run, frame.cluster) for frame in series.frames] == [(1, 1)] * 20 + [(2, 2)] * 20
     assert "No run changes its state" in " ".join(series.notes)
 
@@ -117,7 +117,7 @@ def test_a_run_that_opens_is_a_motion_that_breaks_the_lids_salt_bridge():
 
 
 def test_a_long_run_measures_no_surface_until_it_is_asked_and_then_has_the_same_numbers(monkeypatch):
-    run = simulated.run(3, 8)
+    run = simulated_run(3, 8)
     at_once = melo_core.compare_states(run)
     monkeypatch.setattr(streaming, "MOST_EAGER_ATOMS", 0)
     waiting = melo_core.compare_states(run)

@@ -40,7 +40,8 @@ def test_its_numbers_are_those_of_compare(variant, context):
     a, b = built(adk()), built(VARIANTS[variant])
     found, expected = quick(a, b, context), melo_core.compare(a, b, context=context)
     for name in FIELDS:
-        assert getattr(found, name) == pytest.approx(getattr(expected, name), rel=1e-6), name
+        value = getattr(expected, name)
+        assert getattr(found, name) == (value and pytest.approx(value, rel=1e-6)), name
     assert (found.context, found.chain_map, found.quadrant) == (expected.context, expected.chain_map, expected.quadrant)
 
 

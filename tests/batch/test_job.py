@@ -83,7 +83,7 @@ def test_the_authors_example_equals_compare(tmp_path, table, capsys):
 def test_costly_scores_wait_to_be_asked_for(batch, table, monkeypatch):
     result = scoring.analyse(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED), Options())
     monkeypatch.setattr(scoring, "analyse", lambda *_: result)
-    assert batch([("open", "closed")])[0] == 0
+    assert batch([("open", "closed")], "--align", "structure")[0] == 0  # conformers would need no analysis at all
     costly = {"chains", "segments", "tm_score", "findings"}
     assert costly & set(vars(result)) == set()
     assert "sps" in vars(result)
@@ -99,7 +99,7 @@ def test_bad_pairs_become_rows_and_set_the_status(batch, table, tmp_path):
     rows = rows_of(table)
     assert (status, "5 scored, 4 failed" in out, "absent" in err) == (1, True, True)
     assert [row["number"] for row in rows if row["error"]] == ["3", "6", "7", "9"]
-    assert all(bool(row["melo"]) != bool(row["error"]) and row["format"] == "1" for row in rows)
+    assert all(bool(row["melo"]) != bool(row["error"]) and row["format"] == "2" for row in rows)
     assert (rows[1]["a"], rows[1]["file_a"]) == ("'=1+1", "'=1+1.pdb")
     assert (rows[7]["vss"], rows[7]["melo"]) == ("", rows[0]["sps"])
     assert table.read_bytes().count(b"\n") == 1 + len(rows)
@@ -226,7 +226,7 @@ def test_memory_is_flat_in_the_number_of_pairs(tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    peak(10)
+    peak(30 * 29)  # fills the bounded cache of texts
     first_runs, resumes = ([peak(count) for count in (300, 3000)] for _ in range(2))
     for few, many in (first_runs, resumes):
         assert many - few < 8 * 2700  # less than a pointer for each further pair

@@ -29,7 +29,11 @@ from tests.models import (
 )
 
 TABLES = ("pairs.csv", "members.csv", "families.csv", "changes.csv")
-HEADER = "TITLE     =A <b>TITLE</b>\nDBREF  1ABC A    1   214  UNP    P69441   KAD_ECOLI        1    214\nREMARK 200  PH                             : {}\n"
+HEADER = """\
+TITLE     =A <b>TITLE</b>
+DBREF  1ABC A    1   214  UNP    P69441   KAD_ECOLI        1    214
+REMARK 200  PH                             : {}
+"""
 NAMES = ["ALA", "ARG", "ASN", "ASP", "GLU", "GLN", "ILE", "LEU", "LYS", "PHE", "SER", "THR", "TYR", "VAL"]
 
 

@@ -7,9 +7,10 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 
 import melo_core
-from benchmarks import simulated
+from benchmarks.simulated import run as simulated_run
 from melo_core import palette
 from melo_core.export import save_results
 from melo_core.export.page import LIBRARY_ADDRESS, page_html, read_library
@@ -165,8 +166,9 @@ def test_a_residue_of_the_sequence_or_the_structure_is_shown_as_sticks(show, rep
     assert len(where(page, palette.HIGHLIGHTS[1])) > SOME
     page.click("#clear")
     lid = where(page, ORANGE)
-    row, column = lid[len(lid) // 3] * page.locator("#viewer").bounding_box()["width"] / picture(page).shape[1]
-    page.click("#viewer", position={"x": column + 2, "y": row})
+    inmost = lid[cKDTree(lid).query_ball_point(lid, 6, return_length=True).argmax()]
+    row, column = inmost * page.locator("#viewer").bounding_box()["width"] / picture(page).shape[1]
+    page.click("#viewer", position={"x": column, "y": row})
     assert "(S1)" in page.inner_text("#caption")
 
 
@@ -342,7 +344,7 @@ def test_a_page_without_downloads_names_no_file(report):
 
 
 def test_the_slider_and_the_plots_choose_a_frame_and_a_phone_can_release_it(show):
-    page = show(melo_core.compare_states([simulated.run(1, 6), simulated.run(2, 6, turn=40)]), **PHONE)
+    page = show(melo_core.compare_states([simulated_run(1, 6), simulated_run(2, 6, turn=40)]), **PHONE)
     page.fill("#member", "1")
     assert page.inner_text("#caption").startswith("run1 frame 2")
     still = len(where(page, palette.CHANGE[-1]))

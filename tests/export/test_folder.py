@@ -15,6 +15,7 @@ from scipy.spatial.distance import cdist
 
 import melo_core
 from melo_core.export import matrix, save_results, tables
+from melo_core.export.downloads import downloads_in
 from melo_core.export.structures import write_structures
 from melo_core.model.tracks import B_FACTORS
 from melo_core.report.columns import UNRESOLVED, alignment_columns
@@ -212,4 +213,5 @@ def test_the_spike_fits_a_page_and_an_email(tmp_path):
             assert max(image.size) / image.info["dpi"][0] < 11.7  # inches, the height of A4
     assert sum(path.stat().st_size for path in paths if path.suffix in (".png", ".svg", ".pdf")) < 12e6
     assert (tmp_path / "report.html").stat().st_size < 15e6
-    assert sum(path.stat().st_size for path in paths) < 76e6 / 2  # of release 0.1
+    copies = sum(len(each.data) for each in downloads_in(tmp_path))  # within the page
+    assert sum(path.stat().st_size for path in paths) - copies < 76e6 / 2  # of release 0.1

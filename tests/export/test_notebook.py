@@ -30,7 +30,7 @@ def test_a_series_a_ranking_and_a_result_of_the_release_show_themselves():
 @pytest.mark.slow
 def test_figures_are_matplotlib_figures_that_show_themselves():
     figures = series().plot()
-    assert list(figures) == ["states", "states_variability"]
+    assert list(figures) == ["states", "states_variability", "states_motion"]
     assert figures._repr_html_().count("<img") == len(figures)
     figure = comparison().plot("displacement")
     assert isinstance(figure, Figure)

@@ -10,7 +10,9 @@ import pytest
 from scipy.spatial.distance import pdist
 
 import melo_core
+from melo_core.base.neighbours import components
 from melo_core.export import page
+from melo_core.export.bonds import drawn_bonds, saved_elements
 from melo_core.export.scene import Scene
 from melo_core.report import methods
 from tests.export.browser import library

@@ -202,4 +202,4 @@ def test_separate_objects_are_listed_by_name_and_open_with_a_click(show, pair):
     assert [text[0] for text in column(members, "Cluster")] == ["2", "1", "1"]
     click_row(members, 0)
     until(lambda: result_of(viewer))
-    assert (result_of(viewer).name_a, result_of(viewer).name_b) == ("apo", "holo")
+    assert (result_of(viewer).name_a, result_of(viewer).name_b) == ("holo", "apo")  # forward from the reference

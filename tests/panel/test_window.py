@@ -119,7 +119,7 @@ def test_every_colouring_of_a_comparison_can_be_chosen(compared):
         choose(panel.controls.by, text)
         assert (panel.controls.by.currentText(), panel.message.isVisible()) == (text, False)
         chosen.add(viewer.controller.session.shown.coloring.by)
-    assert chosen == {name for name, kind in COLORINGS.items() if kind.needs != "series"}
+    assert chosen == {name for name, kind in COLORINGS.items() if kind.needs not in ("series", "contrast")}
 
 
 def test_the_scale_and_the_commands_follow_each_other(compared):
@@ -157,7 +157,6 @@ def test_the_buttons_give_their_commands(compared):
 @pytest.mark.slow
 def test_files_are_written_where_the_dialogs_say(compared, tmp_path, monkeypatch):
     viewer, panel = compared
-    monkeypatch.setattr(QtWidgets.QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     monkeypatch.setattr(QtWidgets.QFileDialog, "exec", lambda dialog: dialog.selectFile(str(tmp_path / "lid")) or 1)
     click(panel.controls.save_button)
     settled(panel)
@@ -165,7 +164,7 @@ def test_files_are_written_where_the_dialogs_say(compared, tmp_path, monkeypatch
     for button in (panel.controls.morph_button, panel.controls.figure_button):
         choose_entry(button, "…")
         settled(panel)
-    assert {"motion.png", "lid.gif", "lid.png"} <= {path.name for path in tmp_path.iterdir()}
+    assert all((tmp_path / name).is_file() for name in ("lid/motion.png", "lid.gif", "lid.png"))
     assert [action.command for action in viewer.actions] == ["save", "morph", "figure"]
 
 
@@ -226,13 +225,13 @@ def test_the_number_of_clusters_is_offered_for_a_series_only(show, pair):
     viewer, panel = show(movie=pair["open"] * 2 + pair["closed"] * 2, closed=pair["closed"])
     click(panel.form.options_button)
     field = panel.form.options.fields["clusters"]
-    assert not field.isEnabled()
-    choose(panel.first.state, "all states")
+    assert (panel.first.state.currentText(), field.isEnabled()) == ("all states", True)
     QTest.keyClicks(field, "1")
     click(panel.compare_button)
     settled(panel)
     assert [cluster.size for cluster in viewer.controller.session.shown.result.clusters] == [4]
     choose(panel.first.state, "state 1")
+    assert not field.isEnabled()
     assert "clusters" not in panel.form.action().options
 
 

@@ -15,6 +15,7 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 from melo_core.session import storage
 from melo_core.session.commands import COMMANDS, REQUIRED, Action
 from melo_core.session.controller import Controller
+from melo_core.session.state import Clustered
 from tests import models
 from tests.memory_viewer import OWN_COLOR, MemoryViewer
 
@@ -238,7 +239,7 @@ def test_a_new_kind_of_result_is_shown_by_what_it_has(small_viewer):
     """Members on a reference, a track of its own, and a pair of representatives."""
     small_viewer.run(Action("states", ("open closed twin",), {"name": "all"}))
     lid, named = small_viewer.controller.session.results
-    has = {name: getattr(named.result, name) for name in ("frames", "clusters", "comparisons", "superposition")}
+    has = {name: getattr(named.result, name) for name in vars(Clustered) if not name.startswith("_")}
     other = SimpleNamespace(kind="other", headline="They differ.", tracks={"rmsf": named.result.rmsf}, **has)
     new = replace(named, result=other, coloring=Coloring("none")).with_pair(lid.comparison, lid.a, lid.b)
     small_viewer.controller.commit("show", small_viewer.controller.session.showing(new))

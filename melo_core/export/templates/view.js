@@ -204,7 +204,7 @@ export class View {
     const ligands = new Set(side.atomsAt(side.ligands));
     const sticks = side.atomsAt(lit?.sticks?.[k] ?? []).filter((atom) => !(atom.color || ligands.has(atom)));
     const radius = lit?.joins?.length ? LIGAND_RADIUS : isGhost ? 0.12 : 0.17;
-    this.#addSticks(sticks, isGhost ? colors.ghost : (lit?.places[0].color ?? colors.unpaired), radius);
+    this.#addSticks(sticks, isGhost ? colors.ghost : (lit?.places[0]?.color ?? colors.unpaired), radius);
     const polymers = lit?.sticks ? [] : side.atomsAt(side.data.atoms?.polymers ?? []);
     const plain = { stick: { color: isGhost ? colors.ghost : colors.unpaired, radius: 0.14, opacity: GHOST_OPACITY } };
     this.#addModel(bondedSpecs(polymers).map((atom) => ({ ...atom, style: plain })));
