@@ -69,14 +69,15 @@ def local_change(a: DsspTable, b: DsspTable, index_a: Ints, index_b: Ints) -> Lo
     """1 - cos between the vectors of DSSP values of residues `index_a` and `index_b`, over 4 for VSS and 2 for c_i."""
     x, y = local_vectors(a, index_a), local_vectors(b, index_b)
     angles = on_circle(np.array([x[_ALL_ANGLES], y[_ALL_ANGLES]]))
-    own, other = np.concatenate([[x[_OF_C], y[_OF_C]], angles], axis=1)
+    own, other = np.vstack([x[_OF_C], angles[0]]), np.vstack([y[_OF_C], angles[1]])
     vss_term, unwrapped_term = vss_terms(x, y)
     return LocalChange(vss_term, unwrapped_term, _unlike(_dots(own, other), _dots(own, own) * _dots(other, other)) / 2)
 
 
 def local_vectors(table: DsspTable, residues: Ints) -> Floats:
     """The (15, residues) values that the vectors are made of; NaN for a residue without a full backbone."""
-    angles, of_vss = table.angles, np.concatenate([table.area[None], table.bond_energies.T, table.bond_offsets.T])
+    angles = table.angles
+    of_vss: Floats = np.concatenate([table.area[None], table.bond_energies.T, table.bond_offsets.T])
     values = np.concatenate(
         [of_vss, (angles.phi, angles.psi, _dots(of_vss, of_vss), angles.kappa, angles.alpha, angles.tco)]
     )

@@ -252,7 +252,7 @@ def in_pymol():
         "structures": {name: structure(name) for name in cmd.get_object_list("polymer")},
         "selections": {name: _listed(atoms(name, "f'{model}/{chain}:{resi}'")) for name in selections},
         "key": key_words(legend) if legend else "",
-        "labels": sorted(label.text for label in labels),
+        "labels": _label_texts(labels),
     }
 
 
@@ -283,8 +283,13 @@ def in_chimerax(session):
         "structures": {model.name: structure(model) for model in all_structures(session)},
         "selections": {name: residues for name, residues in selections.items() if residues},
         "key": next(([key.legend.title, *key.legend.labels] for key in models if key.name == "MELO key"), None),
-        "labels": sorted(label.text for each in models if each.name == "MELO marks" for label in each.labels),
+        "labels": _label_texts(label for each in models if each.name == "MELO marks" for label in each.labels),
     }
+
+
+def _label_texts(labels):
+    """Without the names of a close-up's residues, which are drawn anew and which release 0.2 did not have."""
+    return sorted(label.text for label in labels if label.style != "name")
 
 
 def _marks(controller):

@@ -84,10 +84,11 @@ def drawn_bonds(protein: Protein, elements: Strings) -> Ints:
     codes = residues.codes_of(protein.letters)
     rows = residues.observed_rows(protein, codes, residues.columns_of(protein, codes))
     own = np.stack([rows, np.take_along_axis(rows, residues.PARENT[codes], axis=1)], axis=2).reshape(-1, 2)
-    named = np.vstack([own, np.column_stack([rows[:-1, residues.C], rows[1:, residues.N]])])
-    named = named[(named >= 0).all(axis=1) & (named[:, 0] != named[:, 1])]
-    named = named[distances(*protein.atoms.xyz[named.T]) < LONGEST_STRETCHED_BOND]
-    found = [named, _declared_bonds(protein), _bonds_by_distance(protein, elements), _held_metals(protein, elements)]
+    peptides = np.column_stack([rows[:-1, residues.C], rows[1:, residues.N]])
+    found = [_declared_bonds(protein), _bonds_by_distance(protein, elements), _held_metals(protein, elements)]
+    for named, longest in ((own, LONGEST_DECLARED_BOND), (peptides, LONGEST_STRETCHED_BOND)):
+        known = named[(named >= 0).all(axis=1) & (named[:, 0] != named[:, 1])]
+        found.append(known[distances(*protein.atoms.xyz[known.T]) < longest])
     return np.unique(np.sort(np.concatenate(found), axis=1), axis=0)
 
 
