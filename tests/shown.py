@@ -10,6 +10,7 @@ import io
 import json
 import math
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -141,6 +142,8 @@ def _row(result, kind, number):
     """What highlighting one row of a list draws."""
     lit = highlight.of_row(result, {kind: number})
     drawn = {"residues": " ".join(result.labels_a[lit.first].tolist())}
+    if kind == "finding" and result.findings[number - 1].kind == "order":  # release 0.2 drew no sticks for these
+        lit = replace(lit, sticks=((), ()))
     for side, protein, sticks, dashes in zip(
         ("first", "second"), (result.a, result.b), lit.sticks, lit.dashes, strict=True
     ):

@@ -123,7 +123,7 @@ def test_in_the_users_picture_a_label_stands_where_pymol_draws_its_point(orthosc
     cmd.set("orthoscopic", orthoscopic)
     cmd.turn("y", 50)
     cmd.turn("z", 70)
-    cmd.move("z", -60)
+    cmd.move("z", -150)  # at an edge the label would be moved into the picture
     written = middle(picture(tmp_path / "label.png", width=size[0], height=size[1]))
     cmd.melo_show(labels=0)
     cmd.disable("all")

@@ -220,7 +220,9 @@ def test_an_assembly_in_states_moves_and_shows_as_one_and_a_named_state_stands_a
 def test_half_an_assembly_is_named_with_pymols_own_cure():
     for name in ("4hhb", "1hho"):
         cmd.load(str(structure(name)), name)
-    assert "set assembly, 1; fetch 1hho" in cmd.melo("4hhb", "1hho").headline
+    assert "option mates" in cmd.melo("4hhb", "1hho").notes[0]
+    cmd.set_symmetry("1hho", 1, 1, 1, 90, 90, 90, "P 1")
+    assert "set assembly, 1; fetch 1hho" in cmd.melo("4hhb", "1hho").findings[0].text
 
 
 def test_occupancies_b_factors_and_the_cell_reach_the_result():

@@ -126,10 +126,12 @@ def test_a_model_without_sequence_is_not_called_another_protein():
     assert compared(unknown, adk("closed")).headline.startswith("A:11")
 
 
-def test_half_a_complex_opens_the_headline_with_advice_that_works():
-    headline = compared(protein("4hhb"), protein("1hho")).headline
-    assert headline.startswith("Chains C and D of 4hhb have no partner: download the assembly of 1hho")
-    assert "assembly" not in compared(protein("4hhb"), protein("4hhb", "A,B")).headline
+def test_half_a_complex_opens_the_headline_and_the_advice_stands_beneath():
+    half = compared(protein("4hhb"), replace(protein("1hho"), cell=None))  # with its cell, a mate would be offered
+    assert half.headline.startswith("Chains C and D of 4hhb have no partner. ")
+    assert "assembly" not in half.headline
+    assert "download the assembly of 1hho" in half.findings[0].text
+    assert "assembly" not in compared(protein("4hhb"), protein("4hhb", "A,B")).findings[0].text
 
 
 def test_mutations_are_named():

@@ -42,8 +42,8 @@ def test_the_transition_of_adenylate_kinase(opening):
     opening.trajectory[7]
     series = compare_states(opening, jobs=1)
     assert opening.trajectory.ts.frame == 7
-    assert (len(series.clusters), np.count_nonzero(np.diff(values(series, "cluster")))) == (2, 1)
-    assert "the part 117-164 is turned by" in series.headline
+    assert len(series.clusters) == 1
+    assert series.headline.startswith("A smooth motion") and "the part 117-164 turns" in series.headline
     assert series.frames[-1].turns[0] == pytest.approx(50, abs=3)
 
     from MDAnalysis.analysis import rms
