@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import chain, count
 from pathlib import Path
 
 from qtpy.QtCore import Qt, Signal
-from qtpy.QtWidgets import QFileDialog, QMenu, QSizePolicy, QWidget
+from qtpy.QtWidgets import QDialog, QFileDialog, QMenu, QSizePolicy, QWidget
 
 from ..coloring import Coloring, Legend
 from ..model.ranges import ranges_text
@@ -174,19 +173,25 @@ class SceneControls(_Controls):
             self._asks(command, *arguments, file=str(Path(dialog.selectedFiles()[0])))()
 
     def _save(self) -> None:
-        """A dialog for folders takes no new name, and starts on the working folder itself."""
         assert self._session.shown
-        title, name = "A folder for MELO's report, figures and tables", default_folder(self._session.shown)
-        options = QFileDialog.Option.ShowDirsOnly | QFileDialog.Option.DontConfirmOverwrite
-        dialog = QFileDialog(self, title, str(Path.cwd()))
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setOptions(options)
-        # Under the name of an existing folder, the dialog would only enter it.
-        dialog.selectFile(
-            next(each for each in chain([name], (f"{name}_{k}" for k in count(2))) if not Path(each).exists())
+        dialog = _FolderDialog(
+            self, "A folder for MELO's report, figures and tables", default_folder(self._session.shown)
         )
         if dialog.exec():
             self._asks("save", str(Path(dialog.selectedFiles()[0])))()
+
+
+class _FolderDialog(QFileDialog):
+    """Takes a folder that exists or a new one. Qt's own dialogs refuse the one, or merely enter the other."""
+
+    def __init__(self, parent: QWidget, title: str, name: str) -> None:
+        super().__init__(parent, title, str(Path.cwd()))
+        self.setOptions(QFileDialog.Option.ShowDirsOnly | QFileDialog.Option.DontUseNativeDialog)
+        self.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        self.selectFile(name)
+
+    def accept(self) -> None:
+        QDialog.accept(self)
 
 
 def _colorings(named: NamedResult) -> list[Coloring]:

@@ -325,11 +325,15 @@ def paint_highlight(objects: Objects, named: NamedResult, highlight: Highlight) 
 
 
 def _show_locations(painting: Painting, part: Part, protein: Protein, rows: Sequence[int]) -> None:
-    """The alternate locations that were measured, or a dash would end at another."""
-    for row in (each for each in rows if protein.atoms.altloc[each]):
+    """The alternate locations that were measured, or a dash would end at another. A host sets a residue at once."""
+    atoms = protein.atoms
+    for row in (each for each in rows if atoms.altloc[each]):
+        own = np.flatnonzero(
+            (atoms.chain == atoms.chain[row]) & (atoms.number == atoms.number[row]) & (atoms.altloc != "")
+        )
         style = painting.style(part.handle)
         location = np.full(len(style.color), UNTOUCHED) if style.location is None else style.location
-        location[part.serials[part.row == row]] = ord(protein.atoms.altloc[row])
+        location[part.serials[np.isin(part.row, own)]] = ord(atoms.altloc[row])
         painting.styles[part.handle] = replace(style, location=location)
 
 

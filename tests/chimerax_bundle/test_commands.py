@@ -22,7 +22,7 @@ LID, NMP = (f"{color:06x}" for color in palette.RIGID[:2])
 
 def links(chimerax):
     """The text of each link in the Log, with the command of the first that has it."""
-    found = re.findall(r'<a href="cxcmd:(select%20[^"]*)">([^<]*)</a>', chimerax.log)
+    found = re.findall(r'<a href="cxcmd:([^"]*)">([^<]*)</a>', chimerax.log)
     return {html.unescape(text): unquote(html.unescape(address)) for address, text in reversed(found)}
 
 
@@ -166,9 +166,8 @@ def test_a_contact_is_shown_as_sticks_with_the_distances_that_chimerax_measures(
     chimerax.run(f"melo highlight contact {number}")
     ends = " ".join(f"#N/{residue}@{name}" for residue, name in zip(residues, names, strict=True))
     measured = [chimerax(f"run(session, 'distance {ends.replace('N/', model + '/')} monitor false')") for model in "12"]
-    assert chimerax("sorted(label.text for label in session.melo.viewer.scenery.labels())") == sorted(
-        f"{d:.1f} Å" for d in measured
-    )
+    labels = chimerax("sorted(label.text for label in session.melo.viewer.scenery.labels())")
+    assert labels == [*sorted(f"{d:.1f} Å" for d in measured), "Gly85", "Thr31"]
     assert chimerax(f"atoms({ends.replace('#N', '')!r}).displays.tolist()") == [True] * 4
     assert chimerax("len(session.main_view.clip_planes.planes())") == 2
     chimerax.run("melo highlight")
@@ -245,7 +244,7 @@ def test_the_key_and_the_marks_are_switched_off_and_on(chimerax):
     assert chimerax(shown) == [1, 1]
     assert chimerax("models_named('MELO marks')[0].labels") == []
     chimerax.run("undo", "undo")
-    assert chimerax("len(models_named('MELO marks')[0].labels)") == 1
+    assert chimerax("len(models_named('MELO marks')[0].labels)") == 2  # the lid and the other domain
 
 
 def test_the_users_key_and_names_stay_theirs(chimerax):
@@ -301,7 +300,7 @@ MISTAKES = {
     "melo #1 to #3": "#3 contains no protein",
     "melo #1 to #2 state1 4": "has no state 4",
     "melo #1 to #2 chainMap A:Q": "no protein chain 'Q'",
-    "melo #1 #2": 'Missing required "to" argument',
+    "melo #1 #2": "the second structure",
     "melo color mean": "no series",
     "melo color c maximum 7": "maximum cannot be",
     "melo highlight S99": "Cannot find 'S99'",
@@ -364,7 +363,9 @@ def test_links_and_pickers_find_oddly_named_residues(empty, tmp_path, chain):
     for place, numbers in enumerate(findings, start=1):
         empty.run(commands[f"{place}."])
         expected = sorted(f"{start}:{number}" for start in (f"1/{chain or ' '}", "2/B") for number in numbers)
-        assert empty("names(selected_residues(session))") == expected
+        assert empty("names(atoms('melo_first').unique_residues)") == expected
+    empty.run(commands[empty(f"{result}.findings[0].place").replace("the", "The")])
+    assert "2/B:110C" in empty("names(selected_residues(session))")
 
     empty(f"viewer.run(Action('highlight', ('{chain or '_'}:-9--7+110B',)))")
     assert empty("names(atoms('#2 & melo_first').unique_residues)") == ["2/B:-7", "2/B:-8", "2/B:-9", "2/B:110B"]

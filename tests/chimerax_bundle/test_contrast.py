@@ -1,5 +1,7 @@
 """melo contrast on models of ChimeraX."""
 
+import shutil
+
 import pytest
 
 from melo_core.examples import ADK_CLOSED, ADK_OPEN
@@ -7,8 +9,9 @@ from melo_core.examples import ADK_CLOSED, ADK_OPEN
 pytestmark = [pytest.mark.chimerax, pytest.mark.slow]
 
 
-def test_three_against_three_are_tested_and_two_stay_on_show(chimerax):
-    chimerax.run("close", *(f"open {file}" for file in [ADK_OPEN] * 3 + [ADK_CLOSED] * 3))
+def test_three_against_three_are_tested_and_two_stay_on_show(chimerax, tmp_path):
+    files = [shutil.copy(file, tmp_path / f"s{k}.pdb") for k, file in enumerate([ADK_OPEN] * 3 + [ADK_CLOSED] * 3)]
+    chimerax.run("close", *(f"open {file}" for file in files))
     chimerax(
         "import numpy\n"
         "for seed, each in enumerate(all_structures(session)):\n"

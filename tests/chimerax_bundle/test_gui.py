@@ -75,9 +75,9 @@ def test_otherwise_it_offers_the_pickers(empty, tmp_path):
     empty.click(empty(f"on_screen({PANEL}.compare_button)"))
     empty.wait_for("bool(shown())")
     empty.settle()
-    empty.click(empty(f"on_screen((plot := {PANEL}.tabs.open('states').plot), plot.frame_positions(2)[0])"))
+    empty.click(empty(f"on_screen((plot := {PANEL}.tabs.open('states').plot), plot.frame_positions(2)[-1])"))
     opened = empty.wait_for("(result := shown().comparison) and [result.a.name, result.b.name]")
-    assert opened == ["ensemble #1.3", "ensemble #1.2"]
+    assert opened == ["ensemble #1.2", "ensemble #1.3"]  # forward from the reference
     assert "melo states #1 to #1 state 2" in empty("log.plain_text()")
 
 
@@ -177,6 +177,7 @@ def test_save_writes_to_the_folder_typed_in_the_dialog(compared, tmp_path):
     compared.click(compared(f"on_screen({PANEL}.controls.save_button)"))
     field = "(dialog := QApplication.activeModalWidget()) and on_screen(dialog.findChild(QLineEdit))"
     compared.click(compared.wait_for(field))
+    compared.xdotool("key", "ctrl+a")
     compared.xdotool("type", tmp_path)
     compared.xdotool("key", "Return")
     compared.wait_for("'melo save' in log.plain_text()")

@@ -142,12 +142,13 @@ def test_every_case_gets_its_right_answer_wherever_the_model_stands(cases, row):
             assert found["changed"] and right.partition("headline: ")[2] in found["headline"]
 
 
-def test_the_headline_names_a_sym_command_that_completes_the_complex(tmp_path):
+def test_a_finding_names_a_sym_command_that_completes_the_complex(tmp_path):
     code = f"""
 import re
 run(session, 'open "{unpacked("1adg")}"; open "{unpacked("2ohx")}"')
+session.models[0].set_metadata_entry("CRYST1", [])  # with its cell, a mate would be offered
 half = run(session, "melo #1 to #2")
-run(session, re.search("sym .*? true", half.headline)[0])
+run(session, re.search("sym .*? true", " ".join(each.text for each in half.findings))[0])
 answer = [half.pairs, run(session, "melo #3 to #2").pairs]
 """
     assert run_script(installed(), tmp_path, code)[0] == [374, 748]

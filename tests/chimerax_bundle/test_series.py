@@ -79,8 +79,8 @@ def test_names_follow_a_new_model_number(chimerax):
 
 
 def test_copies_that_sym_makes_of_a_ghost_have_the_users_colours(empty):
-    empty.open(unpacked("4hhb.cif"), unpacked("4hhb.cif"))
-    before = empty("atoms('#2').residues.ribbon_colors.tolist()")
+    empty.open(*[unpacked("4hhb.cif.gz")] * 2)
+    before = empty("atoms('#2').unique_residues.ribbon_colors.tolist()")
     empty.run("melo #1 to #2", "sym #2 assembly 1 copies true newModel true", "melo reset")
     assert empty("all_structures(session)[-1].id") != [2]
     assert empty("all_structures(session)[-1].residues.ribbon_colors.tolist()") == before
