@@ -22,7 +22,7 @@ CHIMERAX = runpy.run_path(str(DOCS.parent / "chimerax_bundle" / "melo_chimerax" 
 
 PUBLIC = {
     "Functions": {
-        "melo_core": "read compare compare_states contrast load",
+        "melo_core": "read compare compare_states contrast scan look_up load",
         "melo_core.export": "save_results",
         "melo_core.mammoth": "align",
         "melo_core.segments": "find_segments",
@@ -40,12 +40,16 @@ PUBLIC = {
     "Parts of a series, contrast or ranking": {
         "melo_core.model.contrast": "Difference GroupMember ResidueShift Share",
         "melo_core.model.series": "Frame Cluster MainSegment",
+        "melo_core.model.members": "MemberLigand Site Departure SwitchingPart Association ContactCourse",
         "melo_core.model.ranking": "Ranked",
     },
+    "Scans": {"melo_core.batch.scan": "Scan", "melo_core.api.lookup": "NearestState"},
 }
 # Attributes that are public for the sake of the viewers and the reports, and no part of the promise to users.
 INTERNAL = {
-    "Protein": "atoms backbone cell chain chains find_chains heavy is_assembly keys memo residue_of_atom "
+    "Scan": "tally",
+    "Series": "shapes",
+    "Protein": "atoms backbone built ca_rows cell chain chains find_chains heavy is_assembly keys memo residue_of_atom "
     "from_atoms gathered header may_be_wrapped topology "
     "selected_chains sequence_position side_chain_atoms was_rebuilt with_coordinates",
     "Comparison": "bound_ligands files finish follows pairing secondary sequence_position starts_range still "

@@ -50,6 +50,7 @@ class Scan:
     Attributes
     ----------
     headline : str
+        How many chains, families and changes there are.
     folder : Path
         Open its index.html.
     members, families : list
@@ -70,7 +71,7 @@ def scan(
     identity: float = 0.7,
     jobs: int | None = None,
     scheduler: str | None = None,
-    tell: Callable[[str], None] = lambda text: None,
+    tell: Callable[[str], None] | None = None,
 ) -> Scan:
     """Sort the chains of an archive into families, score their pairs, and rank the changes between their states.
 
@@ -91,6 +92,7 @@ def scan(
     """
     if not LEAST_IDENTITY <= identity <= 1:
         raise MeloError(f"identity cannot be {identity:g}; give a share from {LEAST_IDENTITY} to 1, such as 0.7.")
+    tell = tell or (lambda text: None)
     given = [folders] if isinstance(folders, str | os.PathLike) else list(folders)
     files, folder = named_files(files_under([Path(each).expanduser() for each in given])), Path(out).expanduser()
     table = Path(os.path.realpath(folder)) / PAIRS_FILE

@@ -67,7 +67,7 @@ def test_shell_commands_that_need_the_readers_own_files_are_well_formed(page):
 def test_the_shell_pages_name_every_option_and_no_other():
     (commands,) = build_parser()._subparsers._group_actions
     real = {option for parser in commands.choices.values() for option in parser._option_string_actions}
-    pages = "".join(text(DOCS / f"{name}.md") for name in ("command-line", "batch", "contrast"))
+    pages = "".join(text(DOCS / f"{name}.md") for name in ("command-line", "batch", "contrast", "scan"))
     named = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", pages))
     assert named - {"--version", "--host", "--nworkers", "--nthreads"} == real - {"-h"}  # the last three are Dask's
 
