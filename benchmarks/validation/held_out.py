@@ -1,48 +1,73 @@
-"""The verdict on pairs that set none of its limits: two structures of one state, or of two."""
+"""The verdict on structures that set none of its limits, beside RMSD at a cut-off that they did not set either."""
 
+from collections.abc import Iterator
 from itertools import combinations
 from pathlib import Path
 
-import numpy as np
-
-from melo_core import compare
+from melo_core import Comparison, Protein, compare, read
+from melo_core.structure.symmetry import crystal_forms
 
 from .. import markdown
-from ..shared import labelled_states, table
+from ..shared import archive, folder_of, labelled_states, table
 
-MOST_PAIRS = 40  # of each kind and protein, so that no protein outweighs the rest
+RMSD_LIMIT_A = 1.0  # as under "The verdict"
+
+Pairs = Iterator[tuple[Protein, Protein]]
+
+
+def tuning_entries() -> set[str]:
+    return {row[side] for name in ("changes", "stories") for row in table(f"{name}/pairs.tsv") for side in "ab"}
+
+
+def of_states(differ: bool) -> Pairs:
+    tuned = tuning_entries()
+    for members in labelled_states().values():
+        for (_, a, first), (_, b, second) in combinations([each for each in members if each[0] not in tuned], 2):
+            if (first != second) == differ:
+                yield a, b
+
+
+def mutants() -> Pairs:
+    tuned = {name[:4] for name in tuning_entries()}
+    for row in table("archive/mutants.tsv"):
+        pair = archive()[row["parent"]], archive()[row["mutant"]]
+        if row["mutant"] not in tuned and len(set(crystal_forms([each.cell for each in pair]))) == 1:
+            yield pair
+
+
+def fragments() -> Pairs:
+    tuned, folder = tuning_entries(), folder_of("stories/fragments")
+    names = [row["structure"] for row in table("stories/fragments.tsv") if row["structure"] not in tuned]
+    members = [read(folder / f"{name}.pdb") for name in names]
+    return zip(members[::2], members[1::2], strict=False)
+
+
+def cells(name: str, results: list[Comparison]) -> list[str]:
+    called = sum(bool(each.changed) for each in results), sum(each.rmsd >= RMSD_LIMIT_A for each in results)
+    return [name, *map(str, (len(results), *called))]
 
 
 def section(figures: Path) -> str:
-    tuned = {row[side] for name in ("changes", "stories") for row in table(f"{name}/pairs.tsv") for side in "ab"}
-    random, found = np.random.default_rng(0), []
-    for group, members in labelled_states().items():
-        pairs = list(combinations([each for each in members if each[0] not in tuned], 2))
-        for differs in (True, False):
-            own = [(a, b) for (_, a, first), (_, b, second) in pairs if (first != second) == differs]
-            results = (compare(*own[k]) for k in random.permutation(len(own))[:MOST_PAIRS])
-            found += [(group, differs, bool(result.changed), result.rmsd) for result in results]
-    groups, differs, changed, rmsd = map(np.array, zip(*found, strict=True))
-    cut = np.sort(rmsd[~differs])[-changed[~differs].sum() - 1]
-
-    def cells(name: str, chosen: np.ndarray) -> list[str]:
-        kinds = (chosen & differs, chosen & ~differs)
-        shares = [
-            f"{calls[kind].mean():.0%}" if kind.any() else "–" for kind in kinds for calls in (changed, rmsd > cut)
-        ]
-        return [name, " and ".join(str(kind.sum()) for kind in kinds), *shares]
-
-    rows = [cells(group, groups == group) for group in dict.fromkeys(groups.tolist())]
-    header = ["Protein", "Pairs", "Two states: MELO", "Two states: RMSD", "One state: MELO", "One state: RMSD"]
+    kinds = {
+        "Changes: two labelled states": of_states(True),
+        "Controls: one labelled state": of_states(False),
+        "Controls: a point mutant and its parent, in one crystal form": mutants(),
+        "Controls: two fragment complexes of one crystal form": fragments(),
+    }
+    results = {name: [compare(*pair) for pair in pairs] for name, pairs in kinds.items()}
+    rows = [cells(*each) for each in results.items()]
+    changes, controls, *_ = results.values()
+    cut = sorted(each.rmsd for each in controls)[-sum(bool(each.changed) for each in controls) - 1]
+    header = ["Kind of pair", "Pairs", "MELO's verdict", f"RMSD from {RMSD_LIMIT_A:.0f} Å"]
     return f"""## Pairs that set no limit
 
-How does the verdict do on structures that it was not tuned on? These are random pairs from the families under
-[States](#states), without any structure of the two sets above. The table gives the share that is called changed, among
-pairs of two labelled states and of one. RMSD gets the cut-off, {cut:.2f} Å, at which it calls as many pairs of
-one state.
+How does the verdict do on structures that it was not tuned on? The table counts the pairs that are called changed. The
+first two rows are the few pairs under [States](#states) that have no structure of the two sets above. Those pairs
+share their structures, and some of their proteins are among those that it was tuned on.
 
-{markdown.table(header, [*rows, cells("All held out", np.ones(len(found), bool))])}
+{markdown.table(header, rows)}
 
 A label names one feature, such as a kinase's αC helix. Two structures of one state often differ in some other loop, and
-MELO then calls them changed. The pairs share their structures, and some of the proteins are among those that it was
-tuned on."""
+MELO then calls them changed. In one crystal form that is rare. The last two rows are taken to be controls, and were not
+checked one by one. With the cut-off at which it calls as many of the second row as the verdict does, {cut:.2f} Å, RMSD
+finds {sum(each.rmsd > cut for each in changes)} of the changes."""

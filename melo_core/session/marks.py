@@ -170,7 +170,9 @@ def _arc(result: Comparison, segment: Segment, color: int, text: str) -> list[Sh
     reach = np.linalg.norm(across, axis=1)
     under = np.max(across @ spokes.T, axis=1) >= CLEARED * reach
     reach = reach[under].max() + 9 * radius
-    label = _text(text, point + (reach + 11 * radius) * spokes[len(spokes) // 2], color)
+    middle = spokes[len(spokes) // 2]
+    sideways = abs(middle @ result.view[0])  # a text is wide, so it needs more room beside the arrow than beneath it
+    label = _text(text, point + (reach + (11 + len(text) * sideways) * radius) * middle, color)
     return [*_curved_arrow(point + reach * spokes, radius, color), label]
 
 
