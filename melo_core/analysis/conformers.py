@@ -1,6 +1,6 @@
-"""The scores of two conformers or point mutants of one chain, from what is known of each by itself.
+"""The scores of two conformers, mutants or close homologues of one chain, from what is known of each by itself.
 
-They are those of `analyse`, which takes ten times as long, and to which any other pair is left.
+They are those of `analyse`, which takes longer, and to which any other pair is left.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from ..pairing.context import MOST_CHAINS, leaves_much
 from ..pairing.copies import merged_chains
 from ..pairing.letters import UNKNOWN, as_text
 from ..pairing.matches import is_pocket
-from ..pairing.sequences import conformers
+from ..pairing.sequences import conformers, whole_homologues
 from ..structure import Protein
 from ..structure.overlap import overlapping_chains
 
@@ -119,7 +119,7 @@ def _alignment(a: LoneChain, b: LoneChain, context: str) -> Alignment | None:
     """None where other chains could count, or where the pairing needs more than the two sequences."""
     if not (a.chains == b.chains == 1 or context == "selection" or (context == "auto" and a.chains != b.chains)):
         return None
-    found = conformers(a.text, b.text)
+    found = conformers(a.text, b.text) or whole_homologues(a.text, b.text)
     if not (found and len(found) >= MIN_PAIRS):
         return None
     sides = (a.chain, found.rows_a), (b.chain, found.rows_b)

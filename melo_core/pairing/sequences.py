@@ -16,7 +16,7 @@ from ..structure.names import words
 from . import smith_waterman
 from .alignment import TIE, Alignment
 from .anchors import EXACT, MISMATCH, as_alignment, exact_anchors
-from .evidence import supported
+from .evidence import LOOSE_END, supported
 from .fit import without_doubtful_misfits
 from .letters import (
     MOSTLY_UNKNOWN,
@@ -133,7 +133,7 @@ def conformers(a: str, b: str) -> Alignment | None:
     """`align_conformers` for the texts of two chains that are no pockets, and whose letters are known."""
     if a == b:
         return _on_diagonals(a, b)[0]
-    if any(UNRESOLVED in text and _TINY_FRAGMENT.search(text) for text in (a, b)):  # only geometry can place it
+    if _has_tiny_fragment(a) or _has_tiny_fragment(b):
         return None
     alignments = _with_lone_mismatches(a, b) or _on_diagonals(a, b)
     if len(alignments) != 1 or 2 * len(alignments[0]) < max(resolved(a), resolved(b)):
@@ -145,6 +145,21 @@ def conformers(a: str, b: str) -> Alignment | None:
         words(_unpaired_letters(b, found.rows_b))
     )
     return None if may_pair_elsewhere else found
+
+
+def whole_homologues(a: str, b: str) -> Alignment | None:
+    """Like `conformers`, for a trusted alignment that leaves too little of one chain for anything else to pair."""
+    alignments = () if _has_tiny_fragment(a) or _has_tiny_fragment(b) else _alignments(a, b, False)
+    if len(alignments) != 1:
+        return None
+    (found,) = alignments
+    is_whole = len(found) >= max(min(resolved(a), resolved(b)) - LOOSE_END, SHORTEST_OVERLAP)
+    return found if is_whole and found.is_trusted and not found.doubtful else None
+
+
+def _has_tiny_fragment(text: str) -> bool:
+    """Only geometry can place one."""
+    return UNRESOLVED in text and _TINY_FRAGMENT.search(text) is not None
 
 
 def _with_lone_mismatches(a: str, b: str) -> tuple[Alignment, ...]:
@@ -213,7 +228,10 @@ def _on_diagonals(a: str, b: str) -> tuple[Alignment, ...]:
 
 def _best_offsets(a: str, b: str, level: float = ABOVE_CHANCE) -> list[int]:
     """The shifts from `a` to `b` with most identical pairs above this share."""
-    identical, overlap = _pairs_by_offset(a, b)
+    if a > b:  # so that both orders share one correlation
+        identical, overlap = np.roll(_pairs_by_offset(b, a)[:, ::-1], 1, axis=1)
+    else:
+        identical, overlap = _pairs_by_offset(a, b)
     excess = identical - level * overlap
     best = np.flatnonzero(excess >= max(TIE * excess.max(), 1))
     best = best[np.argsort(-excess[best], kind="stable")][:MOST_REPEATS]

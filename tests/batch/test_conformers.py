@@ -29,6 +29,7 @@ VARIANTS = {
     "conformer": adk("closed"),
     "mutant": mutant(adk("closed"), 2, 90),
     "truncated mutant with a gap": without(part(mutant(adk("closed"), 90), 4, 210), (130, 135)),
+    "homologue with a gap": without(mutant(adk("closed"), *range(12, 200, 5), 13, 14, 15), (130, 135)),
     "trace": only(adk("closed"), "CA"),
     "one chain of two": replace(DIMER, selected=DIMER.chain == "B"),
 }
