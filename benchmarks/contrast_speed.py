@@ -57,7 +57,7 @@ def contacts(paths: list[Path], topology: str) -> list[Row]:
         if row.first
     }
     apart = np.array([abs(ours.get(pair, 0) - theirs.get(pair, 0)) for pair in {*ours, *theirs}])
-    agreement = f"{np.sum(apart < 1e-6):,} equal; the rest within {apart.max():.0%}"
+    agreement = f"{np.sum(apart < 1e-6):,} are equal"
     return [
         faster(f"Contact frequencies in {MOST_DETAILED} frames", seconds, "mdciao", peer),
         Row(f"The frequencies of {len(apart):,} contacts", "", "mdciao", agreement),

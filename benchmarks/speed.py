@@ -16,7 +16,7 @@ from .timing import Row, python_with
 
 PAGE = ROOT / "docs" / "speed.md"
 PARTS = ("scores", "stages", "pymol", "batch", "scan", "trajectory", "contrast", "growth", "mammoth")
-WHOLE_SCAN = "whole-scan"  # which takes half an hour, and so is measured only when it is named
+WHOLE_SCAN = "whole-scan"  # which takes a quarter of an hour, and so is measured only when it is named
 PROGRAMS = {"scores": "mkdssp", "batch": "mkdssp", "scan": "mkdssp", WHOLE_SCAN: "mkdssp", "pymol": "xvfb-run"}
 
 
