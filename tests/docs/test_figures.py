@@ -29,15 +29,21 @@ def over(stated, measured):
 
 # The README's words, how they follow from the measurement, and its page and words. # stands for the figure.
 CLAIMS = [
-    ("finds #% of the labelled changes", eq, "validation", r"\| All changes \| \d+ \| \d+ \(#%"),
-    ("calls #% of the controls", eq, "validation", r"\| All controls \| \d+ \| \d+ \(#%"),
+    ("verdict finds # of", eq, "validation", r"two labelled states \| \d+ \| # \|"),
+    ("of # changes", eq, "validation", r"two labelled states \| # \|"),
+    ("RMSD from # Å", eq, "validation", r"verdict \| RMSD from # Å \| \|"),
+    ("Å, with #", eq, "validation", r"two labelled states \| \d+ \| \d+ \| # \|"),
+    ("Of # pairs in the same state", eq, "validation", r"one labelled state \| # \|"),
+    ("calls # changed", eq, "validation", r"one labelled state \| \d+ \| # \|"),
+    ("changed, and RMSD #", eq, "validation", r"one labelled state \| \d+ \| \d+ \| # \|"),
     ("by a median of #°", eq, "validation", "angles differ by a median of #°"),
     ("VSS is within #", eq, "validation", "VSS differs by at most #"),
     ("SPS within #", eq, "validation", "and SPS by at most #"),
     ("about a # of a second", about_in_seconds, "speed", r"`melo` to a drawn panel[^|]*\| # ms"),
     ("about # times faster", about, "speed", r"With `fast`, the worst of[^×]*\| #× faster"),
     ("over # times without", over, "speed", r"With FreeSASA, the worst of[^×]*\| #× faster"),
-    ("over # pairs of conformers", over, "speed", r"`melo batch`, conformers \| # pairs/s per core"),
+    ("over # pairs of point mutants", over, "speed", r"`melo batch`, point mutants \| # pairs/s per core"),
+    ("takes # minutes", eq, "speed", r"38,128 simulated structures[^|]*\| # min"),
 ]
 
 
