@@ -4,7 +4,7 @@
 >>> from melo_core.examples import ADK_CLOSED, ADK_OPEN
 >>> result = melo_core.compare(melo_core.read(ADK_OPEN), melo_core.read(ADK_CLOSED))
 >>> result.headline
-'A:117-164 turns 51° and A:31-67 turns 43° against the rest.'
+'A:117-164 turns 51° and A:31-67 turns 43° against the rest, and both close.'
 """
 
 from importlib import import_module
