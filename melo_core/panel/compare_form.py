@@ -226,13 +226,13 @@ class CompareForm(QWidget):
         layout.setSpacing(SPACING)
         rows = (
             (QLabel("From"), row(QWidget(), self.first, self.groups[0])),
-            (QLabel("To"), row(QWidget(), self.second, self.groups[1]), self.groups_button),
+            (QLabel("To"), row(QWidget(), self.second, self.groups[1])),
         )
         for number, widgets in enumerate(rows):
             for place, widget in enumerate(widgets):
                 layout.addWidget(widget, number, place)
-        layout.addWidget(self.options_button, 1, 3)
-        layout.addWidget(self.compare_button, 0, 2, 1, 2)
+        # Beside an ensemble's pickers, the buttons would widen the dock.
+        layout.addWidget(row(QWidget(), self.groups_button, self.options_button, None, self.compare_button), 2, 1)
         layout.setColumnStretch(1, 1)
         self.compare_button.clicked.connect(self.submitted)
         self.options_button.toggled.connect(self._show_options)
@@ -282,7 +282,7 @@ class CompareForm(QWidget):
     def _show_options(self, is_shown: bool) -> None:
         if self.options is None:
             self.options = OptionsForm()
-            self.layout().addWidget(self.options, 2, 0, 1, 4)
+            self.layout().addWidget(self.options, 3, 0, 1, 2)
         self.options.setVisible(is_shown)
         self._offer_options()
 

@@ -254,3 +254,12 @@ def test_the_morphs_frames_are_chosen_and_its_animation_can_be_cancelled(compare
     choose_entry(panel.controls.morph_button, "…")
     until(lambda: not panel.runner.is_busy and threading.active_count() <= threads)
     assert (len(rendered), list(tmp_path.iterdir()), viewer.actions[-1].arguments) == (3, [], (10,))
+
+
+@pytest.mark.parametrize("pressed", [None, "options_button", "groups_button"])
+def test_the_form_for_an_ensemble_does_not_widen_the_dock(show, pair, pressed):
+    _, panel = show(movie=pair["open"] * 2 + pair["closed"], other=pair["closed"] * 2)
+    if pressed:
+        click(getattr(panel.form, pressed))
+    QTest.qWait(1)
+    assert panel.minimumSizeHint().width() <= panel.sizeHint().width()
