@@ -152,7 +152,7 @@ def _in_both(paired: PairedAtoms, site: Site) -> dict[str, Any]:
         "trades_places": site.trades_places,
     }
     own, other = site.match
-    if site.trades_places or not len(own):
+    if site.trades_places or not len(own) or _is_shared(paired, first, second):
         return fields
     start, end = first.xyz[own], second.xyz[other]
     fields["shift"] = round(rms_distance(paired.superposition.apply(start), end), 2)
@@ -164,6 +164,16 @@ def _in_both(paired: PairedAtoms, site: Site) -> dict[str, Any]:
             fields["substitutions"] = sum(first.sequence[one] != second.sequence[two] for one, two in facing)
         fields |= _strand_motion(site.fit.apply(start), end, np.flatnonzero(run_starts(first.positions[own])))
     return fields
+
+
+def _is_shared(paired: PairedAtoms, first: Molecule, second: Molecule) -> bool:
+    """Whether two chains of one structure hold the very same molecule, which cannot move or bend against itself."""
+    a, b = paired.sides
+    return (
+        np.array_equal(first.rows, second.rows)
+        and not np.array_equal(a.index, b.index)
+        and np.array_equal(a.protein.atoms.xyz, b.protein.atoms.xyz)
+    )
 
 
 def _strand_motion(start: Floats, end: Floats, nucleotides: Ints) -> dict[str, Any]:

@@ -334,6 +334,20 @@ def test_strands_stay_whole_and_apart_where_a_bend_tears_them_or_makes_them_clas
     assert bends == pytest.approx([60, 60], abs=0.1)
 
 
+@pytest.mark.parametrize("name", ["XK2", "DNA"])
+def test_a_molecule_that_two_chains_of_one_structure_share_has_not_moved(name):
+    atoms = mef2b() if name == "DNA" else entry("1hvr.pdb")
+    is_held = np.isin(atoms.chain, ["K", "L"]) if name == "DNA" else atoms.residue_name == name
+    off_axis = edited(atoms, is_held, xyz=atoms.xyz + 1.5)  # so that each chain holds it in another way
+    one, other = built(off_axis), built(moved(off_axis, shift=(9, 0, 0)))
+
+    def motions(second):
+        result = melo_core.compare(one.select_chains("A"), second.select_chains("B"))
+        return [text for text in findings(result) if re.match(f"{name} .*(shifts|moves|bends)", text)]
+
+    assert motions(other) and not motions(one)
+
+
 def test_dna_that_slides_moves_without_bending():
     atoms = mef2b()
     along = position(atoms, 14, "P", "K") - position(atoms, 4, "P", "K")
