@@ -36,6 +36,7 @@ from ..report.notes import notes
 from ..report.tables import comparison_tables
 from ..store import comparison as comparison_store
 from ..structure import Protein
+from ..structure.members import with_distinct_names
 from .base import BaseResult
 
 if TYPE_CHECKING:
@@ -288,5 +289,5 @@ def compare(
     if not (isinstance(a, Protein) and isinstance(b, Protein)):
         raise MeloError("compare takes two proteins; load each file with melo_core.read(path).")
     options = Options.parse(align, context, chain_map, repair, fit)
-    analysis = analyse(a, b, options, series=series, regions=parse_regions(regions), mates=mates)
+    analysis = analyse(*with_distinct_names(a, b), options, series=series, regions=parse_regions(regions), mates=mates)
     return with_words(analysis, Voice(assembly_commands=assembly_commands or {}, contrast_command=contrast_command))

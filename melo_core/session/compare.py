@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ..api import Comparison, lookup
 from ..api.lookup import NearestState
 from ..base.errors import MeloError
 from ..base.options import Options
 from ..coloring import Coloring
+from ..structure import Protein
+from ..structure.members import with_distinct_names
 from .commands import Action
 from .job import Job
 from .options import Place, places_as_text, read_place, read_regions, take_options
@@ -44,8 +44,7 @@ def compare(
         by = {"c": "mean_c", "none": "none"}.get(color, "mean")
         return series_job(space, frames, reference, options, Coloring(by), clusters=None, **more)
     b = read(space.objects, obj2, state2)
-    if a.protein.name == b.protein.name and _with_chains(a).protein.name != _with_chains(b).protein.name:
-        a, b = _with_chains(a), _with_chains(b)
+    a, b = map(_renamed, (a, b), with_distinct_names(a.protein, b.protein))
     return _pair_job(
         space, a, b, options, read_regions(space, regions, a, b), Coloring(color), ghost, mates=mates, **more
     )
@@ -90,14 +89,10 @@ def _pair_job(
     return Job(work, present)
 
 
-def _with_chains(reading: Reading) -> Reading:
-    """Named with its selected chains, to tell two parts of one object apart."""
-    protein, loaded = reading.protein, reading.loaded
-    chains = "+".join(protein.chain_names[index] for index in np.unique(protein.chain[protein.selected]))
-    return Reading(
-        replace(protein, name=f"{protein.name} chain {chains}"),
-        replace(loaded, short_name=f"{loaded.short_name} chain {chains}"),
-    )
+def _renamed(reading: Reading, protein: Protein) -> Reading:
+    """The short name gains what the protein's name has gained."""
+    suffix = protein.name.removeprefix(reading.protein.name)
+    return Reading(protein, replace(reading.loaded, short_name=reading.loaded.short_name + suffix))
 
 
 def _same_pair(first: NamedResult, second: NamedResult) -> bool:

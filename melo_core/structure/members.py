@@ -104,6 +104,18 @@ def named_files(paths: Iterable[Path]) -> dict[str, Path]:
     return dict(zip(chosen, files.values(), strict=True))
 
 
+def with_distinct_names(a: Protein, b: Protein) -> tuple[Protein, Protein]:
+    """Sentences say which structure has what, so two of one name get their folders, or else their chains."""
+    if a.name != b.name:
+        return a, b
+    files = named_files(file for file in (a.header.file, b.header.file) if file)
+    if len(files) == 2:
+        first, second = (name + a.name.removeprefix(structure_name(file)) for name, file in files.items())
+    else:
+        first, second = (f"{a.name} chain {'+'.join(chain.name for chain in each.selected_chains)}" for each in (a, b))
+    return (a, b) if first == second else (replace(a, name=first), replace(b, name=second))
+
+
 def files_under(paths: Iterable[Path]) -> list[Path]:
     """These files, and the structure files at any depth of these folders. A folder that is linked twice counts once."""
 

@@ -210,3 +210,14 @@ def test_only_an_alignment_by_structure_needs_more_than_the_wheels_of_a_mac(expe
     assert (record["vss"], record["headline"]) == (pytest.approx(expected.vss), expected.headline)
     refused = subprocess.run([*command, "--align", "structure"], capture_output=True, text=True)
     assert (refused.returncode, refused.stderr.count("\n"), "pip install tmtools" in refused.stderr) == (1, 1, True)
+
+
+def test_structures_of_one_name_are_told_apart(capsys, tmp_path):
+    whole = reference.structure("1hvr")
+    for folder, source in (("apo", ADK_OPEN), ("holo", ADK_CLOSED)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "model.pdb").write_bytes(source.read_bytes())
+    files = melo(capsys, "compare", tmp_path / "apo/model.pdb", tmp_path / "holo/model.pdb")
+    chains = melo(capsys, "compare", whole, whole, "--chains-a", "A", "--chains-b", "B")
+    assert files[1].startswith("MELO: apo/model against holo/model\n")
+    assert chains[1].startswith("MELO: 1hvr chain A against 1hvr chain B\n")
