@@ -130,11 +130,11 @@ def close_up_names(
     with_dash = set()
     for side, (protein, index) in enumerate(((result.a, result.pairing.index_a), (result.b, result.pairing.index_b))):
         rows = np.array(sticks[side], dtype=int)
-        for ligand in result.bound_ligands:
-            own = np.intersect1d(ligand.rows_b if side else ligand.rows_a, rows)
-            own = own[protein.residue_of_atom[own] < 0]
-            if len(own):
-                ligands.setdefault(ligand.name, AtomName(side, _central(protein.atoms.xyz, own), ligand.name))
+        of_ligands = set(rows[protein.residue_of_atom[rows] < 0].tolist())
+        for ligand in result.bound_ligands if of_ligands else ():
+            if own := sorted(of_ligands.intersection(ligand.rows_b if side else ligand.rows_a)):
+                row = _central(protein.atoms.xyz, np.array(own))
+                ligands.setdefault(ligand.name, AtomName(side, row, ligand.name))
         dashed = protein.residue_of_atom[[row for dash in dashes[side] for row in dash[:2]]]
         for pair in np.flatnonzero(np.isin(index, protein.residue_of_atom[rows])).tolist():
             key = protein.keys[index[pair]]
