@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from .comparison import Comparison, compare
 
 MOST_TRIED = 40  # members of each state, beside its representative
 NEAREST_JUDGED = 3  # of all that are tried
+FILES_KEPT = 16  # in memory, since the chains of a complex find their relatives in the same files
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +57,19 @@ def look_up(protein: Protein, scan: PathLike) -> list[NearestState]:
     if not isinstance(protein, Protein):
         raise MeloError("look_up takes a protein; load its file with melo_core.read(path).")
     known = read_members(Path(scan).expanduser())
-    return [_nearest_state(protein, chain, known) for chain in protein.selected_chains]
+    read_file = lru_cache(FILES_KEPT)(read)
+    return [_nearest_state(protein, chain, known, read_file) for chain in protein.selected_chains]
 
 
-def _nearest_state(protein: Protein, chain: Chain, known: list[KnownChain]) -> NearestState:
+def _nearest_state(
+    protein: Protein, chain: Chain, known: list[KnownChain], read_file: Callable[[Path], Protein]
+) -> NearestState:
     name = f"{protein.name} {chain.name}" if len(protein.chains) > 1 else protein.name
     family = _family_of(known_letters(chain.sequence), known)
     if not family:
         return NearestState(chain.name, f"The scan has no chain that is {LEAST_IDENTITY:.0%} identical to {name}.")
     own = replace(protein, name=name, selected=protein.selected & (protein.chain == chain.index), assemblies=())
-    tried = sorted(_compared(own, family), key=lambda each: each[1].rmsd)
+    tried = sorted(_compared(own, family, read_file), key=lambda each: each[1].rmsd)
     judged = [each for place, each in enumerate(tried) if place < NEAREST_JUDGED or each[0].is_representative]
     member, result = next((each for each in judged if not each[1].changed), tried[0])
     size = counted(sum(each.state == member.state for each in family), "member")
@@ -85,7 +91,9 @@ def _family_of(sequence: str, known: list[KnownChain]) -> list[KnownChain]:
     return [each for each in known if each.family == number and best >= LEAST_IDENTITY]
 
 
-def _compared(protein: Protein, family: list[KnownChain]) -> list[tuple[KnownChain, Comparison]]:
+def _compared(
+    protein: Protein, family: list[KnownChain], read_file: Callable[[Path], Protein]
+) -> list[tuple[KnownChain, Comparison]]:
     """The representatives, a sample of each state, and the structure itself if it was scanned."""
     chosen = [each for each in family if each.is_representative or each.name == protein.name]
     for state in sorted({each.state for each in family}):
@@ -95,6 +103,6 @@ def _compared(protein: Protein, family: list[KnownChain]) -> list[tuple[KnownCha
     for member in dict.fromkeys(chosen):
         if not member.file.is_file():
             raise MeloError(f"{member.file} was scanned, and is gone; run the scan again.")
-        other = replace(read(member.file, [member.chain]), name=member.name, is_default_frame=False)
+        other = replace(read_file(member.file).select_chains([member.chain]), name=member.name, is_default_frame=False)
         found.append((member, compare(other, protein)))
     return found
