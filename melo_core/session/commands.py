@@ -485,9 +485,8 @@ _COMMANDS = (
                 place="positional",
                 shell=InShell("FILE", "A PDB or mmCIF file"),
             ),
-            Argument(
-                "scan", "folder", REQUIRED, "The folder that melo scan wrote", place="positional", shell=InShell("DIR")
-            ),
+            # Right after a specifier, ChimeraX would read /data as a chain.
+            Argument("scan", "folder", REQUIRED, "The folder that melo scan wrote", place="to", shell=InShell("DIR")),
             _PANEL,
         ),
         (Action("lookup", ("4ake", "my_scan")),),

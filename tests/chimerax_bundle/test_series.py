@@ -99,4 +99,4 @@ def test_the_line_in_a_scans_index_opens_the_change(empty, tmp_path, monkeypatch
     (open_a, a), (open_b, b) = (each["chimerax"] for each in json.loads(text[text.index("{") : -3])["1"]["states"])
     empty.run(f"{open_a}{open_b}melo {a} to {b}")
     assert empty("shown().result.changed")
-    assert empty(f"run(session, 'melo lookup #2 \"{tmp_path}/scan\"')[0].state") == 2
+    assert empty(f"run(session, 'melo lookup #2 to {tmp_path}/scan')[0].state") == 2
