@@ -23,7 +23,7 @@ from ..base.lazy import lazy
 from .atoms import AtomTable
 from .chains import ROUGH_STEP_LIMIT
 from .checks import check_atom_order, peptide_sample
-from .periodic import Topology, contacts_between, make_whole, molecules
+from .periodic import ADVICE, Topology, contacts_between, is_box, lie_as_images, make_whole, molecules
 from .protein import Protein
 from .residues import group_atoms, heavy_atoms
 from .symmetry import Cell
@@ -85,11 +85,13 @@ class Trajectory:
     def coordinates(self, index: int, with_ligands: bool = False) -> Floats:
         """The frame's positions, with the protein whole."""
         name, topology = self.names[index], self._topology
-        guide = self._guide  # first, since it reads other frames
+        guide, dissociates = self._guide, self._dissociates  # first, since they read other frames
         xyz, cell = self.read(index)
         _check_frame(name, xyz)
         xyz = make_whole(name, topology, xyz, cell, guide, is_frame=True, with_ligands=with_ligands)
         check_atom_order(name, xyz.take(self._some_peptides, axis=0))
+        if not (dissociates or is_box(cell, len(guide))) and any(lie_as_images(xyz[topology.ca_rows], guide)):
+            raise MeloError(f"In {name} a subunit has jumped without turning, as into the next periodic box; {ADVICE}.")
         return xyz
 
     @lazy
@@ -129,6 +131,21 @@ class Trajectory:
                 if contacts > most and not is_cut:
                     best, most = ca, contacts
         return best
+
+    @lazy
+    def _dissociates(self) -> bool:
+        """Whether one of a few frames without a box shows a subunit on its way, or tumbling, as no image would be."""
+        topology, name = self._topology, self.protein.name
+        for index in _sample(len(self.names)) if molecules(self._guide).any() else ():
+            with suppress(MeloError):
+                xyz, cell = self.read(index)
+                if is_box(cell, len(self._guide)):
+                    return False
+                _check_frame(name, xyz)
+                xyz = make_whole(name, topology, xyz, cell, self._guide, is_frame=True, with_ligands=False)
+                if not all(lie_as_images(xyz[topology.ca_rows], self._guide)):
+                    return True
+        return False
 
 
 def _check_frame(name: str, xyz: Floats) -> None:

@@ -212,3 +212,24 @@ def test_a_free_amino_acid_in_a_crystal_is_not_joined_to_the_chain_that_it_happe
 def test_a_real_dissociation_without_a_box_stays_a_change():
     folder = shared("cases/dimer_apart")
     assert melo_core.compare(melo_core.read(folder / "one.pdb.gz"), melo_core.read(folder / "two.pdb.gz")).changed
+
+
+@pytest.mark.parametrize("turn", [(0, 0, 0), TURN])
+@pytest.mark.parametrize("entry", ["7tim", "4hhb"])
+def test_a_subunit_that_jumps_in_a_run_without_a_box_is_refused(entry, turn):
+    whole = amino_acids(entry)
+    edges = [0, CUBE.vectors[0], 0, 0, -CUBE.vectors[2], 0]
+    frames = [moved(edited(whole, whole.chain == "B", xyz=whole.xyz + edge), turn) for edge in edges]
+    series = compare_states(run(frames, None))
+    assert ["periodic box" in frame.error for frame in series.frames] == [False, True, False, False, True, False]
+    assert len(series.clusters) == 1
+
+
+def test_a_subunit_that_leaves_step_by_step_without_a_box_has_moved():
+    frames = [apart(distance) for distance in range(0, 130, 5)]
+    assert_shape(run(frames, None).frame(len(frames) - 1), frames[-1])
+
+
+def test_a_subunit_that_tumbles_far_away_without_a_box_has_moved():
+    tumbled = edited(dimer(), dimer().chain == "B", xyz=moved(dimer(), TURN).xyz + CUBE.vectors[0])
+    assert_shape(run([dimer(), tumbled], None).frame(1), tumbled)

@@ -19,6 +19,7 @@ from .contacts import (
     ADVICE,
     check_orientation,
     contacts_between,
+    lie_as_images,
     molecules,
     shifts_as_in_guide,
     shifts_by_contact,
@@ -28,12 +29,14 @@ from .ligands import LIGAND_REACH, with_ligands_beside
 from .topology import Topology
 
 __all__ = [
+    "ADVICE",
     "LIGAND_REACH",
     "Topology",
     "check_jumps",
     "contacts_between",
     "find_jumps",
     "is_box",
+    "lie_as_images",
     "make_whole",
     "molecules",
 ]

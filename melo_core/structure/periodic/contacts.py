@@ -19,6 +19,7 @@ MOST_CLASHES = 2  # pairs of Cα atoms, in a real interface
 IN_PLACE = 15.0  # that a molecule may lie from its place in another structure, and still be in the same image
 USUAL_SHIFT = 3.0  # by which the subunits of a complex shift in any simulation
 KEPT_CONTACTS = 0.75  # of an interface, after a real slide of a few Å
+UNTURNED = 30.0  # degrees; of molecules that tumble freely, under one in a hundred turns less
 LENGTH_TOLERANCE = 0.1  # of the shift that a turned box would explain away; a real shift meets it one time in ten
 ADVICE = "make the molecules whole across the periodic box before any fit, or save them with their box"
 
@@ -149,6 +150,26 @@ def group_means(vectors: Floats, group: Ints) -> Floats:
     counts = np.bincount(group, is_known[:, 0])
     sums = np.column_stack([np.bincount(group, column) for column in np.where(is_known, vectors, 0).T])
     return sums / np.where(counts > 0, counts, np.nan)[:, None]
+
+
+def lie_as_images(ca: Floats, guide: Floats) -> list[bool]:
+    """For each molecule that has left its complex: whether it is unturned, and a whole complex's width away."""
+    molecule = molecules(guide)
+    if not molecule.any():
+        return []
+    deviations = _deviations(guide, ca, molecule)
+    offsets, places = group_means(deviations, molecule), ca - deviations
+    lengths = np.linalg.norm(offsets, axis=1)
+    if not np.any(lengths > IN_PLACE):
+        return []
+    complexes, found = touching_groups(guide), []
+    for index in np.flatnonzero(lengths > IN_PLACE):
+        own = molecule == index
+        in_complex = complexes == complexes[own][0]
+        if 3 <= own.sum() < in_complex.sum():
+            width = np.ptp(places[in_complex] @ offsets[index]) / lengths[index]
+            found.append(bool(lengths[index] > width) and superpose(places[own], ca[own]).angle_deg < UNTURNED)
+    return found
 
 
 def check_orientation(name: str, given: Floats, gathered: Floats, guide: Floats, box: Cell) -> None:
