@@ -14,7 +14,21 @@ import melo_core
 from melo_core.api import rank
 from melo_core.model.ranges import find_pairs, ranges_text
 from melo_core.report import as_text, ranking_report
-from tests.models import adk, built, clean, compared, edited, labelled, moved, only, part, refusal, within, without
+from tests.models import (
+    adk,
+    built,
+    centred,
+    clean,
+    compared,
+    edited,
+    labelled,
+    moved,
+    only,
+    part,
+    refusal,
+    within,
+    without,
+)
 from tests.reference import protein, report, shared, table
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -292,3 +306,16 @@ def test_the_saved_mutations_are_numbered_as_the_highlight_takes_them():
     result = compared(adk(), mutant.take((mutant.residue_name != "GLY") | np.isin(mutant.name, ["N", "CA", "C", "O"])))
     sites = [site.residue for site in result.mutation_sites]
     assert list(result.table("mutations")["residue"]) == sites != [each.residue for each in result.mutations]
+
+
+@pytest.mark.parametrize("chain_map", [None, "A:A"])
+def test_what_is_left_out_is_a_share_of_the_whole_structure(chain_map):
+    """Two far copies of adenylate kinase, each beside a lysozyme that the other structure lacks."""
+    partner = moved(centred(protein("1aki").atoms.take(protein("1aki").heavy.row)), shift=(45, 0, 0))
+    far = (0, 200, 0)
+    copies = [adk(), moved(adk(), shift=far)]
+    whole = labelled([*copies, partner, moved(partner, shift=far)])
+    result = compared(whole, labelled(copies), chain_map=chain_map)
+    (finding,) = [each for each in result.findings if "different subunits" in each.text]
+    total = 2 * (214 + 129) - 214 * bool(chain_map)  # the map leaves the second copy to the crystal
+    assert f"258 residues, {258 / total:.0%} of it" in finding.text

@@ -104,10 +104,12 @@ def find_unpaired(
         # Beside another subunit or a lacking domain, the two are different complexes, and no assembly would help.
         is_half = not any((part.side, part.kind) in ((other, "subunit"), (side, "stretch")) for part in unpaired)
         is_chosen = not getattr(result, other).selected.all()
+        spare = sum(len(part.residues) for part in unpaired if (part.side, part.kind) == (side, "crystal copy"))
+        total = int(getattr(result, side).selected.sum()) - spare
         for kind in ("copy", "subunit", "stretch"):
             if parts := [part for part in unpaired if (part.side, part.kind) == (side, kind)]:
                 lacks_assembly = may_lack_assembly and kind == "copy" and is_half and not is_chosen
-                found.append(_left_out(result, parts, lacks_assembly))
+                found.append(_left_out(result, parts, total, lacks_assembly))
     weight = max((finding.weight for finding in found), default=0.0)
     chains = {chain.name: tuple(result.a.labels[chain.residues].tolist()) for chain in result.a.selected_chains}
     alike = [
@@ -116,12 +118,10 @@ def find_unpaired(
     return sorted([*alike, *found], key=lambda each: -each.weight)
 
 
-def _left_out(result: Measurements, parts: Sequence[Unpaired], lacks_assembly: bool) -> LeftOut:
+def _left_out(result: Measurements, parts: Sequence[Unpaired], total: int, lacks_assembly: bool) -> LeftOut:
+    """`parts` are those of every copy that is compared, and `total` counts the residues of all those copies."""
     side, what = parts[0].side, parts[0].kind
-    if side == "a":
-        protein, paired, coverage = result.a, result.pairing.index_a, result.coverage_a
-    else:
-        protein, paired, coverage = result.b, result.pairing.index_b, result.coverage_b
+    protein, paired = (result.a, result.pairing.index_a) if side == "a" else (result.b, result.pairing.index_b)
     residues = np.sort(np.concatenate([part.residues for part in parts]))
     ranges = max(len(parts), len(runs(residues - np.arange(len(residues)))))
     if what == "stretch" and (ranges > MOST_STRETCHES or result.pairing.has_pocket):
@@ -130,7 +130,7 @@ def _left_out(result: Measurements, parts: Sequence[Unpaired], lacks_assembly: b
     return LeftOut(
         residues=tuple(protein.labels[residues].tolist()) if side == "a" else (),
         indices=_NO_PAIRS,
-        weight=len(residues) / (result.pairs / coverage),
+        weight=len(residues) / total,
         side=side,
         what=what,
         chains=tuple(dict.fromkeys(part.chain for part in parts)),
