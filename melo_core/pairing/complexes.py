@@ -10,8 +10,17 @@ from ..base.errors import MeloError
 from ..base.geometry import rmsd
 from ..base.options import ChainMap, Options
 from ..structure import Assembly, Chain, Protein
-from .copies import independent_copies, label_order, merged_chains
+from .copies import (
+    LARGE_INTERFACE,
+    bound_contacts,
+    components,
+    contacts_between,
+    is_shared_interface,
+    label_order,
+    merged_chains,
+)
 from .images import is_crystal, put_back
+from .independent import independent_copies
 from .matches import MIN_PAIRS, Match, PairedStructures, Pairing
 from .mates import Mates, find_mates
 from .methods import match_chains
@@ -32,7 +41,7 @@ def pair_proteins(
     """
     paired = _paired(a, b, options, series)
     is_as_given = series or options.chain_map or options.context != "auto"
-    if paired.unpaired and not is_as_given and a.selected.all() and b.selected.all():
+    if not is_as_given and a.selected.all() and b.selected.all():
         paired = _with_assembly(paired, options)
     if paired.unpaired and not (options.chain_map or series) and (found := find_mates(paired)):
         offered = replace(paired, notes=(found.offer, *paired.notes), has_mates=True)
@@ -152,7 +161,7 @@ def _named_chains(protein: Protein, names: Sequence[str]) -> list[Chain]:
 def _with_assembly(paired: PairedStructures, options: Options) -> PairedStructures:
     """Where one file holds a part of the other's complex, let its own assembly supply the rest."""
     for side, protein, other in (("b", paired.a, paired.b), ("a", paired.b, paired.a)):
-        if not _has_spare_copy(paired, side):
+        if not (protein.assemblies and _has_more(paired, side)):
             continue
         larger = [one for one in protein.assemblies if _size(protein, one) > _compared(paired)]
         best = paired
@@ -163,17 +172,25 @@ def _with_assembly(paired: PairedStructures, options: Options) -> PairedStructur
                 continue
             a, b = (built, other) if side == "b" else (other, built)
             found = _paired(a, b, options, series=False)
-            if _compared(found) > _compared(best) and len(found.copies[0].matches) > len(best.copies[0].matches):
+            is_more = _compared(found) > _compared(best) and len(found.copies[0].matches) > len(best.copies[0].matches)
+            if is_more and _count_parts(found) <= _count_parts(paired):
                 note = (
                     f"{protein.name} holds only a part of the complex in {other.name}, so assembly {assembly.name} "
                     "of its header was built and scored. Name its chains to score the file as it is."
                 )
                 best = replace(found, notes=(note, *found.notes))
-            if not _has_spare_copy(best, side):
+            if not _has_more(best, side):
                 break
         if best is not paired:
-            return best
+            both = _with_assembly(best, options)  # the other file may now be the one that holds a part
+            return both if both is best else replace(both, notes=(best.notes[0], *both.notes))
     return paired
+
+
+def _count_parts(paired: PairedStructures) -> int:
+    """Into how many parts the first copy falls, if only the interfaces that both structures have hold it together."""
+    contacts = contacts_between([[match] for match in paired.copies[0].matches])
+    return len(components(is_shared_interface(*contacts)))
 
 
 def _with_mates(paired: PairedStructures, mates: Mates, options: Options) -> PairedStructures:
@@ -182,8 +199,13 @@ def _with_mates(paired: PairedStructures, mates: Mates, options: Options) -> Pai
     return replace(found, notes=(mates.note, *found.notes))
 
 
-def _has_spare_copy(paired: PairedStructures, side: str) -> bool:
-    return any(left.side == side and left.kind == "copy" for left in paired.unpaired)
+def _has_more(paired: PairedStructures, side: str) -> bool:
+    """Whether the complex on this side has more copies of a chain than are compared as one."""
+    if any(left.side == side and left.kind == "copy" for left in paired.unpaired):
+        return True
+    first, *others = ([chain.index for chain in getattr(each, f"chains_{side}")] for each in paired.copies)
+    with_first = bound_contacts(getattr(paired, side))[first].sum(axis=0)
+    return any(with_first[own].sum() >= LARGE_INTERFACE for own in others)
 
 
 def _size(protein: Protein, assembly: Assembly) -> int:

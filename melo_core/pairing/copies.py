@@ -1,12 +1,11 @@
-"""What contacts tell: a complex from copies that merely pack in a crystal."""
+"""The copies of each protein in a structure, and the contacts between chains."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
-from scipy.spatial.distance import cdist
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.geometry import distances, rmsd
@@ -74,6 +73,21 @@ def chain_contacts(protein: Protein) -> Ints:
     return protein.memo["chain contacts"]
 
 
+def may_be_bound(protein: Protein) -> Bools:
+    """For each two chains, False if the header puts them into different assemblies, the first of each counting."""
+    labels = [protein.keys[chain.residues[0]].chain for chain in protein.chains]
+    if not protein.assemblies:
+        return np.ones((len(labels), len(labels)), dtype=bool)
+    holds = np.array([[assembly.copies(label) > 0 for label in labels] for assembly in protein.assemblies])
+    may_join = holds[holds.argmax(axis=0)] | ~holds.any(axis=0)
+    return may_join | may_join.T
+
+
+def bound_contacts(protein: Protein) -> Ints:
+    """`chain_contacts`, without those that the header leaves to the crystal's packing."""
+    return chain_contacts(protein) * may_be_bound(protein)
+
+
 def is_large(contacts: Ints, residues: Ints) -> Bools:
     """Whether this many contacts bind a partner of so many residues, rather than pack against it."""
     return contacts >= np.clip(CONTACTS_PER_RESIDUE * residues, LARGE_INTERFACE / 6, LARGE_INTERFACE)
@@ -111,54 +125,6 @@ def components(is_joined: Bools) -> list[list[int]]:
     """The connected groups of a symmetric matrix."""
     count, label = connected_components(is_joined, directed=False)
     return [np.flatnonzero(label == number).tolist() for number in range(count)]
-
-
-def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_together: str) -> list[list[Match]]:
-    """Group matches into complexes.
-
-    Copies of a protein are joined by an interface that both structures have, by a large one in either, or,
-    where "a" or "b" `holds_together`, by any in that one. Different proteins always stay together, since a changed
-    docking is a finding, and so do the chains of an assembly.
-    """
-    subunits = sharing_chains(matches)
-    if len(subunits) == 1 or a.is_assembly or b.is_assembly:
-        return [list(matches)]
-    kind_a, kind_b = kind_numbers(a.selected_chains), kind_numbers(b.selected_chains)
-    kinds = [frozenset((kind_a[match.a.index], kind_b[match.b.index]) for match in subunit) for subunit in subunits]
-    if sum(map(len, kinds)) == len(frozenset().union(*kinds)):
-        return [list(matches)]
-    in_a, in_b, shared = contacts_between(subunits)
-    sizes = np.array([sum(map(len, subunit)) for subunit in subunits])
-    is_joined = is_shared_interface(in_a, in_b, shared)
-    is_joined |= is_large(np.maximum(in_a, in_b), np.minimum.outer(sizes, sizes))
-    if holds_together:
-        is_joined |= (in_a if holds_together == "a" else in_b) >= MIN_SHARED_CONTACTS
-    groups = components(is_joined)
-    if len(groups) > 1 and len(set(kinds)) > 1:
-        centres = np.array([subunit[0].ca_a.mean(axis=0) for subunit in subunits])
-        # Contacts decide which copy a partner belongs to; distance does where there are none.
-        affinity = 10 * shared + in_a + in_b + 1 / (1 + cdist(centres, centres))
-        groups = _with_partners(groups, kinds, affinity)
-    if 1 < len(groups) < len(subunits):  # the halves of a tetramer may be bound by the sum of small interfaces
-        member = np.array([np.isin(np.arange(len(subunits)), group) for group in groups], dtype=float)
-        is_bound = np.maximum(member @ in_a @ member.T, member @ in_b @ member.T) >= LARGE_INTERFACE
-        groups = [[subunit for number in merged for subunit in groups[number]] for merged in components(is_bound)]
-    return [[match for subunit in group for match in subunits[subunit]] for group in groups]
-
-
-def _with_partners(groups: list[list[int]], kinds: Sequence[frozenset[Hashable]], affinity: Floats) -> list[list[int]]:
-    """Merge groups of different proteins, the closest first."""
-    group_of = {subunit: number for number, group in enumerate(groups) for subunit in group}
-    members = {number: list(group) for number, group in enumerate(groups)}
-    proteins = [set().union(*(kinds[subunit] for subunit in group)) for group in groups]
-    firsts, seconds = np.unravel_index(np.argsort(-affinity, axis=None), affinity.shape)
-    for first, second in zip(firsts.tolist(), seconds.tolist(), strict=True):
-        one, other = group_of[first], group_of[second]
-        if proteins[one].isdisjoint(proteins[other]):
-            group_of.update(dict.fromkeys(members[other], one))
-            members[one] += members.pop(other)
-            proteins[one] |= proteins[other]
-    return list(members.values())
 
 
 def joint_rmsd(matches: Sequence[Match]) -> float:

@@ -39,6 +39,9 @@ class Match:
     def __len__(self) -> int:
         return len(self.rows_a)
 
+    def swapped(self) -> Match:
+        return Match(self.b, self.a, self.rows_b, self.rows_a, self.method, self.related)
+
     @lazy
     def identical(self) -> int:
         """The number of pairs of one amino acid."""

@@ -1,4 +1,4 @@
-"""The symmetry mates that complete a crystal's half of a complex, where its header names no assembly."""
+"""The symmetry mates that complete a crystal's part of a complex."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from ..base.geometry import Transform, rms_distance, rmsd, superpose
 from ..structure import Chain, Protein
 from ..structure.symmetry import Assembly, Generator
 from .images import is_crystal
-from .matches import PairedStructures
-from .sequences import align_conformers
+from .letters import SAME_PROTEIN
+from .matches import Match, PairedStructures
+from .sequences import align_sequences
 
 IN_PLACE = 8.0  # Å RMS, beyond the chain's own change; from T to R, haemoglobin's far dimer moves by about 6
 LEAST_SHARE = 0.7  # of a missing chain, that its mate must have
@@ -57,12 +58,18 @@ def find_mates(paired: PairedStructures) -> Mates | None:
     return None
 
 
+def has_mate_in_place(guide: Match, neighbour: Match, crystal: Protein) -> bool:
+    """Whether the second structure, `crystal`, has a mate beside `guide` where the first has `neighbour`."""
+    place = superpose(guide.ca_a, guide.ca_b).apply(neighbour.ca_a)
+    return _mate(neighbour.b.take(neighbour.rows_b), place, crystal) is not None
+
+
 def _mate(missing: Chain, place: Floats, half: Protein) -> Generator | None:
     """The image of one of the chains of `half` that lies at `place`."""
     assert half.cell
     for chain in half.chains:
-        aligned = align_conformers(missing, chain)
-        if not aligned or len(aligned.rows_a) < LEAST_SHARE * len(missing):
+        aligned = next(iter(align_sequences(missing, chain)), None)
+        if not aligned or aligned.identity < SAME_PROTEIN or len(aligned.rows_a) < LEAST_SHARE * len(missing):
             continue
         wanted, own = place[aligned.rows_a], chain.ca[aligned.rows_b]
         for turn in half.cell.operators:

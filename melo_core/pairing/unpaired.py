@@ -8,7 +8,7 @@ import numpy as np
 from ..base.arrays import Bools, Ints, runs
 from ..structure import Chain, Protein
 from . import folds
-from .copies import chain_contacts, components, is_large, kind_numbers, label_order, sort_into_kinds
+from .copies import bound_contacts, components, is_large, kind_numbers, label_order, sort_into_kinds
 from .letters import LONGEST_LOOP
 from .matches import LikeFold, Match, PairedStructures, Unpaired
 
@@ -71,7 +71,7 @@ def _spare_chains(protein: Protein, spare: list[Chain], copy_of: dict[int, int])
     """Tell the chains that belong to a compared complex from further copies in the crystal."""
     if not spare:
         return []
-    contacts, kind_of = chain_contacts(protein), kind_numbers(protein.selected_chains)
+    contacts, kind_of = bound_contacts(protein), kind_numbers(protein.selected_chains)
     indices, lengths = [chain.index for chain in spare], np.array([len(chain) for chain in spare])
     kinds = np.array([kind_of[index] for index in indices])
     is_copy = np.isin(kinds, [kind_of[index] for index in copy_of])
