@@ -19,6 +19,7 @@ from .anchors import EXACT, MISMATCH, as_alignment, exact_anchors
 from .evidence import LOOSE_END, supported
 from .fit import without_doubtful_misfits
 from .letters import (
+    LONGEST_LOOP,
     MOSTLY_UNKNOWN,
     SAME_PROTEIN,
     SHORTEST_OVERLAP,
@@ -54,7 +55,7 @@ _TINY_FRAGMENT = re.compile(f"(?<![^{UNRESOLVED}])[^{UNRESOLVED}]{{1,3}}(?![^{UN
 def align_sequences(a: Chain, b: Chain) -> list[Alignment]:
     """The best local match beyond chance, followed by those that repeats make equally good; or none."""
     alignments = _alignments(as_text(a), as_text(b), is_pocket([a]) or is_pocket([b]))
-    return [without_doubtful_misfits(a, b, found) for found in alignments]
+    return [_checked(a, b, found) for found in alignments]
 
 
 def align_copies(a: Chain, b: Chain) -> list[Alignment]:
@@ -103,14 +104,31 @@ def _alignments(a: str, b: str, has_pocket: bool) -> tuple[Alignment, ...]:
         proposed, text_a, text_b = same_part, a, b
     partner, doubtful = supported(proposed, text_a, text_b, has_pocket)
     found = _alignment(partner, text_a, text_b)
-    is_same_protein = found.identity >= SAME_PROTEIN and len(found) >= min(SHORTEST_OVERLAP, shorter / 2)
-    if not len(found) or not (is_related or is_same_protein):
+    if not len(found) or not (is_related or _is_same_protein(found, shorter)):
         return ()
-    is_like_domain = found.identity >= DOMAIN_IDENTITY and len(found) >= SHORTEST_DOMAIN
-    is_trusted = bool(overall_identity > IDENTITY_LIMIT) or is_same_protein or is_like_domain
+    is_trusted = _is_trusted(found, float(overall_identity), shorter)
     paired = np.flatnonzero(partner >= 0)
     spans = tuple(slice(paired.searchsorted(span.start), paired.searchsorted(span.stop)) for span in doubtful)
     return (replace(found, related=True, is_trusted=is_trusted, doubtful=spans),)
+
+
+def _is_same_protein(found: Alignment, shorter: int) -> bool:
+    return found.identity >= SAME_PROTEIN and len(found) >= min(SHORTEST_OVERLAP, shorter / 2)
+
+
+def _is_trusted(found: Alignment, overall_identity: float, shorter: int) -> bool:
+    is_like_domain = found.identity >= DOMAIN_IDENTITY and len(found) >= SHORTEST_DOMAIN
+    return overall_identity > IDENTITY_LIMIT or is_like_domain or _is_same_protein(found, shorter)
+
+
+def _checked(a: Chain, b: Chain, found: Alignment) -> Alignment:
+    """Without the pairs that the structures reject. If those are many, the rest must earn the trust by itself."""
+    kept = without_doubtful_misfits(a, b, found)
+    if len(found) - len(kept) <= LONGEST_LOOP:
+        return kept
+    same, shorter = int(np.sum(codes(a.sequence)[kept.rows_a] == codes(b.sequence)[kept.rows_b])), min(len(a), len(b))
+    rest = replace(kept, identity=same / max(len(kept), 1))
+    return replace(rest, is_trusted=kept.is_trusted and _is_trusted(rest, same / shorter, shorter))
 
 
 def _longest_same_part(a: str, b: str) -> Ints:

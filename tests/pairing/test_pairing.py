@@ -205,6 +205,17 @@ def test_protein_g_and_ubiquitin_go_by_structure(tmp_path):
 
 
 @pytest.mark.slow
+def test_homologues_whose_sequence_alignment_the_structures_reject_go_by_structure(tmp_path):
+    """Two amidases of one fold. By sequence, a third of their 412 pairs lie in the wrong register."""
+    with tarfile.open(shared("folds/domains.tar.xz")) as archive:
+        wanted = [each for each in archive if "1m22a__" in each.name or "1ocka__" in each.name]
+        a, b = (read_text(tmp_path, archive.extractfile(each).read()) for each in wanted)
+    result = compared(a, b)
+    assert result.alignment == "structure"
+    assert result.pairs > 0.9 * min(len(a), len(b))
+
+
+@pytest.mark.slow
 def test_crambin_and_lactoferrin_are_unrelated():
     result = compared(protein("1ejg"), protein("1lfg"))
     assert result.alignment == "structure"
