@@ -223,14 +223,13 @@ def _no_change(result: Comparison, findings: Sequence[Finding], is_partial: bool
     if strand:
         verdict = "shows no large change" if stands_out else "stays as it was"
         return Headline(f"{sentence(strand.summary)} The protein {verdict} ({spread}).", [strand])
+    largest = max(shifts, key=lambda each: each.motion.farthest, default=None)
+    named: list[Finding] = [largest] if largest else []
+    shift = f"; {_largest_shift(result, largest)}" if largest else ""
     if is_partial:
-        return Headline(f"What is paired {'shows no large change' if stands_out else 'is unchanged'}.")
+        return Headline(f"What is paired {'shows no large change' if stands_out else 'is unchanged'}{shift}.", named)
     verdict = f"No large change ({spread})" if stands_out else f"The backbone is unchanged within noise ({spread})"
-    named: list[Finding] = []
-    if largest := max(shifts, key=lambda each: each.motion.farthest, default=None):
-        verdict += f"; {_largest_shift(result, largest)}"
-        named.append(largest)
-    sentences = [f"{verdict}."]
+    sentences = [f"{verdict}{shift}."]
     telling = [flip for flip in flips if not (shifts and is_plain_flip(flip))]
     others = [finding for finding in findings if finding.kind in ("ligand", "order")]
     for finding in (*others[:1], *telling[:1]):

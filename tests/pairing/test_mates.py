@@ -9,7 +9,8 @@ from tests.reference import protein
 
 def test_the_mate_is_offered_beneath_a_headline_without_advice():
     result = melo_core.compare(protein("4hhb"), protein("1hho"))
-    assert result.headline == "Chains C and D of 4hhb have no partner. What is paired shows no large change."
+    assert result.headline.startswith("Chains C and D of 4hhb have no partner. What is paired shows no large change; ")
+    assert "the largest shift is the C-terminus" in result.headline and "assembly" not in result.headline
     assert "option mates" in result.notes[0]
 
 
