@@ -28,6 +28,7 @@ NEIGHBOUR_SHARE = 1 / 3  # of the contacts that another chain makes; a molecule 
 STRAND_POCKET = 8  # residues; one strand can hold many proteins, and each that binds it with as many has it
 SAME_SITE_SHARE = 0.3  # of the smaller of two surroundings
 OVERLAP = 2.0  # Å; molecules with atoms this close cannot be bound together
+APART = 5.0  # Å; two small molecules with no atoms this close lie in two sites, though beside the same residues
 IN_PLACE_SHARE = 0.25  # of a strand's atoms; the rest may bend away
 ENCLOSURE_RADIUS = 8.0  # Å
 ENCLOSED_ATOMS = 85  # protein atoms within that radius: 120 inside a protein, and under 60 on a flat surface
@@ -212,12 +213,15 @@ def match_sites(
             continue
         fit = local_fit(first, second, *ca) or core
         placed = fit.apply(first.molecule.xyz)
+        gap = nearest_distances(placed, second.molecule.xyz).min()
+        if gap > APART and first.molecule.kind not in POLYMERS and None in (first.attached, second.attached):
+            continue
         if (match := _same_atoms(first, second, placed)) is not None:
             trades = ligand_trades_places(*proteins, first.molecule.rows, second.molecule.rows, fit)
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, trades_places=trades)
         elif (match := _other_strand(first, second, placed, candidates)) is not None:
             in_both[first] = in_both[second] = Site(first, second, match=match, fit=fit, is_reversed=True)
-        elif nearest_distances(placed, second.molecule.xyz).min() < OVERLAP:
+        elif gap < OVERLAP:
             overlapping.append((first, second))
     replacements = defaultdict(list)
     for first, second in overlapping:

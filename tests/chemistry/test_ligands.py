@@ -223,3 +223,12 @@ def test_ligands_wrapped_in_a_periodic_box_are_still_bound(name, whole_molecules
     found = compared(frame, original)
     assert {(row.found_in, row.shift) for row in found.ligands} == {("both", 0)}
     assert not found.contacts
+
+
+@pytest.mark.parametrize(("distance", "found_in"), [(3, ["both"]), (6, ["a", "b"])])
+def test_an_ion_that_lies_far_from_its_place_is_in_another_site(distance, found_in):
+    """Both places lie beside the same residues of adenylate kinase's open cleft."""
+    start = outward(adk(), 13, "NZ", "CE", 2.6)
+    way = position(adk(), 14, "N") - start
+    a, b = (joined(adk(), molecule("CL", ["CL"], start + step * way / np.linalg.norm(way))) for step in (0, distance))
+    assert sorted(row.found_in for row in compared(a, b).ligands) == found_in
