@@ -270,6 +270,14 @@ def labelled_pairs(tmp_path_factory):
 
 
 @pytest.mark.slow
+def test_a_refolded_stretch_hides_no_turn_of_a_part_that_keeps_its_fold(labelled_pairs):
+    """In 3low, half of β2-microglobulin swings out whole. The outside label of the change is 41-99."""
+    (result,) = [result for row, result in labelled_pairs if row["b"] == "3lowA"]
+    (turn,) = [finding for finding in result.findings if finding.kind == "turn"]
+    assert "refolding" in kinds(result) and numbers(turn) <= set(range(41, 100))
+
+
+@pytest.mark.slow
 def test_the_verdict_agrees_with_outside_labels(labelled_pairs):
     def share(label):
         return np.mean([result.changed for row, result in labelled_pairs if row["changed"] == label])

@@ -28,10 +28,13 @@ def find_motions(judge: Judge) -> list[Finding]:
     if judge.result.unrelated:
         return []
     found: list[Finding] = [*find_refolding(judge), *find_register_shifts(judge)]
-    is_explained = np.zeros(judge.result.pairs, dtype=bool)
+    is_explained, is_rebuilt = np.zeros((2, judge.result.pairs), dtype=bool)
+    differs = judge.classes[0] != judge.classes[1]
     for finding in found:
         is_explained[finding.indices] = True
-    found += [turn for turn in find_turns(judge) if is_explained[turn.indices].mean() < EXPLAINED]
+        # A refolded stretch may span a rigid part that keeps its helices and strands, whose turn is then news too.
+        is_rebuilt[finding.indices] |= differs[finding.indices] | isinstance(finding, Register)
+    found += [turn for turn in find_turns(judge) if is_rebuilt[turn.indices].mean() < EXPLAINED]
     for stretch in moving_stretches(judge):
         if is_explained[stretch].mean() < EXPLAINED:
             found.append(loop_at(judge, stretch))
