@@ -76,9 +76,9 @@ def chain_contacts(protein: Protein) -> Ints:
 def may_be_bound(protein: Protein) -> Bools:
     """For each two chains, False if the header puts them into different assemblies, the first of each counting."""
     labels = [protein.keys[chain.residues[0]].chain for chain in protein.chains]
-    if not protein.assemblies:
+    if protein.is_assembly or not protein.header.complexes:
         return np.ones((len(labels), len(labels)), dtype=bool)
-    holds = np.array([[assembly.copies(label) > 0 for label in labels] for assembly in protein.assemblies])
+    holds = np.array([[label in own for label in labels] for own in protein.header.complexes])
     may_join = holds[holds.argmax(axis=0)] | ~holds.any(axis=0)
     return may_join | may_join.T
 

@@ -81,11 +81,16 @@ def _bound(protein: Protein, other: Protein, subunits: Sequence[Match], contacts
     `subunits` pair `protein` with `other`. Two crystals may hold different parts of one complex, so that a neighbour
     that seems to have left is there as a symmetry mate. In one crystal form, `put_back` has seen to that.
     """
+    group = connected_components(is_joined, directed=False)[1]
+    member, sizes = np.eye(group.max() + 1)[group], np.array([len(match) for match in subunits])
+    between_groups = (member.T @ contacts @ member)[np.ix_(group, group)].astype(int)
+    may_join = (group[:, None] < group) & is_large(between_groups, np.minimum.outer(sizes, sizes))
+    if not may_join.any():  # the usual crystal, whose header a viewer then need not read
+        return contacts
     chains = [match.a.index for match in subunits]
     bound = contacts * may_be_bound(protein)[np.ix_(chains, chains)]
     if is_crystal(other) and other.cell != protein.cell:
-        group = connected_components(is_joined, directed=False)[1]
-        for i, j in np.argwhere((bound >= MIN_SHARED_CONTACTS) & (group[:, None] < group)).tolist():
+        for i, j in np.argwhere(may_join & (bound >= MIN_SHARED_CONTACTS)).tolist():
             if has_mate_in_place(subunits[i], subunits[j], other) or has_mate_in_place(subunits[j], subunits[i], other):
                 bound[i, j] = bound[j, i] = 0
     return bound

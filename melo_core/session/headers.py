@@ -13,7 +13,7 @@ from ..base.geometry import rmsd
 from ..structure import Protein, mmcif
 from ..structure.experiment import Experiment
 from ..structure.files import StructureFile
-from ..structure.header import SCORED_COPY, Header
+from ..structure.header import SCORED_COPY, Complexes, Header
 from ..structure.text import read_chunks
 
 CONFIDENCE_TABLE = b"_ma_qa_metric_local."
@@ -23,7 +23,11 @@ REMEMBERED_FILES = 256  # so that the frames of one file do not each search it
 
 def with_header(protein: Protein, file: Path, model: int) -> Protein:
     """The protein with what the shell would read from its file. One that is gone or damaged says nothing."""
-    header = Header(file=file, parse_experiment=partial(_experiment_in, file))
+    header = Header(
+        file=file,
+        parse_experiment=partial(_experiment_in, file),
+        parse_complexes=partial(_complexes_in, file, model, protein),
+    )
     try:
         if file.is_file():
             holds_scores, declares_plddt = _search(file, file.stat().st_mtime_ns)
@@ -53,6 +57,14 @@ def _experiment_in(file: Path) -> Experiment:
         return _model_of(file, 1).header.experiment
     except MeloError:
         return Experiment()
+
+
+def _complexes_in(file: Path, model: int, protein: Protein) -> Complexes:
+    try:
+        own = _model_of(file, model)
+    except MeloError:
+        return ()
+    return own.header.complexes if _is_part_of(protein, own) else ()
 
 
 def _model_of(file: Path, model: int) -> Protein:

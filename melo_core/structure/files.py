@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count, takewhile
 from pathlib import Path
 from types import ModuleType
@@ -113,6 +114,8 @@ class StructureFile:
             protein = Protein.from_atoms(atoms, f"{name} model {number}" if has_models else name, cell=cell)
             fitting = tuple(found for found in assemblies if found.fits(protein.atoms))
             protein = replace(protein, assemblies=fitting, is_default_frame=has_models and model is None)
+            complexes = [frozenset(label for part in each.generators for label in part.chains) for each in fitting]
+            header = replace(header, parse_complexes=partial(tuple, complexes))
         protein = replace(protein, header=replace(header, file=self.path.absolute()))
         if assembly is not None:
             protein = protein.assembly(assembly)

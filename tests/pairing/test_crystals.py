@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import melo_core
+from melo_core.session.headers import with_header
 from melo_core.structure import Protein
-from tests.models import compared, edited
+from tests.models import built, compared, edited
 from tests.reference import protein, shared
 
 ENTRIES = ("1hue", "1huu", "1lmb", "1lrp", "2who", "3gnw", "3q0z", "1hwh", "3hhr", "1anf", "3ehu")
@@ -39,7 +40,7 @@ def test_a_dimer_that_the_crystals_symmetry_completes_has_not_come_apart(entries
         assert result.rmsd < 2 and "interface" not in kinds(result)
 
 
-def test_without_a_header_as_in_a_viewer_its_subunits_are_scored_one_by_one(entries):
+def test_without_assemblies_to_build_as_in_a_viewer_its_subunits_are_scored_one_by_one(entries):
     for result in both_ways(entries["1hue"], replace(entries["1huu"], assemblies=())):
         assert (len(result.chain_map), len(result.copies)) == (1, 1)
         assert result.rmsd < 2
@@ -59,6 +60,16 @@ def test_monomers_with_a_large_crystal_contact_are_independent(entries, other):
     for result in both_ways(entries["2who"], entries[other]):
         assert (len(result.chain_map), len(result.copies)) == (1, 1)
         assert result.rmsd < 2
+
+
+def test_a_viewer_learns_that_from_the_file_unless_its_chains_have_other_labels(entries):
+    def in_viewer(entry, labels="AB"):
+        atoms = entries[entry].atoms
+        bare = built(edited(atoms, chain=np.where(atoms.chain == "A", *labels)))
+        return with_header(bare, entries[entry].header.file, 1)
+
+    assert len(melo_core.compare(in_viewer("2who"), in_viewer("3gnw")).chain_map) == 1
+    assert not in_viewer("2who", "BA").header.complexes
 
 
 def test_a_further_monomer_is_no_missing_subunit(entries):
