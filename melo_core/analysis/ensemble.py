@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base.arrays import Bools, Floats, Ints
 from ..base.errors import MeloError
-from ..base.geometry import distances, superpose
+from ..base.geometry import distances, rmsd, superpose
 from ..base.lazy import lazy
 from ..base.options import Options
 from ..ensembles.fitting import fit_all, moved
@@ -23,6 +23,7 @@ from .comparison import Analysis, analyse
 from .placement import Placement, joined, on_other_copy, place, places_of
 
 LIKE_COPY = 0.9  # of a member's residues, that two copies must share; in a crystal they differ by a few unresolved ones
+LIKE_PACKING_A = 3.0  # RMSD within which unchanged copies lie beside each other as the anchor's do
 OTHER_IMAGE_A = 1.0  # rounding and repair move a Cα by less, and a periodic image by far more
 
 Chains = frozenset[int]
@@ -126,6 +127,11 @@ class Run:
         """Whether it has several copies and none has changed, so that any of them may stand for it."""
         return self.is_any_copy_unchanged and not self.is_any_copy_changed
 
+    def rmsd_from(self, anchor: Protein, placement: Placement) -> float:
+        """In Å, over those of the placement's residues that the anchor resolves."""
+        _, in_anchor, own = np.intersect1d(places_of(anchor), placement.places, return_indices=True)
+        return rmsd(self._paired_ca[placement.residues[own]], self.anchor_ca[in_anchor])
+
     def add(self, number: int, ca: Floats | None = None) -> None:
         """Take in a member: the one that was paired, or a frame with the Cα positions of all its residues."""
         self.numbers.append(number)
@@ -185,12 +191,18 @@ class EnsembleBuilder:
         return Ensemble(anchor, places, target, traces, numbers, run_of_row, tuple(placements), cells, is_nmr)
 
     def _choose_copies(self, runs: list[Run]) -> list[Placement]:
-        """The leading copy of each run. But one with a free choice takes the copies in which another run differs."""
+        """The leading copy of each run. But one with a free choice takes the copies in which another run differs.
+
+        Where they pack otherwise than the anchor's, it takes only one, since their places would pass for a motion.
+        """
         deciding = self._deciding_chains(runs)
         chosen = []
         for run in runs:
-            copies = [each for each in run.copies if each.anchor_chains & deciding]
-            chosen.append(joined(copies) if run.has_free_choice and copies else run.copies[0])
+            copies = [each for each in run.copies if run.has_free_choice and each.anchor_chains & deciding]
+            if len(copies) > 1 and run.rmsd_from(self.anchor, together := joined(copies)) < LIKE_PACKING_A:
+                chosen.append(together)
+            else:
+                chosen.append((copies or run.copies)[0])
         return chosen
 
     def _deciding_chains(self, runs: list[Run]) -> Chains:

@@ -10,7 +10,7 @@ from melo_core.analysis.families import Families
 from melo_core.base.options import Options
 from melo_core.structure.trajectory import Trajectory
 from tests import reference
-from tests.models import adk, built, labelled, moved, only
+from tests.models import adk, built, edited, labelled, moved, only
 
 SCORES = ("melo", "vss", "sps", "vss_unwrapped", "rmsd")
 
@@ -73,6 +73,17 @@ def test_the_copy_that_differs_stands_for_every_member(second):
     assert clusters_of(series) == [1, 1, 1, 2, 2]
     assert np.isnan(series.rmsf[:214]).all()
     assert series.rmsf[214 + 145] > 5
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 0, 2), (1, 2, 0)])
+def test_copies_that_pack_in_other_ways_add_no_spread(order):
+    """The two copies of 4ake touch, so that against itself it is one complex, and against the others it is not."""
+    atoms, cell = reference.protein("4ake").atoms, reference.protein("4ake").cell
+    repacked = [moved(atoms, turn=(0, 90 * number, 0), shift=(0, 0, 150 * number)).xyz for number in range(3)]
+    tables = {number: edited(atoms, atoms.chain == "B", xyz=repacked[number]) for number in order}
+    series = compare_states([replace(built(table, f"m{number}"), cell=cell) for number, table in tables.items()])
+    assert len(series.clusters) == 1
+    assert np.nanmax(series.rmsf) < 0.01
 
 
 def test_the_frames_of_overlapping_chains_score_as_their_pairs():
