@@ -155,7 +155,7 @@ def headline(study: Study, findings: Sequence[Difference], confounders: Mapping[
     if is_untested(study):
         cause = (
             "there are too few to tell"
-            if study.design == "none"
+            if study.design == "none" or not study.groups.is_run.any()
             else "the runs are too short or drift too much to tell"
         )
         seen = said or f"the largest shift is {largest}"

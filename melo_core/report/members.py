@@ -99,9 +99,10 @@ def _ligand_series(members: Members) -> str:
     main, holders = sites[varies.index(True)], len({each.run for own in placed for each in own})
     who = f"{'All' if holders == count else f'{holders} of the'} {count}"
     at = f"site {main.number} ({_landmark(members, main)}){_covalent(members, main)}"
+    hold = "holds" if holders == 1 else "hold"
     if len(sites) == 1:
-        return f"{who} {'holds' if holders == 1 else 'hold'} a ligand at {at}."
-    return f"{who} hold ligands, at {len(sites)} sites: {main.members} at {at}."
+        return f"{who} {hold} a ligand at {at}."
+    return f"{who} {hold} ligands, at {len(sites)} sites: {main.members} at {at}."
 
 
 def _mutants(frames: Sequence[Frame]) -> str:
@@ -109,7 +110,9 @@ def _mutants(frames: Sequence[Frame]) -> str:
     count, near = sum(bool(frame.mutations) for frame in frames), judged.count(True)
     if count < 2 or max(len(frame.mutations) for frame in frames) > 4 * FEWEST_OTHERS:  # those are homologues
         return ""
-    return f"{count} are mutants, of which {near} {'stands' if near == 1 else 'stand'} out most at the mutation."
+    return (
+        f"{count} are mutants, of which {near or 'none'} {'stand' if near > 1 else 'stands'} out most at the mutation."
+    )
 
 
 def _standing_out(members: Members, frames: Sequence[Frame]) -> str:

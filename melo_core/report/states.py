@@ -18,6 +18,7 @@ from .words import counted, length
 HEADLINE_STATES = 3
 LONGEST_CLAUSES = 100  # characters; with the scores, the headline must fit the five lines of PyMOL's console
 MOTION_SHARE = 0.6  # of the variance, that one direction must have for the members to trace one motion
+WIDEST_GAP = 0.5  # of the way, that may be without a member; otherwise nothing shows the motion to be smooth
 HOMOLOGUE_IDENTITY = 0.9  # below it, a difference may be one of sequence and not of state
 
 
@@ -96,21 +97,29 @@ def _single_state(states: States, is_brief: bool) -> str:
         text = f"1 state, of {members}."
     else:
         spread = f"the {members} lie {length(np.sqrt(np.nanmean(states.rmsf**2)))} (RMSD) from their mean"
-        if changes_of(extremes.result) and states.components[1][:1].sum() >= MOTION_SHARE:
+        if changes_of(extremes.result) and _is_one_motion(states):
             moves = _difference(extremes.result, 2, is_passive=False)
             ends = f"from {_name(states, extremes.first)} to {_name(states, extremes.second)}"
             text = f"A smooth motion, with no separate states among the {members}: {ends}, {moves}."
-        elif is_brief:
-            text = f"1 state: {spread}."
         elif changes_of(extremes.result):
             moves = _difference(extremes.result, 1, is_passive=False)
             text = f"1 state, with no distinct groups: {spread}, and between the extremes {moves}."
+        elif is_brief:
+            text = f"1 state: {spread}."
         else:
             text = f"1 state: {spread}, and even the extremes show no large change."
     if result := states.against_reference:
         findings = [worded(each, result, Voice()) for each in result.findings]
         text += f" Against {states.reference.name}: {pair_headline(result, findings, Voice()).text}"
     return text
+
+
+def _is_one_motion(states: States) -> bool:
+    projections, shares = states.components
+    if shares[:1].sum() < MOTION_SHARE:
+        return False
+    way = np.sort(projections[:, 0])
+    return bool(np.diff(way).max() < WIDEST_GAP * np.ptp(way))
 
 
 def _changes_of_state(states: States) -> str:

@@ -133,3 +133,20 @@ def test_many_unrelated_proteins_are_sent_to_the_scan():
     entries = ("1ubq", "1aki", "1mbn", "4ake", "1cll", "2lao", "1tim", "1hhp")
     members = [replace(protein(entry, "A"), name=f"{entry} {k}") for k in range(3) for entry in entries]
     assert "melo scan" in refusal(melo_core.compare_states, members)
+
+
+def test_a_stretch_that_only_two_members_resolve_makes_neither_stand_out():
+    members = [noisy(adk(), seed) for seed in range(6)]
+    members[1].xyz[members[1].number == 76] += [0.8, 0, 0]
+    members[2:] = [each.take((each.number < 72) | (each.number > 80)) for each in members[2:]]
+    series = melo_core.compare_states([built(each, f"m{k}") for k, each in enumerate(members)])
+    assert max(frame.departure.shift for frame in series.frames) < 0.5
+
+
+def test_one_member_with_a_loose_loop_elsewhere_is_no_smooth_motion():
+    members = [edited(noisy(adk(), seed), b_factor=np.full(len(adk()), 20.0)) for seed in range(6)]
+    loop = (adk().number >= 126) & (adk().number <= 131)
+    members = [edited(each, loop, b_factor=60.0) for each in members]
+    members[5].xyz[loop] += [0, 6, 0]
+    series = melo_core.compare_states([built(each, f"m{k}") for k, each in enumerate(members)])
+    assert series.headline.startswith("1 state, with no distinct groups") and "between the extremes" in series.headline
