@@ -21,7 +21,7 @@ from .copies import (
 )
 from .images import is_crystal
 from .matches import Match
-from .mates import has_mate_in_place
+from .mates import has_mate_in_place, holds_mates
 
 
 def independent_copies(a: Protein, b: Protein, matches: Sequence[Match], holds_together: str) -> list[list[Match]]:
@@ -79,7 +79,7 @@ def _bound(protein: Protein, other: Protein, subunits: Sequence[Match], contacts
     """The contacts of `protein` that make its subunits a complex which `other` may have lost.
 
     `subunits` pair `protein` with `other`. Two crystals may hold different parts of one complex, so that a neighbour
-    that seems to have left is there as a symmetry mate. In one crystal form, `put_back` has seen to that.
+    that seems to have left is there as a symmetry mate.
     """
     group = connected_components(is_joined, directed=False)[1]
     member, sizes = np.eye(group.max() + 1)[group], np.array([len(match) for match in subunits])
@@ -89,7 +89,7 @@ def _bound(protein: Protein, other: Protein, subunits: Sequence[Match], contacts
         return contacts
     chains = [match.a.index for match in subunits]
     bound = contacts * may_be_bound(protein)[np.ix_(chains, chains)]
-    if is_crystal(other) and other.cell != protein.cell:
+    if is_crystal(other) and not (other.cell == protein.cell and holds_mates(protein)):
         for i, j in np.argwhere(may_join & (bound >= MIN_SHARED_CONTACTS)).tolist():
             if has_mate_in_place(subunits[i], subunits[j], other) or has_mate_in_place(subunits[j], subunits[i], other):
                 bound[i, j] = bound[j, i] = 0

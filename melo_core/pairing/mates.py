@@ -64,6 +64,11 @@ def has_mate_in_place(guide: Match, neighbour: Match, crystal: Protein) -> bool:
     return _mate(neighbour.b.take(neighbour.rows_b), place, crystal) is not None
 
 
+def holds_mates(protein: Protein) -> bool:
+    """Whether it is more than an asymmetric unit. Its cell then gives back a chain that was taken out of it."""
+    return any(_mate(chain, chain.ca, protein) for chain in protein.chains)
+
+
 def _mate(missing: Chain, place: Floats, half: Protein) -> Generator | None:
     """The image of one of the chains of `half` that lies at `place`."""
     assert half.cell

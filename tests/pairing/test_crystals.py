@@ -40,8 +40,10 @@ def test_a_dimer_that_the_crystals_symmetry_completes_has_not_come_apart(entries
         assert result.rmsd < 2 and "interface" not in kinds(result)
 
 
-def test_without_assemblies_to_build_as_in_a_viewer_its_subunits_are_scored_one_by_one(entries):
-    for result in both_ways(entries["1hue"], replace(entries["1huu"], assemblies=())):
+@pytest.mark.parametrize("is_one_form", [False, True])
+def test_without_assemblies_to_build_as_in_a_viewer_its_subunits_are_scored_one_by_one(entries, is_one_form):
+    dimer = replace(entries["1hue"], cell=entries["1huu"].cell if is_one_form else None)
+    for result in both_ways(dimer, replace(entries["1huu"], assemblies=())):
         assert (len(result.chain_map), len(result.copies)) == (1, 1)
         assert result.rmsd < 2
 
