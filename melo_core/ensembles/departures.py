@@ -9,7 +9,7 @@ from ..base.geometry import distances
 from .traces import BLOCK, SAMPLE, sample
 
 FEW_MEMBERS = 12  # of more, one hardly moves their median, and need not be left out of it
-FEWEST_OTHERS = 2  # that must resolve a residue for it to have a spread
+FEWEST_RESOLVING = 2  # other members that must resolve a residue for it to have a spread
 PRIOR_MEMBERS = 1  # the weight of the typical residue's spread in each one's own
 LEAST_SPREAD_A = 0.02
 
@@ -40,7 +40,7 @@ def _against(ca: Floats, others: Floats) -> Departures:
     spread, count = _median(apart), np.isfinite(apart).sum(axis=0)
     typical = max(float(np.nan_to_num(_median(spread[:, None])[0])), LEAST_SPREAD_A)
     spread = np.sqrt((count * spread**2 + PRIOR_MEMBERS * typical**2) / (count + PRIOR_MEMBERS))
-    z = np.where(count >= min(len(others), FEWEST_OTHERS), shifts / spread, np.nan)
+    z = np.where(count >= min(len(others), FEWEST_RESOLVING), shifts / spread, np.nan)
     rows, column = np.arange(len(ca)), np.nan_to_num(z, nan=-1).argmax(axis=1)
     return Departures(column, shifts[rows, column], z[rows, column])
 
